@@ -1,0 +1,106 @@
+"""The record of a conversation with a model."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, Literal
+
+from schemas.base import Count, Message, Positive, Ref
+
+
+class Tool(Message, frozen=True):
+    """A tool as it is offered to a model."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+class Prompt(Message, frozen=True):
+    """What a model is shown at the start of a step. `version` hashes the role's prompt files."""
+
+    version: str
+    system: str
+    user: str
+    tools: tuple[Tool, ...]
+    reply_schema: dict[str, Any] | None
+
+
+class Intent(Message, frozen=True):
+    """Written before a call is sent, so that a call that is never answered still counts."""
+
+    at: datetime
+    role: str
+    model: str
+    prompt_version: str
+    worst_usd: Decimal
+
+
+class Usage(Message, frozen=True):
+    """Tokens billed. `input` leaves out the cached ones."""
+
+    input: Count = 0
+    output: Count = 0
+    cache_read: Count = 0
+    cache_write: Count = 0
+
+
+class ToolCall(Message, frozen=True):
+    """A model's request to use a tool."""
+
+    id: str
+    name: str
+    arguments: Any
+
+
+class Reply(Message, frozen=True):
+    """What a model said. `raw` is the provider's form, which goes back unchanged in later turns."""
+
+    stop: str
+    text: str
+    tool_calls: tuple[ToolCall, ...]
+    usage: Usage
+    raw: Any
+
+
+class StoredReply(Message, frozen=True):
+    """A turn's reply, the try that got it, and its cost."""
+
+    try_number: Positive
+    cost_usd: Decimal
+    reply: Reply
+
+
+class CallFailure(Message, frozen=True):
+    """Why a try got no reply. `released` is true when the call cannot have been billed."""
+
+    detail: str
+    released: bool
+
+
+class ToolResult(Message, frozen=True):
+    """What a tool answered."""
+
+    id: str
+    content: str
+    is_error: bool
+
+
+class Feedback(Message, frozen=True):
+    """What a model is shown after a reply: its tools' results, or why the reply cannot be used."""
+
+    results: tuple[ToolResult, ...] = ()
+    complaint: str = ""
+
+
+class Call(Message, frozen=True):
+    """One try at one turn, as the trail lists it. An unconfirmed call costs its worst case."""
+
+    id: str
+    at: datetime
+    role: str
+    model: str
+    prompt_version: str
+    state: Literal["replied", "rejected", "unconfirmed"]
+    cost_usd: Decimal
+    usage: Usage | None
+    files: tuple[Ref, ...]

@@ -1,0 +1,93 @@
+"""The user's `config.toml`, and the part of it that a task's trail records."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from schemas.base import Count, Dollars, Message, Positive, Role
+
+Backend = Literal["anthropic", "openai", "local"]
+SandboxMode = Literal["auto", "required", "off"]
+Seconds = Annotated[float, Meta(gt=0, le=1_000_000)]
+ModelKey = Literal[
+    "default",
+    "planner",
+    "tester",
+    "builder",
+    "reviewer",
+    "reflexive",
+    "analyzer",
+    "security",
+    "quality",
+    "synthesis",
+    "curator",
+]
+
+
+class Price(Message, frozen=True):
+    """USD per million tokens. Cache reads default to 0.1 times the input price, writes to 1.25 times."""
+
+    input: Dollars
+    output: Dollars
+    cache_read: Dollars | None = None
+    cache_write: Dollars | None = None
+
+
+class RepoConfig(Message, frozen=True):
+    """The user's settings for one repository."""
+
+    test: str | None = None
+    setup: str | None = None
+    base: str | None = None
+    env: tuple[str, ...] = ()
+    env_file: str | None = None
+    network: bool = False
+    test_parallel: Positive | None = None
+    known_failures: tuple[str, ...] = ()
+
+
+class Config(Message, frozen=True):
+    """The board's settings."""
+
+    backend: Backend = "anthropic"
+    base_url: str = ""
+    local_model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    whole_files: bool = False
+    parallel: Positive = 8
+    max_corrections: Count = 2
+    model_retries: Count = 6
+    task_budget_usd: Dollars = 2.0
+    daily_budget_usd: Dollars = 20.0
+    test_timeout_s: Seconds = 600
+    stall_timeout_s: Seconds = 30
+    sandbox: SandboxMode = "auto"
+    second_opinion: bool = True
+    broker: str = ""
+    remote_roles: tuple[Role, ...] = ()
+    # msgspec copies empty defaults for each instance.
+    models: dict[ModelKey, str] = {}  # noqa: RUF012
+    prices: dict[str, Price] = {}  # noqa: RUF012
+    repos: dict[str, RepoConfig] = {}  # noqa: RUF012
+
+
+class ModelPolicy(Message, frozen=True):
+    """Which model plays each role. With `tests_decide` the tester is off and the review is advisory."""
+
+    backend: Backend
+    roles: dict[str, str]
+    whole_files: bool
+    tests_decide: bool
+
+
+class TestPolicy(Message, frozen=True):
+    """How a task's tests run. A null `command` is detected from the base; an empty one means no tests."""
+
+    command: str | None
+    setup: str | None
+    env: tuple[str, ...]
+    env_file: str | None
+    network: bool
+    parallel: Positive | None
+    known_failures: tuple[str, ...]
+    timeout_s: Seconds
+    sandbox: SandboxMode

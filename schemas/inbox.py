@@ -1,0 +1,35 @@
+"""What a person puts in the inbox."""
+
+from typing import Literal
+
+from schemas.base import Dollars, Message, Positive, TaskId
+
+
+class Task(Message, frozen=True, omit_defaults=True):
+    """A request for one change."""
+
+    task: str = ""
+    id: TaskId | None = None
+    repo: str | None = None
+    base: str | None = None
+    test: str | None = None
+    files: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+    acceptance: tuple[str, ...] = ()
+    budget_usd: Dollars | None = None
+    skip_gates: bool = False
+    prev_assistant_preview: str | None = None
+    review: str | None = None
+    by: str | None = None
+
+
+class Answer(Message, frozen=True, omit_defaults=True):
+    """A person's decision. `seq` is the entry it answers; `id` names the task that `revise` makes."""
+
+    command: Literal["answer", "accept", "cancel", "revise"]
+    task_id: TaskId
+    seq: Positive | None = None
+    text: str = ""
+    budget_usd: Dollars | None = None
+    by: str | None = None
+    id: TaskId | None = None

@@ -1,0 +1,120 @@
+"""How an agent's step ends. Each of these becomes one trail entry."""
+
+from typing import Literal
+
+from schemas.base import Count, GitId, Message, Reason, Ref, Tagged
+
+Caveat = Literal["dirty", "submodules", "lfs"]
+
+
+class FileChange(Message, frozen=True):
+    """Lines added to and removed from one file."""
+
+    path: str
+    added: Count
+    removed: Count
+
+
+class Change(Message, frozen=True):
+    """The work so far: a git tree, and its diff from the base."""
+
+    tree: GitId
+    diff: Ref
+    files: tuple[FileChange, ...]
+
+
+class TestResults(Message, frozen=True):
+    """The tests that a run named, where the runner names them. `ran` leaves out skipped tests."""
+
+    ran: Count | None = None
+    passed: tuple[str, ...] = ()
+    failed: tuple[str, ...] = ()
+
+
+class TestRun(Message, frozen=True):
+    """One run of the test command. `empty` means that it worked and found no test."""
+
+    command: str
+    outcome: Literal["passed", "failed", "empty", "timeout", "cannot_start"]
+    ran: Count | None
+    seconds: float
+    sandboxed: bool
+    log: Ref
+    results: Ref
+
+
+class Baselined(Tagged, frozen=True, tag="baselined"):
+    """The base is copied, and its tests have run. `run` is null when there is no test command."""
+
+    tree: GitId
+    run: TestRun | None
+    caveats: tuple[Caveat, ...] = ()
+
+
+class Planned(Tagged, frozen=True, tag="planned"):
+    """A plan, with the part that routes the work. `protected` lists the paths that need approval."""
+
+    plan: Ref
+    files_to_modify: tuple[str, ...] = ()
+    test_files: tuple[str, ...] = ()
+    questions: tuple[str, ...] = ()
+    protected: tuple[str, ...] = ()
+    edits_tests: bool = False
+
+
+class Edited(Tagged, frozen=True):
+    """What the tester and the builder report. `refused` lists the edits that were not let through."""
+
+    change: Change
+    summary: str
+    blocker: str | None = None
+    refused: tuple[str, ...] = ()
+
+
+class TestsWritten(Edited, frozen=True, tag="tests_written"):
+    """The tester's work."""
+
+
+class Built(Edited, frozen=True, tag="built"):
+    """The builder's work."""
+
+
+class Probed(Tagged, frozen=True, tag="probed"):
+    """The tester's tests, run on the base."""
+
+    run: TestRun
+    failed_on_base: bool
+
+
+class Verified(Tagged, frozen=True, tag="verified"):
+    """The tests on the change. The lists of names are cut at 50; the run's `results` has them all."""
+
+    change: Change
+    result: Literal["passed", "failed", "untested"]
+    run: TestRun | None = None
+    failures: tuple[str, ...] = ()
+    also_on_base: tuple[str, ...] = ()
+    excused: tuple[str, ...] = ()
+    fewer_ran: bool = False
+    missing: tuple[str, ...] = ()
+    flake: TestRun | None = None
+    flaky: tuple[str, ...] = ()
+
+
+class Reviewed(Tagged, frozen=True, tag="reviewed"):
+    """The verdict on one tree. `approved` is false if any issue is critical; `files` are where they lie."""
+
+    tree: GitId
+    verdict: Ref
+    approved: bool
+    files: tuple[str | None, ...] = ()
+
+
+class Failed(Tagged, frozen=True, tag="failed"):
+    """The step cannot be finished."""
+
+    reason: Reason
+    detail: str
+
+
+Outcome = Baselined | Planned | TestsWritten | Probed | Built | Verified | Reviewed | Failed

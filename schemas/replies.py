@@ -1,0 +1,39 @@
+"""The final replies of the model roles. Every field is required, as structured output prefers."""
+
+from typing import Literal
+
+from schemas.base import Message
+
+
+class Plan(Message, frozen=True):
+    """What will be done, in which files; or questions; or a plain answer."""
+
+    subtasks: tuple[str, ...]
+    acceptance_criteria: tuple[str, ...]
+    files_to_modify: tuple[str, ...]
+    test_files: tuple[str, ...]
+    questions: tuple[str, ...]
+    answer: str | None
+
+
+class WorkReport(Message, frozen=True):
+    """What was done, or what stands in the way."""
+
+    summary: str
+    blocker: str | None
+
+
+class Issue(Message, frozen=True):
+    """One problem in a change."""
+
+    description: str
+    severity: Literal["critical", "warning", "info"]
+    file: str | None
+    line: int | None
+
+
+class Verdict(Message, frozen=True):
+    """The judgement of a change."""
+
+    approved: bool
+    issues: tuple[Issue, ...]

@@ -1,0 +1,162 @@
+"""A trail entry, and the events that come from a person or the supervisor."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Literal
+
+from schemas.base import Count, GitId, Lang, Message, Positive, Reason, Ref, Sha256, Tagged, TaskId
+from schemas.calls import Call
+from schemas.config import ModelPolicy, TestPolicy
+from schemas.outcomes import Outcome
+
+
+class FromInbox(Tagged, frozen=True):
+    """An event made from an inbox file. `ticket` tells that file from any other, so it is applied once."""
+
+    ticket: str
+    by: str
+    original: Ref
+
+
+class Submitted(FromInbox, frozen=True, tag="submitted"):
+    """Who asked for what, and the caps and policy in force. `test` is the task's own command."""
+
+    source: str
+    title: str
+    lang: Lang
+    request: Ref
+    repo: str
+    base: GitId
+    test: str | None
+    skip_gates: bool
+    budget_usd: Decimal
+    daily_budget_usd: Decimal
+    max_corrections: Count
+    models: ModelPolicy
+    tests: TestPolicy
+    parent: TaskId | None = None
+    parent_plan: Ref | None = None
+
+
+class Answered(FromInbox, frozen=True, tag="answered"):
+    """A person's words, a new cap, or both. `answers` is the entry that asked."""
+
+    answers: Positive | None
+    text: str
+    budget_usd: Decimal | None = None
+
+
+class Accepted(FromInbox, frozen=True, tag="accepted"):
+    """A person takes escalated work as it is."""
+
+    answers: Positive
+
+
+class Cancelled(FromInbox, frozen=True, tag="cancelled"):
+    """A person stops the task."""
+
+
+class Asked(Tagged, frozen=True, tag="asked"):
+    """The task waits for answers or for a plan's approval. `notice` is what the person is shown."""
+
+    waiting_for: Literal["clarification", "approval"]
+    questions: tuple[str, ...]
+    notice: Ref
+
+
+class Escalated(Tagged, frozen=True, tag="escalated"):
+    """The task cannot go on alone. At a budget cap, `cap` says which, and `needs_usd` is the next call."""
+
+    reason: Reason
+    detail: str
+    notice: Ref
+    cap: Literal["task", "daily"] | None = None
+    needs_usd: Decimal | None = None
+
+
+class Resumed(Tagged, frozen=True, tag="resumed"):
+    """The daily cap has room again."""
+
+
+class Crashed(Tagged, frozen=True, tag="crashed"):
+    """An attempt at the current step was lost."""
+
+    detail: str
+
+
+class Reconfigured(Tagged, frozen=True, tag="reconfigured"):
+    """The user's config changed while the task was open."""
+
+    models: ModelPolicy
+    tests: TestPolicy
+
+
+class Delivering(Tagged, frozen=True, tag="delivering"):
+    """Everything that fixes the commit. The commit's trailer holds this entry's hash."""
+
+    base: GitId
+    tree: GitId
+    branch: str
+    author: str
+    email: str
+    date: str
+    message: str
+    tested: bool
+    reviewed: bool
+    accepted: bool
+
+
+class Delivered(Tagged, frozen=True, tag="delivered"):
+    """The branch exists."""
+
+    branch: str
+    commit: GitId
+    patch_id: str
+    report: Ref
+
+
+class Concluded(Tagged, frozen=True, tag="concluded"):
+    """The planner answered the request, and nothing had to change."""
+
+    report: Ref
+
+
+Event = (
+    Submitted
+    | Answered
+    | Accepted
+    | Cancelled
+    | Asked
+    | Escalated
+    | Resumed
+    | Crashed
+    | Reconfigured
+    | Delivering
+    | Delivered
+    | Concluded
+    | Outcome
+)
+
+
+def kind_of(event: Event) -> str:
+    return str(event.__struct_config__.tag)
+
+
+class Entry(Message, frozen=True):
+    """One step of a task. `prev` is the SHA-256 of the file before; `calls` are those not yet listed."""
+
+    seq: Positive
+    at: datetime
+    actor: str
+    kind: str
+    prev: Sha256 | None
+    task_id: TaskId
+    event: Event
+    calls: tuple[Call, ...] = ()
+
+
+class Head(Message, frozen=True):
+    """The last entry, kept outside the trail so that a cut-off end shows."""
+
+    seq: Positive
+    sha256: Sha256

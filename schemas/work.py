@@ -1,0 +1,103 @@
+"""What travels in the queues."""
+
+from decimal import Decimal
+from typing import Literal
+
+from schemas.base import Count, GitId, Lang, Message, Positive, Ref, Role, Tagged, TaskId
+from schemas.config import Backend, Price, TestPolicy
+from schemas.outcomes import Baselined, Change, Outcome, Planned, Probed, Reviewed, Verified
+
+Job = Literal["baseline", "plan", "write_tests", "probe", "build", "verify", "review"]
+
+ROLE_OF: dict[Job, Role] = {
+    "baseline": "verifier",
+    "plan": "planner",
+    "write_tests": "tester",
+    "probe": "verifier",
+    "build": "builder",
+    "verify": "verifier",
+    "review": "reviewer",
+}
+
+
+class Guidance(Message, frozen=True):
+    """What a person said, and the questions it answers."""
+
+    questions: tuple[str, ...]
+    text: str
+
+
+class ModelAccess(Message, frozen=True):
+    """How to reach a role's model. `small` asks for prompts that fit the embedded model."""
+
+    backend: Backend
+    base_url: str
+    model: str
+    price: Price
+    max_tokens: Positive
+    retries: Count
+    whole_files: bool
+    small: bool
+
+
+class WorkItem(Message, frozen=True):
+    """One attempt at one step. Attempts that share `step` share its stored model replies."""
+
+    task_id: TaskId
+    step: Positive
+    attempt: Positive
+    job: Job
+    repo: str
+    base: GitId
+    lang: Lang
+    request: Ref
+    tests: TestPolicy
+    model: ModelAccess | None = None
+    grant_usd: Decimal = Decimal(0)
+    guidance: tuple[Guidance, ...] = ()
+    parent_plan: Ref | None = None
+    baselined: Baselined | None = None
+    planned: Planned | None = None
+    change: Change | None = None
+    probed: Probed | None = None
+    verified: Verified | None = None
+    reviewed: Reviewed | None = None
+    blocker: str | None = None
+
+    @property
+    def role(self) -> Role:
+        return ROLE_OF[self.job]
+
+    @property
+    def key(self) -> str:
+        return f"{self.task_id}.{self.attempt}"
+
+
+class NeedsFunds(Tagged, frozen=True, tag="needs_funds"):
+    """The grant does not cover the next call's worst case."""
+
+    usd: Decimal
+
+
+class RetryLater(Tagged, frozen=True, tag="retry_later"):
+    """A call failed in a way that waiting may cure."""
+
+    seconds: float
+    detail: str
+
+
+class Paused(Tagged, frozen=True, tag="paused"):
+    """No call can work until a person mends the key or the balance."""
+
+    detail: str
+
+
+Interruption = NeedsFunds | RetryLater | Paused
+
+
+class Result(Message, frozen=True):
+    """How an attempt ended. An interruption leaves no trail entry; the step is sent out again."""
+
+    task_id: TaskId
+    attempt: Positive
+    outcome: Outcome | Interruption
