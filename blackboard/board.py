@@ -1,0 +1,84 @@
+"""Where everything lives on a board."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from blackboard import atomic
+from schemas.errors import PizarraError
+
+FORMAT = 1
+_FOLDERS = ("inbox", "rejected", "needs-you", "outbox", "tasks", "queues", "work")
+_USERS_OWN = ("config.toml", "memory.md", "board.json", "lost+found")
+
+
+class Board:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.inbox = root / "inbox"
+        self.taken = self.inbox / ".taken"
+        self.rejected = root / "rejected"
+        self.needs_you = root / "needs-you"
+        self.outbox = root / "outbox"
+        self.tasks = root / "tasks"
+        self.queues = root / "queues"
+        self.work = root / "work"
+        self.index = root / "index"
+        self.new_repos = root / "repos"
+        self.config = root / "config.toml"
+        self.memory = root / "memory.md"
+        self.pause_notice = self.needs_you / "_paused.md"
+        self.supervisor_lock = self.queues / "supervisor.lock"
+
+    def notice(self, task_id: str) -> Path:
+        return self.needs_you / f"{task_id}.md"
+
+    def artifacts(self, task_id: str) -> Path:
+        return self.tasks / task_id / "artifacts"
+
+    def task_ids(self) -> list[str]:
+        return sorted(path.name for path in self.tasks.iterdir() if not path.name.startswith("."))
+
+    def find(self, prefix: str) -> str:
+        """The id of the one task that starts with `prefix`."""
+        ids = [task_id for task_id in self.task_ids() if task_id.startswith(prefix)]
+        if prefix in ids:
+            return prefix
+        if not ids:
+            raise PizarraError(f'no task starts with "{prefix}"; `pizarra status --all` lists them')
+        if len(ids) > 1:
+            raise PizarraError(f'"{prefix}" matches {len(ids)} tasks: {", ".join(ids[:8])}')
+        return ids[0]
+
+
+def open_board(given: str | Path | None) -> Board:
+    """The board that the user means, created if it is new."""
+    root = Path(given or os.environ.get("PIZARRA_BOARD") or "~/.pizarra").expanduser().resolve()
+    marker = root / "board.json"
+    if not marker.exists():
+        _initialise(root, marker)
+    _check_format(marker)
+    for name in _FOLDERS:
+        atomic.make_folder(root / name)
+    return Board(root)
+
+
+def _initialise(root: Path, marker: Path) -> None:
+    root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    names = sorted(path.name for path in root.iterdir() if not path.name.startswith("."))
+    foreign = [name for name in names if name not in _FOLDERS + _USERS_OWN]
+    if foreign and not marker.exists():
+        raise PizarraError(f'{root} is not a board and holds "{foreign[0]}"; give --board an empty folder')
+    root.chmod(0o700)
+    with suppress(FileExistsError):
+        atomic.create(marker, json.dumps({"format": FORMAT}).encode() + b"\n")
+
+
+def _check_format(marker: Path) -> None:
+    try:
+        newer = json.loads(marker.read_bytes())["format"] > FORMAT
+    except (ValueError, KeyError, TypeError):
+        raise PizarraError(f'{marker} is damaged; it should hold {{"format": {FORMAT}}}') from None
+    if newer:
+        raise PizarraError(f"{marker}: this board has a newer format than {FORMAT}; upgrade Pizarra")

@@ -1,0 +1,34 @@
+"""Reads the user's `config.toml`."""
+
+import tomllib
+from pathlib import Path
+
+from blackboard.board import Board
+from blackboard.text import typed_text
+from schemas import codec
+from schemas.config import Config, RepoConfig
+from schemas.errors import Invalid
+
+
+def load_config(board: Board) -> Config:
+    try:
+        config = codec.parse(Config, tomllib.loads(typed_text(board.config.read_bytes())))
+    except FileNotFoundError:
+        return Config()
+    except (Invalid, tomllib.TOMLDecodeError) as error:
+        raise Invalid(f"{board.config}: {error}") from None
+    if config.broker:
+        raise Invalid(f"{board.config}: this version has file queues only; remove `broker`")
+    if config.backend == "openai" and not config.base_url.startswith(("http://", "https://")):
+        raise Invalid(f'{board.config}: the openai backend needs base_url, like "http://localhost:11434/v1"')
+    return config
+
+
+def repo_key(config: Config, repo: Path) -> str | None:
+    """How the user spelled `repo` under `[repos]`."""
+    return next((key for key in config.repos if Path(key).expanduser().resolve() == repo), None)
+
+
+def repo_config(config: Config, repo: Path) -> RepoConfig:
+    key = repo_key(config, repo)
+    return RepoConfig() if key is None else config.repos[key]
