@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from schemas import calls, config, inbox, outcomes, replies, trail, work
+from schemas import calls, config, gates, inbox, outcomes, replies, trail, work
 from schemas.validation import FOLDER, file_name
 
 ROOTS = (
@@ -15,6 +15,8 @@ ROOTS = (
     calls.Prompt,
     calls.StoredReply,
     config.Config,
+    gates.Dimensions,
+    gates.GateResult,
     inbox.Answer,
     inbox.Task,
     outcomes.TestResults,

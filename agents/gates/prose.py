@@ -1,0 +1,58 @@
+"""Separates a request's own words from what was pasted into it, and spells them one way."""
+
+import re
+import unicodedata
+
+# Stands where code or a log was, so that sentences keep their shape.
+PASTED = "\u2423"
+
+_MARKS = re.compile("[\u0300-\u036f\u200b-\u200d\ufeff]")
+_WORD = re.compile(r"[^\W_]+")
+_FENCE = re.compile(r"\s*(```|~~~)")
+_OUTPUT = re.compile(
+    r"""\s*(?:>>>|\$\ |In\ ?\[\d|Out\[\d|Traceback\ \(|File\ "|at\ [\w.$<>/]+\ ?\(|\[?\d{4}-\d\d-\d\d[T\ ]\d
+    |\[?(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL)[\]:]|npm\ ERR|[\w.]{0,80}(?:Error|Exception):
+    |(?:def|class|function)\ \w+\ ?[(:]|(?:const|let|var)\ \w+\ =|import\ [\w.]+(?:\ as\ \w+)?$
+    |from\ [\w.]+\ import\ |[\w.\[\]]{1,80}\ [+-]?=\ \S+$|[{}\])]+[,;]?$|@@\ |diff\ --git)""",
+    re.VERBOSE,
+)
+_INDENTED = re.compile(r"(?: {4}|\t)\s*(?![-*\s]|\d+[.)])")
+
+
+def fold(text: str) -> str:
+    """Lower case without accents: people leave both out, and the outcome must not depend on it."""
+    if text.isascii():
+        return text.lower()
+    return _MARKS.sub("", unicodedata.normalize("NFD", text.lower())).replace("\u2019", "'")
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(fold(text).replace("'", ""))
+
+
+def prose(text: str) -> str:
+    """The text with each run of code, traceback or log lines replaced by one `PASTED` line."""
+    kept: list[str] = []
+    fenced = False
+    for line in _without_comments(text).splitlines():
+        fence = _FENCE.match(line)
+        if fence and fence[1] not in line[fence.end() :]:
+            fenced = not fenced
+        elif not fenced and not fence and not _is_output(line, after_output=kept[-1:] == [PASTED]):
+            kept.append(line)
+            continue
+        if kept[-1:] != [PASTED]:
+            kept.append(PASTED)
+    return "\n".join(kept).strip()
+
+
+def _is_output(line: str, after_output: bool) -> bool:
+    if _OUTPUT.match(line) or (after_output and _INDENTED.match(line)):
+        return True
+    return line.rstrip().endswith((");", "{", "};"))
+
+
+def _without_comments(text: str) -> str:
+    """Issue templates leave their instructions behind in HTML comments."""
+    first, *rest = text.split("<!--")
+    return first + "".join(piece.split("-->", 1)[-1] for piece in rest)
