@@ -17,9 +17,9 @@ class CallFiles:
     """One folder: `prompt`, then for each turn `TT.reply` and `TT.feedback`, and for each try at it
     `TT-N.intent` and `TT-N.failure`. Each file is created once, so the first writer's version stands."""
 
-    def __init__(self, board: Board, task_id: str, step: int) -> None:
+    def __init__(self, board: Board, task_id: str, step_name: str) -> None:
         self._board = board
-        self._folder = board.artifacts(task_id) / "calls" / f"{step:04}"
+        self._folder = board.artifacts(task_id) / "calls" / step_name
 
     def path(self, name: str) -> Path:
         return self._folder / f"{name}.json"
@@ -38,7 +38,9 @@ class CallFiles:
         return max((_numbers(path)[1] for path in self._folder.glob(f"{turn:02}-*.intent.json")), default=0)
 
     def failures(self, turn: int) -> int:
-        return len(list(self._folder.glob(f"{turn:02}-*.failure.json")))
+        """How many retries `turn` has used up."""
+        found = (self.read(path.stem, CallFailure) for path in self._folder.glob(f"{turn:02}-*.failure.json"))
+        return sum(failure.counted for failure in found if failure)
 
     def calls(self) -> list[Call]:
         found = (self._call(*_numbers(path)) for path in sorted(self._folder.glob("*.intent.json")))
@@ -73,7 +75,7 @@ class CallFiles:
 
 
 def task_calls(board: Board, task_id: str) -> list[Call]:
-    steps = sorted(int(path.name) for path in (board.artifacts(task_id) / "calls").glob("[0-9]*"))
+    steps = sorted(path.name for path in (board.artifacts(task_id) / "calls").glob("[0-9]*"))
     return [call for step in steps for call in CallFiles(board, task_id, step).calls()]
 
 

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NoReturn, get_args
+from typing import Literal, NoReturn, Protocol, get_args
 
 from filelock import BaseFileLock, FileLock, Timeout
 
@@ -37,6 +37,22 @@ def try_lock(path: Path) -> BaseFileLock | None:
     except Timeout:
         return None
     return lock
+
+
+Pulse = Literal["queued", "answered", "lost"] | int
+
+
+class Queue(Protocol):
+    """How work reaches agents. The supervisor and the agents know no more of it than this."""
+
+    results_folder: Path
+
+    def put(self, role: Role, item: WorkItem) -> None: ...
+    def serve(self, role: Role, handler: Handler, beat: Callable[[], None]) -> NoReturn: ...
+    def results(self) -> Iterator[Result]: ...
+    def pulse(self, item: WorkItem) -> Pulse: ...
+    def withdraw(self, item: WorkItem) -> None: ...
+    def clear(self) -> None: ...
 
 
 class FileQueue:
@@ -75,7 +91,7 @@ class FileQueue:
                 path.unlink()
                 yield result
 
-    def pulse(self, item: WorkItem) -> Literal["queued", "answered", "lost"] | int:
+    def pulse(self, item: WorkItem) -> Pulse:
         """Where an item is. While an agent works on it, a number that changes with each heartbeat."""
         if self._path(item, "json").exists():
             return "queued"

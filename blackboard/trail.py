@@ -7,6 +7,7 @@ from pathlib import Path
 from blackboard import artifacts, atomic
 from blackboard.board import Board
 from schemas import codec
+from schemas.base import Work
 from schemas.calls import Call
 from schemas.errors import Damaged
 from schemas.trail import Entry, Event, Head, kind_of
@@ -27,11 +28,11 @@ class Trail:
             self._read_entry(path)
         self._check_links()
 
-    def append(self, actor: str, event: Event, calls: tuple[Call, ...] = ()) -> Entry:
+    def append(self, actor: str, event: Event, work: Work | None = None, calls: tuple[Call, ...] = ()) -> Entry:
         """The commit point of a step. Only the supervisor calls it."""
         prev = self.hashes[-1] if self.hashes else None
         seq = len(self.entries) + 1
-        entry = Entry(seq, datetime.now(UTC), actor, kind_of(event), prev, self.task_id, event, calls)
+        entry = Entry(seq, datetime.now(UTC), actor, kind_of(event), prev, self.task_id, event, work, calls)
         data = codec.dumps(entry)
         atomic.create(self.path(entry), data)
         self.entries.append(entry)

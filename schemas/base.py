@@ -13,7 +13,8 @@ Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
 
 Lang = Literal["en", "es"]
-Role = Literal["planner", "tester", "builder", "verifier", "reviewer"]
+Role = Literal["reflexive", "scope_governor", "planner", "tester", "builder", "verifier", "reviewer"]
+Job = Literal["reflect", "scope", "baseline", "plan", "write_tests", "probe", "build", "verify", "review"]
 Reason = Literal[
     "cycle_cap",
     "no_progress",
@@ -33,6 +34,13 @@ class Message(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Tagged(Message, frozen=True, tag_field="type"):
     """A message that can stand in a union; `type` says which one it is."""
+
+
+class Work(Message, frozen=True):
+    """A job, or one part of a job that is done in parts."""
+
+    job: Job
+    part: Count = 0
 
 
 class Ref(Message, frozen=True):

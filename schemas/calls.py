@@ -71,10 +71,11 @@ class StoredReply(Message, frozen=True):
 
 
 class CallFailure(Message, frozen=True):
-    """Why a try got no reply. `released` is true when the call cannot have been billed."""
+    """Why a try got no reply. `released`: it cannot have been billed. `counted`: it used up a retry."""
 
     detail: str
     released: bool
+    counted: bool
 
 
 class ToolResult(Message, frozen=True):

@@ -25,12 +25,16 @@ ModelKey = Literal[
 
 
 class Price(Message, frozen=True):
-    """USD per million tokens. Cache reads default to 0.1 times the input price, writes to 1.25 times."""
+    """USD per million tokens. Cache reads default to 0.1 times the input price, writes to 1.25 times.
+
+    A call whose prompt has more than `long_prompt_tokens` costs `long_prompt_factor` times as much."""
 
     input: Dollars
     output: Dollars
     cache_read: Dollars | None = None
     cache_write: Dollars | None = None
+    long_prompt_tokens: Positive | None = None
+    long_prompt_factor: Annotated[float, Meta(ge=1, le=1000)] = 1
 
 
 class RepoConfig(Message, frozen=True):

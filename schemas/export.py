@@ -21,6 +21,7 @@ ROOTS = (
     inbox.Task,
     outcomes.TestResults,
     replies.Plan,
+    replies.SmallPlan,
     replies.Verdict,
     replies.WorkReport,
     trail.Entry,

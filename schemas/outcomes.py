@@ -3,6 +3,7 @@
 from typing import Literal
 
 from schemas.base import Count, GitId, Message, Reason, Ref, Tagged
+from schemas.gates import Action, Category
 
 Caveat = Literal["dirty", "submodules", "lfs"]
 
@@ -41,6 +42,21 @@ class TestRun(Message, frozen=True):
     sandboxed: bool
     log: Ref
     results: Ref
+
+
+class Reflected(Tagged, frozen=True, tag="reflected"):
+    """Is the request clear? `result` is the whole gate result; `questions` are set if the task must wait."""
+
+    result: Ref
+    action: Action
+    category: Category | None
+    questions: tuple[str, ...] = ()
+
+
+class Scoped(Tagged, frozen=True, tag="scoped"):
+    """Is the request one thing? If not, `parts` are the things."""
+
+    parts: tuple[str, ...] = ()
 
 
 class Baselined(Tagged, frozen=True, tag="baselined"):
@@ -117,4 +133,4 @@ class Failed(Tagged, frozen=True, tag="failed"):
     detail: str
 
 
-Outcome = Baselined | Planned | TestsWritten | Probed | Built | Verified | Reviewed | Failed
+Outcome = Reflected | Scoped | Baselined | Planned | TestsWritten | Probed | Built | Verified | Reviewed | Failed

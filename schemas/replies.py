@@ -16,6 +16,14 @@ class Plan(Message, frozen=True):
     answer: str | None
 
 
+class SmallPlan(Message, frozen=True):
+    """The part of a plan that the embedded model is asked for."""
+
+    files_to_modify: tuple[str, ...]
+    subtasks: tuple[str, ...]
+    acceptance_criteria: tuple[str, ...]
+
+
 class WorkReport(Message, frozen=True):
     """What was done, or what stands in the way."""
 

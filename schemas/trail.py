@@ -4,7 +4,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Literal
 
-from schemas.base import Count, GitId, Lang, Message, Positive, Reason, Ref, Sha256, Tagged, TaskId
+from schemas.base import Count, GitId, Lang, Message, Positive, Reason, Ref, Sha256, Tagged, TaskId, Work
 from schemas.calls import Call
 from schemas.config import ModelPolicy, TestPolicy
 from schemas.outcomes import Outcome
@@ -19,7 +19,9 @@ class FromInbox(Tagged, frozen=True):
 
 
 class Submitted(FromInbox, frozen=True, tag="submitted"):
-    """Who asked for what, and the caps and policy in force. `test` is the task's own command."""
+    """Who asked for what, and the caps and policy in force. `test` is the task's own command.
+
+    A revision has its `parent_plan`; a part of a split has the `whole_request`."""
 
     source: str
     title: str
@@ -36,14 +38,18 @@ class Submitted(FromInbox, frozen=True, tag="submitted"):
     tests: TestPolicy
     parent: TaskId | None = None
     parent_plan: Ref | None = None
+    whole_request: Ref | None = None
 
 
 class Answered(FromInbox, frozen=True, tag="answered"):
-    """A person's words, a new cap, or both. `answers` is the entry that asked."""
+    """A person's words, a new cap, or both. `answers` is the entry that asked.
+
+    In answer to a split, `order` holds the parts' numbers; it is empty if they are to be done together."""
 
     answers: Positive | None
     text: str
     budget_usd: Decimal | None = None
+    order: tuple[Positive, ...] | None = None
 
 
 class Accepted(FromInbox, frozen=True, tag="accepted"):
@@ -57,11 +63,32 @@ class Cancelled(FromInbox, frozen=True, tag="cancelled"):
 
 
 class Asked(Tagged, frozen=True, tag="asked"):
-    """The task waits for answers or for a plan's approval. `notice` is what the person is shown."""
+    """The task waits for answers, an order or a plan's approval. `notice` is what the person is shown."""
 
-    waiting_for: Literal["clarification", "approval"]
+    waiting_for: Literal["clarification", "split", "approval"]
     questions: tuple[str, ...]
     notice: Ref
+
+
+class Part(Message, frozen=True):
+    """One thing out of a bundle, and the task that will do it."""
+
+    id: TaskId
+    text: str
+
+
+class Split(Tagged, frozen=True, tag="split"):
+    """The parts, in the person's order."""
+
+    parts: tuple[Part, ...]
+
+
+class PartEnded(Tagged, frozen=True, tag="part_ended"):
+    """A part's task has ended. `commit` is null if it changed nothing."""
+
+    id: TaskId
+    commit: GitId | None
+    cost_usd: Decimal
 
 
 class Escalated(Tagged, frozen=True, tag="escalated"):
@@ -116,7 +143,7 @@ class Delivered(Tagged, frozen=True, tag="delivered"):
 
 
 class Concluded(Tagged, frozen=True, tag="concluded"):
-    """The planner answered the request, and nothing had to change."""
+    """The task ends with a report and no branch of its own."""
 
     report: Ref
 
@@ -127,6 +154,8 @@ Event = (
     | Accepted
     | Cancelled
     | Asked
+    | Split
+    | PartEnded
     | Escalated
     | Resumed
     | Crashed
@@ -152,6 +181,7 @@ class Entry(Message, frozen=True):
     prev: Sha256 | None
     task_id: TaskId
     event: Event
+    work: Work | None = None
     calls: tuple[Call, ...] = ()
 
 

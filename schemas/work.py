@@ -1,15 +1,14 @@
 """What travels in the queues."""
 
 from decimal import Decimal
-from typing import Literal
 
-from schemas.base import Count, GitId, Lang, Message, Positive, Ref, Role, Tagged, TaskId
+from schemas.base import Count, GitId, Job, Lang, Message, Positive, Ref, Role, Tagged, TaskId, Work
 from schemas.config import Backend, Price, TestPolicy
-from schemas.outcomes import Baselined, Change, Outcome, Planned, Probed, Reviewed, Verified
-
-Job = Literal["baseline", "plan", "write_tests", "probe", "build", "verify", "review"]
+from schemas.outcomes import Baselined, Change, Outcome, Planned, Probed, Reflected, Reviewed, Verified
 
 ROLE_OF: dict[Job, Role] = {
+    "reflect": "reflexive",
+    "scope": "scope_governor",
     "baseline": "verifier",
     "plan": "planner",
     "write_tests": "tester",
@@ -46,7 +45,7 @@ class WorkItem(Message, frozen=True):
     task_id: TaskId
     step: Positive
     attempt: Positive
-    job: Job
+    work: Work
     repo: str
     base: GitId
     lang: Lang
@@ -56,6 +55,8 @@ class WorkItem(Message, frozen=True):
     grant_usd: Decimal = Decimal(0)
     guidance: tuple[Guidance, ...] = ()
     parent_plan: Ref | None = None
+    whole_request: Ref | None = None
+    reflected: Reflected | None = None
     baselined: Baselined | None = None
     planned: Planned | None = None
     change: Change | None = None
@@ -66,7 +67,11 @@ class WorkItem(Message, frozen=True):
 
     @property
     def role(self) -> Role:
-        return ROLE_OF[self.job]
+        return ROLE_OF[self.work.job]
+
+    @property
+    def step_name(self) -> str:
+        return f"{self.step:04}-{self.work.job}" + (f"-{self.work.part}" if self.work.part else "")
 
     @property
     def key(self) -> str:
