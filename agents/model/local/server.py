@@ -1,0 +1,25 @@
+"""Serves a GGUF on loopback until standard input closes: `python -m agents.model.local.server FILE PORT`."""
+
+import os
+import sys
+import threading
+
+import xllamacpp
+from setproctitle import setproctitle
+
+from agents.process import exit_with
+
+_CONTEXT_TOKENS = 8192
+
+if __name__ == "__main__":
+    params = xllamacpp.CommonParams()
+    params.model.path, params.port = sys.argv[1], int(sys.argv[2])
+    setproctitle("pizarra local model")
+    exit_with(0)
+    params.hostnames = ["127.0.0.1"]
+    params.n_ctx, params.n_parallel = _CONTEXT_TOKENS, 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = min(cores, 8)
+    params.sampling.temp = 0
+    server = xllamacpp.Server(params)
+    threading.Event().wait()

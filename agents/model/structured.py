@@ -1,0 +1,52 @@
+"""Asks for JSON in the form that providers accept, and reads what comes back."""
+
+import json
+import re
+from typing import Any
+
+from schemas import codec
+from schemas.base import Message
+from schemas.errors import Invalid
+from schemas.validation import file_name, schema
+
+
+def reply_schema(kind: type[Message]) -> dict[str, Any]:
+    """A copy of the schema file that the caller may narrow."""
+    copied: dict[str, Any] = json.loads(json.dumps(schema(file_name(kind.__name__))))
+    return copied
+
+
+def read_reply(kind: type[codec.M], text: str) -> codec.M:
+    """The reply in `text`: all of it, or else the only JSON object in fences or prose."""
+    objects = _objects(text)
+    if len(objects) != 1:
+        # With two, one may be quoted from the repository; guessing could turn a rejection into an approval.
+        raise Invalid(f"expected one JSON object, found {len(objects)}")
+    return codec.parse(kind, _tidy(objects[0], schema(file_name(kind.__name__))))
+
+
+def _objects(text: str) -> list[Any]:
+    found, end = [], 0
+    for start in re.finditer(r'\{\s*"', text):
+        if start.start() >= end:
+            try:
+                value, end = json.JSONDecoder().raw_decode(text, start.start())
+            except (ValueError, RecursionError) as error:
+                raise Invalid(f"not valid JSON: {error}") from None
+            found.append(value)
+    return found
+
+
+def _tidy(value: Any, node: dict[str, Any]) -> Any:
+    """Forgives what does not change the meaning: an enum's case, an extra field, an omitted null."""
+    if "enum" in node and isinstance(value, str):
+        return value.lower()
+    if "items" in node and isinstance(value, list):
+        return [_tidy(item, node["items"]) for item in value]
+    if "properties" in node and isinstance(value, dict):
+        return {
+            name: _tidy(value.get(name), field)
+            for name, field in node["properties"].items()
+            if name in value or {"type": "null"} in field.get("anyOf", ())
+        }
+    return value
