@@ -1,0 +1,48 @@
+"""Runs git without hooks, prompts or the caller's repository variables."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from schemas.errors import PizarraError
+
+_SAFE = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=false", "gc.auto=0")
+_DURABLE = "core.fsync=objects,reference"
+_USERS_OWN = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
+
+
+class GitError(PizarraError):
+    """Git failed; the message is its own."""
+
+
+def git(
+    folder: Path, *arguments: str, stdin: bytes = b"", env: dict[str, str] | None = None, ok: int = 0
+) -> bytes:
+    """Git's output. An exit code of 0 or `ok` is success."""
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _USERS_OWN}
+    fixed = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
+    settings = [word for setting in (*_SAFE, _DURABLE) for word in ("-c", setting)]
+    try:
+        # Its own session: a signal to ours must not stop git while it holds a lock in the user's repository.
+        done = subprocess.run(
+            ["git", "--no-replace-objects", "-C", str(folder), *settings, *arguments],
+            input=stdin,
+            capture_output=True,
+            env=inherited | fixed | (env or {}),
+            start_new_session=True,
+        )
+    except FileNotFoundError:
+        raise GitError("git is not installed, or not on PATH") from None
+    if done.returncode not in (0, ok):
+        said = done.stderr.decode(errors="replace").strip()[-600:]
+        raise GitError(f"git {arguments[0]} failed in {folder}: {said}")
+    return done.stdout
+
+
+def line(output: bytes) -> str:
+    return output.decode(errors="replace").removesuffix("\n")
+
+
+def records(output: bytes) -> list[str]:
+    """The items of a `-z` listing."""
+    return output.decode(errors="replace").split("\0")[:-1]

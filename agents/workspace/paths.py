@@ -1,0 +1,83 @@
+"""What a path may be, and which paths are the check rather than the work."""
+
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+
+from pathspec import GitIgnoreSpec
+
+from schemas.errors import Invalid
+
+_TEST_FOLDERS = {"test", "tests", "__tests__", "__snapshots__", "__mocks__", "spec", "testdata", "e2e"}
+_TEST_NAMES = (
+    *("test_*", "test.*", "tests.*", "test-*", "*_test.*", "*_tests.*", "*_spec.rb"),
+    *("*.test.*", "*.spec.*", "*.test-d.*", "*.snap"),
+)
+_RUNNER_NAMES = (
+    *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini", "noxfile.py"),
+    *(".coveragerc", "sitecustomize.py", "usercustomize.py", "*.pth", ".gitattributes"),
+    *("jest.config.*", "jest.setup.*", "vitest.*", "playwright.config.*", "karma.conf.*", ".mocharc*"),
+    *("ava.config.*", "phpunit.xml*", ".rspec", "nextest.toml", ".npmrc", ".pre-commit-config.yaml"),
+    *(".gitlab-ci.yml", ".travis.yml", "jenkinsfile", "azure-pipelines.yml", "bitbucket-pipelines.yml"),
+)
+# The last four would be imported in place of the runner.
+_RUNNER_PREFIXES = (
+    *(".github/workflows/", ".github/actions/", ".ci/", ".circleci/", ".buildkite/", ".cargo/config"),
+    *("pytest.py", "pytest/", "unittest.py", "unittest/"),
+)
+_MANIFESTS = (
+    *("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "pipfile", "package.json"),
+    *("pnpm-workspace.yaml", "cargo.toml", "go.mod", "makefile", "gemfile"),
+)
+LOCK_FILES = (
+    *("uv.lock", "poetry.lock", "pdm.lock", "pipfile.lock", "package-lock.json", "pnpm-lock.yaml"),
+    *("yarn.lock", "cargo.lock", "go.sum", "gemfile.lock"),
+)
+_SCRIPT = re.compile(
+    r"(?:^|[;&|(])\s*(?:\S*(?:sh|python[\d.]*|node|ruby|perl)\s+(?:-[a-ln-z]+\s+)*)?([\w./-]+)"
+)
+
+
+def clean(path: str) -> str:
+    """`path` as git spells it, or Invalid if it could lead out of the tracked files."""
+    parts = PurePosixPath(path).parts
+    if path.startswith(("/", "~/")) or ".." in parts:
+        raise Invalid(f"{path!r} leads outside the repository; give a path from its root")
+    if not parts or re.search(r"[\x00-\x1f\x7f\\]", path) or any(len(p.encode()) > 255 for p in parts):
+        raise Invalid(f"{path[:200]!r} is not a usable path")
+    if any(part.lower().rstrip(". ") in (".git", "git~1") for part in parts):
+        raise Invalid(f"{path!r} is inside .git")
+    return "/".join(parts)
+
+
+def matching(globs: Iterable[str], paths: Iterable[str]) -> list[str]:
+    """Globs follow `.gitignore`: `*.py` matches at any depth, and a folder matches all below it."""
+    try:
+        spec = GitIgnoreSpec.from_lines(glob.removeprefix("./") for glob in globs)
+    except (ValueError, re.error) as error:
+        raise Invalid(f"not a usable glob: {error}") from None
+    return [path for path in paths if spec.match_file(path)]
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST_FOLDERS.intersection(path.lower().split("/")[:-1])) or _named(path, _TEST_NAMES)
+
+
+def is_runner(path: str, command: str | None) -> bool:
+    """Runner or CI configuration, or a script that the test command runs."""
+    scripts = {script.removeprefix("./") for script in _SCRIPT.findall(command or "")}
+    return _named(path, _RUNNER_NAMES) or path.lower().startswith(_RUNNER_PREFIXES) or path in scripts
+
+
+def is_manifest(path: str) -> bool:
+    return _named(path, _MANIFESTS)
+
+
+def is_lock(path: str) -> bool:
+    return _named(path, LOCK_FILES)
+
+
+def _named(path: str, patterns: tuple[str, ...]) -> bool:
+    name = path.rpartition("/")[2].lower()
+    return any(fnmatchcase(name, pattern) for pattern in patterns)

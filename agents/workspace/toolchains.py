@@ -1,0 +1,69 @@
+"""The allow-list: which of this machine's folders and variables a test run may see."""
+
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/opt", "/nix/store")
+_ETC = (
+    *("alternatives", "ld.so.*", "passwd", "group", "hosts", "resolv.conf", "nsswitch.conf", "localtime"),
+    *("ssl/certs", "ssl/openssl.cnf", "ssl/cert.pem", "pki/tls/certs", "pki/ca-trust", "ca-certificates"),
+    *("os-release", "mime.types", "protocols", "services", "fonts", "java*", "maven", "python3*"),
+)
+# Version managers look for their toolchains under HOME, which a test run does not get.
+_HOMES = {
+    "PYENV_ROOT": ".pyenv",
+    "RUSTUP_HOME": ".rustup",
+    "ASDF_DATA_DIR": ".asdf",
+    "VOLTA_HOME": ".volta",
+    "GOMODCACHE": "go/pkg/mod",
+    "COREPACK_HOME": ".cache/node/corepack",
+}
+_HARMLESS = ("LANG", "LC_ALL", "LC_CTYPE", "TZ", "JAVA_HOME", "GOROOT", "PYENV_VERSION", "RUSTUP_TOOLCHAIN")
+_DOWNLOADS = re.compile(
+    r"(?i)(https?|no|all)_proxy|SSL_CERT_(FILE|DIR)|\w+_CA_(BUNDLE|CERTS)|PIP_(CERT|INDEX_URL)"
+    r"|UV_(DEFAULT_INDEX|INDEX_URL|NATIVE_TLS|SYSTEM_CERTS)|npm_config_(registry|cafile)|GOPROXY"
+)
+
+
+def variables(*, downloads: bool) -> dict[str, str]:
+    """With `downloads`, also the proxy, mirror and certificate settings."""
+    found = {k: v for k, v in os.environ.items() if k in _HARMLESS or (downloads and _DOWNLOADS.fullmatch(k))}
+    homes = {name: Path(os.environ.get(name) or Path.home() / folder) for name, folder in _HOMES.items()}
+    writes = ("GOMODCACHE", "COREPACK_HOME") if downloads else ()
+    return found | {name: str(home) for name, home in homes.items() if home.is_dir() and name not in writes}
+
+
+def search_path() -> list[str]:
+    given = [folder for folder in os.environ.get("PATH", os.defpath).split(":") if folder.startswith("/")]
+    # Pizarra's own interpreter comes last, for a machine that has `python3` but no `python`.
+    return [*given, str(Path(sys.executable).parent)]
+
+
+def folders(command: str, path: list[str], settings: dict[str, str]) -> set[Path]:
+    """What to mount read-only so that `command` and the programs on `path` can run."""
+    found = {Path(folder) for folder in SYSTEM} | {Path(sys.prefix), Path(sys.base_prefix)}
+    found |= {match for pattern in _ETC for match in Path("/etc").glob(pattern)}
+    found |= {Path(value) for value in settings.values() if value.startswith("/")}
+    found |= {_installation(Path(folder)) for folder in path}
+    for word in {*re.findall(r"[\w./+@-]+", command), "python", "python3", "node"}:
+        program = shutil.which(word, path=":".join(path)) if word.startswith("/") or "/" not in word else None
+        found |= {_installation(link.parent) for link in _links(Path(program))} if program else set()
+    return {folder for folder in found if os.access(folder, os.R_OK)}
+
+
+def _links(program: Path) -> list[Path]:
+    chain = [program]
+    while chain[-1].is_symlink() and len(chain) < 10:
+        chain.append(Path(os.path.normpath(chain[-1].parent / chain[-1].readlink())))
+    return [*chain, program.resolve()]
+
+
+def _installation(programs: Path) -> Path:
+    """The folder that the programs in `programs` need: its parent, if that is a toolchain's own."""
+    parent = programs.parent
+    personal = parent in (Path.home(), Path.home() / ".local", Path("/"))
+    signs = ("pyvenv.cfg", "lib", "libexec", "package.json")
+    return parent if not personal and any(os.access(parent / sign, os.F_OK) for sign in signs) else programs
