@@ -3,21 +3,26 @@
 import re
 from typing import Literal
 
-from agents.gates.prose import words
+from agents.gates.prose import word_set, words
 
 _TOGETHER = re.compile(
     r"\b(?:junt[oa]s?|together|a la vez|de una vez|at once|in one go|(?:una sola|one|single) (?:tarea|task)"
-    r"|no (?:l[oa]s? )?(?:dividas|separes|dividir|separar)|sin (?:dividir|separar)|(?:dont|do not|no) split)\b"
+    r"|no (?:l[oa]s? )?(?:dividas|separes|dividir|separar)|sin (?:dividir|separar)"
+    r"|(?:dont|do not|no) split)\b"
 )
 _NOT_TOGETHER = re.compile(r"\b(?:no|not|dont|never|nunca)\b(?: \w+){0,3} (?:junt[oa]s?|together)\b")
-_AGREEMENT = frozenset(
-    """si yes y yep yeah ok okay vale dale sure claro adelante perfecto bien fine good correcto go proceed acuerdo
-    listo asi shown ese that order orden""".split()
+_AGREEMENT = word_set(
+    """
+    si yes y yep yeah ok okay vale dale sure claro adelante perfecto bien fine good correcto go proceed
+    acuerdo listo asi shown ese that order orden
+    """
 )
-_FILLER = frozenset(
-    """y e and then luego despues el la las los the part parte partes parts task tarea in en order orden this este
-    that ese as is esta please por favor de do haz start with empieza con finally ultimo finalmente al final last
-    after ahead looks sounds me parece gracias thanks""".split()
+_FILLER = word_set(
+    """
+    y e and then luego despues el la las los the part parte partes parts task tarea in en order orden this
+    este that ese as is esta please por favor de do haz start with empieza con finally ultimo finalmente
+    al final last after ahead looks sounds me parece gracias thanks
+    """
 )
 _NUMBERS = {
     word: number

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from itertools import groupby
+from operator import itemgetter
 
 # Stands where code or a log was, so that sentences keep their shape.
 PASTED = "\u2423"
@@ -30,20 +32,41 @@ def words(text: str) -> list[str]:
     return _WORD.findall(fold(text).replace("'", ""))
 
 
+def word_set(listing: str) -> frozenset[str]:
+    return frozenset(listing.split())
+
+
+def phrases(listing: str) -> re.Pattern[str]:
+    """Matches any of the comma-separated patterns as whole words, in text that `plain` has spelled."""
+    patterns = re.split(r", ", " ".join(listing.split()))
+    return re.compile(rf"(?<![^ ])(?:{'|'.join(patterns)})(?![^ ])")
+
+
+def plain(text: str) -> str:
+    """The words alone, one space apart."""
+    return " ".join(words(text))
+
+
 def prose(text: str) -> str:
     """The text with each run of code, traceback or log lines replaced by one `PASTED` line."""
-    kept: list[str] = []
-    fenced = False
-    for line in _without_comments(text).splitlines():
+    return "\n".join(PASTED if pasted else run for pasted, run in _runs(text)).strip()
+
+
+def pasted_blocks(text: str) -> list[str]:
+    """What `prose` replaced, in order."""
+    return [run for pasted, run in _runs(text) if pasted]
+
+
+def _runs(text: str) -> list[tuple[bool, str]]:
+    lines: list[tuple[bool, str]] = []
+    fenced = pasted = False
+    for line in _without_comments(text.replace(PASTED, " ")).splitlines():
         fence = _FENCE.match(line)
         if fence and fence[1] not in line[fence.end() :]:
             fenced = not fenced
-        elif not fenced and not fence and not _is_output(line, after_output=kept[-1:] == [PASTED]):
-            kept.append(line)
-            continue
-        if kept[-1:] != [PASTED]:
-            kept.append(PASTED)
-    return "\n".join(kept).strip()
+        pasted = fenced or bool(fence) or _is_output(line, after_output=pasted)
+        lines.append((pasted, line))
+    return [(pasted, "\n".join(line for _, line in run)) for pasted, run in groupby(lines, itemgetter(0))]
 
 
 def _is_output(line: str, after_output: bool) -> bool:

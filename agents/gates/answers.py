@@ -1,0 +1,50 @@
+"""Tells an answer that adds something from one that only hands the question back."""
+
+import re
+
+from agents.gates.evidence import find_evidence
+from agents.gates.prose import phrases, plain, words
+from agents.gates.smells import find_smells
+from agents.gates.topics import TOPICS
+from agents.gates.vagueness import vagueness
+
+# An answer is a fragment, so it is held to a far lower bar than a request.
+_HOPELESS_ODDS = 3.5
+_WORDINGS = [wording for wordings in TOPICS.values() for wording in wordings.values()]
+_OPTIONS = [plain(option) for wording in _WORDINGS for option in wording.options]
+_CHOICE = re.compile(
+    r"(?:(?:the|la|el|option|opcion) )*(?:\d ?[a-d]?|[a-d])(?: (?:y |and )?(?:\d ?[a-d]?|[a-d]))*"
+)
+_SHRUG = phrases(
+    """
+    (?:i )?(?:dont|do not) (?:know|care), idk, dunno, no idea, not sure, whatever, you
+    (?:decide|know|choose), up to you, just (?:do|fix|make) it, figure it out, no (?:lo )?se$, no (?:lo
+    )?se (?:tu|pues|como|que|bien), ni idea, da igual, como (?:veas|quieras|sea), lo que
+    (?:sea|veas|quieras), tu (?:decides|sabras|veras|mismo), decide tu, ya sabes
+    """
+)
+
+
+def added_by(answer: str, request: str) -> str:
+    """The answer without the request that it repeats and the template lines that were left blank."""
+    if request.strip():
+        answer = answer.replace(request.strip(), "")
+    for wording in _WORDINGS:
+        answer = answer.replace(wording.blank, "")
+    return answer.strip()
+
+
+def is_real(added: str, request: str) -> bool:
+    said, has = plain(added[:2000]), find_evidence(added)
+    if _CHOICE.fullmatch(said) or any(
+        option == said or (" " in option and option in said) for option in _OPTIONS
+    ):
+        return True
+    new = set(said.split()) - set(words(request))
+    if has.pasted or (new and has.files + has.names + has.numbers + has.quotes + has.errors):
+        return True
+    if len(new) < 2 or (_SHRUG.search(said) and len(new) < 12):
+        return False
+    if len(new) >= 6 and not has.hedges + has.tastes:
+        return True
+    return vagueness(added, has, find_smells(added, has)) < _HOPELESS_ODDS

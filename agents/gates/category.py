@@ -1,0 +1,78 @@
+"""Names the kind of work that a request asks for."""
+
+from agents.gates.clauses import find_clauses
+from agents.gates.evidence import FILE, READ_CHARS, Evidence
+from agents.gates.prose import phrases, plain, prose
+from agents.gates.smells import BUG
+from schemas.gates import Category
+
+_QUESTION = phrases(
+    r"""
+    what(?:s)?, why, how, where(?:s)?, which, who, explain, describe, summari[sz]e, tell me, walk me, por
+    que, donde, cual(?:es)?, cuant[oa]s?, quien, explica\\w*, resume, dime, cuentame, para que sirve
+    """
+)
+_YES_OR_NO = phrases(
+    "is, are, does, do (?:we|you|i), should, when, que, como, cuando, es, hay, esta, conviene"
+)
+_REVIEW = phrases("(?:do a |haz (?:una? )?)?(?:code )?review, audit, revis(?:a|ar|ion|es|ame), audita(?:r)?")
+_ARCHITECTURE = phrases(
+    r"""
+    (?:re)?architect\\w*, microservices?, monolith, system design, adr, event (?:driven|sourcing), multi
+    ?tenan\\w+, arquitectura, microservicios?, monolito, multiempresa, ^design (?:how|the system|a
+    system), ^disena como
+    """
+)
+_TESTS = phrases(
+    r"""
+    (?:add|write|create|need|more|improve|increase|raise|generate)(?: (?!with|and)\\w+){0,4}
+    (?:tests?|coverage), ^test, (?:anad|agreg|escrib|cre|haz|hac|gener|sub|mejor|aument|falt)\\w*(?:
+    (?!con|y)\\w+){0,3} (?:tests?|pruebas?|cobertura), ^(?:unit )?tests, ^prueba que, ^testea
+    """
+)
+_REFACTOR = phrases(
+    r"""
+    refactor\\w*, rename, extract, restructure, reorgani[sz]e, simplify, inline, tidy, clean(?: \\w+)?
+    ?up, clean, deduplicate, split, rewrite, rework, optimi[sz]e, improve the code, renombr\\w+,
+    extra(?:e|er), reestructur\\w+, reorganiz\\w+, simplific\\w+, limpi(?:a|ar)\\w*, divid(?:e|ir),
+    reescrib\\w+, optimiz\\w+, mejora el codigo
+    """
+)
+_FIX = phrases(
+    "fix(?:es)?, debug, repair, arregl\\w+, corrig\\w+, corregi\\w*, solucion(?:a|ar)\\w*, repara\\w*"
+)
+_SYMPTOM = phrases(
+    r"""
+    expected, reproduce, wrong, incorrect(?:ly)?, throws, hangs, regression, ignores, (?:should|shouldnt)
+    .* (?:but|not), returns .* (?:instead|should), esperado, reproducir\\w*, incorrect[oa], se cuelga,
+    ignora, devuelve .* (?:deberia|en vez)
+    """
+)
+
+
+def categorise(text: str, has: Evidence) -> Category:
+    """Never `mixed`: that is for the Scope Governor to say."""
+    own = FILE.sub("file", prose(text[:READ_CHARS]))[:1000]
+    clauses = find_clauses(own)
+    if not clauses:
+        return "bug" if has.errors else "feature"
+    said, opening, verb = plain(own), " ".join(clauses[0].body), clauses[0].verb
+    changes = any(clause.verb in ("add", "fix", "remove", "change") for clause in clauses)
+    asks = _QUESTION.match(opening) or ("?" in own and (_YES_OR_NO.match(opening) or not verb))
+    if asks and not changes and not (BUG.search(said) and not _QUESTION.match(opening)):
+        return "question"
+    if _REVIEW.match(opening) and not changes:
+        return "review"
+    if _FIX.match(opening):
+        return "bug"
+    if _ARCHITECTURE.search(opening):
+        return "architecture"
+    if _TESTS.search(opening):
+        return "tests"
+    if _REFACTOR.match(opening):
+        return "refactor"
+    if verb not in ("add", "remove", "change") and (
+        has.errors or any(cue.search(said) for cue in (BUG, _FIX, _SYMPTOM))
+    ):
+        return "bug"
+    return "refactor" if not verb and _REFACTOR.search(said) else "feature"

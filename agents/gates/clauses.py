@@ -1,0 +1,90 @@
+"""Cuts a request at every place where another request could begin."""
+
+import re
+from typing import Literal, NamedTuple
+
+from agents.gates.prose import PASTED, phrases, plain, word_set
+from agents.gates.verbs import KIND_OF_VERB
+
+Joint = Literal["start", "item", "line", "sentence", "semicolon", "colon", "comma", "and"]
+
+_CUT = re.compile(
+    r"""(?P<item>(?:^|\n)[ \t]*(?:(?:[-*•+]|\d{1,2}[.)-]|[a-h]\))[ \t]+(?:\[[ x]?\]\ )?|\[[ x]?\]\ )
+        |(?<=\s)\(?(?:\d|[a-h])\)\ |(?<=:\ )1\.\ |(?<=\w\w\ )[2-9]\.\ (?=\w))
+    |(?P<line>\n)
+    |(?P<sentence>(?<=[.?!])(?<!\.[a-z]\.)(?<!\d\d[,.]\.)[ \t]+)
+    |(?P<semicolon>;\ +)
+    |(?P<colon>:\ +)
+    |(?P<and>,?\ (?:and|y|e|&|\+|plus|but\ also|as\ well\ as|as[ií]\ como|adem[aá]s\ de)\ |\ (?=(?:then|luego)\ ))
+    |(?P<comma>,\ +)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_ENCLOSED = re.compile(
+    r"`[^`\n]{1,200}`|\"[^\"\n]{1,200}\"|\([^()\n]{2,200}\)|\[[^\[\]\n]{2,200}\]|\{[^{}\n]{1,200}\}"
+)
+_STRENGTH: tuple[Joint, ...] = ("comma", "and", "colon", "semicolon", "sentence", "line", "item", "start")
+
+_ASIDE = """also, additionally, separately, unrelated, by the way, btw, on top of that, besides(?: that)?, oh,
+    while (?:youre|you are|were|we are) (?:at it|(?:in )?there), (?:another|one more|one other|the other) (?:thing|job),
+    lastly, tambien, ademas, aparte(?: de eso)?, adicionalmente, asimismo, por (?:otro lado|otra parte|cierto), ah,
+    de paso, ya que (?:estas|estamos), ya puestos, aprovecha(?:ndo)?(?: para)?, otra (?:cosa|tarea), otro tema,
+    una cosa mas, por ultimo, no tiene nada que ver"""
+_SEQUENCE = """then, next, first(?:ly)?, second(?:ly)?, third, finally, after(?: that|wards), once thats done, luego,
+    despues(?: de eso)?, primero, segundo, tercero, finalmente, a continuacion, cuando (?:termines|acabes|este)"""
+_COURTESY = """and, but, so, now, just, please, pls, ok, (?:can|could|would) (?:you|we), lets, not only, y, e, pero,
+    ahora, solo, por favor, porfa, vale, (?:me )?(?:puedes|podrias|podes), vamos a"""
+_WISH = """(?:we|i|you|they) (?:also )?(?:need|want|have|should|must)(?: to)?, (?:id|wed|theyd) (?:also )?like(?: to)?,
+    need to, (?:hay|habria|tenemos|tienes) (?:que|q), (?:necesit|ocup)(?:o|amos)(?: que)?, (?:quiero|queremos)(?: que)?,
+    se (?:solicita|requiere), me gustaria(?: que)?, falta, toca, que"""
+ASIDE, SEQUENCE, WISH = phrases(_ASIDE), phrases(_SEQUENCE), phrases(_WISH)
+CONNECTIVE = phrases(f"{_ASIDE}, {_SEQUENCE}, {_COURTESY}")
+_PLACING = word_set("in en on inside dentro ahi")
+
+
+class Clause(NamedTuple):
+    """`lead` is the connectives that open it and `body` the rest, both as plain words."""
+
+    start: int
+    end: int
+    joint: Joint
+    lead: str
+    body: tuple[str, ...]
+    verb: str
+    """The kind of verb that it opens with, or nothing."""
+
+
+def find_clauses(text: str) -> list[Clause]:
+    masked = _ENCLOSED.sub(lambda span: "x" * len(span[0]), text)
+    cuts = [(cut.start(), cut.end(), cut.lastgroup) for cut in _CUT.finditer(masked)]
+    clauses: list[Clause] = []
+    start, joint, carried = 0, _STRENGTH[-1], ""
+    for end, following, name in [*cuts, (len(text), len(text), "line")]:
+        lead, body = _without_lead(plain(text[start:end]))
+        next_joint = next(kind for kind in _STRENGTH if kind == name)
+        if body:
+            clauses.append(Clause(start, end, joint, f"{carried} {lead}".strip(), body, _verb(body)))
+            joint, carried = next_joint, ""
+        else:
+            # "Also," and blank lines are no clauses: they only say how the next one is joined.
+            if PASTED in text[start:end] and clauses:
+                clauses[-1] = clauses[-1]._replace(end=end)
+            joint = "item" if next_joint == "item" else max(joint, next_joint, key=_STRENGTH.index)
+            carried = f"{carried} {lead}"[-80:]
+        start = following
+    return clauses
+
+
+def _without_lead(said: str) -> tuple[str, tuple[str, ...]]:
+    at = 0
+    while found := CONNECTIVE.match(said, at):
+        at = found.end() + 1
+    return said[:at].strip(), tuple(said[at:].split())
+
+
+def _verb(body: tuple[str, ...]) -> str:
+    if wish := WISH.match(said := " ".join(body)):
+        rest = said[wish.end() :].split()
+        return KIND_OF_VERB.get(rest[0], "add") if rest else ""
+    # "In api/users.py fix the 500": the place comes first.
+    reach = 7 if body[0] in _PLACING else 1
+    return next((KIND_OF_VERB[word] for word in body[:reach] if word in KIND_OF_VERB), "")

@@ -1,0 +1,59 @@
+"""Turns the learned estimate and the evidence into the five dimensions, and those into a score and an action."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import astuple
+
+from agents.gates.evidence import Evidence
+from schemas.gates import Action, Dimensions, Smell
+
+WEIGHTS = (3, 2, 1, 2, 2)
+PASS, NOTE, CLARIFY = 4.0, 3.0, 2.0
+
+
+def score(dimensions: Dimensions) -> float:
+    return _weighted(astuple(dimensions))
+
+
+def action_for(points: float) -> Action:
+    if points >= NOTE:
+        return "pass" if points >= PASS else "note"
+    return "clarify" if points >= CLARIFY else "reformulate"
+
+
+def grade(doubt: float, has: Evidence, smells: Sequence[Smell]) -> Dimensions:
+    """`doubt` is positive when the request should be stopped. It sets the level; the evidence sets the shape."""
+    level = max(1.6, 2.8 - 0.16 * doubt) if doubt > 0 else min(4.1, 3.1 - 0.35 * doubt)
+    wanted = [level + lean for lean in _leans(has, smells)]
+    grades = [min(5, max(1, round(value))) for value in wanted]
+    # Rounding must not carry the score across the line that the estimate was calibrated for.
+    step = -1 if doubt > 0 else 1
+    while (_weighted(grades) < NOTE) != (doubt > 0):
+        movable = [at for at, value in enumerate(grades) if 1 <= value + step <= 5]
+        grades[max(movable, key=lambda at: step * (wanted[at] - grades[at]))] += step
+    return Dimensions(*grades)
+
+
+def combine(offline: Dimensions, opinion: Dimensions) -> Dimensions:
+    """The mean of the two, with halves going to the opinion: it was asked because the offline one was unsure."""
+    pairs = zip(astuple(offline), astuple(opinion), strict=True)
+    return Dimensions(*((ours + theirs + (theirs > ours)) // 2 for ours, theirs in pairs))
+
+
+def _leans(has: Evidence, smells: Sequence[Smell]) -> tuple[float, ...]:
+    named = has.files + has.names
+    shown = bool(has.pasted) + bool(has.errors)
+    unmeasured = {"vague_improvement", "performance_without_metric", "bug_without_repro"}.intersection(smells)
+    return (
+        0.5 * bool(has.outcomes) - 0.4 * ("magic_words" in smells) - 0.2 * min(2, has.hedges),
+        (1.0 if named else 0.2 if has.places else -0.5) - 0.8 * ("implicit_context" in smells),
+        0.6 * min(2, has.limits + has.metrics) - 0.3,
+        0.4 * min(3, shown + bool(has.outcomes) + bool(has.numbers or has.quotes))
+        - 0.2
+        - 0.5 * bool(unmeasured),
+        0.4 - 1.6 * ("whole_system" in smells) - 0.8 * ("scope_creep" in smells),
+    )
+
+
+def _weighted(grades: Sequence[int]) -> float:
+    return sum(weight * value for weight, value in zip(WEIGHTS, grades, strict=True)) / 10

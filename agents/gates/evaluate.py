@@ -1,0 +1,107 @@
+"""Both gates on one request: pure, offline, and with no state."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from agents.gates import confidence, dimensions, repository
+from agents.gates.answers import added_by, is_real
+from agents.gates.category import categorise
+from agents.gates.continuation import context_bonus, is_continuation
+from agents.gates.evidence import Evidence, find_evidence
+from agents.gates.language import detect
+from agents.gates.questions import Request, ask
+from agents.gates.scope import find_parts
+from agents.gates.smells import find_smells
+from agents.gates.vagueness import vagueness
+from agents.gates.verbs import opens_with_verb
+from schemas.base import Lang
+from schemas.gates import Dimensions, GateResult, Smell
+
+# The log-odds of vagueness above which a request is stopped.
+STOP_ODDS = 0.0
+CLOSE_CALL = (2.6, 3.3)
+_GOES_ON = -0.5
+_NEUTRAL = Dimensions(3, 3, 3, 3, 3)
+_BLANK = GateResult("pass", False, "en", None, 0.0, None, (), None, (), "", (), "")
+
+
+def evaluate(
+    text: str,
+    prev_assistant: str | None = None,
+    *,
+    files: Sequence[str] = (),
+    answers: Sequence[str] = (),
+    asked: Sequence[str] = (),
+    memory: str = "",
+    opinion: Dimensions | None = None,
+    may_split: bool = True,
+) -> GateResult:
+    """`answers` are scored with the request; `asked` and `memory` rule questions out; `files` supply choices."""
+    added = [added_by(answer, text) for answer in answers]
+    whole = "\n".join([text, *added]).strip()
+    language = detect(text if len(text.split()) > 2 else whole)
+    lang: Lang = "es" if language == "es" else "en"
+    if not answers and is_continuation(text):
+        return replace(_BLANK, skipped=True, lang=lang, confidence=confidence.CONTINUATION[lang])
+    has = find_evidence(whole)
+    category = categorise(whole, has)
+    if language == "other":
+        unjudged = replace(_BLANK, action="note", lang="other", confidence=confidence.UNJUDGED)
+        return replace(unjudged, score=dimensions.score(_NEUTRAL), dimensions=_NEUTRAL, category=category)
+
+    smells = find_smells(whole, has)
+    bonus = context_bonus(text, prev_assistant)
+    doubt = _doubt(whole, has, smells, prev_assistant)
+    if any(is_real(answer, text) for answer in added):
+        doubt = min(doubt, 2 * _GOES_ON)
+    grades = dimensions.grade(doubt, has, smells)
+    if opinion:
+        grades = dimensions.combine(grades, opinion)
+    result = replace(_BLANK, lang=lang, context_bonus=bonus, category=category, smells=smells)
+
+    parts = find_parts(text, prev_assistant) if may_split else ()
+    # The sentences of a vague message are not tasks, however many there are.
+    if parts and (doubt <= 0 or all(map(opens_with_verb, parts))):
+        result = _scored(result, replace(grades, scope=min(grades.scope, 1 if len(parts) > 2 else 2)))
+        note = confidence.split_note(lang, len(parts))
+        return replace(result, action="split", category="mixed", parts=parts, confidence=note)
+
+    result = _scored(result, grades)
+    if result.action in ("clarify", "reformulate"):
+        questions, template = ask(Request(text, lang, category, smells, has), files, asked, memory)
+        # With nothing new to ask, stopping would only be nagging.
+        grades = grades if questions else dimensions.grade(_GOES_ON, has, smells)
+        result = replace(_scored(result, grades), questions=questions, reformulation=template)
+    missing = repository.missing_file(text, files)
+    note = confidence.note(lang, grades, smells, result.action == "pass", missing[0] if missing else "")
+    return replace(result, confidence=note)
+
+
+def is_close_call(result: GateResult) -> bool:
+    """Whether a second opinion could fairly change the decision to stop or to go on."""
+    if result.score is None or result.action == "split" or result.lang == "other":
+        return False
+    return CLOSE_CALL[0] <= result.score <= CLOSE_CALL[1]
+
+
+def _doubt(text: str, has: Evidence, smells: Sequence[Smell], prev_assistant: str | None) -> float:
+    if not has.words and not has.pasted:
+        return 10.0
+    doubt = vagueness(text, has, tuple(smells)) - STOP_ODDS
+    # A long text that shows code or names things is a report, however unsure its author sounds.
+    doubt -= min(6.0, has.words / 25) * (
+        has.words > 40 and has.pasted + has.files + has.names + has.errors > 1
+    )
+    if prev_assistant and prev_assistant.strip():
+        # A reply takes its "it" and its "where" from the turn before, but not a goal that nobody has stated.
+        aimless = {"vague_improvement", "whole_system", "performance_without_metric", "magic_words"} & set(
+            smells
+        )
+        return doubt if aimless and has.words <= 15 else min(doubt, _GOES_ON)
+    return doubt
+
+
+def _scored(result: GateResult, grades: Dimensions) -> GateResult:
+    score = min(5.0, round(dimensions.score(grades) + result.context_bonus, 1))
+    return replace(result, action=dimensions.action_for(score), score=score, dimensions=grades)

@@ -1,0 +1,113 @@
+"""Chooses the one to three questions for a request, and writes the template that can stand in for them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from agents.gates import repository
+from agents.gates.evidence import Evidence
+from agents.gates.prose import phrases, plain, prose
+from agents.gates.settled import asked_topics, remembered_topics
+from agents.gates.subject import find_subject
+from agents.gates.topics import TOPICS, UNNAMED
+from schemas.base import Lang
+from schemas.gates import Category, Question, Smell
+
+MAX_QUESTIONS = 3
+_QUOTED_CHARS = 600
+
+_BY_SMELL: dict[Smell, tuple[str, ...]] = {
+    "implicit_context": ("reference",),
+    "bug_without_repro": ("steps", "expected"),
+    "whole_system": ("start",),
+    "performance_without_metric": ("metric",),
+    "magic_words": ("criterion",),
+    "vague_improvement": ("goal",),
+    "scope_creep": ("first",),
+}
+_BY_CATEGORY: dict[Category, tuple[str, ...]] = {
+    "bug": ("steps", "expected"),
+    "tests": ("cases",),
+    "refactor": ("goal",),
+    "review": ("focus",),
+    "architecture": ("driver",),
+}
+_LOOK = phrases(
+    """
+    ui, ux, looks?, feel, design, layout, spacing, homepage, landing, nicer, prettier, animation, wording,
+    sound, interfaz, diseno, se ve, aspecto, aire, bonit[oa], fe[oa], portada, margenes, maquetacion,
+    animacion, tono, redaccion
+    """
+)
+_VALUE = phrases(
+    """
+    values?, limits?, timeout, thresholds?, colou?rs?, names?, prices, defaults, size, text, fields,
+    columns, formats, filters, options, valor(?:es)?, limites?, umbral(?:es)?, colores, nombres?, precios,
+    tamano, textos?, campos, columnas, formatos, filtros, opciones
+    """
+)
+_NEW = phrases(
+    r"""
+    add, build, create, implement, integrate, (?:we|i) (?:need|want), let, support, anade, agrega\\w*,
+    crea, monta, implementa, integra\\w*, mete\\w*, hazme, haz una?, necesit\\w+, quiero, queremos
+    """
+)
+
+
+class Request(NamedTuple):
+    text: str
+    lang: Lang
+    category: Category
+    smells: tuple[Smell, ...]
+    evidence: Evidence
+
+
+def ask(
+    request: Request, files: Sequence[str], asked: Sequence[str], memory: str
+) -> tuple[tuple[Question, ...], str]:
+    """The questions and the reformulation. Both are empty when everything has been asked already."""
+    subject = find_subject(request.text)
+    missing = repository.missing_file(request.text, files)
+    settled = asked_topics(asked) | remembered_topics(memory, subject)
+    main = [*(["missing_file"] if missing else []), *_main_topics(request)]
+    topics = [topic for topic in dict.fromkeys(main) if topic not in settled][:MAX_QUESTIONS]
+    # A third question has to earn its place; these only keep a single one company.
+    topics += [topic for topic in ("done", "example") if topic not in settled][: len(topics) < 2]
+
+    wordings = TOPICS[request.lang]
+    questions = []
+    for topic in topics:
+        about, options = subject or UNNAMED[request.lang], wordings[topic].options
+        if topic == "missing_file" and missing:
+            about, options = missing
+        elif topic in ("where", "start") and files:
+            options = repository.places(subject or request.text, files)
+        questions.append(
+            Question(wordings[topic].question.format(about).replace(" de el ", " del "), options)
+        )
+    blanks = [wordings[topic].blank for topic in topics]
+    return tuple(questions), "\n".join([_quoted(request.text), *blanks]).strip() if topics else ""
+
+
+def _main_topics(request: Request) -> list[str]:
+    said, has = plain(prose(request.text[:2000])), request.evidence
+    topics = [topic for smell, asks in _BY_SMELL.items() if smell in request.smells for topic in asks]
+    if not set(topics) - {"start", "first"}:
+        topics += _BY_CATEGORY.get(request.category) or [_feature_topic(said)]
+    if "metric" in topics:
+        topics = [topic for topic in topics if topic != "goal"]
+    if _LOOK.search(said):
+        topics = ["look" if topic in ("goal", "change") else topic for topic in topics]
+    if not has.files + has.names and not {"start", "reference", "behaviour"}.intersection(topics):
+        topics.append("where")
+    return topics
+
+
+def _feature_topic(said: str) -> str:
+    if _VALUE.search(said) and len(said) < 120:
+        return "value"
+    return "behaviour" if _NEW.search(said) else "change"
+
+
+def _quoted(text: str) -> str:
+    text = text.strip()
+    return text if len(text) <= _QUOTED_CHARS else text[:_QUOTED_CHARS].rsplit(" ", 1)[0] + " …"

@@ -1,0 +1,93 @@
+"""Relates a request to the repository's tracked paths."""
+
+import re
+from collections.abc import Sequence
+from difflib import get_close_matches
+from posixpath import basename, dirname, splitext
+
+import numpy as np
+
+from agents.gates.evidence import FILE, READ_CHARS
+from agents.gates.model import load
+from agents.gates.prose import phrases, plain, prose, word_set, words
+
+MAX_CHOICES = 4
+_MAX_COMPARED = 3000
+_CREATES = phrases(
+    r"""
+    creat\\w+, new, add an?, write, generate, save, output, as, (?:in)?to, called, named, crea\\w*,
+    nuev[oa], escrib\\w+, gener\\w+, guard\\w+, llamad[oa], como, a
+    """
+)
+_NOT_FILES = word_set("node.js next.js nuxt.js vue.js react.js express.js three.js chart.js d3.js nest.js")
+_NOT_SOURCE = re.compile(
+    r"(?:^|/)(?:\.|tests?/|test_|__init__|docs?/|LICENSE)|\.(?:md|txt|lock|png|jpg|svg|toml|json)$"
+)
+_SMALL = word_set("the las los del una que con para por and for with src lib app all todo toda code codigo")
+
+
+def missing_file(text: str, files: Sequence[str]) -> tuple[str, tuple[str, ...]] | None:
+    """A file that the request takes to exist and does not, with the paths that it may have meant."""
+    if not files:
+        return None
+    own = prose(text[:READ_CHARS])
+    for found in list(FILE.finditer(own))[:10]:
+        name = found[0].removeprefix("./")
+        before = plain(" ".join(own[: found.start()].split()[-3:]))
+        if name.lower() in _NOT_FILES or _CREATES.search(before):
+            continue
+        ending = f"/{name.lower()}"
+        if not any(f"/{path.lower()}".endswith(ending) for path in files):
+            return name, _similar(name, files)
+    return None
+
+
+def places(about: str, files: Sequence[str]) -> tuple[str, ...]:
+    """The paths that the words point to; failing that, the repository's main parts."""
+    sources = [path for path in files if not _NOT_SOURCE.search(path)] or list(files)
+    wanted = [word for word in words(about)[:40] if len(word) > 2 and word not in _SMALL]
+    return _related(wanted, sources) or _main_parts(sources)
+
+
+def _similar(name: str, files: Sequence[str]) -> tuple[str, ...]:
+    paths: dict[str, list[str]] = {}
+    for path in files:
+        paths.setdefault(splitext(basename(path))[0].lower(), []).append(path)
+    stem = splitext(basename(name))[0].lower()
+    close = get_close_matches(stem, [known for known in paths if known[:1] == stem[:1]], cutoff=0.7)
+    return tuple(path for known in close for path in paths[known])[:MAX_CHOICES] or places(stem, files)
+
+
+def _related(wanted: Sequence[str], sources: Sequence[str]) -> tuple[str, ...]:
+    named = {path: set(words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", splitext(path)[0]))) for path in sources}
+    vocabulary = sorted(set().union(*named.values()) - _SMALL)
+    stems = {word[:5].removesuffix("s") for word in wanted}
+    hits = {word for word in vocabulary if word[:5].removesuffix("s") in stems}
+    hits = hits or _translations(wanted, vocabulary[:_MAX_COMPARED])
+    ranked = sorted((-len(hits & said), len(path), path) for path, said in named.items() if hits & said)
+    return tuple(path for *_, path in ranked[:MAX_CHOICES])
+
+
+def _translations(wanted: Sequence[str], vocabulary: Sequence[str]) -> set[str]:
+    """People say "las facturas" of a file called invoices.py."""
+    if not wanted or not vocabulary:
+        return set()
+    vectors = load().vectors
+    theirs = np.concatenate([vectors.of([word]) for word in vocabulary])
+    likeness = np.einsum("ik,jk->ij", theirs, vectors.of(wanted)).max(1)
+    return {word for word, alike in zip(vocabulary, likeness, strict=True) if alike > 0.75}
+
+
+def _main_parts(sources: Sequence[str]) -> tuple[str, ...]:
+    if len(sources) <= MAX_CHOICES:
+        return tuple(sorted(sources))
+    for depth in range(1, 6):
+        sizes: dict[str, int] = {}
+        for path in sources:
+            part = "/".join(path.split("/")[:depth]) + (
+                "/" if dirname(path) and path.count("/") >= depth else ""
+            )
+            sizes[part] = sizes.get(part, 0) + 1
+        if len(sizes) > 1:
+            break
+    return tuple(sorted(sizes, key=lambda part: (-sizes[part], part))[:MAX_CHOICES])

@@ -1,0 +1,63 @@
+"""Works out what need not be asked: it was asked before, or the user's memory file answers it."""
+
+from collections.abc import Sequence
+
+from agents.gates.evidence import find_evidence
+from agents.gates.prose import phrases, plain, words
+from agents.gates.topics import TOPICS
+
+# How anyone, the planner included, would word a question on the topic.
+_ASKS = {
+    "steps": phrases("steps, reproduce, pasos, reproduc\\w+"),
+    "expected": phrases("expect\\w*, esper(?:as|abas|ado)"),
+    "metric": phrases("how fast, what number, latency, metric, que cifra, latencia, metrica"),
+    "where": phrases(
+        "which (?:file|module|screen|page), (?:que|cual) (?:archivo|fichero|modulo|pantalla|pagina)"
+    ),
+}
+# How a line of memory would word the answer.
+_ANSWERS = {
+    "metric": phrases(
+        "fast\\w*, performance, latency, p9\\d, respon\\w+, rapid\\w+, rendimiento, latencia, respuesta, optimi\\w+"
+    ),
+    "goal": phrases(
+        "(?:improv|clean|optimi|refactor|mejor|limpi)\\w* .*(?:means?|significa|quiere decir|es|is)"
+    ),
+    "look": phrases("style guide, design system, guia de estilo, sistema de diseno"),
+    "done": phrases(
+        "done (?:means|when), definition of done, (?:terminado|listo|hecho) (?:significa|cuando|es)"
+    ),
+    "cases": phrases("tests? .*cover\\w*, (?:tests?|pruebas) .*cubr\\w+"),
+    "focus": phrases("reviews? .*(?:focus|look for), revis\\w+ .*(?:fijate|busca|centra\\w*)"),
+    "start": phrases("start with, empieza por, empezar por"),
+    "reference": phrases(
+        "(?:like before|as usual|the usual|como antes|de siempre) .*(?:means?|significa|es|is)"
+    ),
+}
+
+
+def asked_topics(asked: Sequence[str]) -> set[str]:
+    settled = set()
+    for question in map(plain, asked):
+        ours = {
+            topic
+            for wordings in TOPICS.values()
+            for topic, wording in wordings.items()
+            if all(plain(piece) in question for piece in wording.question.split("{}"))
+        }
+        settled |= ours or {topic for topic, cue in _ASKS.items() if cue.search(question)}
+    return settled | ({"where", "start"} if settled & {"where", "start", "missing_file"} else set())
+
+
+def remembered_topics(memory: str, subject: str) -> set[str]:
+    nouns = {word for word in words(subject) if len(word) > 3}
+    settled = set()
+    for line in (line[:400] for line in memory.splitlines()):
+        said = plain(line)
+        topics = {topic for topic, cue in _ANSWERS.items() if cue.search(said)}
+        if "metric" in topics and not find_evidence(line).metrics:
+            topics.remove("metric")
+        if nouns and nouns <= set(said.split()) and (find_evidence(line).files or "/" in line):
+            topics.add("where")
+        settled |= topics
+    return settled

@@ -1,0 +1,91 @@
+"""Measures the gates: `python -m benchmarks.gates.accuracy [FILE.jsonl ...]`.
+
+With no file it reads the held-out requests. A file's rows have `text` and either `expect` (pass, ask or split,
+with `lang` and perhaps `prev_assistant`) or `underspecified` (0 to 3).
+"""
+
+import argparse
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from random import Random
+
+from agents.gates.evaluate import evaluate
+from agents.gates.prose import fold
+from benchmarks.gates import examples
+from benchmarks.gates.examples import Example
+from benchmarks.gates.variations import with_typo
+
+STOPS = ("clarify", "reformulate", "split")
+_HALVES = {"all": slice(None), "even": slice(0, None, 2), "odd": slice(1, None, 2)}
+
+
+def report_requests(data: Sequence[Example]) -> None:
+    judged = [(example, evaluate(example.text, example.prev_assistant).action) for example in data]
+    vague = [(example.lang, action in STOPS) for example, action in judged if example.expect == "ask"]
+    good = [(bool(e.prev_assistant), action in STOPS) for e, action in judged if e.expect == "pass"]
+    _share("vague stopped", [stopped for _, stopped in vague])
+    for lang in ("en", "es"):
+        _share(f"vague stopped, {lang}", [stopped for spoken, stopped in vague if spoken == lang])
+    _share("bundles split", [action == "split" for example, action in judged if example.expect == "split"])
+    _share("good stopped", [stopped for _, stopped in good])
+    if any(replies for replies, _ in good):
+        _share("good stopped, standalone", [stopped for replies, stopped in good if not replies])
+        _share("good stopped, after a turn", [stopped for replies, stopped in good if replies])
+    chance = Random(0)
+    respellings: dict[str, Callable[[str], str]] = {
+        "no accents or capitals": fold,
+        "a typo": lambda text: with_typo(text, chance),
+    }
+    for name, respell in respellings.items():
+        after = [evaluate(respell(example.text), example.prev_assistant).action for example, _ in judged]
+        same = [(new in STOPS) == (old in STOPS) for new, (_, old) in zip(after, judged, strict=True)]
+        _share(f"same outcome, {name}", same)
+
+
+def report_issues(issues: Sequence[tuple[str, int]]) -> None:
+    judged = [(evaluate(text), label) for text, label in issues]
+    _share("well-specified stopped", [result.action in STOPS for result, label in judged if label == 0])
+    print(
+        f"  {'AUROC of the score':38}{auroc([(result.score or 5.0, label >= 2) for result, label in judged]):.3f}"
+    )
+    print(f"  {'AUROC of length alone':38}{auroc([(len(text), label >= 2) for text, label in issues]):.3f}")
+
+
+def auroc(scored: Sequence[tuple[float, bool]]) -> float:
+    """The chance that an underspecified issue scores below one that is not."""
+    unclear = [score for score, underspecified in scored if underspecified]
+    clear = [score for score, underspecified in scored if not underspecified]
+    return (
+        sum((low < high) + (low == high) / 2 for low in unclear for high in clear) / len(unclear) / len(clear)
+    )
+
+
+def _share(name: str, outcomes: Sequence[bool]) -> None:
+    if outcomes:
+        print(f"  {name:38}{sum(outcomes) / len(outcomes):6.1%}  ({sum(outcomes)} of {len(outcomes)})")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="*", type=Path)
+    parser.add_argument(
+        "--rows", choices=_HALVES, default="all", help="which rows of each file, counted from 0"
+    )
+    args = parser.parse_args()
+    if not args.files:
+        print("held-out requests")
+        report_requests(examples.read(examples.HELD_OUT))
+    for path in args.files:
+        rows = [json.loads(line) for line in path.read_bytes().splitlines()][_HALVES[args.rows]]
+        print(f"{path.name}, {args.rows} rows")
+        if "underspecified" in rows[0]:
+            report_issues([(row["text"], int(row["underspecified"])) for row in rows])
+        else:
+            report_requests(
+                [Example(r["text"], r["expect"], r["lang"], r.get("prev_assistant")) for r in rows]
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,34 @@
+"""Reads the model-written, model-labelled requests in `data/`.
+
+One request a line, with `\\n` for a line break. `¦` marks where each part of a bundle begins, and `⇒` separates
+a previous turn from the reply to it.
+"""
+
+from pathlib import Path
+from typing import NamedTuple
+
+DATA = Path(__file__).with_name("data")
+HELD_OUT = DATA / "held_out"
+PART = "¦"
+_EXPECTED = {"vague": "ask", "good": "pass", "bundles": "split", "turns": "pass"}
+
+
+class Example(NamedTuple):
+    marked: str
+    expect: str
+    lang: str
+    prev_assistant: str | None = None
+
+    @property
+    def text(self) -> str:
+        return self.marked.replace(PART, "")
+
+
+def read(folder: Path) -> list[Example]:
+    examples = []
+    for path in sorted(folder.glob("*.txt")):
+        kind, lang = path.stem.split(".")
+        for line in path.read_text(encoding="utf-8").splitlines():
+            previous, _, text = line.replace("\\n", "\n").rpartition(" ⇒ ")
+            examples.append(Example(text, _EXPECTED[kind], lang, previous or None))
+    return examples
