@@ -1,0 +1,95 @@
+"""What the tester and the builder share: a model edits the files that the plan gives it, and no others."""
+
+from typing import TypeVar
+
+from agents.model.conversation import converse
+from agents.model.structured import read_reply, reply_schema
+from agents.prompting import clip, house_rules, make_prompt, shown_files
+from agents.step import Step, Stopped
+from agents.tools import Toolbox
+from agents.whole_files import fenced_files
+from agents.workspace import paths
+from agents.workspace.detect import narrowed
+from agents.workspace.draft import Draft
+from schemas.calls import Prompt
+from schemas.errors import Invalid
+from schemas.outcomes import Edited, Failed
+from schemas.replies import Verdict, WorkReport
+
+E = TypeVar("E", bound=Edited)
+
+# The embedded model has to write a file out again within its token limit.
+_ROOM, _SMALL_ROOM = 40_000, 8_000
+
+
+def edit(step: Step, kind: type[E], writable: tuple[str, ...], also_shown: tuple[str, ...]) -> E:
+    draft = Draft(step.store, step.tree, writable)
+    if step.model.whole_files:
+        report = _by_whole_files(step, draft, writable, also_shown)
+    else:
+        tools = Toolbox(draft, lambda targets: _run_tests(step, draft, targets))
+        report = converse(
+            step,
+            lambda: _prompt(step.item.role, step, draft, tools, writable, also_shown),
+            lambda text: read_reply(WorkReport, text),
+            tools,
+        )
+    # The tools have refused these already; the diff is checked in case they ever do not.
+    if strays := [f.path for f in step.store.changes(step.tree, draft.tree()) if f.path not in writable]:
+        raise Stopped(Failed("invalid_output", f"the change touches unplanned files: {', '.join(strays)}"))
+    blocker = (report.blocker or "").strip() or None
+    return kind(step.change(draft.tree()), report.summary, blocker, tuple(dict.fromkeys(draft.refused)))
+
+
+def _by_whole_files(
+    step: Step, draft: Draft, writable: tuple[str, ...], others: tuple[str, ...]
+) -> WorkReport:
+    shown = shown_files(draft, writable, _SMALL_ROOM if step.model.small else _ROOM)
+    if unseen := [path for path in writable if path in draft.files and path not in shown]:
+        detail = f"this model rewrites whole files, and cannot take {unseen[0]}: it is too large, or not text"
+        raise Stopped(Failed("blocked", detail))
+
+    def read(text: str) -> WorkReport:
+        files = fenced_files(text, writable)
+        for path, content in files.items():
+            draft.write(path, content)
+        return WorkReport(", ".join(files), None)
+
+    return converse(step, lambda: _prompt("whole_files", step, draft, None, writable, others), read, None)
+
+
+def _prompt(
+    name: str,
+    step: Step,
+    draft: Draft,
+    tools: Toolbox | None,
+    writable: tuple[str, ...],
+    others: tuple[str, ...],
+) -> Prompt:
+    reviewed = step.item.reviewed
+    return make_prompt(
+        name,
+        step,
+        tools,
+        reply_schema(WorkReport) if tools else None,
+        writable=writable,
+        shown=shown_files(draft, writable + others, _ROOM),
+        rules=house_rules(step, Draft(step.store, step.base_tree)),
+        verdict=step.load(reviewed.verdict, Verdict) if reviewed else None,
+    )
+
+
+def _run_tests(step: Step, draft: Draft, targets: list[str]) -> str:
+    if not step.test_command:
+        raise Invalid("this repository has no test command")
+    checked = []
+    for target in targets:
+        path, separator, name = target.partition("::")
+        path = paths.clean(path)
+        tracked = path in draft.files or any(other.startswith(f"{path}/") for other in draft.files)
+        if path.startswith(("-", "@")) or not tracked or not name.isprintable():
+            raise Invalid(f"{target} is not a tracked file or folder")
+        checked.append(path + separator + name)
+    command = (narrowed(step.test_command, checked) if checked else None) or step.test_command
+    run = step.suite.run(draft.tree(), command)
+    return f"$ {command}\n{run.ending}\n{clip(run.output, 10_000)}"

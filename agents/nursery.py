@@ -1,0 +1,83 @@
+"""The parent of the agents: `python -m agents.nursery BOARD BACKEND STALL_SECONDS ROLE...`.
+
+It imports everything once and forks, so the agents share that memory. It has no threads, which makes forking
+safe. It replaces an agent that dies or hangs, and ends them all when its standard input closes.
+"""
+
+import gc
+import logging
+import mmap
+import os
+import select
+import signal
+import sys
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import cast
+
+from setproctitle import setproctitle
+
+from agents.process import exit_with, serve
+from blackboard.board import Board
+from blackboard.silence import Silence
+from schemas.base import Role
+
+log = logging.getLogger("pizarra")
+
+_CHECK_S = 0.25
+
+
+@dataclass
+class Child:
+    role: Role
+    pid: int = 0
+    silence: Silence = field(default_factory=Silence)
+    heartbeat: mmap.mmap = field(default_factory=lambda: mmap.mmap(-1, 8))
+
+    def beat(self) -> None:
+        self.heartbeat[:] = time.monotonic_ns().to_bytes(8)
+
+
+def tend(board: Board, roles: list[Role], stall_s: float) -> None:
+    lifeline, held = os.pipe()
+    children = [Child(role) for role in roles]
+    while True:
+        for child in children:
+            if child.pid and child.silence.seconds(child.heartbeat[:]) > stall_s:
+                log.warning("the %s agent hangs; replacing it", child.role)
+                os.kill(child.pid, signal.SIGKILL)
+            if not child.pid or os.waitpid(child.pid, os.WNOHANG)[0]:
+                _start(board, child, lifeline, held)
+        if select.select([0], [], [], _CHECK_S)[0]:
+            break
+    for child in children:
+        os.kill(child.pid, signal.SIGKILL)
+    for child in children:
+        os.waitpid(child.pid, 0)
+
+
+def _start(board: Board, child: Child, lifeline: int, held: int) -> None:
+    child.beat()
+    child.pid = os.fork()
+    if child.pid == 0:
+        try:
+            os.close(held)
+            exit_with(lifeline)
+            serve(board, child.role, child.beat)
+        except BaseException:
+            log.exception("the %s agent stopped", child.role)
+            time.sleep(1)  # So that a cause that lasts does not flood the terminal.
+        finally:
+            os._exit(1)
+
+
+if __name__ == "__main__":
+    root, backend, stall, *names = sys.argv[1:]
+    logging.basicConfig(format="pizarra: %(message)s")
+    setproctitle(f"pizarra nursery --board {root}")
+    if backend == "anthropic":
+        import agents.model.claude  # noqa: F401
+    gc.freeze()
+    tend(Board(Path(root)), cast(list[Role], names), max(float(stall), 2))
+    os._exit(0)

@@ -1,0 +1,79 @@
+"""Turns a role's prompt file into what its model is shown."""
+
+import re
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from agents.step import Step
+from agents.tools import Toolbox
+from agents.workspace.draft import Draft
+from blackboard.memory import read_memory
+from schemas.calls import Prompt
+from schemas.errors import Invalid
+
+_FOLDER = Path(__file__).with_name("prompts")
+# What stands above this line holds no text from a user or a repository.
+_DIVIDER = "\n=== user ===\n"
+_CONVENTIONS = ("AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md", ".cursorrules")
+
+
+def make_prompt(
+    name: str, step: Step, tools: Toolbox | None, reply_schema: dict[str, Any] | None, **values: object
+) -> Prompt:
+    language = {"en": "English", "es": "Spanish"}[step.item.lang]
+    text = _templates().get_template(f"{name}.j2").render(step=step, language=language, **values)
+    system, _, user = text.partition(_DIVIDER)
+    return Prompt(_version(name), system.strip(), user.strip(), tools.offered if tools else (), reply_schema)
+
+
+def house_rules(step: Step, base: Draft) -> dict[str, str]:
+    """The repository's conventions files and the user's memory, by name."""
+    found = shown_files(base, _CONVENTIONS, 16_000)
+    if memory := read_memory(step.board, Path(step.item.repo)):
+        found["The user's memory"] = memory
+    return {name: clip(text, 800 if step.model.small else 16_000) for name, text in found.items()}
+
+
+def shown_files(draft: Draft, paths: tuple[str, ...] | list[str], room: int) -> dict[str, str]:
+    """The text of those of `paths` that exist and fit whole."""
+    shown = {}
+    for path in paths:
+        try:
+            text = draft.read(path)
+        except Invalid:
+            continue
+        if path in _CONVENTIONS or len(text) <= room:
+            shown[path] = text
+            room -= len(text)
+    return shown
+
+
+def clip(text: str, limit: int) -> str:
+    """Keeps mostly the end, where a test run says what failed."""
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 4]}\n[{len(text) - limit:,} characters left out]\n{text[-limit * 3 // 4 :]}"
+
+
+def fence(text: str) -> str:
+    """A code fence that `text` cannot close."""
+    marks = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{marks}\n{text.rstrip()}\n{marks}"
+
+
+@cache
+def _templates() -> Environment:
+    loader = FileSystemLoader(_FOLDER)
+    templates = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True)
+    templates.filters.update(fence=fence, clip=clip)
+    return templates
+
+
+@cache
+def _version(name: str) -> str:
+    files = [_FOLDER / f"{name}.j2", *sorted(_FOLDER.glob("_*.j2"))]
+    return f"{name}-{sha256(b''.join(file.read_bytes() for file in files)).hexdigest()[:12]}"
