@@ -1,0 +1,122 @@
+"""Finds the fields in a JSON file, or in a text file's YAML front matter."""
+
+import json
+import re
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+from typing import Any
+
+import yaml
+
+from schemas.errors import Invalid
+
+MAX_DEPTH = 50
+_MAX_ALIASES = 10
+SEVERAL = "the file holds several tasks; give each a file of its own"
+_TITLE = r"(?P<title>[^\n{\[]*\n\s*?)??"
+_BLOCK = r"^---[ \t]*\n(?P<block>.*?)^(?:---|\.\.\.)[ \t]*$"
+
+
+def field_name(key: str) -> str:
+    return re.sub(r"[\s-]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key.strip())).lower()
+
+
+def json_fields(text: str) -> dict[str, Any]:
+    _check_json_depth(text)
+    try:
+        value = json.loads(text, object_pairs_hook=_once_each, strict=False)
+    except json.JSONDecodeError as error:
+        if error.msg == "Extra data" and text[error.pos :].lstrip(", \n").startswith("{"):
+            raise Invalid(SEVERAL) from None
+        raise Invalid(f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}") from None
+    except ValueError as error:
+        raise Invalid(f"not valid JSON: {error}") from None
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    if (isinstance(value, list) and value) or (isinstance(value, dict) and isinstance(value.get("tasks"), list)):
+        raise Invalid(SEVERAL)
+    if not isinstance(value, dict):
+        raise Invalid('a JSON task is one object, like {"task": "…"}')
+    return value
+
+
+def front_matter(text: str, known: Collection[str]) -> tuple[dict[str, Any], str]:
+    """The fields and the text after them. Markdown that merely opens with a rule has no fields."""
+    text = text.strip()
+    found = re.match(_TITLE + _BLOCK, text, re.MULTILINE | re.DOTALL)
+    if not found or not _names_fields(found["block"], known, strictly=bool(found["title"])):
+        return {}, text
+    body = text[found.end() :].strip()
+    unfenced = re.sub(r"(?ms)^```.*?^```", "", body)
+    if any(_names_fields(block, known, strictly=True) for block in re.split(r"(?m)^---[ \t]*\n", unfenced)[1:]):
+        raise Invalid(SEVERAL)
+    first_line = text[: found.start("block")].count("\n")
+    return _yaml_fields(found["block"], first_line), f"{found['title'] or ''}{body}".strip()
+
+
+def _names_fields(block: str, known: Collection[str], *, strictly: bool) -> bool:
+    rows = [row for row in block.splitlines() if row.strip() and not row.lstrip().startswith("#")]
+    pairs = [re.match(r"""\s*["']?([A-Za-z][\w -]{0,30}?)["']?[ \t]*:""", row) for row in rows]
+    keys = [pair[1] for pair in pairs if pair]
+    if not pairs or not pairs[0]:
+        return False
+    if strictly:
+        return all(field_name(key) in known for key in keys) and any(key in known for key in keys)
+    # `Note: …` between two rules is prose; `repository: …` is a field with the wrong name.
+    near = any(get_close_matches(field_name(key), known, n=1, cutoff=0.8) for key in keys)
+    return near or all(re.fullmatch(r"[a-z][a-z0-9_]*", key) for key in keys)
+
+
+def _yaml_fields(block: str, first_line: int) -> dict[str, Any]:
+    try:
+        _check_yaml_size(block)
+        # Every scalar stays text: `base: 1234e56` is a commit, and `test: true` a command.
+        node = yaml.compose(block, yaml.BaseLoader)
+        if not isinstance(node, yaml.MappingNode):
+            raise Invalid("the front matter must be lines like `repo: ~/shop`, with a space after the colon")
+        return _once_each((str(key.value), _plain(value)) for key, value in node.value)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        place = f"line {first_line + mark.line + 1}, column {mark.column + 1}: " if mark else ""
+        advice = "put quotes around a value that holds *, : or #"
+        raise Invalid(f"{place}the front matter is not valid YAML: {error.problem}; {advice}") from None
+    except yaml.YAMLError as error:
+        raise Invalid(f"the front matter is not valid YAML: {error}") from None
+
+
+def _plain(node: yaml.Node, in_list: bool = False) -> Any:
+    if isinstance(node, yaml.ScalarNode):
+        return None if not node.style and node.value in ("", "~", "null") else node.value
+    if isinstance(node, yaml.SequenceNode):
+        return [] if in_list else [_plain(item, in_list=True) for item in node.value]
+    # In a list, `- total: 0 when empty` is a sentence with a colon.
+    texts = [part.value for pair in node.value for part in pair if isinstance(part, yaml.ScalarNode)]
+    return ": ".join(texts) if in_list and len(texts) == 2 == 2 * len(node.value) else {}
+
+
+def _check_yaml_size(block: str) -> None:
+    depth = aliases = 0
+    for event in yaml.parse(block, yaml.BaseLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        aliases += isinstance(event, yaml.AliasEvent)
+        if depth > MAX_DEPTH:
+            raise Invalid(f"the front matter is nested more than {MAX_DEPTH} deep")
+        if aliases > _MAX_ALIASES:
+            raise Invalid(f"the front matter has over {_MAX_ALIASES} YAML aliases, which can expand without bound")
+
+
+def _check_json_depth(text: str) -> None:
+    depth = 0
+    for token in re.finditer(r'"(?:[^"\\]|\\.)*+"?|[][{}]', text, re.DOTALL):
+        depth += (token[0] in "[{") - (token[0] in "]}")
+        if depth > MAX_DEPTH:
+            raise Invalid(f"the JSON is nested more than {MAX_DEPTH} deep")
+
+
+def _once_each(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for key, value in pairs:
+        if field_name(key) in fields:
+            raise Invalid(f'the field "{field_name(key)[:80]}" appears twice')
+        fields[field_name(key)] = value
+    return fields

@@ -1,0 +1,182 @@
+"""The only way in: each inbox file becomes one trail entry, or lands whole in `rejected/`."""
+
+import logging
+import os
+import stat
+import time
+from hashlib import sha256
+from pathlib import Path, PurePath
+
+from msgspec.structs import replace
+
+from agents.workspace import repository
+from blackboard.trail import Trail
+from pizarra.intake import answers, inbox
+from pizarra.intake.submission import Arrival, slug, submitted
+from pizarra.intake.task_file import Letter, read_letter
+from pizarra.supervision.desk import Desk
+from pizarra.supervision.task import TaskRecord
+from schemas.errors import Invalid, PizarraError
+from schemas.inbox import Answer, Task
+from schemas.trail import Cancelled, FromInbox
+
+log = logging.getLogger("pizarra")
+
+# So that a flood of files does not keep results waiting.
+_BATCH = 20
+_RETRY_S = 5
+
+
+class Intake:
+    """`expecting`: a file is about to be taken. `troubled`: one was rejected, or could not be stored."""
+
+    def __init__(self, desk: Desk, default_repo: Path | None, only: frozenset[str] | None) -> None:
+        self.expecting = self.troubled = False
+        self._desk = desk
+        self._board = desk.board
+        self._default_repo = default_repo
+        self._only = only
+        self._backlog: list[Path] = []
+        self._seen: dict[Path, tuple[tuple[int, int], float]] = {}
+        self._retry_at: float | None = 0.0
+        self._fault = ""
+
+    def take_in(self) -> bool:
+        """True if there is more to take at once."""
+        if self._retry_at is not None and time.monotonic() < self._retry_at:
+            return False
+        try:
+            if self._retry_at is not None:
+                for taken in inbox.already_taken(self._board):
+                    self._use(taken)
+                self._retry_at = None
+            if not self._backlog:
+                self._scan()
+            batch, self._backlog = self._backlog[:_BATCH], self._backlog[_BATCH:]
+            took = [self._consider(path) for path in batch]
+        except OSError as error:
+            if self._fault != error.strerror:
+                log.error("the inbox waits, because the board cannot be written: %s", error)
+            self._fault, self._retry_at = error.strerror or "", time.monotonic() + _RETRY_S
+            self.expecting, self.troubled = False, True
+            return False
+        return any(took) or bool(self._backlog)
+
+    def _scan(self) -> None:
+        self.expecting = False
+        self._board.inbox.mkdir(exist_ok=True)
+        found = []
+        for entry in os.scandir(self._board.inbox):
+            mine = self._only is None or entry.name.partition(".")[0] in self._only
+            if mine and not inbox.is_leftover(entry.name):
+                try:
+                    found.append((entry.stat(follow_symlinks=False).st_mtime_ns, Path(entry.path)))
+                except FileNotFoundError:
+                    continue
+        self._backlog = [path for _, path in sorted(found)]
+        self._seen = {path: self._seen[path] for path in self._backlog if path in self._seen}
+
+    def _consider(self, path: Path) -> bool:
+        try:
+            if not self._is_ready(path):
+                return False
+            taken = inbox.take(self._board, path)
+        except FileNotFoundError:
+            return False
+        self._seen.pop(path, None)
+        self._use(taken)
+        return True
+
+    def _is_ready(self, path: Path) -> bool:
+        found = path.lstat()
+        stamp = (found.st_mtime_ns, found.st_size)
+        if path not in self._seen or self._seen[path][0] != stamp:
+            self._seen[path] = (stamp, time.monotonic())
+        fresh = time.monotonic() - self._seen[path][1] < inbox.GRACE_S
+        if stat.S_ISREG(found.st_mode) and found.st_size == 0:
+            return False
+        if inbox.is_being_written(path, found):
+            self.expecting |= fresh
+            return False
+        try:
+            read_letter(path.name, inbox.read_whole(path))
+        except Invalid:
+            self.expecting |= fresh  # Its writer may open it again to finish.
+            return not fresh
+        return True
+
+    def _use(self, taken: inbox.Taken) -> None:
+        try:
+            raw = inbox.read_whole(taken.path)
+            arrival = Arrival(taken.ticket, taken.name, raw, taken.path.lstat().st_uid)
+            letter = read_letter(taken.name, raw)
+            if isinstance(letter.message, Task):
+                self._submit(letter.message, arrival)
+            else:
+                self._answer(letter.message, letter, arrival)
+        except OSError:
+            raise
+        except Exception as error:
+            cause = str(error) if isinstance(error, PizarraError) else f"a defect in Pizarra: {error!r}"
+            kept = inbox.reject(self._board, taken, f"inbox/{taken.name}: {cause}")
+            log.error("rejected %s: %s (kept as %s)", taken.name, cause, kept)
+            self.troubled = True
+        else:
+            taken.release()
+
+    def _submit(self, task: Task, arrival: Arrival, parent: TaskRecord | None = None) -> None:
+        if task_id := self._new_id(task.id, PurePath(arrival.name).stem if parent is None else task.task, arrival):
+            first = submitted(self._board, self._desk.settings, task_id, task, arrival, self._default_repo)
+            if parent and parent.state.planned:
+                first = replace(first, parent=parent.id, parent_plan=parent.state.planned.plan)
+                first = replace(first, lang=parent.state.submitted.lang)
+            self._desk.open(task_id, first)
+
+    def _new_id(self, given: str | None, words: str, arrival: Arrival) -> str | None:
+        """None if this very file has become a task already. Ids follow from the ticket, so a restart agrees."""
+        digest = sha256(arrival.ticket.encode()).hexdigest()
+        for task_id in [given] if given else [f"{slug(words)}-{digest[:length]}" for length in (4, 8, 16)]:
+            entries = Trail(self._board, task_id).entries
+            if not entries:
+                return task_id
+            if isinstance(entries[0].event, FromInbox) and entries[0].event.ticket == arrival.ticket:
+                return None
+        raise Invalid(f'a task with the id "{given}" exists; remove `id` to make a new one')
+
+    def _answer(self, answer: Answer, letter: Letter, arrival: Arrival) -> None:
+        desk, task_id = self._desk, self._board.find(answer.task_id)
+        if task_id in desk.halted:
+            raise Invalid(f"{task_id} is stopped by a fault; mend that first: {desk.halted[task_id]}")
+        task = desk.tasks.get(task_id) or TaskRecord.load(self._board, task_id)
+        if any(isinstance(e.event, FromInbox) and e.event.ticket == arrival.ticket for e in task.trail.entries):
+            return
+        desk.show_notice(task)  # If the answer is refused, the question is back where it was.
+        text = f"{answer.text}\n{answers.written_in(task, answer, letter.body)}".strip()
+        answer = replace(answer, text=text)
+        by = answer.by or repository.person(task.repo if task.repo.is_dir() else self._board.root, arrival.owner)
+        if answer.command == "revise":
+            answers.check(task, answer)
+            self._submit(_revision(task, answer, by), arrival, parent=task)
+            return
+        event = answers.to_event(task, answer, arrival, by)
+        if isinstance(event, Cancelled):
+            desk.withdraw(task.id)
+        desk.apply(task, event.by, event)
+
+
+def _revision(parent: TaskRecord, answer: Answer, by: str) -> Task:
+    assert parent.state.delivered
+    before = parent.request
+    return Task(
+        task=answer.text,
+        id=answer.id,
+        repo=str(parent.repo),
+        base=parent.state.delivered.commit,
+        test=before.test,
+        files=before.files,
+        allow=before.allow,
+        budget_usd=answer.budget_usd,
+        skip_gates=True,
+        prev_assistant_preview=f"Delivered: {before.task}",
+        by=by,
+    )

@@ -1,0 +1,49 @@
+"""A bad key or an empty balance stops all model calls, with one message, until a trial call works."""
+
+import logging
+import time
+from contextlib import suppress
+
+from blackboard import atomic
+from blackboard.board import Board
+from pizarra.notices import render
+
+log = logging.getLogger("pizarra")
+
+_FIRST_WAIT_S, _LONGEST_WAIT_S = 2.0, 120.0
+
+
+class Pause:
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        self._wait_s = self._trial_at = 0.0
+        self.since_attempt = 0
+        board.pause_notice.unlink(missing_ok=True)
+
+    @property
+    def on(self) -> bool:
+        return bool(self.since_attempt)
+
+    @property
+    def holds(self) -> bool:
+        return self.on and time.monotonic() < self._trial_at
+
+    def begin(self, detail: str) -> None:
+        if not self.on:
+            self.since_attempt, self._wait_s = time.time_ns() // 1000, _FIRST_WAIT_S
+            self._trial_at = time.monotonic() + self._wait_s
+            log.error("the board is paused until the key or the balance is mended: %s", detail)
+            with suppress(OSError):
+                atomic.replace(self._board.pause_notice, render.paused(detail).encode(), sync=False)
+
+    def note_trial(self) -> None:
+        if self.on:
+            self._wait_s = min(self._wait_s * 1.5, _LONGEST_WAIT_S)
+            self._trial_at = time.monotonic() + self._wait_s
+
+    def end(self, attempt: int) -> None:
+        """A model has answered. That proves nothing if the attempt began before the pause."""
+        if self.on and attempt > self.since_attempt:
+            self.since_attempt = 0
+            self._board.pause_notice.unlink(missing_ok=True)
+            log.info("the model answers again; work resumes")

@@ -1,0 +1,92 @@
+"""The supervisor's own children: the nursery of agents, and the embedded model's server."""
+
+import logging
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import get_args
+
+import httpx2
+
+import agents
+from agents.model.local.fetch import model_file
+from blackboard.board import Board
+from schemas.base import Role
+from schemas.config import Config
+from schemas.errors import PizarraError
+
+log = logging.getLogger("pizarra")
+
+_LOAD_LIMIT_S = 600
+
+
+class Child:
+    """A Python module in a process that ends when its standard input closes, as it does if we are killed."""
+
+    def __init__(self, board: Board, module: str, arguments: list[str], output: Path | None = None) -> None:
+        self._board = board
+        self._module = module
+        self._arguments = arguments
+        self._output = output
+        self._process = self._start()
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def revive(self) -> None:
+        if not self.alive:
+            log.warning("%s stopped; starting it again", self._module)
+            self.stop()
+            self._process = self._start()
+
+    def stop(self) -> None:
+        assert self._process.stdin
+        self._process.stdin.close()
+        try:
+            self._process.wait(5)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        # -P and our own root first: a user's `agents` or `schemas` package must not be imported for ours.
+        root = str(Path(agents.__file__).parents[1])
+        start = f"import sys, runpy; sys.path.insert(0, {root!r}); runpy.run_module({self._module!r}, None, '__main__')"
+        with (self._output or Path(os.devnull)).open("wb") as output:
+            return subprocess.Popen(
+                [sys.executable, "-P", "-c", start, *self._arguments],
+                cwd=self._board.root,
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output if self._output else None,
+                start_new_session=True,  # Ctrl-C is for the supervisor, which stops its children in order.
+            )
+
+
+def start_agents(board: Board, config: Config) -> Child:
+    roles = [role for role in get_args(Role) if role not in config.remote_roles]
+    return Child(board, "agents.nursery", [str(board.root), config.backend, str(config.stall_timeout_s), *roles])
+
+
+def start_local_model(board: Board, config: Config) -> tuple[Child, str]:
+    """The server, once it answers, and its URL."""
+    file = model_file(config.local_model, log.info)
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    output = board.work / "local-model.log"
+    server = Child(board, "agents.model.local.server", [str(file), str(port)], output)
+    deadline = time.monotonic() + _LOAD_LIMIT_S
+    while server.alive and time.monotonic() < deadline:
+        try:
+            if httpx2.get(f"http://127.0.0.1:{port}/health", trust_env=False).status_code == 200:
+                return server, f"http://127.0.0.1:{port}/v1"
+        except httpx2.HTTPError:
+            pass
+        time.sleep(0.1)
+    server.stop()
+    raise PizarraError(f"the local model {file} could not be served; {output} says why")

@@ -1,0 +1,131 @@
+"""What a trail adds up to, and the things that can come next."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from schemas.base import Job, Reason, Work
+from schemas.config import ModelPolicy, TestPolicy
+from schemas.outcomes import Baselined, Change, Planned, Probed, Reflected, Reviewed, Verified
+from schemas.trail import Asked, Delivered, Delivering, Escalated, Part, PartEnded, Submitted
+from schemas.work import Guidance
+
+
+@dataclass(frozen=True)
+class Run:
+    """Agents do this work, side by side if there is more than one."""
+
+    works: tuple[Work, ...]
+
+
+def run(job: Job) -> Run:
+    return Run((Work(job),))
+
+
+@dataclass(frozen=True)
+class Ask:
+    waiting_for: Literal["clarification", "split", "approval"]
+    questions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Escalate:
+    reason: Reason
+    detail: str = ""
+    cap: Literal["task", "daily"] | None = None
+    needs_usd: Decimal | None = None
+
+
+@dataclass(frozen=True)
+class Wait:
+    """A person has been asked, in entry `seq`."""
+
+    seq: int
+    event: Asked | Escalated
+
+
+@dataclass(frozen=True)
+class Divide:
+    """Give each of these parts a task."""
+
+    texts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Follow:
+    """This part's task is at work."""
+
+    part: Part
+
+
+@dataclass(frozen=True)
+class Deliver:
+    accepted: bool = False
+
+
+@dataclass(frozen=True)
+class Publish:
+    """Make the commit and the branch that entry `seq` fixes."""
+
+    seq: int
+    event: Delivering
+
+
+@dataclass(frozen=True)
+class Conclude:
+    """Write the report of a task that has no branch of its own."""
+
+
+@dataclass(frozen=True)
+class End:
+    state: Literal["done", "cancelled"]
+
+
+Next = Run | Ask | Escalate | Wait | Divide | Follow | Deliver | Publish | Conclude | End
+
+
+@dataclass(frozen=True)
+class State:
+    submitted: Submitted
+    next: Next
+    models: ModelPolicy
+    tests: TestPolicy
+    budget_usd: Decimal
+    corrections_left: int
+    # Names the step in hand. While it stays the same, so do the stored model replies.
+    step: int = 1
+    # What follows an answer, or a baseline that is run again.
+    resume: Next | None = None
+    after_baseline: Job = "plan"
+    corrections: int = 0
+    crashes: tuple[Work, ...] = ()
+    guidance: tuple[Guidance, ...] = ()
+    reflected: Reflected | None = None
+    parts: tuple[str, ...] = ()
+    children: tuple[Part, ...] = ()
+    ended: tuple[PartEnded, ...] = ()
+    baselined: Baselined | None = None
+    planned: Planned | None = None
+    change: Change | None = None
+    probed: Probed | None = None
+    verified: Verified | None = None
+    reviewed: Reviewed | None = None
+    blocker: str | None = None
+    # The tree that was last sent back, and whether the builder follows the tester.
+    sent_back: str | None = None
+    builder_follows: bool = True
+    delivering: Delivering | None = None
+    delivered: Delivered | None = None
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.change and self.change.files)
+
+    @property
+    def is_tested(self) -> bool:
+        return bool(self.verified and self.verified.change == self.change and self.verified.result == "passed")
+
+    @property
+    def is_approved(self) -> bool:
+        judged = self.reviewed and self.change and self.reviewed.tree == self.change.tree
+        return bool(judged and self.reviewed and self.reviewed.approved and not self.models.tests_decide)

@@ -1,0 +1,118 @@
+"""The supervisor's loop: take in files, collect results, send out work."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from agents.model.credentials import has_credentials
+from agents.workspace import environment, sandbox
+from blackboard.board import Board
+from blackboard.queues import FileQueue, try_lock
+from blackboard.watch import Watch
+from pizarra.intake.intake import Intake
+from pizarra.supervision import processes
+from pizarra.supervision.desk import Desk, Listener
+from pizarra.supervision.dispatch import Dispatcher
+from pizarra.supervision.gate_log import GateLog
+from pizarra.supervision.settings import Settings
+from pizarra.supervision.state import Run
+from pizarra.supervision.task import TaskRecord
+from schemas.errors import PizarraError
+
+log = logging.getLogger("pizarra")
+
+_CHORES_S = 0.5
+NO_CREDENTIALS = (
+    "there is no model to work with. Either set ANTHROPIC_API_KEY, or put "
+    'backend = "local" in {config} to use a small embedded model that needs no key'
+)
+
+
+class AlreadyRunning(PizarraError):
+    """Another supervisor holds the board."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """With `only`, the supervisor takes in and runs just those tasks, and their parts."""
+
+    default_repo: Path | None = None
+    once: bool = False
+    only: frozenset[str] | None = None
+    listeners: list[Listener] = field(default_factory=list)
+    stopping: Callable[[], bool] = lambda: False
+
+
+def supervise(board: Board, settings: Settings, options: Options, started: Callable[[], None]) -> int:
+    """0 if all is done, 3 if something waits for a person or was rejected."""
+    lock = try_lock(board.supervisor_lock)
+    if lock is None:
+        raise AlreadyRunning(f"a supervisor is already running on {board.root}")
+    with ExitStack() as stack:
+        stack.callback(lock.release)
+        config = settings.config
+        sandbox.is_sandboxed(config.sandbox)
+        check_credentials(board, settings)
+        environment.remove(board.work / "checkouts")
+        queue = FileQueue(board)
+        queue.clear()
+        children = [processes.start_agents(board, config)]
+        stack.callback(environment.remove, board.work / "checkouts")
+        stack.callback(children[0].stop)
+        started()
+        local_url = ""
+        if config.backend == "local":
+            server, local_url = processes.start_local_model(board, config)
+            stack.callback(server.stop)
+            children.append(server)
+        watch = Watch(board.inbox, queue.results_folder)
+        stack.callback(watch.close)
+        desk = Desk(board, settings, [GateLog(board), *options.listeners])
+        dispatcher = Dispatcher(desk, queue, local_url, lambda task: _in_scope(task, options))
+        stack.callback(lambda: [queue.withdraw(item) for item in dispatcher.attempts])
+        return _loop(desk, dispatcher, Intake(desk, options.default_repo, options.only), watch, children, options)
+
+
+def check_credentials(board: Board, settings: Settings) -> None:
+    if settings.config.backend == "anthropic" and not has_credentials():
+        raise PizarraError(NO_CREDENTIALS.format(config=board.config))
+
+
+def _loop(
+    desk: Desk,
+    dispatcher: Dispatcher,
+    intake: Intake,
+    watch: Watch,
+    children: list[processes.Child],
+    options: Options,
+) -> int:
+    desk.recover()
+    chores_at = 0.0
+    while not options.stopping():
+        desk.settings.refresh()
+        more = intake.take_in()
+        dispatcher.collect()
+        if time.monotonic() >= chores_at:
+            chores_at = time.monotonic() + _CHORES_S
+            for child in children:
+                child.revive()
+            dispatcher.check_pulses()
+            dispatcher.resume_funded()
+            desk.retry_halted()
+        dispatcher.send_ready()
+        if options.once and not (more or intake.expecting or dispatcher.attempts):
+            mine = [task for task in desk.tasks.values() if _in_scope(task, options)]
+            if dispatcher.pause.on or not any(isinstance(task.state.next, Run) for task in mine):
+                halted = desk.halted.keys() & options.only if options.only else desk.halted
+                return 3 if mine or halted or intake.troubled else 0
+        watch.wait(0 if more else 0.1 if intake.expecting or desk.ready else _CHORES_S)
+    return 0
+
+
+def _in_scope(task: TaskRecord, options: Options) -> bool:
+    if options.only is None or task.id in options.only:
+        return True
+    return bool(task.state.submitted.whole_request) and task.state.submitted.parent in options.only
