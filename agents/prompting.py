@@ -68,7 +68,13 @@ def fence(text: str) -> str:
 @cache
 def _templates() -> Environment:
     loader = FileSystemLoader(_FOLDER)
-    templates = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True)
+    templates = Environment(
+        loader=loader,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
     templates.filters.update(fence=fence, clip=clip)
     return templates
 

@@ -34,7 +34,9 @@ def reflect(step: Step) -> Reflected:
     )
     result = judge()
     if result.skipped and not step.task.prev_assistant_preview and not said:
-        result = replace(result, action="clarify", questions=(Question(_NOTHING_TO_CONTINUE[step.item.lang], ()),))
+        result = replace(
+            result, action="clarify", questions=(Question(_NOTHING_TO_CONTINUE[step.item.lang], ()),)
+        )
     elif step.item.model and is_close_call(result) and (opinion := _second_opinion(step)):
         result = judge(opinion=opinion)
     return Reflected(step.save("gate.json", result), result.action, result.category, _to_ask(result))
@@ -53,7 +55,9 @@ def _second_opinion(step: Step) -> Dimensions | None:
     """None if the call fails in any way; the offline result then stands."""
     schema = reply_schema(Dimensions)
     # Providers refuse numeric bounds; the reply is checked against them here.
-    schema["properties"] = {name: {"type": "integer", "enum": [1, 2, 3, 4, 5]} for name in schema["properties"]}
+    schema["properties"] = {
+        name: {"type": "integer", "enum": [1, 2, 3, 4, 5]} for name in schema["properties"]
+    }
     prompt = partial(make_prompt, "reflexive", step, None, schema)
     try:
         return converse(step, prompt, partial(read_reply, Dimensions), None)

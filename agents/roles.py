@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 from agents import builder, planner, reflexive, reviewer, scope_governor, tester, verifier
 from agents.step import Step, Stopped, Unwanted
+from schemas.base import Job
 from schemas.errors import PizarraError
 from schemas.outcomes import Failed, Outcome
 from schemas.work import Interruption
-from schemas.base import Job
 
 log = logging.getLogger("pizarra")
 

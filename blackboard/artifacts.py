@@ -1,8 +1,11 @@
 """A task's large files. They are written once, and messages point at them by hash."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
+
+from msgspec.structs import astuple
 
 from blackboard import atomic
 from blackboard.board import Board
@@ -23,6 +26,15 @@ def save(board: Board, task_id: str, name: str, content: bytes | Message) -> Ref
 
 def reference(board: Board, path: Path, data: bytes) -> Ref:
     return Ref(path.relative_to(board.root).as_posix(), sha256(data).hexdigest(), len(data))
+
+
+def named_in(value: object) -> Iterator[Ref]:
+    """Every artifact that a message names, at any depth."""
+    if isinstance(value, Ref):
+        yield value
+    elif isinstance(value, Message | tuple):
+        for part in astuple(value) if isinstance(value, Message) else value:
+            yield from named_in(part)
 
 
 def read(board: Board, ref: Ref) -> bytes:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -42,9 +43,9 @@ class Board:
 
     def find(self, prefix: str) -> str:
         """The id of the one task that starts with `prefix`."""
-        ids = [task_id for task_id in self.task_ids() if task_id.startswith(prefix)]
-        if prefix in ids:
+        if re.fullmatch(r"[\w-]{1,80}", prefix) and (self.tasks / prefix).is_dir():
             return prefix
+        ids = [task_id for task_id in self.task_ids() if prefix and task_id.startswith(prefix)]
         if not ids:
             raise PizarraError(f'no task starts with "{prefix}"; `pizarra status --all` lists them')
         if len(ids) > 1:

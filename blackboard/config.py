@@ -3,6 +3,7 @@
 import tomllib
 from pathlib import Path
 
+from blackboard import atomic
 from blackboard.board import Board
 from blackboard.text import typed_text
 from schemas import codec
@@ -22,6 +23,17 @@ def load_config(board: Board) -> Config:
     if config.backend == "openai" and not config.base_url.startswith(("http://", "https://")):
         raise Invalid(f'{board.config}: the openai backend needs base_url, like "http://localhost:11434/v1"')
     return config
+
+
+def write_repo_settings(board: Board, repo: Path, settings: dict[str, object]) -> None:
+    """Sets those that are not None. The rest of the file, comments included, stays as it is."""
+    import tomlkit
+
+    document = tomlkit.parse(typed_text(board.config.read_bytes()) if board.config.exists() else "")
+    repos = document.setdefault("repos", tomlkit.table(is_super_table=True))
+    own = repos.setdefault(repo_key(load_config(board), repo) or str(repo), {})
+    own.update({name: value for name, value in settings.items() if value is not None})
+    atomic.replace(board.config.resolve(), tomlkit.dumps(document).encode())
 
 
 def repo_key(config: Config, repo: Path) -> str | None:

@@ -28,7 +28,9 @@ class Trail:
             self._read_entry(path)
         self._check_links()
 
-    def append(self, actor: str, event: Event, work: Work | None = None, calls: tuple[Call, ...] = ()) -> Entry:
+    def append(
+        self, actor: str, event: Event, work: Work | None = None, calls: tuple[Call, ...] = ()
+    ) -> Entry:
         """The commit point of a step. Only the supervisor calls it."""
         prev = self.hashes[-1] if self.hashes else None
         seq = len(self.entries) + 1
@@ -50,6 +52,12 @@ class Trail:
     def head_lags(self) -> bool:
         """True between an entry and its head, and after a kill that fell there."""
         return (self._head.seq if self._head else 0) < len(self.entries)
+
+    def check_head(self) -> None:
+        """A kill leaves the head one entry behind at most. It is read again: a supervisor may be at work."""
+        head = self._read_head()
+        if (head.seq if head else 0) < len(self.entries) - 1:
+            raise Damaged(f"{self._head_path}: missing or set back, so the trail may have been cut off")
 
     def path(self, entry: Entry) -> Path:
         return self.folder / f"{entry.seq:04}-{entry.kind}.json"

@@ -133,4 +133,6 @@ class Failed(Tagged, frozen=True, tag="failed"):
     detail: str
 
 
-Outcome = Reflected | Scoped | Baselined | Planned | TestsWritten | Probed | Built | Verified | Reviewed | Failed
+Outcome = (
+    Reflected | Scoped | Baselined | Planned | TestsWritten | Probed | Built | Verified | Reviewed | Failed
+)

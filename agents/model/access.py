@@ -7,7 +7,13 @@ from schemas.errors import Invalid
 from schemas.work import ModelAccess
 
 OPUS, SONNET, HAIKU = "claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5"
-DEFAULTS: dict[ModelKey, str] = {"reflexive": HAIKU, "planner": OPUS, "tester": SONNET, "builder": SONNET, "reviewer": SONNET}
+DEFAULTS: dict[ModelKey, str] = {
+    "reflexive": HAIKU,
+    "planner": OPUS,
+    "tester": SONNET,
+    "builder": SONNET,
+    "reviewer": SONNET,
+}
 
 MAX_TOKENS = 16_000
 # The embedded model has 8K of context and writes about 13 tokens a second.

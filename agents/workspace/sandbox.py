@@ -46,6 +46,13 @@ def is_sandboxed(mode: SandboxMode) -> bool:
     return mode != "off" and _works()
 
 
+def describe(mode: SandboxMode) -> str:
+    if is_sandboxed(mode):
+        return "bubblewrap"
+    cause = "turned off" if mode == "off" else "bubblewrap is missing or cannot run"
+    return f"none ({cause}): tests get a scrubbed environment, but can reach your files and the network"
+
+
 def run(command: str, place: Place, mode: SandboxMode, limit_s: float, check: Callable[[], None]) -> Finished:
     place.reports.mkdir(exist_ok=True)
     shell = ["/bin/sh", "-c", command]

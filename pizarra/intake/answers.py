@@ -32,12 +32,16 @@ def check(task: TaskRecord, answer: Answer) -> Wait | None:
     if answer.command == "answer" and not answer.text:
         if answer.budget_usd is None:
             raise Invalid("the answer is empty; write it after `text:`, or at the end of the file")
-        if not (isinstance(step, Wait) and isinstance(step.event, Escalated) and step.event.reason == "budget"):
+        if not (
+            isinstance(step, Wait) and isinstance(step.event, Escalated) and step.event.reason == "budget"
+        ):
             return None
     if not isinstance(step, Wait):
         raise Invalid(f"{task.id} is not waiting for anyone; the answer is stale")
     if answer.seq != step.seq and (answer.seq or answer.text or answer.command == "accept"):
-        raise Invalid(f"the answer is stale: it names entry {answer.seq}, and {task.id} waits at seq {step.seq}")
+        raise Invalid(
+            f"the answer is stale: it names entry {answer.seq}, and {task.id} waits at seq {step.seq}"
+        )
     if answer.command == "accept" and not (isinstance(step.event, Escalated) and state.has_work):
         raise Invalid(f"{task.id} has no escalated work to accept; answer it or cancel it")
     _order(task, step, answer.text)
@@ -64,7 +68,9 @@ def written_in(task: TaskRecord, answer: Answer, body: str) -> str:
     shown = typed_text(task.text(asked.notice).encode()) if isinstance(asked, Asked | Escalated) else ""
     was, now = ([row.rstrip() for row in text.splitlines()] for text in (shown, body))
     changes = SequenceMatcher(None, was, now, autojunk=False).get_opcodes()
-    return "\n".join(row for kind, _, _, start, end in changes if kind != "equal" for row in now[start:end]).strip()
+    return "\n".join(
+        row for kind, _, _, start, end in changes if kind != "equal" for row in now[start:end]
+    ).strip()
 
 
 def _order(task: TaskRecord, asked: Wait, text: str) -> tuple[int, ...] | None:
@@ -74,5 +80,7 @@ def _order(task: TaskRecord, asked: Wait, text: str) -> tuple[int, ...] | None:
     order = parse_order(text, count)
     if order is None:
         example = ", ".join(map(str, range(1, count + 1)))
-        raise Invalid(f'"{text[:60]}" is no order of the {count} parts; give one like "{example}", or "all together"')
+        raise Invalid(
+            f'"{text[:60]}" is no order of the {count} parts; give one like "{example}", or "all together"'
+        )
     return () if order == "together" else order

@@ -33,7 +33,9 @@ def json_fields(text: str) -> dict[str, Any]:
         raise Invalid(f"not valid JSON: {error}") from None
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
-    if (isinstance(value, list) and value) or (isinstance(value, dict) and isinstance(value.get("tasks"), list)):
+    if (isinstance(value, list) and value) or (
+        isinstance(value, dict) and isinstance(value.get("tasks"), list)
+    ):
         raise Invalid(SEVERAL)
     if not isinstance(value, dict):
         raise Invalid('a JSON task is one object, like {"task": "…"}')
@@ -48,7 +50,9 @@ def front_matter(text: str, known: Collection[str]) -> tuple[dict[str, Any], str
         return {}, text
     body = text[found.end() :].strip()
     unfenced = re.sub(r"(?ms)^```.*?^```", "", body)
-    if any(_names_fields(block, known, strictly=True) for block in re.split(r"(?m)^---[ \t]*\n", unfenced)[1:]):
+    if any(
+        _names_fields(block, known, strictly=True) for block in re.split(r"(?m)^---[ \t]*\n", unfenced)[1:]
+    ):
         raise Invalid(SEVERAL)
     first_line = text[: found.start("block")].count("\n")
     return _yaml_fields(found["block"], first_line), f"{found['title'] or ''}{body}".strip()
@@ -102,7 +106,9 @@ def _check_yaml_size(block: str) -> None:
         if depth > MAX_DEPTH:
             raise Invalid(f"the front matter is nested more than {MAX_DEPTH} deep")
         if aliases > _MAX_ALIASES:
-            raise Invalid(f"the front matter has over {_MAX_ALIASES} YAML aliases, which can expand without bound")
+            raise Invalid(
+                f"the front matter has over {_MAX_ALIASES} YAML aliases, which can expand without bound"
+            )
 
 
 def _check_json_depth(text: str) -> None:

@@ -16,7 +16,18 @@ from blackboard.board import Board
 from schemas.errors import Invalid
 
 GRACE_S = 2.0
-_LEFTOVER_ENDS = ("~", ".swp", ".swo", ".swx", ".part", ".partial", ".crdownload", ".download", ".tmp", ".bak")
+_LEFTOVER_ENDS = (
+    "~",
+    ".swp",
+    ".swo",
+    ".swx",
+    ".part",
+    ".partial",
+    ".crdownload",
+    ".download",
+    ".tmp",
+    ".bak",
+)
 _LEFTOVER_NAMES = ("thumbs.db", "desktop.ini", "4913")
 DIFF_SUFFIXES = (".diff", ".patch")
 
@@ -49,7 +60,9 @@ def is_leftover(name: str) -> bool:
 def read_whole(path: Path) -> bytes:
     found = path.lstat()
     if not stat.S_ISREG(found.st_mode):
-        kind = "a folder" if stat.S_ISDIR(found.st_mode) else "a link" if path.is_symlink() else "a special file"
+        kind = (
+            "a folder" if stat.S_ISDIR(found.st_mode) else "a link" if path.is_symlink() else "a special file"
+        )
         raise Invalid(f"this is {kind}; put the task file itself in the inbox")
     megabytes = 20 if path.suffix.lower() in DIFF_SUFFIXES else 1
     if found.st_size > megabytes * 2**20:
@@ -99,7 +112,9 @@ def already_taken(board: Board) -> list[Taken]:
 
 def reject(board: Board, taken: Taken, cause: str) -> Path:
     """Moves the file, whole, to `rejected/`, beside the cause. An earlier file of its name is kept."""
-    stem, suffix = (os.fsdecode(os.fsencode(s)[:n]) for s, n in ((taken.path.stem, 200), (taken.path.suffix, 20)))
+    stem, suffix = (
+        os.fsdecode(os.fsencode(s)[:n]) for s, n in ((taken.path.stem, 200), (taken.path.suffix, 20))
+    )
     names = (f"{stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
     target = next(board.rejected / name for name in names if not os.path.lexists(board.rejected / name))
     atomic.replace(target.with_name(f"{target.name}.error.txt"), f"{cause}\n".encode(errors="replace"))

@@ -67,14 +67,19 @@ class Intake:
         self._board.inbox.mkdir(exist_ok=True)
         found = []
         for entry in os.scandir(self._board.inbox):
-            mine = self._only is None or entry.name.partition(".")[0] in self._only
-            if mine and not inbox.is_leftover(entry.name):
+            if self._is_mine(entry.name.partition(".")[0]) and not inbox.is_leftover(entry.name):
                 try:
                     found.append((entry.stat(follow_symlinks=False).st_mtime_ns, Path(entry.path)))
                 except FileNotFoundError:
                     continue
         self._backlog = [path for _, path in sorted(found)]
         self._seen = {path: self._seen[path] for path in self._backlog if path in self._seen}
+
+    def _is_mine(self, task_id: str) -> bool:
+        if self._only is None or task_id in self._only:
+            return True
+        task = self._desk.tasks.get(task_id)
+        return bool(task and task.state.submitted.parent in self._only)
 
     def _consider(self, path: Path) -> bool:
         try:
@@ -125,7 +130,9 @@ class Intake:
             taken.release()
 
     def _submit(self, task: Task, arrival: Arrival, parent: TaskRecord | None = None) -> None:
-        if task_id := self._new_id(task.id, PurePath(arrival.name).stem if parent is None else task.task, arrival):
+        if task_id := self._new_id(
+            task.id, PurePath(arrival.name).stem if parent is None else task.task, arrival
+        ):
             first = submitted(self._board, self._desk.settings, task_id, task, arrival, self._default_repo)
             if parent and parent.state.planned:
                 first = replace(first, parent=parent.id, parent_plan=parent.state.planned.plan)
@@ -133,7 +140,7 @@ class Intake:
             self._desk.open(task_id, first)
 
     def _new_id(self, given: str | None, words: str, arrival: Arrival) -> str | None:
-        """None if this very file has become a task already. Ids follow from the ticket, so a restart agrees."""
+        """None if this very file is a task already. Ids follow from the ticket, so a restart agrees."""
         digest = sha256(arrival.ticket.encode()).hexdigest()
         for task_id in [given] if given else [f"{slug(words)}-{digest[:length]}" for length in (4, 8, 16)]:
             entries = Trail(self._board, task_id).entries
@@ -148,12 +155,16 @@ class Intake:
         if task_id in desk.halted:
             raise Invalid(f"{task_id} is stopped by a fault; mend that first: {desk.halted[task_id]}")
         task = desk.tasks.get(task_id) or TaskRecord.load(self._board, task_id)
-        if any(isinstance(e.event, FromInbox) and e.event.ticket == arrival.ticket for e in task.trail.entries):
+        if any(
+            isinstance(e.event, FromInbox) and e.event.ticket == arrival.ticket for e in task.trail.entries
+        ):
             return
         desk.show_notice(task)  # If the answer is refused, the question is back where it was.
         text = f"{answer.text}\n{answers.written_in(task, answer, letter.body)}".strip()
         answer = replace(answer, text=text)
-        by = answer.by or repository.person(task.repo if task.repo.is_dir() else self._board.root, arrival.owner)
+        by = answer.by or repository.person(
+            task.repo if task.repo.is_dir() else self._board.root, arrival.owner
+        )
         if answer.command == "revise":
             answers.check(task, answer)
             self._submit(_revision(task, answer, by), arrival, parent=task)

@@ -35,7 +35,9 @@ def read_letter(name: str, raw: bytes) -> Letter:
     if suffix not in (*_TEXT_SUFFIXES, ".json") and re.fullmatch(r"\.[a-z][a-z0-9]{0,4}", suffix):
         raise Invalid(f"a task file ends in .md, .txt or .json, or has no extension; not {suffix}")
     fields, body = (json_fields(text), "") if suffix == ".json" else front_matter(text, _FIELDS)
-    fields = {key: _value(key, value) for key, value in fields.items() if value is not None or key not in _FIELDS}
+    fields = {
+        key: _value(key, value) for key, value in fields.items() if value is not None or key not in _FIELDS
+    }
     if "command" in fields and "task" not in fields:
         return Letter(codec.parse(Answer, fields), body)
     if body and isinstance(fields.get("task", ""), str):

@@ -82,7 +82,13 @@ def _render(name: str, lang: Lang, **values: object) -> str:
 @cache
 def _templates() -> Environment:
     loader = FileSystemLoader(Path(__file__).with_name("templates"))
-    templates = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True)
+    templates = Environment(
+        loader=loader,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
     templates.filters.update(md=escape.markdown, code=escape.code, block=escape.block, clip=clip)
     templates.filters.update(usd=lambda amount: f"${amount:.4f}", sh=lambda word: shlex.quote(str(word)))
     templates.tests.update(manifest=lambda path: paths.is_manifest(path) or paths.is_lock(path))

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from agents.workspace import environment
 from agents.workspace.git import GitError
 from blackboard import artifacts, atomic
 from blackboard.board import Board
@@ -118,7 +119,9 @@ class Desk:
             with suppress(PizarraError, OSError):
                 self.withdraw(task_id)
             with suppress(OSError):
-                atomic.replace(self.board.notice(task_id), render.halted(task_id, message).encode(), sync=False)
+                atomic.replace(
+                    self.board.notice(task_id), render.halted(task_id, message).encode(), sync=False
+                )
 
     def _load(self, task_id: str) -> TaskRecord | None:
         with self.guard(task_id):
@@ -187,11 +190,15 @@ class Desk:
     def _escalated(self, task: TaskRecord, step: Escalate) -> Escalated:
         notice = render.escalation(task, step, self.ledger.calls(task.id))
         detail = step.detail or render.explanation(task.state, step, "en")
-        return Escalated(step.reason, detail, task.save("escalation.md", notice.encode()), step.cap, step.needs_usd)
+        return Escalated(
+            step.reason, detail, task.save("escalation.md", notice.encode()), step.cap, step.needs_usd
+        )
 
     def _close(self, task: TaskRecord) -> None:
         self.ledger.close(task.id, task.trail.entries[-1].at.astimezone().date().isoformat())
         del self.tasks[task.id]
+        for checkout in self.board.work.glob(f"checkouts/{task.id}.*"):  # Left by attempts that were killed.
+            environment.remove(checkout)
         # A split and its parts end, and are cancelled, together.
         for relative in (task.state.submitted.parent, *(part.id for part in task.state.children)):
             if relative in self.tasks:

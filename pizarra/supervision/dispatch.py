@@ -42,7 +42,9 @@ class Seat:
 
 
 class Dispatcher:
-    def __init__(self, desk: Desk, queue: Queue, local_url: str, in_scope: Callable[[TaskRecord], bool]) -> None:
+    def __init__(
+        self, desk: Desk, queue: Queue, local_url: str, in_scope: Callable[[TaskRecord], bool]
+    ) -> None:
         self.pause = Pause(desk.board)
         self._desk = desk
         self._queue = queue
@@ -110,7 +112,9 @@ class Dispatcher:
     def _send(self, task: TaskRecord) -> None:
         settings, seats = self._desk.settings, self._seats[task.id]
         if not seats:
-            now = Reconfigured(settings.models, test_policy(settings.config, task.repo, task.state.submitted.test))
+            now = Reconfigured(
+                settings.models, test_policy(settings.config, task.repo, task.state.submitted.test)
+            )
             if (now.models, now.tests) != (task.state.models, task.state.tests):
                 self._desk.record(task, SUPERVISOR, now)
         step = task.state.next
@@ -122,10 +126,14 @@ class Dispatcher:
     def _try(self, task: TaskRecord, work: Work, seat: Seat) -> None:
         desk, role = self._desk, ROLE_OF[work.job]
         model = model_access(desk.settings.config, role, self._local_url)
-        usual = prices.worst_case(model.price, _USUAL_PROMPT_TOKENS, model.max_tokens) if model else Decimal(0)
+        usual = (
+            prices.worst_case(model.price, _USUAL_PROMPT_TOKENS, model.max_tokens) if model else Decimal(0)
+        )
         # The gate does without its second opinion rather than wait for one.
         model = None if work.job == "reflect" and self.pause.on else model
-        ticket = Ticket(bool(model), seat.needs, max(usual, seat.needs * _HEADROOM), work in task.state.crashes)
+        ticket = Ticket(
+            bool(model), seat.needs, max(usual, seat.needs * _HEADROOM), work in task.state.crashes
+        )
         out = self.attempts
         floor = Floor(self.pause.holds, any(item.role == role for item in out), self._has_suspect(role))
         own = _granted(item for item in out if item.task_id == task.id)
@@ -160,7 +168,9 @@ class Dispatcher:
                 seat.needs = outcome.usd
             case RetryLater():
                 seat.not_before = time.monotonic() + outcome.seconds
-                log.warning("%s: %s; the %s retries in %g s", item.task_id, outcome.detail, item.role, outcome.seconds)
+                log.warning(
+                    "%s: %s; the %s retries in %g s", item.task_id, outcome.detail, item.role, outcome.seconds
+                )
             case Paused():
                 self.pause.begin(outcome.detail)
             case _:

@@ -100,7 +100,7 @@ def _answered(state: State, answer: trail.Answered, seq: int) -> State:
     asked = state.next.event
     state = replace(state, next=state.resume, crashes=())
     if isinstance(asked, trail.Escalated):
-        # The conversation that the cap cut short goes on from its stored replies, unless there is more to say.
+        # A conversation that the cap cut short goes on from its stored replies, unless more is said.
         if asked.reason == "budget" and not answer.text:
             return state
         return making.new_round(_told(state, (), answer.text, seq), asked.reason)
@@ -134,7 +134,9 @@ def _reconfigured(state: State, change: trail.Reconfigured, seq: int) -> State:
     if change.tests != state.tests and state.baselined and isinstance(state.next, Run):
         job = state.next.works[0].job
         judged = state.verified and state.verified.change == state.change
-        if judged and (job == "review" or (job != "plan" and state.verified and state.verified.result == "failed")):
+        if judged and (
+            job == "review" or (job != "plan" and state.verified and state.verified.result == "failed")
+        ):
             job = "verify"
         following = state.after_baseline if job == "baseline" else job
         state = replace(state, next=run("baseline"), after_baseline=following, step=seq)

@@ -19,7 +19,11 @@ def after(state: State, outcome: Made) -> State:
             return _correct(replace(state, change=outcome.change, blocker=outcome.blocker), "plan", "blocked")
         case TestsWritten():
             state = replace(state, change=outcome.change)
-            return replace(state, next=run("probe")) if state.has_work and _has_tests(state) else _tests_in(state)
+            return (
+                replace(state, next=run("probe"))
+                if state.has_work and _has_tests(state)
+                else _tests_in(state)
+            )
         case Probed():
             return _tests_in(replace(state, probed=outcome))
         case Built():

@@ -2,13 +2,14 @@
 
 from decimal import Decimal
 
+from msgspec.structs import replace
+
 from blackboard import artifacts
 from blackboard.calls import task_calls, total
 from blackboard.trail import Trail
-from msgspec.structs import replace
+from pizarra.intake.submission import title_of
 from pizarra.supervision.settings import Settings
 from pizarra.supervision.state import Divide, End, Follow
-from pizarra.intake.submission import title_of
 from pizarra.supervision.task import TaskRecord
 from schemas.trail import Cancelled, Part, PartEnded, Split, Submitted
 

@@ -55,7 +55,8 @@ class Child:
     def _start(self) -> subprocess.Popen[bytes]:
         # -P and our own root first: a user's `agents` or `schemas` package must not be imported for ours.
         root = str(Path(agents.__file__).parents[1])
-        start = f"import sys, runpy; sys.path.insert(0, {root!r}); runpy.run_module({self._module!r}, None, '__main__')"
+        start = f"import sys, runpy; sys.path.insert(0, {root!r}); "
+        start += f"runpy.run_module({self._module!r}, None, '__main__')"
         with (self._output or Path(os.devnull)).open("wb") as output:
             return subprocess.Popen(
                 [sys.executable, "-P", "-c", start, *self._arguments],
@@ -69,7 +70,9 @@ class Child:
 
 def start_agents(board: Board, config: Config) -> Child:
     roles = [role for role in get_args(Role) if role not in config.remote_roles]
-    return Child(board, "agents.nursery", [str(board.root), config.backend, str(config.stall_timeout_s), *roles])
+    return Child(
+        board, "agents.nursery", [str(board.root), config.backend, str(config.stall_timeout_s), *roles]
+    )
 
 
 def start_local_model(board: Board, config: Config) -> tuple[Child, str]:

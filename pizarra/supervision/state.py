@@ -123,7 +123,9 @@ class State:
 
     @property
     def is_tested(self) -> bool:
-        return bool(self.verified and self.verified.change == self.change and self.verified.result == "passed")
+        return bool(
+            self.verified and self.verified.change == self.change and self.verified.result == "passed"
+        )
 
     @property
     def is_approved(self) -> bool:

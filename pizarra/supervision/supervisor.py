@@ -10,13 +10,14 @@ from pathlib import Path
 from agents.model.credentials import has_credentials
 from agents.workspace import environment, sandbox
 from blackboard.board import Board
-from blackboard.queues import FileQueue, try_lock
+from blackboard.queues import FileQueue
 from blackboard.watch import Watch
 from pizarra.intake.intake import Intake
 from pizarra.supervision import processes
 from pizarra.supervision.desk import Desk, Listener
 from pizarra.supervision.dispatch import Dispatcher
 from pizarra.supervision.gate_log import GateLog
+from pizarra.supervision.lock import take_board
 from pizarra.supervision.settings import Settings
 from pizarra.supervision.state import Run
 from pizarra.supervision.task import TaskRecord
@@ -31,10 +32,6 @@ NO_CREDENTIALS = (
 )
 
 
-class AlreadyRunning(PizarraError):
-    """Another supervisor holds the board."""
-
-
 @dataclass(frozen=True)
 class Options:
     """With `only`, the supervisor takes in and runs just those tasks, and their parts."""
@@ -44,13 +41,12 @@ class Options:
     only: frozenset[str] | None = None
     listeners: list[Listener] = field(default_factory=list)
     stopping: Callable[[], bool] = lambda: False
+    started: Callable[[], None] = lambda: None
 
 
-def supervise(board: Board, settings: Settings, options: Options, started: Callable[[], None]) -> int:
+def supervise(board: Board, settings: Settings, options: Options) -> int:
     """0 if all is done, 3 if something waits for a person or was rejected."""
-    lock = try_lock(board.supervisor_lock)
-    if lock is None:
-        raise AlreadyRunning(f"a supervisor is already running on {board.root}")
+    lock = take_board(board)
     with ExitStack() as stack:
         stack.callback(lock.release)
         config = settings.config
@@ -62,7 +58,7 @@ def supervise(board: Board, settings: Settings, options: Options, started: Calla
         children = [processes.start_agents(board, config)]
         stack.callback(environment.remove, board.work / "checkouts")
         stack.callback(children[0].stop)
-        started()
+        options.started()
         local_url = ""
         if config.backend == "local":
             server, local_url = processes.start_local_model(board, config)
@@ -72,8 +68,10 @@ def supervise(board: Board, settings: Settings, options: Options, started: Calla
         stack.callback(watch.close)
         desk = Desk(board, settings, [GateLog(board), *options.listeners])
         dispatcher = Dispatcher(desk, queue, local_url, lambda task: _in_scope(task, options))
-        stack.callback(lambda: [queue.withdraw(item) for item in dispatcher.attempts])
-        return _loop(desk, dispatcher, Intake(desk, options.default_repo, options.only), watch, children, options)
+        stack.callback(queue.clear)
+        return _loop(
+            desk, dispatcher, Intake(desk, options.default_repo, options.only), watch, children, options
+        )
 
 
 def check_credentials(board: Board, settings: Settings) -> None:

@@ -15,12 +15,14 @@ _SAFETENSORS = re.compile(r"config\.json|tokenizer(_config)?\.json|model[\w-]*\.
 _QUANTISATIONS = ("q4_k_m", "q8_0", "q4_0", "")
 
 
+def check_extra() -> None:
+    if not all(map(find_spec, ("xllamacpp", "gguf", "huggingface_hub"))):
+        raise PizarraError('the local backend needs its extra: in the clone, run pip install ".[local]"')
+
+
 def model_file(name: str, say: Callable[[str], None]) -> Path:
     """`name` is a path, `OWNER/MODEL` or `OWNER/MODEL/FILE.gguf`."""
-    if not all(map(find_spec, ("xllamacpp", "gguf", "huggingface_hub"))):
-        raise PizarraError(
-            'the local backend needs its extra: in Pizarra\'s clone, run pip install ".[local]"'
-        )
+    check_extra()
     path = Path(name).expanduser()
     if path.is_file():
         return path.resolve()

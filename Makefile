@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: install demo test test-local lint
+
+install: .venv/installed-base
+
+demo: .venv/installed-local
+	$(BIN)/pizarra run --demo --board "$${PIZARRA_BOARD:-.demo}"
+
+test: .venv/installed-dev
+	$(BIN)/python -m pytest --numprocesses auto
+
+test-local: .venv/installed-dev .venv/installed-local
+	$(BIN)/python -m pytest -m local_model
+
+lint: .venv/installed-dev .venv/installed-local
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Pizarra needs Python 3.11 or later; try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed-base: pyproject.toml constraints.txt | $(BIN)/pip
+	$(PIP) --editable .
+	@touch $@
+
+.venv/installed-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(PIP) --editable '.[$*]'
+	@touch $@

@@ -1,0 +1,5 @@
+import sys
+
+from pizarra.cli.main import main
+
+sys.exit(main())

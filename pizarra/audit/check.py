@@ -1,0 +1,43 @@
+"""Checks that a task's record is whole: its chain, its schemas, its artifacts and its commit."""
+
+from hashlib import sha1, sha256
+
+from blackboard import artifacts
+from blackboard.board import Board
+from blackboard.index import Index
+from blackboard.trail import Trail
+from pizarra.supervision.delivery import commit_text
+from pizarra.supervision.task import TaskRecord
+from schemas.errors import Damaged
+from schemas.trail import Delivered, Delivering
+
+
+def known_ids(board: Board) -> list[str]:
+    """The tasks on the board, and those that the index says should be."""
+    return sorted({*board.task_ids(), *Index(board).ended_ids()})
+
+
+def check_task(board: Board, task_id: str) -> TaskRecord | None:
+    """Raises Damaged, naming the first bad file. None for a task whose first entry was never written."""
+    trail = Trail(board, task_id)
+    if not trail.entries:
+        if (board.artifacts(task_id) / "calls").exists() or not (board.tasks / task_id).exists():
+            raise Damaged(f"{trail.folder}: the trail is missing")
+        return None
+    trail.check_head()
+    for ref in dict.fromkeys(ref for entry in trail.entries for ref in artifacts.named_in(entry)):
+        artifacts.read(board, ref)
+    _check_commit(trail)
+    return TaskRecord(board, trail)
+
+
+def _check_commit(trail: Trail) -> None:
+    """The commit's id follows from the `delivering` entry, and so from every entry before it."""
+    text = b""
+    for entry, digest in zip(trail.entries, trail.hashes, strict=True):
+        if isinstance(entry.event, Delivering):
+            text = commit_text(trail.task_id, entry.event, digest)
+        elif isinstance(entry.event, Delivered):
+            algorithm = sha1 if len(entry.event.commit) == 40 else sha256
+            if algorithm(b"commit %d\0%b" % (len(text), text)).hexdigest() != entry.event.commit:
+                raise Damaged(f"{trail.path(entry)}: the commit it names is not the one that the trail fixes")

@@ -1,0 +1,88 @@
+"""Runs a task's model steps again from their stored replies, in a scratch board, and compares the outcomes.
+
+Test runs are not repeated: their output varies, so their results are taken from the trail.
+"""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import NoReturn
+
+from agents.model.prices import FREE
+from agents.roles import perform
+from agents.step import Step, Stopped
+from agents.workspace.store import Store
+from blackboard import artifacts
+from blackboard.board import Board
+from pizarra.supervision import flow
+from pizarra.supervision.items import work_item
+from pizarra.supervision.state import Deliver, Run, State
+from pizarra.supervision.task import TaskRecord
+from schemas import outcomes
+from schemas.errors import PizarraError
+from schemas.trail import Delivering, Entry
+from schemas.work import ModelAccess
+
+
+class Diverged(PizarraError):
+    """The replay did not reach what the trail records."""
+
+
+def replay(task: TaskRecord) -> State:
+    """The state that the replay reaches, which is the trail's; else Diverged, naming the entry."""
+    with tempfile.TemporaryDirectory(prefix="pizarra-replay-") as folder:
+        scratch = Board(Path(folder))
+        shutil.copytree(task.board.tasks / task.id, scratch.tasks / task.id)
+        store = Store(scratch.work, task.repo)
+        state = flow.state_of(task.trail.entries[:1])
+        for entry in task.trail.entries[1:]:
+            if difference := _difference(scratch, store, state, entry):
+                raise Diverged(f"{task.trail.path(entry)}: the replay diverged: {difference}")
+            state = flow.advance(state, entry)
+    return state
+
+
+def _difference(scratch: Board, store: Store, state: State, entry: Entry) -> str | None:
+    if entry.work and not (isinstance(state.next, Run) and entry.work in state.next.works):
+        return f"the flow does not lead to the step `{entry.work.job}`"
+    match event := entry.event:
+        case outcomes.Baselined():
+            return None if store.copy_commit(state.submitted.base) == event.tree else "the base differs"
+        case outcomes.Verified():
+            # `setup` may have added a lock file, which only the recorded patch holds.
+            store.restore(state.submitted.base, event.change.tree, artifacts.read(scratch, event.change.diff))
+        case Delivering():
+            due = isinstance(state.next, Deliver) and state.change and state.change.tree == event.tree
+            return None if due else "the flow does not lead to delivering this tree"
+        case outcomes.Planned() | outcomes.TestsWritten() | outcomes.Built() | outcomes.Reviewed() if (
+            entry.work
+        ):
+            item = work_item(entry.task_id, state, entry.work, _stored_model(state))
+            again = perform(Step(scratch, item, lambda: True, _offline))
+            if _essence(again) != _essence(event):
+                return f"it gives {_essence(again)}, and the trail has {_essence(event)}"
+    return None
+
+
+def _essence(outcome: object) -> str:
+    match outcome:
+        case outcomes.Planned():
+            return f"a plan for {[*outcome.files_to_modify, *outcome.test_files, *outcome.questions]}"
+        case outcomes.Edited():
+            return f"the tree {outcome.change.tree}"
+        case outcomes.Reviewed():
+            return "an approval" if outcome.approved else "a rejection"
+        case outcomes.Failed():
+            return f"a failure ({outcome.detail})"
+    return type(outcome).__name__
+
+
+def _stored_model(state: State) -> ModelAccess:
+    models = state.models
+    return ModelAccess(
+        models.backend, "", "stored", FREE, 1, 0, models.whole_files, small=models.tests_decide
+    )
+
+
+def _offline(access: ModelAccess) -> NoReturn:
+    raise Stopped(outcomes.Failed("model_error", "it needs a reply that was never stored"))

@@ -1,0 +1,96 @@
+"""Writes inbox files for the command line, the web page and the MCP server. No supervisor need be running."""
+
+import os
+import secrets
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from agents.workspace import paths, repository
+from blackboard import atomic
+from blackboard.board import Board
+from pizarra.intake import answers
+from pizarra.intake.submission import slug
+from pizarra.intake.task_file import read_letter
+from pizarra.supervision.state import Wait
+from pizarra.supervision.task import TaskRecord
+from schemas import codec
+from schemas.errors import Invalid
+from schemas.inbox import Answer, Task
+
+
+def post_task(board: Board, task: Task) -> str:
+    """The new task's id. Raises Invalid at once for most of what the supervisor would reject later."""
+    task_id = task.id or _new_id(board, task.task or task.review or "")
+    repo = repository.find_root(Path(task.repo).expanduser()) if task.repo else None
+    if repo and task.base:
+        repository.resolve_base(repo, task.base)
+    for globs in (task.files, task.allow):
+        paths.matching(globs, ())
+    task = replace(task, id=task_id, repo=repo and str(repo), by=task.by or _me(repo or board.root))
+    data = _checked(task)
+    if _exists(board, task_id):
+        raise Invalid(f'a task with the id "{task_id}" exists')
+    atomic.create(board.inbox / f"{task_id}.json", data)
+    return task_id
+
+
+def post_answer(board: Board, answer: Answer) -> str:
+    """The id of the task that the answer moves; for `revise`, the new one. With no `seq`, it answers what is
+    being asked now."""
+    if answer.command == "cancel" and is_in_inbox(board, answer.task_id):
+        task_id, folder = answer.task_id, board.root
+    else:
+        task = TaskRecord.load(board, find_task(board, answer.task_id))
+        task_id, folder = task.id, task.repo if task.repo.is_dir() else board.root
+        asked = task.state.next.seq if isinstance(task.state.next, Wait) else None
+        answer = replace(answer, task_id=task_id, seq=answer.seq or asked, text=answer.text.strip())
+        answers.check(task, answer)
+    if answer.command == "revise":
+        task_id = _new_id(board, answer.text)
+        answer = replace(answer, id=task_id)
+    data = _checked(replace(answer, by=answer.by or _me(folder)))
+    atomic.create(board.inbox / f"{task_id}.{answer.command}-{secrets.token_hex(4)}.json", data)
+    return task_id
+
+
+def find_task(board: Board, prefix: str) -> str:
+    if is_in_inbox(board, prefix) and not (board.tasks / prefix / "head.json").exists():
+        raise Invalid(f"{prefix} is still in the inbox; `pizarra run` takes it in")
+    return board.find(prefix)
+
+
+def is_in_inbox(board: Board, task_id: str) -> bool:
+    return "/" not in task_id and os.path.lexists(board.inbox / f"{task_id}.json")
+
+
+def repository_here() -> Path | None:
+    """The repository of the current folder, unless that is Pizarra's own clone."""
+    try:
+        root = repository.find_root(Path.cwd())
+    except (Invalid, FileNotFoundError):
+        return None
+    own = (root / "pizarra" / "supervision").is_dir() and (root / "blackboard").is_dir()
+    return None if own else root
+
+
+def _checked(message: Task | Answer) -> bytes:
+    data = codec.dumps(message)
+    if len(data) > 2**20:
+        raise Invalid(f"the text is too large: {len(data):,} bytes is over the limit of 1 MB")
+    read_letter("message.json", data)
+    return data
+
+
+def _new_id(board: Board, words: str) -> str:
+    while _exists(board, task_id := f"{slug(words)}-{secrets.token_hex(2)}"):
+        pass
+    return task_id
+
+
+def _exists(board: Board, task_id: str) -> bool:
+    return is_in_inbox(board, task_id) or (board.tasks / task_id / "head.json").exists()
+
+
+def _me(folder: Path) -> str:
+    return repository.person(folder, os.getuid())

@@ -1,0 +1,33 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.world import World
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+# Version managers find their toolchains through HOME, which the tests replace.
+for _variable, _folder in (("PYENV_ROOT", ".pyenv"), ("RUSTUP_HOME", ".rustup")):
+    if (Path.home() / _folder).is_dir():
+        os.environ.setdefault(_variable, str(Path.home() / _folder))
+
+
+@pytest.fixture(autouse=True)
+def no_real_home_or_key(monkeypatch, tmp_path_factory):
+    for name in list(os.environ):
+        if name.startswith(("ANTHROPIC_", "OPENAI_", "CLAUDE", "PIZARRA_BOARD", "XDG_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+
+
+@pytest.fixture
+def world(tmp_path):
+    made = World(tmp_path.resolve())
+    yield made
+    made.close()
+    assert not made.api.rejected

@@ -1,0 +1,209 @@
+"""A loopback stand-in for the model providers. It checks each request; only the words are scripted."""
+
+import json
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support import rules
+
+KEY = "sk-ant-dummy-0123456789-for-tests"
+
+
+@dataclass
+class Say:
+    """A reply. `fault` is "error" (an error event), "early" (a clean early end) or "cut"."""
+
+    text: str = ""
+    tools: tuple = ()
+    stop: str = ""
+    fault: str = ""
+    usage: dict = field(default_factory=dict)
+
+
+@dataclass
+class Refuse:
+    """An HTTP error."""
+
+    status: int
+    kind: str = "api_error"
+    message: str = "no"
+    headers: dict = field(default_factory=dict)
+
+
+def final(**fields):
+    return Say(json.dumps(fields))
+
+
+def use(name, **arguments):
+    return Say(tools=((name, arguments),))
+
+
+@dataclass
+class Seen:
+    """A request. `number` counts the earlier ones of its role and task that opened a conversation."""
+
+    role: str
+    task: str
+    body: dict
+    number: int
+    began: float
+    ended: float = 0
+
+    @property
+    def text(self):
+        return json.dumps(self.body, ensure_ascii=False)
+
+    @property
+    def prompt(self):
+        content = next(message for message in self.body["messages"] if message["role"] == "user")["content"]
+        return content if isinstance(content, str) else content[0]["text"]
+
+    @property
+    def turn(self):
+        return sum(message["role"] == "assistant" for message in self.body["messages"])
+
+    @property
+    def tools(self):
+        return [tool.get("function", tool)["name"] for tool in self.body.get("tools", [])]
+
+    @property
+    def results(self):
+        return [block for block in self.body["messages"][-1]["content"] if block["type"] == "tool_result"]
+
+
+class Api(ThreadingHTTPServer):
+    """`roles` maps a role to a reply, or to a function from the request to one."""
+
+    daemon_threads = True
+    request_queue_size = 128
+
+    def __init__(self, roles):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.roles = roles
+        self.key = KEY
+        self.seen = []
+        self.rejected = []
+        self.lock = threading.Lock()
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def of(self, role):
+        return [request for request in self.seen if request.role == role]
+
+    def conversations(self, role):
+        return [request for request in self.of(role) if request.turn == 0]
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):
+            self.rejected.append(repr(sys.exception()))
+
+    def close(self):
+        self.shutdown()
+        self.server_close()
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *arguments):
+        pass
+
+    def do_POST(self):
+        api, length = self.server, int(self.headers["content-length"])
+        if len(raw := self.rfile.read(length)) < length:
+            return  # The client was killed.
+        body, chat = json.loads(raw), self.path.endswith("/chat/completions")
+        role, task = self.headers["x-pizarra-role"], self.headers["x-pizarra-task"]
+        with api.lock:
+            earlier = sum(request.task == task for request in api.conversations(role))
+            seen = Seen(role, task, body, earlier, time.monotonic())
+            seen.number -= bool(seen.turn)
+            api.seen.append(seen)
+        reply = (None if chat else self.check(body)) or api.roles[role]
+        reply = reply(seen) if callable(reply) else reply
+        seen.ended = time.monotonic()
+        with suppress(ConnectionError):
+            if isinstance(reply, Refuse):
+                error = {"type": "error", "error": {"type": reply.kind, "message": reply.message}}
+                self.send(reply.status, json.dumps(error), "application/json", reply.headers)
+            elif chat:
+                self.send(200, json.dumps(completion(reply, seen)), "application/json")
+            else:
+                events = "".join(
+                    f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in stream(reply, seen)
+                )
+                self.send(200, events, "text/event-stream", cut=reply.fault == "cut")
+
+    def check(self, body):
+        if self.headers["authorization"] != f"Bearer {self.server.key}":
+            return Refuse(401, "authentication_error", "invalid key")
+        if body["model"] not in rules.MODELS:
+            return Refuse(404, "not_found_error", f"model: {body['model']}")
+        try:
+            rules.require(self.path == "/v1/messages" and self.headers["anthropic-version"], "wrong endpoint")
+            rules.check_request(body)
+        except rules.Rejected as error:
+            self.server.rejected.append(str(error))
+            return Refuse(400, "invalid_request_error", str(error))
+        return None
+
+    def send(self, status, text, kind, headers=None, cut=False):
+        data = text.encode()
+        self.send_response(status)
+        for name, value in {"content-type": kind, "content-length": len(data), **(headers or {})}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data[: len(data) // 2] if cut else data)
+        self.close_connection |= cut
+
+
+def stream(reply, seen):
+    usage = {"input_tokens": len(seen.text) // 4, "output_tokens": 100} | reply.usage
+    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": seen.body["model"]}
+    yield {"type": "message_start", "message": message | {"content": [], "stop_reason": None, "usage": usage}}
+    thought = f"The {seen.role} thinks."
+    blocks = [
+        (
+            {"type": "thinking", "thinking": "", "signature": ""},
+            {"type": "thinking_delta", "thinking": thought},
+            {"type": "signature_delta", "signature": rules.signature(thought)},
+        ),
+        *([({"type": "text", "text": ""}, {"type": "text_delta", "text": reply.text})] if reply.text else []),
+        *(
+            (
+                {"type": "tool_use", "id": f"toolu_{seen.turn}_{number}", "name": name, "input": {}},
+                {"type": "input_json_delta", "partial_json": json.dumps(arguments)},
+            )
+            for number, (name, arguments) in enumerate(reply.tools)
+        ),
+    ]
+    for index, (block, *deltas) in enumerate(blocks):
+        yield {"type": "content_block_start", "index": index, "content_block": block}
+        yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
+        yield {"type": "content_block_stop", "index": index}
+    if reply.fault == "error":
+        yield {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
+    elif reply.fault != "early":
+        stop = reply.stop or ("tool_use" if reply.tools else "end_turn")
+        used = {"output_tokens": usage["output_tokens"]}
+        yield {"type": "message_delta", "delta": {"stop_reason": stop, "stop_sequence": None}, "usage": used}
+        yield {"type": "message_stop"}
+
+
+def completion(reply, seen):
+    calls = [
+        {
+            "id": f"call_{n}",
+            "type": "function",
+            "function": {"name": name, "arguments": json.dumps(arguments)},
+        }
+        for n, (name, arguments) in enumerate(reply.tools)
+    ]
+    message = {"role": "assistant", "content": reply.text} | ({"tool_calls": calls} if calls else {})
+    choice = {"message": message, "finish_reason": reply.stop or ("tool_calls" if calls else "stop")}
+    return {"choices": [choice], "usage": {"prompt_tokens": len(seen.text) // 4, "completion_tokens": 100}}

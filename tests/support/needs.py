@@ -1,0 +1,13 @@
+"""Skips a test that lacks a program, and says so. In CI, which installs them all, it fails instead."""
+
+import os
+import shutil
+
+import pytest
+
+EVERYTHING = bool(os.environ.get("PIZARRA_TEST_EVERYTHING"))
+
+
+def needs(program, found=None):
+    found = shutil.which(program) if found is None else found
+    return pytest.mark.skipif(not found and not EVERYTHING, reason=f"{program} is missing or cannot run")

@@ -1,0 +1,78 @@
+"""What the Anthropic API rejects with a 400, as its documentation describes it."""
+
+import json
+import re
+
+MODELS = {
+    *("claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5"),
+    *("claude-opus-4-6", "claude-sonnet-4-6", "claude-haiku-4-5-20251001"),
+}
+FIELDS = {"model", "max_tokens", "system", "messages", "tools", "output_config", "cache_control", "stream"}
+KEYWORDS = {
+    *("type", "properties", "required", "additionalProperties", "items", "enum", "const", "anyOf", "allOf"),
+    *("description", "title", "$ref", "$defs", "pattern", "minItems", "default"),
+}
+BLOCK_FIELDS = {
+    "text": {"text", "citations"},
+    "thinking": {"thinking", "signature"},
+    "tool_use": {"id", "name", "input"},
+    "tool_result": {"tool_use_id", "content", "is_error"},
+}
+
+
+class Rejected(Exception):
+    pass
+
+
+def require(condition, message):
+    if not condition:
+        raise Rejected(message)
+
+
+def signature(thinking):
+    return f"signed-{len(thinking)}"
+
+
+def check_request(body):
+    require(not body.keys() - FIELDS, f"unexpected fields: {body.keys() - FIELDS}")
+    require(0 < body.get("max_tokens", 0) <= 64_000, "max_tokens is out of range")
+    require(json.dumps(body).count('"cache_control": {') <= 4, "at most 4 cache breakpoints")
+    for tool in body.get("tools", []):
+        require(re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", tool["name"]), "bad tool name")
+        require(tool["input_schema"]["type"] == "object", "a tool's schema must be an object")
+    config = body.get("output_config", {})
+    require("effort" not in config or "haiku-4-5" not in body["model"], "this model has no effort setting")
+    if "format" in config:
+        require(config["format"]["type"] == "json_schema", "unknown format")
+        check_schema(config["format"]["schema"])
+    check_messages(body["messages"])
+
+
+def check_schema(node):
+    require(not node.keys() - KEYWORDS, f"unsupported schema keywords: {node.keys() - KEYWORDS}")
+    require(node.get("minItems", 0) <= 1, "minItems must be 0 or 1")
+    require(not ("anyOf" in node and node.keys() & {"type", "properties"}), "anyOf must stand alone")
+    if node.get("type") == "object":
+        require(node.get("additionalProperties") is False, "objects need additionalProperties: false")
+    children = [*node.get("properties", {}).values(), *node.get("anyOf", [])]
+    for child in children + ([node["items"]] if "items" in node else []):
+        check_schema(child)
+
+
+def check_messages(messages):
+    require(messages and messages[0]["role"] == "user", "the first message must be the user's")
+    require(messages[-1]["role"] == "user", "this model does not support assistant message prefill")
+    unanswered = []
+    for message in messages:
+        blocks = message["content"]
+        require(blocks, "a message must not be empty")
+        for block in blocks:
+            extra = block.keys() - BLOCK_FIELDS[block["type"]] - {"type", "cache_control"}
+            require(not extra, f"extra inputs are not permitted: {extra}")
+            require(block["type"] != "text" or block["text"].strip(), "text blocks must not be empty")
+            if block["type"] == "thinking":
+                require(block["signature"] == signature(block["thinking"]), "a thinking block was changed")
+        results = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
+        require(sorted(results) == sorted(unanswered), "each tool_use needs a tool_result right after it")
+        unanswered = [block["id"] for block in blocks if block["type"] == "tool_use"]
+        require(not unanswered or blocks[0]["type"] == "thinking", "a thinking block was dropped")
