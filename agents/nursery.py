@@ -76,8 +76,10 @@ if __name__ == "__main__":
     root, backend, stall, *names = sys.argv[1:]
     logging.basicConfig(format="pizarra: %(message)s")
     setproctitle(f"pizarra nursery --board {root}")
+    gc.disable()  # Collecting while the SDK is imported only slows the start.
     if backend == "anthropic":
         import agents.model.claude  # noqa: F401
     gc.freeze()
+    gc.enable()
     tend(Board(Path(root)), cast(list[Role], names), max(float(stall), 2))
     os._exit(0)

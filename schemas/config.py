@@ -66,6 +66,8 @@ class Config(Message, frozen=True):
     stall_timeout_s: Seconds = 30
     sandbox: SandboxMode = "auto"
     second_opinion: bool = True
+    hook_gate: bool = False
+    notify: str = ""
     broker: str = ""
     remote_roles: tuple[Role, ...] = ()
     # msgspec copies empty defaults for each instance.

@@ -13,6 +13,11 @@ DEFAULTS: dict[ModelKey, str] = {
     "tester": SONNET,
     "builder": SONNET,
     "reviewer": SONNET,
+    "analyzer": SONNET,
+    "security": SONNET,
+    "quality": HAIKU,
+    "synthesis": OPUS,
+    "curator": HAIKU,
 }
 
 MAX_TOKENS = 16_000

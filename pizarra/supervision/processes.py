@@ -61,6 +61,8 @@ class Child:
             return subprocess.Popen(
                 [sys.executable, "-P", "-c", start, *self._arguments],
                 cwd=self._board.root,
+                # NumPy must start no threads in a process that forks.
+                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output if self._output else None,
