@@ -9,7 +9,7 @@ from agents.gates.topics import TOPICS
 from agents.gates.vagueness import vagueness
 
 # An answer is a fragment, so it is held to a far lower bar than a request.
-_HOPELESS_ODDS = 3.5
+_HOPELESS_MARGIN = 0.9
 _WORDINGS = [wording for wordings in TOPICS.values() for wording in wordings.values()]
 _OPTIONS = [plain(option) for wording in _WORDINGS for option in wording.options]
 _CHOICE = re.compile(
@@ -47,4 +47,4 @@ def is_real(added: str, request: str) -> bool:
         return False
     if len(new) >= 6 and not has.hedges + has.tastes:
         return True
-    return vagueness(added, has, find_smells(added, has)) < _HOPELESS_ODDS
+    return vagueness(added, has, find_smells(added, has)) < _HOPELESS_MARGIN

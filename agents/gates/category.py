@@ -4,12 +4,14 @@ from agents.gates.clauses import find_clauses
 from agents.gates.evidence import FILE, READ_CHARS, Evidence
 from agents.gates.prose import phrases, plain, prose
 from agents.gates.smells import BUG
+from agents.gates.verbs import CHANGES
 from schemas.gates import Category
 
+_OPENING_CHARS = 200
 _QUESTION = phrases(
     r"""
     what(?:s)?, why, how, where(?:s)?, which, who, explain, describe, summari[sz]e, tell me, walk me, por
-    que, donde, cual(?:es)?, cuant[oa]s?, quien, explica\\w*, resume, dime, cuentame, para que sirve
+    que, donde, cual(?:es)?, cuant[oa]s?, quien, explica\w*, resume, dime, cuentame, para que sirve
     """
 )
 _YES_OR_NO = phrases(
@@ -18,24 +20,24 @@ _YES_OR_NO = phrases(
 _REVIEW = phrases("(?:do a |haz (?:una? )?)?(?:code )?review, audit, revis(?:a|ar|ion|es|ame), audita(?:r)?")
 _ARCHITECTURE = phrases(
     r"""
-    (?:re)?architect\\w*, microservices?, monolith, system design, adr, event (?:driven|sourcing), multi
-    ?tenan\\w+, arquitectura, microservicios?, monolito, multiempresa, ^design (?:how|the system|a
+    (?:re)?architect\w*, microservices?, monolith, system design, adr, event (?:driven|sourcing), multi
+    ?tenan\w+, arquitectura, microservicios?, monolito, multiempresa, ^design (?:how|the system|a
     system), ^disena como
     """
 )
 _TESTS = phrases(
     r"""
-    (?:add|write|create|need|more|improve|increase|raise|generate)(?: (?!with|and)\\w+){0,4}
-    (?:tests?|coverage), ^test, (?:anad|agreg|escrib|cre|haz|hac|gener|sub|mejor|aument|falt)\\w*(?:
-    (?!con|y)\\w+){0,3} (?:tests?|pruebas?|cobertura), ^(?:unit )?tests, ^prueba que, ^testea
+    (?:add|write|create|need|more|improve|increase|raise|generate)(?: (?!with|and)\w+){0,4}
+    (?:tests?|coverage), ^test, (?:anad|agreg|escrib|cre|haz|hac|gener|sub|mejor|aument|falt)\w*(?:
+    (?!con|y)\w+){0,3} (?:tests?|pruebas?|cobertura), ^(?:unit )?tests, ^prueba que, ^testea
     """
 )
 _REFACTOR = phrases(
     r"""
-    refactor\\w*, rename, extract, restructure, reorgani[sz]e, simplify, inline, tidy, clean(?: \\w+)?
-    ?up, clean, deduplicate, split, rewrite, rework, optimi[sz]e, improve the code, renombr\\w+,
-    extra(?:e|er), reestructur\\w+, reorganiz\\w+, simplific\\w+, limpi(?:a|ar)\\w*, divid(?:e|ir),
-    reescrib\\w+, optimiz\\w+, mejora el codigo
+    refactor\w*, rename, extract, restructure, reorgani[sz]e, simplify, inline, tidy, clean(?: \w+)?
+    ?up, clean, deduplicate, split, rewrite, rework, optimi[sz]e, improve the code, renombr\w+,
+    extra(?:e|er), reestructur\w+, reorganiz\w+, simplific\w+, limpi(?:a|ar)\w*, divid(?:e|ir),
+    reescrib\w+, optimiz\w+, mejora el codigo
     """
 )
 _FIX = phrases(
@@ -44,7 +46,7 @@ _FIX = phrases(
 _SYMPTOM = phrases(
     r"""
     expected, reproduce, wrong, incorrect(?:ly)?, throws, hangs, regression, ignores, (?:should|shouldnt)
-    .* (?:but|not), returns .* (?:instead|should), esperado, reproducir\\w*, incorrect[oa], se cuelga,
+    .* (?:but|not), returns .* (?:instead|should), esperado, reproducir\w*, incorrect[oa], se cuelga,
     ignora, devuelve .* (?:deberia|en vez)
     """
 )
@@ -52,12 +54,12 @@ _SYMPTOM = phrases(
 
 def categorise(text: str, has: Evidence) -> Category:
     """Never `mixed`: that is for the Scope Governor to say."""
-    own = FILE.sub("file", prose(text[:READ_CHARS]))[:1000]
-    clauses = find_clauses(own)
+    own = FILE.sub("file", prose(text[:READ_CHARS])[:1000])
+    clauses = find_clauses(own[:_OPENING_CHARS])
     if not clauses:
         return "bug" if has.errors else "feature"
     said, opening, verb = plain(own), " ".join(clauses[0].body), clauses[0].verb
-    changes = any(clause.verb in ("add", "fix", "remove", "change") for clause in clauses)
+    changes = any(clause.verb in CHANGES for clause in clauses)
     asks = _QUESTION.match(opening) or ("?" in own and (_YES_OR_NO.match(opening) or not verb))
     if asks and not changes and not (BUG.search(said) and not _QUESTION.match(opening)):
         return "question"

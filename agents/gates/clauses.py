@@ -1,22 +1,25 @@
 """Cuts a request at every place where another request could begin."""
 
 import re
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from agents.gates.prose import PASTED, phrases, plain, word_set
+from agents.gates.prose import PASTED, phrases, word_set, words
 from agents.gates.verbs import KIND_OF_VERB
 
 Joint = Literal["start", "item", "line", "sentence", "semicolon", "colon", "comma", "and"]
 
+# The lookahead only saves time: it skips the places where no alternative can begin.
 _CUT = re.compile(
-    r"""(?P<item>(?:^|\n)[ \t]*(?:(?:[-*•+]|\d{1,2}[.)-]|[a-h]\))[ \t]+(?:\[[ x]?\]\ )?|\[[ x]?\]\ )
+    r"""(?:^|(?=[\s,;:(])|(?=\w[.)]))(?:
+    (?P<item>(?:^|\n)[ \t]{0,12}(?:(?:[-*•+]|\d{1,2}[.)-]|[a-h]\))[ \t]+(?:\[[ x]?\]\ )?|\[[ x]?\]\ )
         |(?<=\s)\(?(?:\d|[a-h])\)\ |(?<=:\ )1\.\ |(?<=\w\w\ )[2-9]\.\ (?=\w))
     |(?P<line>\n)
     |(?P<sentence>(?<=[.?!])(?<!\.[a-z]\.)(?<!\d\d[,.]\.)[ \t]+)
     |(?P<semicolon>;\ +)
     |(?P<colon>:\ +)
     |(?P<and>,?\ (?:and|y|e|&|\+|plus|but\ also|as\ well\ as|as[ií]\ como|adem[aá]s\ de)\ |\ (?=(?:then|luego)\ ))
-    |(?P<comma>,\ +)""",
+    |(?P<comma>,\ +))""",
     re.VERBOSE | re.IGNORECASE,
 )
 _ENCLOSED = re.compile(
@@ -28,10 +31,11 @@ _ASIDE = """also, additionally, separately, unrelated, by the way, btw, on top o
     while (?:youre|you are|were|we are) (?:at it|(?:in )?there), (?:another|one more|one other|the other) (?:thing|job),
     lastly, tambien, ademas, aparte(?: de eso)?, adicionalmente, asimismo, por (?:otro lado|otra parte|cierto), ah,
     de paso, ya que (?:estas|estamos), ya puestos, aprovecha(?:ndo)?(?: para)?, otra (?:cosa|tarea), otro tema,
-    una cosa mas, por ultimo, no tiene nada que ver"""
+    una cosa mas, por ultimo, (?:no tiene )?nada que ver"""
 _SEQUENCE = """then, next, first(?:ly)?, second(?:ly)?, third, finally, after(?: that|wards), once thats done, luego,
     despues(?: de eso)?, primero, segundo, tercero, finalmente, a continuacion, cuando (?:termines|acabes|este)"""
 _COURTESY = """and, but, so, now, just, please, pls, ok, (?:can|could|would) (?:you|we), lets, not only, y, e, pero,
+    hi(?: there)?, hey, hello, good (?:morning|afternoon), hola, oye, che, buenas(?: tardes)?, buenos dias,
     ahora, solo, por favor, porfa, vale, (?:me )?(?:puedes|podrias|podes), vamos a"""
 _WISH = """(?:we|i|you|they) (?:also )?(?:need|want|have|should|must)(?: to)?, (?:id|wed|theyd) (?:also )?like(?: to)?,
     need to, (?:hay|habria|tenemos|tienes) (?:que|q), (?:necesit|ocup)(?:o|amos)(?: que)?, (?:quiero|queremos)(?: que)?,
@@ -53,13 +57,14 @@ class Clause(NamedTuple):
     """The kind of verb that it opens with, or nothing."""
 
 
-def find_clauses(text: str) -> list[Clause]:
+def find_clauses(text: str, spell: Callable[[str], str] = str) -> list[Clause]:
+    """`spell` mends each word of a clause, and leaves the clause's place in the text as it is."""
     masked = _ENCLOSED.sub(lambda span: "x" * len(span[0]), text)
     cuts = [(cut.start(), cut.end(), cut.lastgroup) for cut in _CUT.finditer(masked)]
     clauses: list[Clause] = []
     start, joint, carried = 0, _STRENGTH[-1], ""
     for end, following, name in [*cuts, (len(text), len(text), "line")]:
-        lead, body = _without_lead(plain(text[start:end]))
+        lead, body = _without_lead(" ".join(map(spell, words(text[start:end]))))
         next_joint = next(kind for kind in _STRENGTH if kind == name)
         if body:
             clauses.append(Clause(start, end, joint, f"{carried} {lead}".strip(), body, _verb(body)))

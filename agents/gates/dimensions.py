@@ -23,7 +23,7 @@ def action_for(points: float) -> Action:
 
 def grade(doubt: float, has: Evidence, smells: Sequence[Smell]) -> Dimensions:
     """`doubt` is positive when the request should be stopped. It sets the level; the evidence sets the shape."""
-    level = max(1.6, 2.8 - 0.16 * doubt) if doubt > 0 else min(4.1, 3.1 - 0.35 * doubt)
+    level = max(1.6, 2.8 - 0.5 * doubt) if doubt > 0 else min(4.1, 3.1 - 1.5 * doubt)
     wanted = [level + lean for lean in _leans(has, smells)]
     grades = [min(5, max(1, round(value))) for value in wanted]
     # Rounding must not carry the score across the line that the estimate was calibrated for.
@@ -42,16 +42,22 @@ def combine(offline: Dimensions, opinion: Dimensions) -> Dimensions:
 
 def _leans(has: Evidence, smells: Sequence[Smell]) -> tuple[float, ...]:
     named = has.files + has.names
-    shown = bool(has.pasted) + bool(has.errors)
+    # A long report that shows nothing leaves its reader to build the failing case.
+    told_not_shown = has.words > 40 and not has.pasted
+    checkable = min(2, has.pasted) + bool(has.errors) + bool(has.outcomes) + bool(has.numbers or has.quotes)
     unmeasured = {"vague_improvement", "performance_without_metric", "bug_without_repro"}.intersection(smells)
+    clarity = (
+        0.5 * bool(has.outcomes)
+        - 0.4 * ("magic_words" in smells)
+        - min(0.4, 5 * has.hedges / (has.words + 5))
+    )
+    context = 1.0 if named > has.words / 40 else 0.2 if named or has.places else -0.5
     return (
-        0.5 * bool(has.outcomes) - 0.4 * ("magic_words" in smells) - 0.2 * min(2, has.hedges),
-        (1.0 if named else 0.2 if has.places else -0.5) - 0.8 * ("implicit_context" in smells),
+        clarity,
+        context - 0.8 * ("implicit_context" in smells),
         0.6 * min(2, has.limits + has.metrics) - 0.3,
-        0.4 * min(3, shown + bool(has.outcomes) + bool(has.numbers or has.quotes))
-        - 0.2
-        - 0.5 * bool(unmeasured),
-        0.4 - 1.6 * ("whole_system" in smells) - 0.8 * ("scope_creep" in smells),
+        0.35 * min(4, checkable) - 0.25 - 0.5 * bool(unmeasured) - 0.75 * told_not_shown,
+        0.3 - 1.5 * ("whole_system" in smells) - 0.8 * ("scope_creep" in smells),
     )
 
 

@@ -8,20 +8,25 @@ from agents.gates import confidence, dimensions, repository
 from agents.gates.answers import added_by, is_real
 from agents.gates.category import categorise
 from agents.gates.continuation import context_bonus, is_continuation
-from agents.gates.evidence import Evidence, find_evidence
+from agents.gates.evidence import READ_CHARS, Evidence, find_evidence
 from agents.gates.language import detect
+from agents.gates.prose import prose
 from agents.gates.questions import Request, ask
+from agents.gates.ranges import range_parts
 from agents.gates.scope import find_parts
 from agents.gates.smells import find_smells
+from agents.gates.spelling import mended
 from agents.gates.vagueness import vagueness
 from agents.gates.verbs import opens_with_verb
 from schemas.base import Lang
 from schemas.gates import Dimensions, GateResult, Smell
 
-# The log-odds of vagueness above which a request is stopped.
-STOP_ODDS = 0.0
+# The margin of vagueness above which a request is stopped.
+STOP_MARGIN = 0.1
 CLOSE_CALL = (2.6, 3.3)
-_GOES_ON = -0.5
+_GOES_ON = -0.15
+_ANSWERED = -0.6
+_AIMLESS = {"vague_improvement", "whole_system", "performance_without_metric", "magic_words"}
 _NEUTRAL = Dimensions(3, 3, 3, 3, 3)
 _BLANK = GateResult("pass", False, "en", None, 0.0, None, (), None, (), "", (), "")
 
@@ -39,11 +44,14 @@ def evaluate(
 ) -> GateResult:
     """`answers` are scored with the request; `asked` and `memory` rule questions out; `files` supply choices."""
     added = [added_by(answer, text) for answer in answers]
-    whole = "\n".join([text, *added]).strip()
-    language = detect(text if len(text.split()) > 2 else whole)
+    # Only the beginning of a text is read, and a long request must not push its answers out of it.
+    whole = "\n".join([text[: READ_CHARS // 2] if added else text, *added]).strip()
+    language = detect(text if len(text.split(maxsplit=2)) > 2 else whole)
     lang: Lang = "es" if language == "es" else "en"
-    if not answers and is_continuation(text):
+    ranged = range_parts(prose(text), prev_assistant) if may_split else ()
+    if not answers and not ranged and is_continuation(text):
         return replace(_BLANK, skipped=True, lang=lang, confidence=confidence.CONTINUATION[lang])
+    whole = mended(whole)
     has = find_evidence(whole)
     category = categorise(whole, has)
     if language == "other":
@@ -54,7 +62,7 @@ def evaluate(
     bonus = context_bonus(text, prev_assistant)
     doubt = _doubt(whole, has, smells, prev_assistant)
     if any(is_real(answer, text) for answer in added):
-        doubt = min(doubt, 2 * _GOES_ON)
+        doubt = min(doubt, _ANSWERED)
     grades = dimensions.grade(doubt, has, smells)
     if opinion:
         grades = dimensions.combine(grades, opinion)
@@ -62,7 +70,7 @@ def evaluate(
 
     parts = find_parts(text, prev_assistant) if may_split else ()
     # The sentences of a vague message are not tasks, however many there are.
-    if parts and (doubt <= 0 or all(map(opens_with_verb, parts))):
+    if parts and (ranged or doubt <= 0 or (len(parts) > 2 and all(map(opens_with_verb, parts)))):
         result = _scored(result, replace(grades, scope=min(grades.scope, 1 if len(parts) > 2 else 2)))
         note = confidence.split_note(lang, len(parts))
         return replace(result, action="split", category="mixed", parts=parts, confidence=note)
@@ -85,20 +93,17 @@ def is_close_call(result: GateResult) -> bool:
     return CLOSE_CALL[0] <= result.score <= CLOSE_CALL[1]
 
 
-def _doubt(text: str, has: Evidence, smells: Sequence[Smell], prev_assistant: str | None) -> float:
+def _doubt(text: str, has: Evidence, smells: tuple[Smell, ...], prev_assistant: str | None) -> float:
+    """Positive when the request should be stopped."""
     if not has.words and not has.pasted:
-        return 10.0
-    doubt = vagueness(text, has, tuple(smells)) - STOP_ODDS
-    # A long text that shows code or names things is a report, however unsure its author sounds.
-    doubt -= min(6.0, has.words / 25) * (
-        has.words > 40 and has.pasted + has.files + has.names + has.errors > 1
-    )
-    if prev_assistant and prev_assistant.strip():
-        # A reply takes its "it" and its "where" from the turn before, but not a goal that nobody has stated.
-        aimless = {"vague_improvement", "whole_system", "performance_without_metric", "magic_words"} & set(
-            smells
-        )
-        return doubt if aimless and has.words <= 15 else min(doubt, _GOES_ON)
+        return 3.0
+    doubt = vagueness(text, has, smells) - STOP_MARGIN
+    if has.pasted + has.files + has.names + has.errors > 1:
+        # A long text that shows code or names things is a report, however unsure its author sounds.
+        doubt -= min(1.5, max(0, has.words - 40) / 50 + 0.4 * (has.pasted > 1))
+    # A reply takes its "it" and its "where" from the turn before, but not a goal that nobody has stated.
+    if prev_assistant and prev_assistant.strip() and not (has.words <= 15 and _AIMLESS.intersection(smells)):
+        return min(doubt, _GOES_ON)
     return doubt
 
 

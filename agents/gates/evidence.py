@@ -9,12 +9,12 @@ from agents.gates.prose import PASTED, phrases, plain, prose
 READ_CHARS = 6000
 
 FILE = re.compile(
-    r"(?<![\w./:~-])(?:[\w.-]{1,60}/){0,12}[\w.-]{0,60}\w\.(?:pyi?|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|php|cs|cpp|[ch]"
+    r"(?<![\w./:~-])(?=[\w/-]{0,200}\.)(?:[\w.-]{1,60}/){0,12}[\w.-]{0,60}\w\.(?:pyi?|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|php|cs|cpp|[ch]"
     r"|sh|sql|html?|s?css|vue|svelte|json|ya?ml|toml|ini|cfg|conf|xml|mdc?|rst|txt|csv|tf|prisma|dart|exs?)\b(?!\.\w)",
     re.IGNORECASE,
 )
 NAME = re.compile(
-    r"`[^`\n]{1,80}`|(?<![\w/])(?:--[a-z][\w-]+|[@#]\w[\w./-]*|\.{0,2}/\w[\w./{}:-]*|\w{1,60}\([^()\n]{0,60}\)"
+    r"`[^`\n]{1,80}`|(?<![\w/])(?![a-z]*+[ ,])(?:--[a-z][\w-]+|[@#]\w[\w./-]*|\.{0,2}/\w[\w./{}:-]*|\w{1,60}\([^()\n]{0,60}\)"
     r"|[A-Za-z]\w{0,40}[_./][A-Za-z][\w./-]{0,80}|[A-Za-z][a-z]{1,30}[A-Z][a-z]\w*)"
 )
 QUOTED = re.compile(r"\"[^\"\n]{1,120}\"|“[^”\n]{1,120}”|«[^»\n]{1,120}»|(?<!\w)'[^'\n]{1,60}'(?!\w)")
@@ -38,29 +38,30 @@ _OUTCOME = phrases(
 _CONDITION = phrases(
     r"""
     when(?:ever)?, if, after, before, unless, until, every, each, because, steps, reproduce, cuando, si,
-    tras, despues de, antes de, hasta que, cada, porque, al \\w+[aei]r(?:se|l[oa]s?)?, pasos,
-    reproducir\\w*
+    tras, despues de, antes de, hasta que, cada, porque, al \w+[aei]r(?:se|l[oa]s?)?, pasos,
+    reproducir\w*
     """
 )
 _LIMIT = phrases(
     r"""
     only, without, keep(?:ing)?, dont, do not, never, at (?:most|least), except, using, same, existing,
-    default, solo, sin, manten\\w*, conserva\\w*, no (?:toques|cambies), nunca, maximo, minimo, salvo,
+    default, solo, sin, manten\w*, conserva\w*, no (?:toques|cambies), nunca, maximo, minimo, salvo,
     excepto, usando, mism[oa]s?, existentes?, por defecto
     """
 )
 _MEANS = phrases(
     r"""
-    by \\w+ing, us(?:e|ing), so (?:that|it), replac\\w+, usa(?:ndo)?, mediante, para que,
-    \\w{3,}(?<!cu)(?:ando|iendo)(?:l[oa]s?)?
+    by \w+ing, us(?:e|ing), so (?:that|it), replac\w+, usa(?:ndo)?, mediante, para que,
+    \w{3,}(?<!cu)(?:ando|iendo)(?:l[oa]s?)?
     """
 )
 _NUMBER = phrases(
     r"""
-    \\d\\w*, two, three, four, five, ten, twenty, hundred, twice, half, zero, dos, tres, cuatro, cinco,
+    \d\w*, two, three, four, five, ten, twenty, hundred, twice, half, zero, dos, tres, cuatro, cinco,
     diez, veinte, cien, mitad, cero
     """
 )
+_NUMBERING = re.compile(r"^[ \t]*\d+[.)]", re.MULTILINE)
 _METRIC = re.compile(
     r"\d ?(?:%|(?:ms|s|secs?|seconds?|seg|segundos?|min|minut[eo]s?|[kmg]b|fps|[rq]ps|x|req\w*|quer\w+|consultas"
     r"|users|usuarios|peticiones|lines|l[ií]neas)\b)|\bp9\d\b|\bO\(|\bN ?\+ ?1\b",
@@ -79,11 +80,11 @@ _TASTE = phrases(
     r"""
     better, best, nice(?:r|ly)?, good, great, proper(?:ly)?, right, appropriate(?:ly)?, sensibl[ey],
     reasonable, suitable, relevant, important, necessary, needed, usual, modern, professional, intuitive,
-    robust, smart(?:er)?, clean(?:er)?, useful, feels?, more \\w+(?:ble|ive|al|ent|ant|ful|ly),
+    robust, smart(?:er)?, clean(?:er)?, useful, feels?, more \w+(?:ble|ive|al|ent|ant|ful|ly),
     mejor(?:es)?, bien, bonit[oa], correct[oa]s?, adecuad[oa]s?, razonables?, sensat[oa]s?, oportun[oa]s?,
-    pertinentes?, relevantes?, importantes?, necesari[oa]s?, correspond\\w+, convenga, haga falta, de
+    pertinentes?, relevantes?, importantes?, necesari[oa]s?, correspond\w+, convenga, haga falta, de
     siempre, tipic[oa], modern[oa], profesional, intuitiv[oa], inteligente, util(?:es)?, mas
-    \\w+(?:ble|iv[oa]|al|nte)
+    \w+(?:ble|iv[oa]|al|nte)
     """
 )
 
@@ -119,7 +120,7 @@ def find_evidence(text: str) -> Evidence:
         names=len(NAME.findall(without_files)),
         places=len(_PLACE.findall(said)),
         quotes=len(QUOTED.findall(own)),
-        numbers=len(_NUMBER.findall(plain(re.sub(r"(?m)^[ \t]*\d+[.)]", "", without_files)))),
+        numbers=len(_NUMBER.findall(plain(_NUMBERING.sub("", without_files)))),
         metrics=len(_METRIC.findall(own)),
         outcomes=len(_OUTCOME.findall(said)),
         conditions=len(_CONDITION.findall(said)),

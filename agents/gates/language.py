@@ -46,21 +46,24 @@ _OTHER = word_set(
     och att inte som lagg yang dan untuk tidak dengan tambahkan
     """
 )
-_NOT_WORDS = re.compile(r"`[^`\n]*`|\"[^\"\n]*\"|(?<!\S)\S*?\w[/_.@]\w\S*")
-_SPANISH_ENDING = re.compile(r"..(?:cion(?:es)?|dad|mente|ando|iendo|[ai]d[oa]s?|[aei]r?l[oa]s?|iza)$")
-_ENGLISH_ENDING = re.compile(r"..(?:ing|tion|ed|ly|ght|ness|ck)$|th|sh|wh")
+_NOT_WORDS = re.compile(r"`[^`\n]*`|\"[^\"\n]*\"|(?<!\S)(?![a-z]*+ )\S*?\w[/_.@]\w\S*")
+_SPANISH_ENDINGS = tuple(
+    word_set("cion ciones dad mente ando iendo ado ada ados adas ido ida alo ala elo rlo rla iza")
+)
+_ENGLISH_ENDINGS = ("ing", "tion", "ed", "ly", "ght", "ness", "ck")
+_OTHER_SCRIPT = re.compile(r"[^\W\d\x00-\u036f]")
 _FOREIGN_LETTER = re.compile("[ãõçàèìòùâêîôûäößłąęśżźćışğåøæčřěžơưđ]")
 
 
 def detect(text: str) -> Language:
     """English when nothing tells: it is the language of code."""
     sample = _NOT_WORDS.sub(" ", prose(text[:8000])[:1500]).lower()
-    letters = [letter for letter in sample if letter.isalpha()]
-    if sum(letter > "\u036f" for letter in letters) > 0.25 * len(letters):
+    if (foreign := len(_OTHER_SCRIPT.findall(sample))) and foreign > 0.25 * sum(map(str.isalpha, sample)):
         return "other"
     found = words(sample)
+    longer = [word for word in found if len(word) > 4]
     english, spanish, other = (
-        float(sum(word in known for word in found)) for known in (_ENGLISH, _SPANISH, _OTHER)
+        float(sum(map(known.__contains__, found))) for known in (_ENGLISH, _SPANISH, _OTHER)
     )
     # "no" and "me" must not decide: they are English too.
     spanish -= 0.9 * found.count("no") + 0.5 * found.count("me")
@@ -68,7 +71,7 @@ def detect(text: str) -> Language:
     # Its neighbours share many of Spanish's small words, so a few of their own outweigh more of those.
     if other + marked >= 2 and other + marked > max(english, 0.45 * spanish):
         return "other"
-    spanish += 0.5 * sum(bool(_SPANISH_ENDING.search(word)) for word in found)
-    spanish += 0.5 * sum(letter in "ñ¿¡áéíóú" for letter in sample)
-    english += 0.3 * sum(bool(_ENGLISH_ENDING.search(word)) for word in found)
+    spanish += 0.5 * sum(word.endswith(_SPANISH_ENDINGS) for word in longer)
+    spanish += 0.5 * sum(map(sample.count, "ñ¿¡áéíóú"))
+    english += 0.3 * sum(word.endswith(_ENGLISH_ENDINGS) or "th" in word or "sh" in word for word in longer)
     return "es" if spanish > english + 0.2 else "en"

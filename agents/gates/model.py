@@ -1,68 +1,118 @@
-"""The shipped word vectors and the small networks that read them. `benchmarks/gates/train.py` makes the file."""
+"""The shipped word vectors and the classifiers that read them. `benchmarks/gates/train.py` makes the file."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping
-from functools import cache
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, lru_cache
+from itertools import repeat
+from math import sqrt
 from os.path import commonprefix
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 MODEL_FILE = Path(__file__).with_name("model.npz")
 Floats = NDArray[np.float32]
+Arrays = Mapping[str, NDArray[np.generic]]
+
+
+class Sample(NamedTuple):
+    """What a classifier is shown: numbers for the meaning and the shape, and cues for the wording."""
+
+    measures: Floats
+    cues: tuple[str, ...]
 
 
 class Vectors:
     """A vector for each folded word, in one space for Spanish and English."""
 
-    def __init__(self, arrays: Mapping[str, NDArray[np.generic]]) -> None:
-        self._words = arrays["words"].tobytes().decode().split()
+    def __init__(self, arrays: Arrays) -> None:
+        self._words = unpacked(arrays["words"])
         self._rows = {word: row for row, word in enumerate(self._words)}
         self._table = arrays["vectors"]
 
     def of(self, words: Iterable[str]) -> Floats:
         """A row for each word that is known, or nearly so; one row of zeros if none is."""
-        rows = [row for word in words if (row := self._row(word)) is not None]
+        rows = [row for word in words if (row := self._rows.get(word) or self._nearest(word)) is not None]
         if not rows:
             return np.zeros((1, self._table.shape[1]), np.float32)
-        return self._table[rows].astype(np.float32) / np.float32(127)
+        return np.multiply(self._table.take(rows, 0), 1 / 127, dtype=np.float32)
 
-    def _row(self, word: str) -> int | None:
+    def _nearest(self, word: str) -> int | None:
         if word in self._rows or not 3 < len(word) < 30 or not word.isalpha():
             return self._rows.get(word)
-        for at in range(1, len(word) - 1):
-            if (swapped := word[:at] + word[at + 1] + word[at] + word[at + 2 :]) in self._rows:
-                return self._rows[swapped]
-        # An inflection or a typo: the neighbour in the alphabet that shares the longest beginning.
+        # An inflection: the neighbour in the alphabet that shares the longest beginning.
         after = min(max(bisect_left(self._words, word), 1), len(self._words) - 1)
         shared, row = max((len(commonprefix([word, self._words[row]])), row) for row in (after - 1, after))
         return row if shared >= 4 else None
 
+    def __contains__(self, word: str) -> bool:
+        return word in self._rows
 
-class Network:
-    """One hidden layer. It gives log-odds."""
 
-    def __init__(self, arrays: Mapping[str, NDArray[np.generic]], name: str) -> None:
-        self._hidden, self._bias, self._output, self._offset = (
-            arrays[f"{name}.{part}"].astype(np.float32) for part in ("hidden", "bias", "output", "offset")
+class Classifier:
+    """A support vector machine: a Gaussian kernel on the measures plus a linear one on the TF-IDF of the cues."""
+
+    def __init__(self, arrays: Arrays, name: str) -> None:
+        def part(key: str) -> Floats:
+            return arrays[f"{name}.{key}"].astype(np.float32)
+
+        self._centre, self._axes, self._support = part("centre"), part("axes"), part("support")
+        self._sizes = np.square(self._support).sum(0)
+        self._pull, self._offset = part("pull"), float(part("offset"))
+        # One complex sum gives both the dot product with the weights and the squared length.
+        terms = part("rarity") * (part("weight") + 1j * part("rarity"))
+        self._terms: dict[str, complex] = dict(
+            zip(unpacked(arrays[f"{name}.pieces"]), terms.tolist(), strict=True)
         )
+        self._term = lru_cache(maxsize=20_000)(self._summed)
 
-    def __call__(self, features: Floats) -> Floats:
+    def margins(self, samples: Sequence[Sample]) -> list[float]:
+        """Above zero means yes, and most clear cases lie beyond 1 or -1."""
         # einsum, not @: BLAS would wake a pool of threads for a product this small.
-        hidden = np.maximum(np.einsum("...i,ij->...j", features, self._hidden) + self._bias, 0)
-        odds: Floats = np.einsum("...j,j->...", hidden, self._output) + self._offset
-        return odds
+        points = np.einsum("ik,kj->ij", np.array([s.measures for s in samples]) - self._centre, self._axes)
+        products = np.einsum("ik,kj->ij", 2 * points, self._support)
+        nearness = np.exp(products - self._sizes - np.square(points).sum(1, keepdims=True))
+        totals = (self._total(sample.cues) for sample in samples)
+        return [
+            near + total.real / (sqrt(total.imag) + 1e-6) + self._offset
+            for near, total in zip(np.einsum("ij,j->i", nearness, self._pull).tolist(), totals, strict=True)
+        ]
+
+    def _total(self, cues: Iterable[str]) -> complex:
+        return sum([self._term(cue) if cue[0] == "<" else self._terms.get(cue, 0j) for cue in cues], 0j)
+
+    def _summed(self, word: str) -> complex:
+        return sum(map(self._terms.get, pieces(word), repeat(0j)), 0j)
+
+
+def pieces(cue: str) -> list[str]:
+    """A "<word>" also stands for its runs of three to five letters, which it shares with its inflections."""
+    sizes = (3, 4, 5) if cue.startswith("<") else ()
+    return [cue, *(cue[at : at + size] for size in sizes for at in range(len(cue) - size + 1))]
 
 
 class Model:
-    def __init__(self, arrays: Mapping[str, NDArray[np.generic]]) -> None:
+    def __init__(self, arrays: Arrays) -> None:
         self.vectors = Vectors(arrays)
-        self.vagueness = Network(arrays, "vagueness")
-        self.boundary = Network(arrays, "boundary")
+        self.familiar = unpacked(arrays["familiar"])
+        """The words of the training requests, the most frequent first."""
+        self.vagueness = Classifier(arrays, "vagueness")
+        self.bundle = Classifier(arrays, "bundle")
+        self.boundary = Classifier(arrays, "boundary")
 
 
 @cache
 def load() -> Model:
     with np.load(MODEL_FILE) as arrays:
         return Model(arrays)
+
+
+def packed(strings: Iterable[str]) -> NDArray[np.uint8]:
+    """Strings as bytes, so that loading the file never needs pickle."""
+    return np.frombuffer("\n".join(strings).encode(), np.uint8)
+
+
+def unpacked(array: NDArray[np.generic]) -> list[str]:
+    return array.tobytes().decode().split("\n")

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 
@@ -12,13 +13,13 @@ _MARKS = re.compile("[\u0300-\u036f\u200b-\u200d\ufeff]")
 _WORD = re.compile(r"[^\W_]+")
 _FENCE = re.compile(r"\s*(```|~~~)")
 _OUTPUT = re.compile(
-    r"""\s*(?:>>>|\$\ |In\ ?\[\d|Out\[\d|Traceback\ \(|File\ "|at\ [\w.$<>/]+\ ?\(|\[?\d{4}-\d\d-\d\d[T\ ]\d
+    r"""\s*+(?:>>>|\$\ |In\ ?\[\d|Out\[\d|Traceback\ \(|File\ "|at\ [\w.$<>/]+\ ?\(|\[?\d{4}-\d\d-\d\d[T\ ]\d
     |\[?(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL)[\]:]|npm\ ERR|[\w.]{0,80}(?:Error|Exception):
     |(?:def|class|function)\ \w+\ ?[(:]|(?:const|let|var)\ \w+\ =|import\ [\w.]+(?:\ as\ \w+)?$
     |from\ [\w.]+\ import\ |[\w.\[\]]{1,80}\ [+-]?=\ \S+$|[{}\])]+[,;]?$|@@\ |diff\ --git)""",
     re.VERBOSE,
 )
-_INDENTED = re.compile(r"(?: {4}|\t)\s*(?![-*\s]|\d+[.)])")
+_INDENTED = re.compile(r"(?: {4}|\t)\s*+(?![-*\s]|\d+[.)])")
 
 
 def fold(text: str) -> str:
@@ -39,14 +40,17 @@ def word_set(listing: str) -> frozenset[str]:
 def phrases(listing: str) -> re.Pattern[str]:
     """Matches any of the comma-separated patterns as whole words, in text that `plain` has spelled."""
     patterns = re.split(r", ", " ".join(listing.split()))
-    return re.compile(rf"(?<![^ ])(?:{'|'.join(patterns)})(?![^ ])")
+    return re.compile(rf"\b(?=\w)(?:{'|'.join(patterns)})\b", re.ASCII)
 
 
+@lru_cache(maxsize=32)
 def plain(text: str) -> str:
     """The words alone, one space apart."""
     return " ".join(words(text))
 
 
+# Every rule starts from the prose of the same request.
+@lru_cache(maxsize=4)
 def prose(text: str) -> str:
     """The text with each run of code, traceback or log lines replaced by one `PASTED` line."""
     return "\n".join(PASTED if pasted else run for pasted, run in _runs(text)).strip()
@@ -70,6 +74,8 @@ def _runs(text: str) -> list[tuple[bool, str]]:
 
 
 def _is_output(line: str, after_output: bool) -> bool:
+    if not line:
+        return False
     if _OUTPUT.match(line) or (after_output and _INDENTED.match(line)):
         return True
     return line.rstrip().endswith((");", "{", "};"))

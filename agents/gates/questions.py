@@ -47,8 +47,8 @@ _VALUE = phrases(
 )
 _NEW = phrases(
     r"""
-    add, build, create, implement, integrate, (?:we|i) (?:need|want), let, support, anade, agrega\\w*,
-    crea, monta, implementa, integra\\w*, mete\\w*, hazme, haz una?, necesit\\w+, quiero, queremos
+    add, build, create, implement, integrate, (?:we|i) (?:need|want), let, support, anade, agrega\w*,
+    crea, monta, implementa, integra\w*, mete\w*, hazme, haz una?, necesit\w+, quiero, queremos
     """
 )
 

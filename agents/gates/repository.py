@@ -15,8 +15,8 @@ MAX_CHOICES = 4
 _MAX_COMPARED = 3000
 _CREATES = phrases(
     r"""
-    creat\\w+, new, add an?, write, generate, save, output, as, (?:in)?to, called, named, crea\\w*,
-    nuev[oa], escrib\\w+, gener\\w+, guard\\w+, llamad[oa], como, a
+    creat\w+, new, add an?, write, generate, save, output, as, (?:in)?to, called, named, crea\w*,
+    nuev[oa], escrib\w+, gener\w+, guard\w+, llamad[oa], como, a
     """
 )
 _NOT_FILES = word_set("node.js next.js nuxt.js vue.js react.js express.js three.js chart.js d3.js nest.js")

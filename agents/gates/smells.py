@@ -38,8 +38,8 @@ _IMPLICIT = phrases(
 )
 _IMPROVE = phrases(
     r"""
-    improve(?:ments?)?, optimi[sz]e, clean(?: \\w+)? up, cleanup, clean the, tidy, polish, enhance,
-    moderni[sz]e, revamp, rework, (?:make|be|look)(?: \\w+){0,3} (?:better|nicer|cleaner|prettier),
+    improve(?:ments?)?, optimi[sz]e, clean(?: \w+)? up, cleanup, clean the, tidy, polish, enhance,
+    moderni[sz]e, revamp, rework, (?:make|be|look)(?: \w+){0,3} (?:better|nicer|cleaner|prettier),
     (?:mejor|optimiz|limpi|moderniz)(?:a|ar|as)(?:l[oa]s?|me)?, mejores (?:el|la), optimices,
     pul(?:e|ir)(?:l[oa]s?)?, mas (?:bonit|limpi|modern)[oa]
     """
@@ -57,15 +57,15 @@ BUG = phrases(
     r"""
     (?:doesnt|does not|dont|wont|isnt|not|stopped|nothing) work(?:s|ing)?, fail(?:s|ing|ed)?, broken,
     crash(?:es|ing)?, bugs?, buggy, (?:an|a|has|have) (?:error|problems?|issues?), is wrong, acting up,
-    messed up, no (?:\\w\\w )?(?:funciona|anda|sirve|jala|va|carga|abre)n?, falla(?:n|ndo)?, fallos?,
+    messed up, no (?:\w\w )?(?:funciona|anda|sirve|jala|va|carga|abre)n?, falla(?:n|ndo)?, fallos?,
     rot[oa]s?, se (?:cae|rompio), (?:un|da|dando|tiene) (?:error|problemas?), truena, peta,
     (?:anda|va|sigue|esta) mal
     """
 )
 _SPEED = phrases(
     r"""
-    fast(?:er)?, quicker, slow(?:er|ly)?, sluggish, snappy, speed(?: \\w+)? up, scalable, scale,
-    performan(?:ce|t), efficient, rapid[oa]s?, lent[oa]s?, lentisim[oa], aceler\\w+, escalables?, escale,
+    fast(?:er)?, quicker, slow(?:er|ly)?, sluggish, snappy, speed(?: \w+)? up, scalable, scale,
+    performan(?:ce|t), efficient, rapid[oa]s?, lent[oa]s?, lentisim[oa], aceler\w+, escalables?, escale,
     rendimiento, eficiente
     """
 )

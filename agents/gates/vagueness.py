@@ -1,29 +1,32 @@
 """Estimates how likely it is that a colleague would have to ask before starting."""
 
+from itertools import pairwise
 from typing import get_args
 
 import numpy as np
 
 from agents.gates.evidence import FILE, NAME, QUOTED, READ_CHARS, Evidence
-from agents.gates.model import Floats, Vectors, load
+from agents.gates.model import Sample, Vectors, load
 from agents.gates.prose import prose, words
 from schemas.gates import Smell
 
 _SMELLS = get_args(Smell)
+_MAX_WORDS = 300
 
 
 def vagueness(text: str, evidence: Evidence, smells: tuple[Smell, ...]) -> float:
-    """Log-odds: above zero the request is more likely vague than clear."""
+    """Above zero the request is more likely vague than clear; beyond 1 or -1 there is little doubt."""
     model = load()
-    return float(model.vagueness(features(text, evidence, smells, model.vectors)))
+    return model.vagueness.margins([describe(text, evidence, smells, model.vectors)])[0]
 
 
-def features(text: str, evidence: Evidence, smells: tuple[Smell, ...], vectors: Vectors) -> Floats:
-    # Names and quotations are counted as evidence; what their words mean says nothing about clarity.
-    said = words(NAME.sub(" ", FILE.sub(" ", QUOTED.sub(" ", prose(text[:READ_CHARS])))))
+def describe(text: str, evidence: Evidence, smells: tuple[Smell, ...], vectors: Vectors) -> Sample:
+    # That a name or a quotation is there matters; what its words mean says nothing about clarity.
+    own = NAME.sub(" 0n ", FILE.sub(" 0f ", QUOTED.sub(" 0q ", prose(text[:READ_CHARS]))))
+    said = ["0" if word.isdecimal() else word[:30] for word in words(own)[:_MAX_WORDS]]
     rows = vectors.of(said)
     counts = np.array(evidence, np.float32)
-    return np.concatenate(
+    measures = np.concatenate(
         [
             4 * rows.mean(0),
             rows.max(0),
@@ -35,3 +38,5 @@ def features(text: str, evidence: Evidence, smells: tuple[Smell, ...], vectors: 
         ],
         dtype=np.float32,
     )
+    pairs = map("+".join, pairwise(["^", *said, "$"]))
+    return Sample(measures, tuple(dict.fromkeys([*(f"<{word}>" for word in said), *pairs])))

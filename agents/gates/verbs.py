@@ -88,6 +88,7 @@ def _forms() -> dict[str, str]:
 
 KIND_OF_VERB = _forms()
 KINDS = tuple(_ENGLISH)
+CHANGES = ("add", "fix", "remove", "change")
 
 
 def opens_with_verb(text: str) -> bool:

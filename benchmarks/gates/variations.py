@@ -1,60 +1,38 @@
-"""Makes more training requests out of the written ones."""
+"""Makes more requests out of the written ones."""
 
 import re
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from agents.gates.clauses import find_clauses
 from benchmarks.gates.examples import PART, Example
 
-# Small talk that says nothing about whether the request after it is clear.
-_CHATTER = {
-    "en": (
-        "Hi there, hope the week is going well.",
-        "Sorry, one more from me.",
-        "This came up in a meeting today and people have been asking for a while.",
-        "I know there are a lot of other things going on, but this one keeps bugging me.",
-        "Not urgent, whenever you get a moment.",
-        "A customer wrote in about this and I said we'd take a look.",
-        "Some background: we're a small team and nobody has touched this part in ages.",
-    ),
-    "es": (
-        "Hola, espero que vaya bien la semana.",
-        "Perdona, otra más de mi parte.",
-        "Esto salió hoy en una reunión y lo llevan pidiendo un tiempo.",
-        "Ya sé que hay muchas otras cosas en marcha, pero esto me tiene frito.",
-        "No corre prisa, cuando tengas un rato.",
-        "Nos escribió un cliente por esto y le dije que lo veríamos.",
-        "Para que te sitúes: somos pocos y hace siglos que nadie toca esa parte.",
-    ),
+# Small talk that says nothing about whether the request beside it is clear, or is one thing.
+_BEFORE = {
+    "en": """Hi there, hope the week is going well.|Sorry, one more from me.|Quick one:|When you get a chance,
+        |This came up in a meeting today and people have been asking for a while.|Not urgent.|For Monday:
+        |I know there are a lot of other things going on, but this one keeps bugging me.|If you can,
+        |A customer wrote in about this and I said we'd take a look.|Thanks for yesterday.
+        |Some background: we're a small team and nobody has touched this part in ages.""",
+    "es": """Hola, espero que vaya bien la semana.|Perdona, otra más de mi parte.|Una rápida:|Cuando puedas,
+        |Esto salió hoy en una reunión y lo llevan pidiendo un tiempo.|No corre prisa.|Para el lunes:
+        |Ya sé que hay muchas otras cosas en marcha, pero esto me tiene frito.|Si tienes un rato,
+        |Nos escribió un cliente por esto y le dije que lo veríamos.|Gracias por lo de ayer.
+        |Para que te sitúes: somos pocos y hace siglos que nadie toca esa parte.""",
+}
+_AFTER = {
+    "en": """Thanks!|Let me know when it's done.|Don't touch anything else.|Add a test for it.|No rush.
+        |Then run the tests and commit.|Update the docs to match.|Ask me if you get stuck.|Keep the diff small.
+        |Also mention it in the changelog.|Open a PR when you're done.""",
+    "es": """¡Gracias!|Avísame cuando esté.|No toques nada más.|Agrega un test que lo cubra.|Sin prisa.
+        |Luego corre los tests y haz commit.|Actualiza la documentación.|Pregúntame si te atascas.
+        |Anótalo también en el changelog.|Abre un PR al terminar.""",
 }
 _JOINTS = {
-    "en": (
-        " ¦and ",
-        ", ¦and ",
-        ". ¦",
-        "; ¦",
-        ", ¦then ",
-        ". ¦Also, ",
-        " ¦and also ",
-        ", ¦",
-        "\n¦",
-        ". ¦Then ",
-    ),
-    "es": (
-        " ¦y ",
-        " ¦y ",
-        ". ¦",
-        "; ¦",
-        " ¦y luego ",
-        ". ¦Además, ",
-        " ¦y también ",
-        ", ¦",
-        "\n¦",
-        ". ¦Después ",
-    ),
+    "en": " ¦and | ¦and |, ¦and |. ¦|; ¦|, ¦then |. ¦Also, | ¦and also |, ¦|\n¦|. ¦Then |. ¦Separately, ",
+    "es": " ¦y | ¦y |, ¦y |. ¦|; ¦| ¦y luego |. ¦Además, | ¦y también |, ¦|\n¦|. ¦Después |. ¦Aparte, ",
 }
-_BUNDLES_PER_LANGUAGE = 350
+_BUNDLES_PER_LANGUAGE = 450
+_PADDED_SHARE = 0.2
 
 
 def with_typo(text: str, chance: Random) -> str:
@@ -64,36 +42,33 @@ def with_typo(text: str, chance: Random) -> str:
         return text
     word = chance.choice(long_words)
     at = chance.randrange(word.start() + 1, word.end() - 1)
-    return (
-        text[:at]
-        + chance.choice([text[at + 1], text[at] * 2 + text[at + 1], text[at + 1] + text[at]])
-        + text[at + 2 :]
-    )
+    here, following = text[at : at + 2]
+    return text[:at] + chance.choice([following, here * 2 + following, following + here]) + text[at + 2 :]
 
 
-def varied(data: Sequence[Example], chance: Random) -> Iterator[Example]:
-    for example in data:
-        yield example._replace(marked=with_typo(example.text, chance))
-        if chance.random() < 0.3:
-            yield example._replace(marked=f"{chance.choice(_CHATTER[example.lang])} {example.text}")
+def padded(data: Sequence[Example], chance: Random) -> Iterator[Example]:
+    for example in chance.sample(data, int(_PADDED_SHARE * len(data))):
+        if chance.random() < 0.5:
+            marked = f"{_pick(_BEFORE[example.lang], chance)} {example.marked}"
+        else:
+            marked = f"{example.marked.rstrip('.')}. {_pick(_AFTER[example.lang], chance)}"
+        yield example._replace(marked=marked)
 
 
 def recombined_bundles(data: Sequence[Example], chance: Random) -> Iterator[Example]:
-    """Two or three good requests, drawn at random, are a bundle; one with small talk before it is not."""
+    """Two or three good requests, drawn at random, are a bundle."""
     for lang, joints in _JOINTS.items():
-        good = [example for example in data if (example.expect, example.lang) == ("pass", lang)]
-        short = [e.text.rstrip(".") for e in good if len(e.text) < 110 and not re.search(r"[\n?]", e.text)]
-        short = [text for text in short if len(find_clauses(text)) < 3]
+        good = [e.text.rstrip(".") for e in data if (e.expect, e.lang) == ("pass", lang)]
+        sentences = [text for text in good if len(text) < 100 and not re.search(r"[\n?]|[.:;] ", text)]
         for _ in range(_BUNDLES_PER_LANGUAGE):
-            first, *rest = chance.sample(short, chance.choice((2, 2, 3)))
-            if chance.random() < 0.15:
+            first, *rest = chance.sample(sentences, chance.choice((2, 2, 3)))
+            if chance.random() < 0.12:
                 marked = "\n".join(f"{PART}- {text}" for text in (first, *rest))
             else:
-                marked = (
-                    PART
-                    + first
-                    + "".join(chance.choice(joints) + text[0].lower() + text[1:] for text in rest)
-                )
+                following = (chance.choice(joints.split("|")) + text[0].lower() + text[1:] for text in rest)
+                marked = PART + first + "".join(following)
             yield Example(marked, "split", lang)
-        for example in chance.sample(good, len(good) // 3):
-            yield example._replace(marked=f"{chance.choice(_CHATTER[lang])} {example.text}")
+
+
+def _pick(listing: str, chance: Random) -> str:
+    return chance.choice(listing.split("|")).strip()

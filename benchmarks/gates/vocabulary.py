@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.gates.model import packed
 from agents.gates.prose import fold
 from benchmarks.gates.encoder import Encoder, Floats
 
@@ -35,7 +36,7 @@ def word_vectors(texts: Iterable[str], cache: Path | None) -> dict[str, NDArray[
     reduced = (vectors - ours.mean(0)) @ axes.T
     reduced /= np.linalg.norm(reduced, axis=1, keepdims=True)
     return {
-        "words": np.frombuffer(" ".join(words).encode(), np.uint8),
+        "words": packed(words),
         "vectors": np.round(127 * reduced).astype(np.int8),
     }
 
