@@ -1,4 +1,4 @@
-"""The parent of the agents: `python -m agents.nursery BOARD BACKEND STALL_SECONDS ROLE...`.
+"""The parent of the agents: `python -m agents.nursery BOARD`.
 
 It imports everything once and forks, so the agents share that memory. It has no threads, which makes forking
 safe. It replaces an agent that dies or hangs, and ends them all when its standard input closes.
@@ -14,14 +14,18 @@ import sys
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import cast
+from typing import get_args
 
 from setproctitle import setproctitle
 
 from agents.process import exit_with, serve
 from blackboard.board import Board
+from blackboard.queues import Queue
 from blackboard.silence import Silence
+from blackboard.transport import open_queue
+from schemas import codec
 from schemas.base import Role
+from schemas.config import Config
 
 log = logging.getLogger("pizarra")
 
@@ -39,7 +43,7 @@ class Child:
         self.heartbeat[:] = time.monotonic_ns().to_bytes(8)
 
 
-def tend(board: Board, roles: list[Role], stall_s: float) -> None:
+def tend(board: Board, queue: Queue, roles: list[Role], stall_s: float) -> None:
     lifeline, held = os.pipe()
     children = [Child(role) for role in roles]
     while True:
@@ -48,7 +52,7 @@ def tend(board: Board, roles: list[Role], stall_s: float) -> None:
                 log.warning("the %s agent hangs; replacing it", child.role)
                 os.kill(child.pid, signal.SIGKILL)
             if not child.pid or os.waitpid(child.pid, os.WNOHANG)[0]:
-                _start(board, child, lifeline, held)
+                _start(board, queue, child, lifeline, held)
         if select.select([0], [], [], _CHECK_S)[0]:
             break
     for child in children:
@@ -57,14 +61,14 @@ def tend(board: Board, roles: list[Role], stall_s: float) -> None:
         os.waitpid(child.pid, 0)
 
 
-def _start(board: Board, child: Child, lifeline: int, held: int) -> None:
+def _start(board: Board, queue: Queue, child: Child, lifeline: int, held: int) -> None:
     child.beat()
     child.pid = os.fork()
     if child.pid == 0:
         try:
             os.close(held)
             exit_with(lifeline)
-            serve(board, child.role, child.beat)
+            serve(board, queue, child.role, child.beat)
         except BaseException:
             log.exception("the %s agent stopped", child.role)
             time.sleep(1)  # So that a cause that lasts does not flood the terminal.
@@ -72,14 +76,20 @@ def _start(board: Board, child: Child, lifeline: int, held: int) -> None:
             os._exit(1)
 
 
-if __name__ == "__main__":
-    root, backend, stall, *names = sys.argv[1:]
+def main(root: str, config: Config) -> None:
     logging.basicConfig(format="pizarra: %(message)s")
     setproctitle(f"pizarra nursery --board {root}")
     gc.disable()  # Collecting while the SDK is imported only slows the start.
-    if backend == "anthropic":
+    if config.backend == "anthropic":
         import agents.model.claude  # noqa: F401
+    board = Board(Path(root))
+    queue = open_queue(board, config)
     gc.freeze()
     gc.enable()
-    tend(Board(Path(root)), cast(list[Role], names), max(float(stall), 2))
+    roles = [role for role in get_args(Role) if role not in config.remote_roles]
+    tend(board, queue, roles, max(config.stall_timeout_s, 2))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], codec.loads(Config, os.environ.pop("PIZARRA_AGENTS_CONFIG").encode()))
     os._exit(0)

@@ -10,19 +10,19 @@ from setproctitle import setproctitle
 from agents.roles import perform
 from agents.step import Step
 from blackboard.board import Board
-from blackboard.queues import FileQueue
+from blackboard.queues import Queue
 from schemas.base import Role
 from schemas.work import Result, WorkItem
 
 
-def serve(board: Board, role: Role, beat: Callable[[], None] = lambda: None) -> NoReturn:
+def serve(board: Board, queue: Queue, role: Role, beat: Callable[[], None] = lambda: None) -> NoReturn:
     setproctitle(f"pizarra agent {role} --board {board.root}")
 
     def handle(item: WorkItem, wanted: Callable[[], bool]) -> Result | None:
         outcome = perform(Step(board, item, wanted))
         return None if outcome is None else Result(item.task_id, item.attempt, outcome)
 
-    FileQueue(board).serve(role, handle, beat)
+    queue.serve(role, handle, beat)
 
 
 def exit_with(lifeline: int) -> None:

@@ -43,7 +43,13 @@ class Step:
 
     @cached_property
     def store(self) -> Store:
-        return Store(self.board.work, Path(self.item.repo))
+        """With the trees of the earlier steps, which another host may have made."""
+        store, item = Store(self.board.work, Path(self.item.repo)), self.item
+        if item.change:
+            store.restore(item.base, item.change.tree, artifacts.read(self.board, item.change.diff))
+        elif item.baselined:
+            store.copy_commit(item.base)
+        return store
 
     @cached_property
     def plan(self) -> Plan:

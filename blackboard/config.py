@@ -2,6 +2,7 @@
 
 import tomllib
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from blackboard import atomic
 from blackboard.board import Board
@@ -18,11 +19,22 @@ def load_config(board: Board) -> Config:
         return Config()
     except (Invalid, tomllib.TOMLDecodeError) as error:
         raise Invalid(f"{board.config}: {error}") from None
-    if config.broker:
-        raise Invalid(f"{board.config}: this version has file queues only; remove `broker`")
+    if config.broker and not _is_redis_url(config.broker):
+        # The value is not shown, because it may hold a password.
+        advice = "write a /, ?, # or @ in the password as %2F, %3F, %23 or %40"
+        raise Invalid(f'{board.config}: broker must be like "redis://:PASSWORD@HOST:6379/0"; {advice}')
     if config.backend == "openai" and not config.base_url.startswith(("http://", "https://")):
         raise Invalid(f'{board.config}: the openai backend needs base_url, like "http://localhost:11434/v1"')
     return config
+
+
+def _is_redis_url(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        whole = parts.hostname and parts.port != 0 and url.count("@") == parts.netloc.count("@") < 2
+    except ValueError:
+        return False
+    return bool(whole) and parts.scheme in ("redis", "rediss")
 
 
 def write_repo_settings(board: Board, repo: Path, settings: dict[str, object]) -> None:

@@ -7,6 +7,7 @@ while it waits and `KEY.taken` once an agent holds `KEY.lock`. It is never taken
 import logging
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -46,6 +47,8 @@ class Queue(Protocol):
     """How work reaches agents. The supervisor and the agents know no more of it than this."""
 
     results_folder: Path
+    # How long the supervisor may sleep while it expects a result.
+    poll_s: float
 
     def put(self, role: Role, item: WorkItem) -> None: ...
     def serve(self, role: Role, handler: Handler, beat: Callable[[], None]) -> NoReturn: ...
@@ -53,11 +56,15 @@ class Queue(Protocol):
     def pulse(self, item: WorkItem) -> Pulse: ...
     def withdraw(self, item: WorkItem) -> None: ...
     def clear(self) -> None: ...
+    def check(self) -> None: ...
 
 
 class FileQueue:
+    poll_s = 0.1
+
     def __init__(self, board: Board) -> None:
         self._root = board.queues
+        self._held: set[Path] = set()
         self.results_folder = self._root / "results"
         self._folders = [self.results_folder, *(self._root / role for role in get_args(Role))]
         for folder in self._folders:
@@ -70,23 +77,19 @@ class FileQueue:
         """Runs `handler` on each item, in a thread of its own, and calls `beat` as a sign of life."""
         folder = self._root / role
         watch = Watch(folder)
-        held: set[Path] = set()
+        beat_at = 0.0
         while True:
-            beat()
-            for taken in list(held):
-                with suppress(OSError):
-                    os.utime(taken)
-            for path in sorted(folder.glob("*.json")):
+            if time.monotonic() >= beat_at:
+                beat_at = time.monotonic() + BEAT_S / 2
+                beat()
+                self._touch_held()
+            for path in _waiting(folder):
                 if lock := self._claim(path):
-                    taken = path.with_suffix(".taken")
-                    held.add(taken)
-                    threading.Thread(
-                        target=self._work, args=(taken, lock, held, handler), daemon=True
-                    ).start()
+                    self._start(path.with_suffix(".taken"), handler, lock.release)
             watch.wait(BEAT_S)
 
     def results(self) -> Iterator[Result]:
-        for path in sorted(self.results_folder.glob("*.json")):
+        for path in _waiting(self.results_folder):
             if result := self._read(path, Result):
                 path.unlink()
                 yield result
@@ -105,7 +108,7 @@ class FileQueue:
 
     def withdraw(self, item: WorkItem) -> None:
         """Removes an item. An agent that holds it sees that it is no longer wanted, and stops."""
-        for suffix in ("json", "taken", "lock"):
+        for suffix in ("json", "offered", "taken", "lock"):
             self._path(item, suffix).unlink(missing_ok=True)
 
     def clear(self) -> None:
@@ -114,6 +117,9 @@ class FileQueue:
             for _ in range(2):
                 for path in folder.iterdir():
                     path.unlink(missing_ok=True)
+
+    def check(self) -> None:
+        """Files need no service."""
 
     def _path(self, item: WorkItem, suffix: str) -> Path:
         return self._root / item.role / f"{item.key}.{suffix}"
@@ -129,15 +135,24 @@ class FileQueue:
             return None
         return lock
 
-    def _work(self, taken: Path, lock: BaseFileLock, held: set[Path], handler: Handler) -> None:
+    def _start(self, taken: Path, handler: Handler, release: Callable[[], None]) -> None:
+        self._held.add(taken)
+        threading.Thread(target=self._work, args=(taken, handler, release), daemon=True).start()
+
+    def _touch_held(self) -> None:
+        for taken in list(self._held):
+            with suppress(OSError):
+                os.utime(taken)
+
+    def _work(self, taken: Path, handler: Handler, release: Callable[[], None]) -> None:
         try:
             if (item := self._read(taken, WorkItem)) and (result := handler(item, taken.exists)):
                 atomic.replace(self.results_folder / f"{item.key}.json", codec.dumps(result), sync=False)
         except OSError as error:
             log.error("%s: the result could not be written: %s", taken.stem, error)
         finally:
-            held.discard(taken)
-            lock.release()
+            self._held.discard(taken)
+            release()
 
     def _read(self, path: Path, kind: type[codec.M]) -> codec.M | None:
         try:
@@ -150,3 +165,7 @@ class FileQueue:
             path.replace(aside)
             log.error("a damaged queue file was set aside as %s: %s", aside, error)
             return None
+
+
+def _waiting(folder: Path) -> list[Path]:
+    return [folder / name for name in sorted(os.listdir(folder)) if name.endswith(".json")]  # noqa: PTH208

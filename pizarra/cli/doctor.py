@@ -5,19 +5,26 @@ Example: pizarra doctor
 
 import argparse
 import re
+import secrets
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import get_args
 
 from agents.model.local.fetch import check_extra
 from agents.workspace import repository, sandbox
 from agents.workspace.git import git, line
+from blackboard import atomic, presence
 from blackboard.board import Board, open_board
 from blackboard.config import load_config
+from blackboard.queues import BEAT_S
+from blackboard.transport import open_queue
 from pizarra.notices.escape import terminal
 from pizarra.supervision.lock import is_supervised
 from pizarra.supervision.settings import Settings
 from pizarra.supervision.supervisor import check_credentials
+from schemas.base import Role
 from schemas.errors import PizarraError
 
 _OLDEST_GIT = (2, 36)
@@ -38,6 +45,9 @@ def run(args: argparse.Namespace) -> int:
         "sandbox": lambda board: sandbox.describe(load_config(board).sandbox),
         "supervisor": lambda board: "running" if is_supervised(board) else "not running",
     }
+    with suppress(PizarraError):
+        if load_config(board).broker:
+            checks |= {"broker": _broker, "mount": _mount, "workers": _workers}
     problems: list[str] = []
     for name, check in checks.items():
         try:
@@ -74,3 +84,29 @@ def _models(board: Board) -> str:
     if settings.config.backend == "local":
         check_extra()
     return f"{settings.config.backend}: {', '.join(dict.fromkeys(settings.models.roles.values()))}"
+
+
+def _broker(board: Board) -> str:
+    open_queue(board, load_config(board)).check()
+    return "answers"
+
+
+def _mount(board: Board) -> str:
+    trial = board.queues / f"doctor-{secrets.token_hex(4)}"
+    atomic.create(trial, b"")
+    trial.unlink()
+    return "the board takes synced writes and hard links"
+
+
+def _workers(board: Board) -> str:
+    workers = presence.live_workers(board, 3 * BEAT_S)
+    for name, root in workers.items():
+        if root != board.root:
+            raise PizarraError(f"{name} has the board at {root}; every host must mount it at the same path")
+    served = {name.partition("@")[0] for name in workers}
+    # Before the supervisor starts, only the roles that it leaves to others can have a worker.
+    due = get_args(Role) if is_supervised(board) else load_config(board).remote_roles
+    if missing := [role for role in due if role not in served]:
+        advice = f"run `pizarra agent {missing[0]}` on a host that mounts this board"
+        raise PizarraError(f"no worker for {', '.join(missing)}; {advice}")
+    return ", ".join(sorted(workers)) or "the supervisor starts them all"

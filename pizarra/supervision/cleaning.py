@@ -30,6 +30,7 @@ def caches(board: Board) -> Iterator[Path]:
     yield from board.work.glob("checkouts/*")
     yield from board.work.glob("repos/*/index-*")
     yield from board.queues.glob("damaged/*")
+    yield from board.queues.glob("workers/*")
     # A task that cannot be read may have work in any of the repositories.
     if None not in tasks:
         still_open = (task for task in tasks if task and not isinstance(task.state.next, End))

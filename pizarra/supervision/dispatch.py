@@ -20,7 +20,6 @@ from pizarra.supervision.settings import test_policy
 from pizarra.supervision.state import Escalate, Run, Wait
 from pizarra.supervision.task import TaskRecord
 from schemas.base import Work
-from schemas.outcomes import Failed
 from schemas.trail import Crashed, Escalated, Reconfigured, Resumed
 from schemas.work import ROLE_OF, NeedsFunds, Paused, Result, RetryLater, WorkItem
 
@@ -46,6 +45,7 @@ class Dispatcher:
         self, desk: Desk, queue: Queue, local_url: str, in_scope: Callable[[TaskRecord], bool]
     ) -> None:
         self.pause = Pause(desk.board)
+        self.poll_s = queue.poll_s
         self._desk = desk
         self._queue = queue
         self._local_url = local_url
@@ -163,6 +163,7 @@ class Dispatcher:
         seats = self._seats[item.task_id]
         seat = seats[item.work]
         self._take_back(seat)
+        self.pause.end_if_answered(self._desk.ledger.calls(item.task_id))
         match outcome := result.outcome:
             case NeedsFunds():
                 seat.needs = outcome.usd
@@ -174,8 +175,6 @@ class Dispatcher:
             case Paused():
                 self.pause.begin(outcome.detail)
             case _:
-                if item.model and not isinstance(outcome, Failed):
-                    self.pause.end(item.attempt)
                 del seats[item.work]
                 self._desk.record(self._desk.tasks[item.task_id], item.role, outcome, item.work)
 

@@ -3,10 +3,12 @@
 import logging
 import time
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from blackboard import atomic
 from blackboard.board import Board
 from pizarra.notices import render
+from schemas.calls import Call
 
 log = logging.getLogger("pizarra")
 
@@ -17,12 +19,12 @@ class Pause:
     def __init__(self, board: Board) -> None:
         self._board = board
         self._wait_s = self._trial_at = 0.0
-        self.since_attempt = 0
+        self._since: datetime | None = None
         board.pause_notice.unlink(missing_ok=True)
 
     @property
     def on(self) -> bool:
-        return bool(self.since_attempt)
+        return self._since is not None
 
     @property
     def holds(self) -> bool:
@@ -30,7 +32,7 @@ class Pause:
 
     def begin(self, detail: str) -> None:
         if not self.on:
-            self.since_attempt, self._wait_s = time.time_ns() // 1000, _FIRST_WAIT_S
+            self._since, self._wait_s = datetime.now(UTC), _FIRST_WAIT_S
             self._trial_at = time.monotonic() + self._wait_s
             log.error("the board is paused until the key or the balance is mended: %s", detail)
             with suppress(OSError):
@@ -41,9 +43,9 @@ class Pause:
             self._wait_s = min(self._wait_s * 1.5, _LONGEST_WAIT_S)
             self._trial_at = time.monotonic() + self._wait_s
 
-    def end(self, attempt: int) -> None:
-        """A model has answered. That proves nothing if the attempt began before the pause."""
-        if self.on and attempt > self.since_attempt:
-            self.since_attempt = 0
+    def end_if_answered(self, calls: list[Call]) -> None:
+        """Only a reply to a call that was sent after the pause began proves anything."""
+        if self._since and any(call.state == "replied" and call.at > self._since for call in calls):
+            self._since = None
             self._board.pause_notice.unlink(missing_ok=True)
             log.info("the model answers again; work resumes")

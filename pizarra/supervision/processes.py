@@ -7,14 +7,14 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import get_args
 
 import httpx2
+from msgspec.structs import replace
 
 import agents
 from agents.model.local.fetch import model_file
 from blackboard.board import Board
-from schemas.base import Role
+from schemas import codec
 from schemas.config import Config
 from schemas.errors import PizarraError
 
@@ -26,10 +26,13 @@ _LOAD_LIMIT_S = 600
 class Child:
     """A Python module in a process that ends when its standard input closes, as it does if we are killed."""
 
-    def __init__(self, board: Board, module: str, arguments: list[str], output: Path | None = None) -> None:
+    def __init__(
+        self, board: Board, module: str, arguments: list[str], env: dict[str, str], output: Path | None = None
+    ) -> None:
         self._board = board
         self._module = module
         self._arguments = arguments
+        self._env = env
         self._output = output
         self._process = self._start()
 
@@ -61,8 +64,7 @@ class Child:
             return subprocess.Popen(
                 [sys.executable, "-P", "-c", start, *self._arguments],
                 cwd=self._board.root,
-                # NumPy must start no threads in a process that forks.
-                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+                env=os.environ | self._env,
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output if self._output else None,
@@ -71,10 +73,13 @@ class Child:
 
 
 def start_agents(board: Board, config: Config) -> Child:
-    roles = [role for role in get_args(Role) if role not in config.remote_roles]
-    return Child(
-        board, "agents.nursery", [str(board.root), config.backend, str(config.stall_timeout_s), *roles]
-    )
+    # In the environment, not the command line, where anyone could read the broker's password.
+    # NumPy must start no threads in a process that forks.
+    env = {
+        "PIZARRA_AGENTS_CONFIG": codec.dumps(replace(config, repos={})).decode(),
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+    return Child(board, "agents.nursery", [str(board.root)], env)
 
 
 def start_local_model(board: Board, config: Config) -> tuple[Child, str]:
@@ -84,7 +89,7 @@ def start_local_model(board: Board, config: Config) -> tuple[Child, str]:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     output = board.work / "local-model.log"
-    server = Child(board, "agents.model.local.server", [str(file), str(port)], output)
+    server = Child(board, "agents.model.local.server", [str(file), str(port)], {}, output)
     deadline = time.monotonic() + _LOAD_LIMIT_S
     while server.alive and time.monotonic() < deadline:
         try:

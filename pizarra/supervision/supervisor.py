@@ -10,7 +10,7 @@ from pathlib import Path
 from agents.model.credentials import has_credentials
 from agents.workspace import environment, sandbox
 from blackboard.board import Board
-from blackboard.queues import FileQueue
+from blackboard.transport import open_queue
 from blackboard.watch import Watch
 from pizarra.intake.intake import Intake
 from pizarra.supervision import processes
@@ -53,7 +53,7 @@ def supervise(board: Board, settings: Settings, options: Options) -> int:
         sandbox.is_sandboxed(config.sandbox)
         check_credentials(board, settings)
         environment.remove(board.work / "checkouts")
-        queue = FileQueue(board)
+        queue = open_queue(board, config)
         queue.clear()
         children = [processes.start_agents(board, config)]
         stack.callback(environment.remove, board.work / "checkouts")
@@ -106,7 +106,7 @@ def _loop(
             if dispatcher.pause.on or not any(isinstance(task.state.next, Run) for task in mine):
                 halted = desk.halted.keys() & options.only if options.only else desk.halted
                 return 3 if mine or halted or intake.troubled else 0
-        watch.wait(0 if more else 0.1 if intake.expecting or desk.ready else _CHORES_S)
+        watch.wait(0 if more else dispatcher.poll_s if intake.expecting or desk.ready else _CHORES_S)
     return 0
 
 

@@ -51,6 +51,7 @@ class Seen:
     body: dict
     number: int
     began: float
+    port: int
     ended: float = 0
 
     @property
@@ -121,7 +122,7 @@ class Handler(BaseHTTPRequestHandler):
         role, task = self.headers["x-pizarra-role"], self.headers["x-pizarra-task"]
         with api.lock:
             earlier = sum(request.task == task for request in api.conversations(role))
-            seen = Seen(role, task, body, earlier, time.monotonic())
+            seen = Seen(role, task, body, earlier, time.monotonic(), self.client_address[1])
             seen.number -= bool(seen.turn)
             api.seen.append(seen)
         reply = (None if chat else self.check(body)) or api.roles[role]

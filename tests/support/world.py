@@ -171,12 +171,15 @@ class World:
                     return True
         return False
 
-    def agent(self, role):
-        def find():
+    def titled(self, start):
+        found = []
+        for process in self.processes():
             with suppress(psutil.Error):
-                return [p for p in self.processes() if f"pizarra agent {role} " in " ".join(p.cmdline())]
+                found += [process] * " ".join(process.cmdline()).startswith(start)
+        return found
 
-        return until(find)[0]
+    def agent(self, role):
+        return until(lambda: self.titled(f"pizarra agent {role} "))[0]
 
     def close(self):
         for process in self.started:

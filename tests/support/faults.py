@@ -1,0 +1,106 @@
+"""Kills at random, and checks what must hold after any fault."""
+
+import random
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from tests.support import script
+from tests.support.world import until
+
+JOBS = {"planner": "plan", "tester": "write_tests", "builder": "build", "reviewer": "review"}
+
+
+def inject(world, fault):
+    folder = world.folder / "faults"
+    folder.mkdir(exist_ok=True)
+    world.env["PYTHONPATH"] += f":{Path(__file__).with_name('injected')}"
+    world.env |= {"FAULT": fault, "FAULT_FOLDER": str(folder)}
+    return folder
+
+
+def watch_for_repeats(world, delay_s=0.0):
+    """Returns a list that gains each request whose reply was already on the board."""
+    repeats = []
+
+    def watching(role, reply):
+        def answer(request):
+            calls = world.board / "tasks" / request.task / "artifacts" / "calls"
+            steps = {
+                f"{entry['seq']:04}" for entry in world.trail(request.task) if entry["kind"] == "answered"
+            }
+            stored = [
+                path.parent.name[:4]
+                for path in calls.glob(f"*-{JOBS[role]}/{request.turn + 1:02}.reply.json")
+            ]
+            # A person's answer begins a new conversation.
+            if any(step >= max(steps, default="") for step in stored):
+                repeats.append((request.task, role, request.turn))
+            time.sleep(delay_s)
+            return reply(request) if callable(reply) else reply
+
+        return answer
+
+    world.roles["planner"] = script.plan(test_files=["test_sum.py"])
+    world.roles.update({role: watching(role, world.roles[role]) for role in JOBS})
+    return repeats
+
+
+def assert_each_delivered_once(world, ids):
+    assert sorted(task["id"] for task in world.tasks() if task["state"] == "done") == sorted(ids)
+    assert world.branches() == sorted(f"pizarra/{task_id}" for task_id in ids)
+    for task_id in ids:
+        kinds = Counter(world.kinds(task_id))
+        assert [kinds[kind] for kind in ("submitted", "built", "delivering", "delivered")] == [1] * 4
+        assert len(world.git("reflog", f"pizarra/{task_id}").splitlines()) == 1
+        assert world.delivered("calc.py", task_id).decode() == script.FIXED
+    assert not list(world.board.glob("rejected/*")) and not list(world.board.glob("inbox/**/*.*/*"))
+    world.cli("audit")
+    world.git("fsck", "--strict")
+
+
+def chaos(world, kills, seed):
+    """Keeps six tasks open while it kills. Returns the count of each kind of kill, and the tasks' ids."""
+    dice, counts, ids = random.Random(seed), Counter(), []
+    world.configure(daily_budget_usd=100_000, task_budget_usd=1000)
+    repeats = watch_for_repeats(world, delay_s=0.05)
+    supervisor = world.start()
+    while counts.total() < kills:
+        while len(ids) - len(list(world.board.glob("outbox/*.md"))) - len(_waiting(world)) < 6:
+            ids.append(world.submit(f"task{len(ids)}", skip_gates=None))
+        kind = dice.choices(["agent", "supervisor", "nursery", "all"], [14, 3, 1, 2])[0]
+        # An agent that holds a step, if one does: killing an idle one proves little.
+        world.agent("verifier")
+        time.sleep(dice.uniform(0, 0.7))
+        busy = sorted(path.parent.name for path in world.board.glob("queues/*/*.taken"))
+        title = (
+            "pizarra nursery" if kind == "nursery" else f"pizarra agent {dice.choice(busy or ['planner'])} "
+        )
+        victims = {"supervisor": [psutil.Process(supervisor.pid)], "all": world.processes()}.get(kind)
+        victims = victims or world.titled(title)[:1]
+        for victim in victims:
+            with suppress(psutil.NoSuchProcess):
+                victim.kill()
+        counts[kind] += bool(victims)
+        if kind in ("supervisor", "all"):
+            supervisor.wait()
+            until(lambda: not world.processes())
+            supervisor = world.start()
+    supervisor.kill()
+    supervisor.wait()
+    until(lambda: not world.processes())
+    while world.run(code=None).returncode == 3:
+        for task_id in _waiting(world) or [None]:
+            assert world.status(task_id)["reason"] == "crash", world.notice(task_id)
+            counts["escalated as crash, then answered"] += 1
+            world.cli("answer", task_id, "try again")
+    assert not repeats
+    assert_each_delivered_once(world, ids)
+    return counts, ids
+
+
+def _waiting(world):
+    return [path.stem for path in world.board.glob("needs-you/*.md")]
