@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from schemas import calls, config, gates, inbox, outcomes, replies, trail, work
+from schemas import calls, config, curation, gates, inbox, outcomes, replies, trail, work
 from schemas.validation import FOLDER, file_name
 
 ROOTS = (
@@ -15,6 +15,9 @@ ROOTS = (
     calls.Prompt,
     calls.StoredReply,
     config.Config,
+    curation.Curation,
+    curation.CuratorReply,
+    curation.Decision,
     gates.Dimensions,
     gates.GateResult,
     inbox.Answer,
