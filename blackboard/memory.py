@@ -1,31 +1,118 @@
 """The user's `memory.md`: a general part, and a part under `## Repository: PATH` for each repository."""
 
+import os
 import re
+import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from blackboard.board import Board
 from blackboard.text import typed_text
 from schemas.errors import Invalid
 
+if TYPE_CHECKING:
+    from blackboard.board import Board
+
 HEADING = "## Repository: "
+# Known by its exact words: a free wording that mentions "all together" may mean the opposite.
+KEEP_TOGETHER = {
+    "en": 'When I ask for several changes at once, do them as one task ("all together").',
+    "es": 'Cuando pido varios cambios a la vez, hazlos como una sola tarea ("todas juntas").',
+}
+
+_REPOSITORY = re.compile(r" {0,3}##?\s+repositor(?:y|io)\s*:(.*)", re.IGNORECASE)
+_SECTION = re.compile(r"##?\s")
+_BULLET = re.compile(r"\s*(?:(?:[-*+]|\d+[.)])\s+)?")
 
 
-def read_memory(board: Board, repo: Path | None) -> str:
+def read_memory(board: "Board", repo: Path | None) -> str:
     """What applies to `repo`."""
+    return applying(read_whole(board.memory), repo)
+
+
+def read_whole(path: Path) -> str:
     try:
-        text = typed_text(board.memory.read_bytes())
+        return typed_text(path.read_bytes())
     except FileNotFoundError:
         return ""
     except Invalid as error:
-        raise Invalid(f"{board.memory}: {error}") from None
-    sections = re.split(r"(?m)^(?=##? )", text)
-    return "".join(section for section in sections if section_repo(section) in (None, repo)).strip()
+        raise Invalid(f"{path}: {error}") from None
 
 
-def section_repo(section: str) -> Path | None:
-    title = section.partition("\n")[0]
-    return (
-        Path(title.removeprefix(HEADING).strip()).expanduser().resolve()
-        if title.startswith(HEADING)
-        else None
-    )
+def applying(text: str, repo: Path | None) -> str:
+    return "\n".join(line for line, owner in _owned(text) if owner in (None, _name(repo))).strip()
+
+
+def keeps_together(memory: str) -> bool:
+    """Whether it answers the Scope Governor's question in advance."""
+    return any(statement(line) in KEEP_TOGETHER.values() for line in memory.splitlines())
+
+
+def statement(line: str) -> str:
+    """What a line says, without its bullet and spacing."""
+    return unicodedata.normalize("NFC", " ".join(_BULLET.sub("", line, count=1).split()))
+
+
+def statements(text: str, repo: Path | None) -> list[str]:
+    """Those of one part: the repository's own, or the general one."""
+    lines = text.split("\n")
+    return [statement(lines[at]) for at in _part(text, repo) if _is_statement(lines[at])]
+
+
+def edited(text: str, repo: Path | None, old: str, new: str) -> str | None:
+    """`text` with one statement of a part added, changed or removed. None if `old` is not there."""
+    lines, part = text.split("\n"), _part(text, repo)
+    if not old:
+        return _added(lines, part, repo, f"- {new}")
+    at = next((at for at in part if _is_statement(lines[at]) and statement(lines[at]) == old), None)
+    if at is None:
+        return None
+    bullet = _BULLET.match(lines[at])
+    lines[at : at + 1] = [f"{bullet[0] if bullet and bullet[0].strip() else '- '}{new}"] if new else []
+    return "\n".join(lines)
+
+
+def _added(lines: list[str], part: list[int], repo: Path | None, line: str) -> str:
+    if not repo:
+        # Above the first repository, where it cannot be taken for a part of one.
+        part = [at for position, at in enumerate(part) if position == at]
+    last = max((at for at in part if lines[at].strip()), default=None)
+    whole = "\n".join(lines)
+    if last is None and repo:
+        gap = "\n" * (2 - min(2, len(whole) - len(whole.rstrip("\n")))) if whole else ""
+        return f"{whole}{gap}{HEADING}{repo}\n\n{line}\n"
+    if last is None:
+        return f"{line}\n\n{whole}" if whole.strip() else f"{line}\n"
+    listed = lines[last].startswith(("- ", "* ", "+ ", "  "))
+    after = lines[last + 1 :] or [""]
+    return "\n".join([*lines[: last + 1], *([] if listed else [""]), line, *after])
+
+
+def _is_statement(line: str) -> bool:
+    return bool(statement(line)) and not line.lstrip().startswith(("#", "```", "~~~"))
+
+
+def _part(text: str, repo: Path | None) -> list[int]:
+    name = _name(repo)
+    return [at for at, (_, owner) in enumerate(_owned(text)) if owner == name]
+
+
+def _owned(text: str) -> Iterator[tuple[str, str | None]]:
+    """Each line, with the repository whose part it is in."""
+    owner, fenced = None, False
+    for line in text.split("\n"):
+        if line.lstrip().startswith(("```", "~~~")) and line.count("```") < 2:
+            fenced = not fenced
+        # Even in a fence: one that was left open must not hand a repository's part to all the others.
+        if heading := _REPOSITORY.match(line):
+            owner, fenced = _name(heading[1].strip().strip("`\"'")), False
+        elif not fenced and _SECTION.match(line):
+            owner = None
+        yield line, owner
+
+
+def _name(repo: Path | str | None) -> str | None:
+    if repo is None:
+        return None
+    # Unlike Path's, this `expanduser` leaves an unknown `~user` alone.
+    return unicodedata.normalize("NFC", os.path.realpath(os.path.expanduser(repo)))  # noqa: PTH111

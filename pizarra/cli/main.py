@@ -5,6 +5,11 @@ import sys
 
 def main(argv: list[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
+    # Before the argument parser: it is slow to import, and its exit code 2 would block the prompt.
+    if words[:1] == ["hook"] and words[1:] not in (["-h"], ["--help"]):
+        from pizarra.claude_code.hook import run_hook
+
+        return run_hook(words[1:])
 
     from pizarra.cli.commands import dispatch
 

@@ -13,6 +13,7 @@ from agents.workspace.repository import find_root
 from blackboard.board import open_board
 from pizarra.cli.demo import demonstrate
 from pizarra.cli.session import run_board
+from pizarra.curation.reminder import remind
 from pizarra.intake.post import repository_here
 from pizarra.supervision.settings import Settings
 from pizarra.supervision.supervisor import Options
@@ -33,4 +34,6 @@ def run(args: argparse.Namespace) -> int:
     if args.demo:
         return demonstrate(board, args.backend)
     repo = find_root(Path(args.repo).expanduser()) if args.repo else repository_here()
-    return run_board(board, Settings(board, args.backend), Options(repo, args.once))
+    code = run_board(board, Settings(board, args.backend), Options(repo, args.once))
+    remind(board)
+    return code

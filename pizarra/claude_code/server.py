@@ -1,0 +1,130 @@
+"""The MCP server. Its caller is a model, so it offers nothing that needs a person's authority."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+
+from agents.workspace.repository import person
+from blackboard import history
+from blackboard.board import Board
+from pizarra.claude_code.gate import judge
+from pizarra.claude_code.settings import SERVER
+from pizarra.intake.post import is_in_inbox, post_task, repository_here
+from pizarra.supervision.lock import is_supervised
+from pizarra.views.summary import load_summary, summaries
+from schemas.errors import Invalid, PizarraError
+from schemas.inbox import Task
+
+# Claude Code cuts a tool's output at 25,000 tokens.
+_MAX_TASKS = 30
+_MAX_DETAIL_CHARS = 500
+
+log = logging.getLogger("pizarra")
+
+
+class _Strict(MCPServer[Any]):
+    """The SDK drops an unknown argument in silence; a model would believe that its `test` or budget held."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        for tool in await self.list_tools():
+            known = tool.input_schema["properties"]
+            if tool.name == name and (unknown := sorted(arguments.keys() - known.keys())):
+                raise ToolError(f"{name} takes only {', '.join(known)}; not {', '.join(unknown)}")
+        return await super().call_tool(name, arguments, *args, **kwargs)
+
+
+def make_server(board: Board) -> MCPServer[Any]:
+    server = _Strict(SERVER, log_level="WARNING")
+    reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+
+    @server.tool(annotations=reads)
+    def evaluate(prompt: str, prev_assistant_preview: str | None = None) -> dict[str, Any]:
+        """Judges whether a user's request is clear, and is one thing. Give the request word for word, and the
+        end of your previous turn. `action` is pass (go on in silence), note (go on, minding `confidence`),
+        clarify (ask `questions`), reformulate (offer `reformulation`, then ask) or split (ask in which order
+        to do `parts`)."""
+        with _explained():
+            result = judge(board, Path.cwd(), prompt, prev_assistant_preview)
+        try:
+            history.record_evaluation(
+                board.root / history.FILE_NAME,
+                user=person(Path.cwd(), os.getuid()),
+                source="mcp",
+                text=prompt,
+                action=result.action,
+                score=result.score,
+                smells=result.smells,
+            )
+        except PizarraError as error:
+            log.warning("%s", error)
+        return dict(msgspec.to_builtins(result))
+
+    @server.tool()
+    def submit(
+        task: str,
+        repo: str | None = None,
+        acceptance: tuple[str, ...] = (),
+        files: tuple[str, ...] = (),
+        prev_assistant_preview: str | None = None,
+    ) -> dict[str, Any]:
+        """Hands a task to Pizarra's agents, which deliver a tested, reviewed git branch. It spends the user's
+        money, so use it only when they ask. Work starts from the last commit of `repo` (default: this one).
+        `acceptance` lists criteria; `files` lists globs that bound the change. The test command and the
+        budget come from the user's config."""
+        with _explained():
+            if not task.strip():
+                raise Invalid("task is empty; say what should be done")
+            folder = Path(repo).expanduser() if repo else repository_here()
+            if folder is None:
+                raise Invalid(f"{Path.cwd()} is no repository to work in; give `repo`")
+            # Posted as JSON, where `task` is only ever text: front matter in it sets nothing.
+            request = Task(
+                task=task,
+                repo=str(folder),
+                acceptance=acceptance,
+                files=files,
+                prev_assistant_preview=prev_assistant_preview,
+                by=f"{person(folder if folder.is_dir() else board.root, os.getuid())} via MCP",
+            )
+            return {"id": post_task(board, request), "supervisor_running": is_supervised(board)}
+
+    @server.tool(annotations=reads)
+    def status(task_id: str | None = None) -> dict[str, Any]:
+        """Where one task stands, or else the open and recent ones. Nothing moves until the user starts the
+        supervisor (`pizarra run`). Only the user can move a waiting task (`pizarra answer ID TEXT`)."""
+        with _explained():
+            if task_id and is_in_inbox(board, task_id):
+                queued, found = [task_id], []
+            elif task_id:
+                queued, found = [], list(filter(None, [load_summary(board, board.find(task_id))]))
+            else:
+                queued, found = sorted(path.stem for path in board.inbox.glob("[!.]*")), summaries(board)
+            tasks = [
+                msgspec.to_builtins(summary) | {"detail": summary.detail[:_MAX_DETAIL_CHARS]}
+                for summary in found[-_MAX_TASKS:]
+            ]
+            return {
+                "tasks": tasks,
+                "older_left_out": len(found) - len(tasks),
+                "in_inbox": queued[:_MAX_TASKS],
+                "supervisor_running": is_supervised(board),
+            }
+
+    return server
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """The SDK hides the text of any other exception."""
+    try:
+        yield
+    except (PizarraError, OSError, ValueError, RuntimeError) as error:
+        raise ToolError(str(error)) from None

@@ -1,0 +1,99 @@
+"""Works out what changes when Pizarra is set up in Claude Code or taken out, and makes those changes."""
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from blackboard.board import Board
+from pizarra.claude_code import instructions, settings
+from pizarra.curation.user_file import UserFile
+from schemas.base import Lang
+from schemas.errors import Invalid
+
+
+class Places(NamedTuple):
+    instructions: Path
+    servers: Path
+    settings: Path
+
+
+class Change(NamedTuple):
+    file: UserFile
+    text: str
+
+
+def project_places(folder: Path) -> Places:
+    return Places(folder / "CLAUDE.md", folder / ".mcp.json", folder / ".claude" / "settings.json")
+
+
+def user_places() -> Places:
+    moved = os.environ.get("CLAUDE_CONFIG_DIR")
+    folder = Path(moved).expanduser() if moved else Path.home() / ".claude"
+    servers = (folder if moved else Path.home()) / ".claude.json"
+    return Places(folder / "CLAUDE.md", servers, folder / "settings.json")
+
+
+def launch(command: str, board: Path) -> list[str]:
+    # Claude Code's PATH may lack Pizarra; -P keeps a project's own `agents` or `schemas` from shadowing ours.
+    return [sys.executable, "-P", "-m", "pizarra", command, "--board", str(board)]
+
+
+def installing(places: Places, board: Board, lang: Lang | None, hook: bool) -> list[Change]:
+    def instruct(text: str) -> str:
+        chosen = lang or instructions.installed_language(text) or _locale_language()
+        return instructions.with_protocol(text, instructions.protocol(chosen, board.memory))
+
+    edits: list[tuple[Path, Callable[[str], str]]] = [
+        (places.instructions, instruct),
+        (places.servers, lambda text: settings.with_server(text, launch("mcp", board.root))),
+    ]
+    if hook:
+        edits.append((places.settings, lambda text: settings.with_hook(text, launch("hook", board.root))))
+    return _changes(edits)
+
+
+def uninstalling(places: Places) -> list[Change]:
+    usual = (places.instructions.with_name(name) for name in ("CLAUDE.md", "AGENTS.md"))
+    # By target, because one is often a link to the other.
+    files = {path.resolve(): path for path in (*usual, places.instructions)}
+    return _changes(
+        [
+            *((path, instructions.without_protocol) for path in files.values()),
+            (places.servers, lambda text: settings.with_server(text, None)),
+            (places.settings, lambda text: settings.with_hook(text, None)),
+        ]
+    )
+
+
+def apply(changes: list[Change]) -> None:
+    for file, text in changes:
+        file.check(text)
+    for file, text in changes:
+        if text or file.path.is_symlink():
+            file.write(text or "{}\n" * (file.path.suffix == ".json"))
+            continue
+        file.path.unlink()
+        if file.path.parent.name == ".claude":
+            with suppress(OSError):
+                file.path.parent.rmdir()
+
+
+def _changes(edits: list[tuple[Path, Callable[[str], str]]]) -> list[Change]:
+    changes = []
+    for path, edit in edits:
+        file = UserFile(path)
+        try:
+            text = edit(file.text)
+        except Invalid as error:
+            raise Invalid(f"{path}: {error}. Nothing was changed") from None
+        if text != file.text:
+            changes.append(Change(file, text))
+    return changes
+
+
+def _locale_language() -> Lang:
+    locale = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
+    return "es" if locale.startswith("es") else "en"

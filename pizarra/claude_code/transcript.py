@@ -1,0 +1,93 @@
+"""Reads the transcripts of Claude Code. Their format is internal to it, so an unknown line is skipped."""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+# Tried in turn. The second reaches past a large tool result; neither grows with the transcript.
+_TAILS = (2**16, 2**21)
+_MACHINE = re.compile(
+    r"\s*(?:$|<(?:command|local-command|bash|task|system|teammate|agent|user-prompt)-[a-z-]+[ >]"
+    r"|\[Request interrupted|/[\w:-]+(?:\s|$))"
+)
+_REMINDER = re.compile(r"<(system-reminder|ide_\w+)>.*?(?:</\1>|\Z)", re.DOTALL)
+
+
+class Line(NamedTuple):
+    """`speaker` is "user" or "assistant", or empty for anything that neither said in the main thread."""
+
+    speaker: str = ""
+    text: str = ""
+    message_id: object = None
+    at: str = ""
+
+
+def is_machine_text(text: str) -> bool:
+    """True for what Claude Code writes in the user's name, for a slash command, and for no text at all."""
+    return bool(_MACHINE.match(text))
+
+
+def previous_turn(path: str) -> str:
+    """The text of the assistant's last message, or nothing."""
+    try:
+        transcript = Path(path).expanduser()
+        size = transcript.stat().st_size if transcript.is_file() else 0
+        for tail in _TAILS if size else ():
+            with transcript.open("rb") as file:
+                file.seek(max(0, size - tail))
+                if (text := _last_message(reversed(file.read(tail).split(b"\n")))) or size <= tail:
+                    return text
+    except (OSError, ValueError, RuntimeError):
+        pass
+    return ""
+
+
+def _last_message(newest_first: Iterable[bytes]) -> str:
+    # Each content block has a line of its own; the lines of one message share its id.
+    blocks: list[Line] = []
+    for raw in newest_first:
+        line = read_line(raw) if b'"assistant"' in raw else None
+        if not line or line.speaker != "assistant":
+            continue
+        if blocks and (line.message_id is None or line.message_id != blocks[0].message_id):
+            break
+        if line.text:
+            blocks.append(line)
+    return "\n".join(block.text for block in reversed(blocks))
+
+
+def read_line(raw: bytes | str) -> Line | None:
+    """None if it is not a transcript's line at all."""
+    try:
+        row = json.loads(raw if isinstance(raw, str) else raw.decode("utf-8-sig", errors="replace"))
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(row, dict) or "type" not in row:
+        return None
+    if any(row.get(flag) for flag in ("isSidechain", "isMeta", "isCompactSummary", "isApiErrorMessage")):
+        return Line()
+    at, message, attached = str(row.get("timestamp") or ""), row.get("message"), row.get("attachment")
+    if isinstance(attached, dict) and attached.get("type") == "queued_command":
+        return _typed(attached.get("prompt"), at)
+    if not isinstance(message, dict):
+        return Line()
+    if row["type"] == "assistant":
+        return Line("assistant", _text(message.get("content")), message.get("id"), at)
+    return _typed(message.get("content"), at) if row["type"] == "user" else Line()
+
+
+def _typed(content: object, at: str) -> Line:
+    blocks = content if isinstance(content, list) else []
+    if any(isinstance(block, dict) and block.get("type") == "tool_result" for block in blocks):
+        return Line()
+    text = _REMINDER.sub("", _text(content)).strip()
+    return Line() if is_machine_text(text) else Line("user", text, None, at)
+
+
+def _text(content: object) -> str:
+    if isinstance(content, list):
+        texts = (block.get("text") for block in content if isinstance(block, dict))
+        content = "\n".join(text for text in texts if isinstance(text, str))
+    return content.encode(errors="replace").decode().strip() if isinstance(content, str) else ""

@@ -1,0 +1,42 @@
+"""Gathers the evidence for one curation, and what the rules make of it."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from blackboard import history
+from blackboard.board import Board
+from pizarra.curation import rules, sources
+from schemas.curation import Proposal
+
+DAYS = 90
+TASKS = 300
+
+
+@dataclass(frozen=True)
+class Evidence:
+    evaluations: list[history.Evaluation]
+    overrides: list[history.Override]
+    exchanges: list[sources.Exchange]
+    turns: list[sources.Turn]
+    moves: list[sources.Move]
+
+    def proposals(self, memory: str, repo: Path | None) -> list[Proposal | None]:
+        return [
+            rules.kept_together(self.overrides, self.evaluations, self.turns),
+            *rules.repeated_answers(self.exchanges),
+            *rules.recurring_smells(self.evaluations),
+            *(rules.stale_lines(memory, repo, self.moves) if repo else ()),
+        ]
+
+
+def days_ago(days: int) -> datetime:
+    return datetime.now(UTC) - timedelta(days=days)
+
+
+def from_board(board: Board, since: datetime, most_tasks: int = TASKS) -> Evidence:
+    db = board.root / history.FILE_NAME
+    evaluations, overrides = (
+        (history.evaluations(db, since), history.overrides(db, since)) if db.exists() else ([], [])
+    )
+    return Evidence(evaluations, overrides, sources.exchanges(board, since, most_tasks), [], [])

@@ -1,0 +1,108 @@
+"""One curation: from the evidence to the proposals that wait for a y or an n, and from a y to the file."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from agents.curator import NoReply
+from agents.workspace import repository
+from blackboard import curations
+from blackboard.board import Board
+from blackboard.calls import total
+from blackboard.config import load_config
+from pizarra.curation import evidence, reading, sources
+from pizarra.curation.proposals import applied, still_open
+from pizarra.curation.user_file import UserFile
+from schemas.curation import Curation, Decision, Proposal
+
+_GLANCE_DAYS = 30
+_GLANCE_TASKS = 30
+
+
+class Session:
+    def __init__(self, board: Board, repo: Path | None, memory: Path) -> None:
+        self._board, self._repo, self.memory = board, repo, memory
+        self._began = datetime.now(UTC)
+        self._files = curations.new_curation(board, self._began)
+        self._head = repository.resolve(repo, "HEAD") if repo else None
+        self._earlier = curations.curations(board)
+        self._decided = curations.decisions(board)
+        self.account = ""
+        """Who proposed: the rules and a model, or the rules alone and why."""
+
+    def propose(self, since: str | None, transcript: Path | None) -> list[Proposal]:
+        text = UserFile(self.memory).text
+        moment, span = sources.read_since(since, self._repo) if since else (None, ["HEAD"])
+        found = replace(
+            evidence.from_board(self._board, moment or evidence.days_ago(evidence.DAYS)),
+            turns=sources.turns(transcript, moment) if transcript else [],
+            moves=sources.moves(self._repo, span) if self._repo and self._head else [],
+        )
+        model, suggested = None, []
+        try:
+            model, suggested = self._consult(found, text, *((moment, span) if moment else self._unread()))
+            self.account = f"Proposals come from the rules and {model} (${total(self._files.calls()):.4f})."
+        except NoReply as error:
+            self.account = f"Running on rules alone: {error}."
+        candidates = [*found.proposals(text, self._repo), *_paid_for(self._earlier, self.memory), *suggested]
+        proposals = still_open(candidates, self._decided, self.memory, text)
+        if proposals or model:
+            repo = str(self._repo) if self._repo else None
+            self._files.save(
+                Curation(self._began, repo, self._head, str(self.memory), model, tuple(proposals))
+            )
+        return proposals
+
+    def accept(self, proposal: Proposal) -> bool:
+        """Applies it to the file as it is now, which keeps any edit since. False if it no longer applies."""
+        file = UserFile(self.memory)
+        if (text := applied(proposal, file.text)) is None:
+            return False
+        file.write(text)
+        self._record(proposal, accepted=True)
+        return True
+
+    def refuse(self, proposal: Proposal) -> None:
+        self._record(proposal, accepted=False)
+
+    def _record(self, proposal: Proposal, accepted: bool) -> None:
+        by = repository.person(self._repo or self._board.root, os.getuid())
+        self._files.decide(Decision(datetime.now(UTC), by, str(self.memory), accepted, proposal))
+
+    def _unread(self) -> tuple[datetime, list[str]]:
+        """From where a model last stopped. The rules look further back, since their counts build up."""
+        repo = str(self._repo) if self._repo else None
+        last = next((c for c in reversed(self._earlier) if c.model and c.repo == repo), None)
+        if last and last.head and self._repo and repository.resolve(self._repo, last.head):
+            return last.at, [f"{last.head}..HEAD"]
+        return last.at if last else evidence.days_ago(evidence.DAYS), ["HEAD"]
+
+    def _consult(
+        self, found: evidence.Evidence, text: str, since: datetime, span: list[str]
+    ) -> tuple[str, list[Proposal | None]]:
+        config = load_config(self._board)
+        model = reading.choose_model(config)
+        commits = sources.commits(self._repo, span) if self._repo and self._head else []
+        news = reading.news(found, commits, self._repo, since)
+        if not any(news.values()):
+            raise NoReply("there is nothing new for a model to read")
+        record = reading.background(text, self._repo, self._decided) | news
+        suggestions = reading.ask(self._board, config, model, self._files, record)
+        return model.model, [reading.checked(suggestion, text, self._repo) for suggestion in suggestions]
+
+
+def waiting(board: Board) -> int:
+    """How many proposals a glance at the latest work finds. It calls neither git nor a model."""
+    path = board.memory.resolve()
+    text = UserFile(path).text
+    found = evidence.from_board(board, evidence.days_ago(_GLANCE_DAYS), _GLANCE_TASKS).proposals(text, None)
+    candidates = [*found, *_paid_for(curations.curations(board), path)]
+    return len(still_open(candidates, curations.decisions(board), path, text))
+
+
+def _paid_for(earlier: Sequence[Curation], memory: Path) -> list[Proposal]:
+    """A model's earlier proposals. One that got no answer comes back with no second call."""
+    kept = (proposal for c in earlier if c.memory == str(memory) for proposal in c.proposals)
+    return list({proposal.key: proposal for proposal in kept if proposal.source == "model"}.values())
