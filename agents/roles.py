@@ -3,7 +3,19 @@
 import logging
 from collections.abc import Callable
 
-from agents import builder, planner, reflexive, reviewer, scope_governor, tester, verifier
+from agents import (
+    analyzer,
+    builder,
+    planner,
+    quality,
+    reflexive,
+    reviewer,
+    scope_governor,
+    security,
+    synthesis,
+    tester,
+    verifier,
+)
 from agents.step import Step, Stopped, Unwanted
 from schemas.base import Job
 from schemas.errors import PizarraError
@@ -22,6 +34,10 @@ JOBS: dict[Job, Callable[[Step], Outcome]] = {
     "build": builder.build,
     "verify": verifier.verify,
     "review": reviewer.review,
+    "analyze": analyzer.analyze,
+    "security": security.review,
+    "quality": quality.review,
+    "synthesize": synthesis.synthesize,
 }
 
 

@@ -13,8 +13,34 @@ Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
 
 Lang = Literal["en", "es"]
-Role = Literal["reflexive", "scope_governor", "planner", "tester", "builder", "verifier", "reviewer"]
-Job = Literal["reflect", "scope", "baseline", "plan", "write_tests", "probe", "build", "verify", "review"]
+Role = Literal[
+    "reflexive",
+    "scope_governor",
+    "planner",
+    "tester",
+    "builder",
+    "verifier",
+    "reviewer",
+    "analyzer",
+    "security",
+    "quality",
+    "synthesis",
+]
+Job = Literal[
+    "reflect",
+    "scope",
+    "baseline",
+    "plan",
+    "write_tests",
+    "probe",
+    "build",
+    "verify",
+    "review",
+    "analyze",
+    "security",
+    "quality",
+    "synthesize",
+]
 Reason = Literal[
     "cycle_cap",
     "no_progress",

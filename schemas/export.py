@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from schemas import calls, config, curation, gates, inbox, outcomes, replies, trail, work
+from schemas import calls, config, curation, gates, inbox, outcomes, replies, review, trail, work
 from schemas.validation import FOLDER, file_name
 
 ROOTS = (
@@ -23,10 +23,15 @@ ROOTS = (
     inbox.Answer,
     inbox.Task,
     outcomes.TestResults,
+    replies.Analysis,
     replies.Plan,
     replies.SmallPlan,
+    replies.Synthesis,
     replies.Verdict,
     replies.WorkReport,
+    review.DiffPart,
+    review.Outline,
+    review.Review,
     trail.Entry,
     trail.Head,
     work.Result,

@@ -126,6 +126,27 @@ class Reviewed(Tagged, frozen=True, tag="reviewed"):
     files: tuple[str | None, ...] = ()
 
 
+class Analyzed(Tagged, frozen=True, tag="analyzed"):
+    """The analyzer has described the diff under review."""
+
+    analysis: Ref
+
+
+class Inspected(Tagged, frozen=True, tag="inspected"):
+    """One reviewer has read one part. `at_head`: the repository that it could read had the change in it."""
+
+    verdict: Ref
+    findings: Count
+    at_head: bool
+
+
+class Synthesized(Tagged, frozen=True, tag="synthesized"):
+    """The findings are merged. The synthesis had room for the worst `shown` of them."""
+
+    synthesis: Ref
+    shown: Count
+
+
 class Failed(Tagged, frozen=True, tag="failed"):
     """The step cannot be finished."""
 
@@ -134,5 +155,17 @@ class Failed(Tagged, frozen=True, tag="failed"):
 
 
 Outcome = (
-    Reflected | Scoped | Baselined | Planned | TestsWritten | Probed | Built | Verified | Reviewed | Failed
+    Reflected
+    | Scoped
+    | Baselined
+    | Planned
+    | TestsWritten
+    | Probed
+    | Built
+    | Verified
+    | Reviewed
+    | Analyzed
+    | Inspected
+    | Synthesized
+    | Failed
 )

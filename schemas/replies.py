@@ -4,6 +4,8 @@ from typing import Literal
 
 from schemas.base import Message
 
+Severity = Literal["critical", "warning", "info"]
+
 
 class Plan(Message, frozen=True):
     """What will be done, in which files; or questions; or a plain answer."""
@@ -35,7 +37,7 @@ class Issue(Message, frozen=True):
     """One problem in a change."""
 
     description: str
-    severity: Literal["critical", "warning", "info"]
+    severity: Severity
     file: str | None
     line: int | None
 
@@ -45,3 +47,26 @@ class Verdict(Message, frozen=True):
 
     approved: bool
     issues: tuple[Issue, ...]
+
+
+class Analysis(Message, frozen=True):
+    """What a diff changes, what it affects, and which tests exist."""
+
+    summary: str
+
+
+class MergedIssue(Message, frozen=True):
+    """One problem in a change. `sources` are the numbers of the findings that it stands for."""
+
+    description: str
+    sources: tuple[int, ...] | None
+    severity: Severity
+    file: str | None
+    line: int | None
+
+
+class Synthesis(Message, frozen=True):
+    """The reviewers' findings, merged."""
+
+    summary: str
+    issues: tuple[MergedIssue, ...]

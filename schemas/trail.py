@@ -8,6 +8,7 @@ from schemas.base import Count, GitId, Lang, Message, Positive, Reason, Ref, Sha
 from schemas.calls import Call
 from schemas.config import ModelPolicy, TestPolicy
 from schemas.outcomes import Outcome
+from schemas.review import Subject
 
 
 class FromInbox(Tagged, frozen=True):
@@ -21,7 +22,7 @@ class FromInbox(Tagged, frozen=True):
 class Submitted(FromInbox, frozen=True, tag="submitted"):
     """Who asked for what, and the caps and policy in force. `test` is the task's own command.
 
-    A revision has its `parent_plan`; a part of a split has the `whole_request`."""
+    A revision has its `parent_plan`; a part of a split has the `whole_request`; a `review` has its diff."""
 
     source: str
     title: str
@@ -39,6 +40,7 @@ class Submitted(FromInbox, frozen=True, tag="submitted"):
     parent: TaskId | None = None
     parent_plan: Ref | None = None
     whole_request: Ref | None = None
+    review: Subject | None = None
 
 
 class Answered(FromInbox, frozen=True, tag="answered"):
@@ -143,9 +145,10 @@ class Delivered(Tagged, frozen=True, tag="delivered"):
 
 
 class Concluded(Tagged, frozen=True, tag="concluded"):
-    """The task ends with a report and no branch of its own."""
+    """The task ends with a report and no branch of its own. `exports` are the report in other formats."""
 
     report: Ref
+    exports: tuple[Ref, ...] = ()
 
 
 Event = (

@@ -5,6 +5,7 @@ from decimal import Decimal
 from schemas.base import Count, GitId, Job, Lang, Message, Positive, Ref, Role, Tagged, TaskId, Work
 from schemas.config import Backend, Price, TestPolicy
 from schemas.outcomes import Baselined, Change, Outcome, Planned, Probed, Reflected, Reviewed, Verified
+from schemas.review import Brief
 
 ROLE_OF: dict[Job, Role] = {
     "reflect": "reflexive",
@@ -16,6 +17,10 @@ ROLE_OF: dict[Job, Role] = {
     "build": "builder",
     "verify": "verifier",
     "review": "reviewer",
+    "analyze": "analyzer",
+    "security": "security",
+    "quality": "quality",
+    "synthesize": "synthesis",
 }
 
 
@@ -64,6 +69,7 @@ class WorkItem(Message, frozen=True):
     verified: Verified | None = None
     reviewed: Reviewed | None = None
     blocker: str | None = None
+    brief: Brief | None = None
 
     @property
     def role(self) -> Role:

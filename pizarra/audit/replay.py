@@ -23,6 +23,11 @@ from schemas.errors import PizarraError
 from schemas.trail import Delivering, Entry
 from schemas.work import ModelAccess
 
+_FROM_A_MODEL = (
+    *(outcomes.Planned, outcomes.TestsWritten, outcomes.Built, outcomes.Reviewed),
+    *(outcomes.Analyzed, outcomes.Inspected, outcomes.Synthesized),
+)
+
 
 class Diverged(PizarraError):
     """The replay did not reach what the trail records."""
@@ -54,9 +59,7 @@ def _difference(scratch: Board, store: Store, state: State, entry: Entry) -> str
         case Delivering():
             due = isinstance(state.next, Deliver) and state.change and state.change.tree == event.tree
             return None if due else "the flow does not lead to delivering this tree"
-        case outcomes.Planned() | outcomes.TestsWritten() | outcomes.Built() | outcomes.Reviewed() if (
-            entry.work
-        ):
+        case _ if entry.work and isinstance(event, _FROM_A_MODEL):
             item = work_item(entry.task_id, state, entry.work, _stored_model(state))
             again = perform(Step(scratch, item, lambda: True, _offline))
             if _essence(again) != _essence(event):
@@ -72,6 +75,12 @@ def _essence(outcome: object) -> str:
             return f"the tree {outcome.change.tree}"
         case outcomes.Reviewed():
             return "an approval" if outcome.approved else "a rejection"
+        case (
+            outcomes.Analyzed(analysis=said)
+            | outcomes.Inspected(verdict=said)
+            | outcomes.Synthesized(synthesis=said)
+        ):
+            return f"the reply {said.sha256[:12]}"
         case outcomes.Failed():
             return f"a failure ({outcome.detail})"
     return type(outcome).__name__

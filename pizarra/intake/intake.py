@@ -99,7 +99,11 @@ class Intake:
             self._seen[path] = (stamp, time.monotonic())
         fresh = time.monotonic() - self._seen[path][1] < inbox.GRACE_S
         if stat.S_ISREG(found.st_mode) and found.st_size == 0:
-            return False
+            # An empty task file is yet to be written; an empty diff is a change with nothing in it.
+            is_diff = path.suffix.lower() in inbox.DIFF_SUFFIXES
+            self.expecting |= is_diff and fresh
+            if fresh or not is_diff:
+                return False
         if inbox.is_being_written(path, found):
             self.expecting |= fresh
             return False

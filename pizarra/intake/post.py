@@ -7,11 +7,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from agents.workspace import paths, repository
-from blackboard import atomic
+from blackboard import artifacts, atomic
 from blackboard.board import Board
 from pizarra.intake import answers
-from pizarra.intake.submission import slug
+from pizarra.intake.submission import is_diff_path, slug
 from pizarra.intake.task_file import read_letter
+from pizarra.review import subject
 from pizarra.supervision.state import Wait
 from pizarra.supervision.task import TaskRecord
 from schemas import codec
@@ -25,6 +26,8 @@ def post_task(board: Board, task: Task) -> str:
     repo = repository.find_root(Path(task.repo).expanduser()) if task.repo else None
     if repo and task.base:
         repository.resolve_base(repo, task.base)
+    if repo and task.review and not is_diff_path(task.review):
+        subject.from_range(repo, task.review, task.base)
     for globs in (task.files, task.allow):
         paths.matching(globs, ())
     task = replace(task, id=task_id, repo=repo and str(repo), by=task.by or _me(repo or board.root))
@@ -33,6 +36,13 @@ def post_task(board: Board, task: Task) -> str:
         raise Invalid(f'a task with the id "{task_id}" exists')
     atomic.create(board.inbox / f"{task_id}.json", data)
     return task_id
+
+
+def post_diff(board: Board, task: Task, name: str, diff: bytes) -> str:
+    """A review of `diff`. A bare diff in the inbox could carry no id, repository or budget."""
+    task_id = _new_id(board, name)
+    stored = artifacts.save(board, task_id, subject.DIFF_NAME, diff)
+    return post_task(board, replace(task, id=task_id, review=str(board.root / stored.path)))
 
 
 def post_answer(board: Board, answer: Answer) -> str:

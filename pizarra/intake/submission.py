@@ -10,7 +10,10 @@ from agents.workspace import paths, repository
 from blackboard import artifacts
 from blackboard.board import Board
 from blackboard.config import repo_config
+from pizarra.intake.inbox import DIFF_SUFFIXES, read_whole
 from pizarra.notices.escape import one_line
+from pizarra.review import subject
+from pizarra.review.request import named_range
 from pizarra.supervision.settings import Settings, dollars, test_policy
 from schemas.base import Ref
 from schemas.errors import Invalid
@@ -29,6 +32,9 @@ class Arrival:
 
     def save(self, board: Board, task_id: str) -> Ref:
         suffix = PurePath(self.name).suffix.lower()
+        if suffix in DIFF_SUFFIXES:
+            # The review's own name for it, so that a large diff is stored once.
+            return artifacts.save(board, task_id, subject.DIFF_NAME, self.raw)
         return artifacts.save(board, task_id, "original" + suffix * (suffix in (".md", ".json")), self.raw)
 
 
@@ -36,19 +42,24 @@ def submitted(
     board: Board, settings: Settings, task_id: str, task: Task, arrival: Arrival, default_repo: Path | None
 ) -> Submitted:
     """Raises Invalid, before anything is written, if the task cannot be run."""
-    if task.review:
-        raise Invalid("this version does not review diffs")
     for globs in (task.files, task.allow):
         paths.matching(globs, ())
     config = settings.config
-    repo = _repository(task.repo, default_repo) or _new_repository(board, task_id)
-    base = repository.resolve_base(repo, task.base or repo_config(config, repo).base or "HEAD")
+    repo, diff = _repository(task.repo, default_repo), _diff_file(task, arrival)
+    if task.review and diff is None and repo is None:
+        raise Invalid(f"review: there is no repository to find {task.review[:200]} in; give `repo`")
+    if repo is None or (diff is not None and not repository.resolve(repo, "HEAD")):
+        repo = _new_repository(board, task_id)
+    start = task.base or repo_config(config, repo).base
+    source = _to_review(task, repo, start, diff)
+    base = source.base if source else repository.resolve_base(repo, start or "HEAD")
+    review = subject.store(board, task_id, repo, source, config.backend == "local") if source else None
     return Submitted(
         ticket=arrival.ticket,
         by=one_line(task.by or repository.person(repo, arrival.owner))[:200],
         original=arrival.save(board, task_id),
         source=arrival.name,
-        title=title_of(task.task),
+        title=title_of(task.task or f"Review {PurePath(task.review or '').name if diff else task.review}"),
         lang="es" if detect(task.task) == "es" else "en",
         request=artifacts.save(board, task_id, "request.json", task),
         repo=str(repo),
@@ -60,7 +71,31 @@ def submitted(
         max_corrections=config.max_corrections,
         models=settings.models,
         tests=test_policy(config, repo, task.test),
+        review=review,
     )
+
+
+def is_diff_path(review: str) -> bool:
+    """No range starts with a slash, so the two cannot be confused."""
+    return review.startswith("/") and review.lower().endswith(DIFF_SUFFIXES)
+
+
+def _diff_file(task: Task, arrival: Arrival) -> bytes | None:
+    if arrival.name.lower().endswith(DIFF_SUFFIXES):
+        return arrival.raw
+    if not task.review or not is_diff_path(task.review):
+        return None
+    try:
+        return read_whole(Path(task.review))
+    except OSError as error:
+        raise Invalid(f"review: {task.review[:200]} cannot be read: {error.strerror}") from None
+
+
+def _to_review(task: Task, repo: Path, start: str | None, diff: bytes | None) -> subject.Source | None:
+    if diff is not None:
+        return subject.Source(diff, repository.resolve_base(repo, task.base or "HEAD"), None)
+    revisions = task.review or (None if task.skip_gates else named_range(task.task, repo))
+    return subject.from_range(repo, revisions, start) if revisions else None
 
 
 def title_of(request: str) -> str:

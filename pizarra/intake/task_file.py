@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
+from agents.panel.diff import read_diff
 from blackboard.text import typed_text
 from pizarra.intake.documents import front_matter, json_fields
 from pizarra.intake.inbox import DIFF_SUFFIXES
@@ -29,7 +30,8 @@ class Letter:
 def read_letter(name: str, raw: bytes) -> Letter:
     suffix = PurePath(name).suffix.lower()
     if suffix in DIFF_SUFFIXES:
-        raise Invalid("this version does not review diffs")
+        read_diff(raw)
+        return Letter(Task(review=name))
     text = typed_text(raw)
     # `fix-v1.2` has no extension, only a dot.
     if suffix not in (*_TEXT_SUFFIXES, ".json") and re.fullmatch(r"\.[a-z][a-z0-9]{0,4}", suffix):

@@ -8,6 +8,8 @@ from agents.workspace.store import Store
 from blackboard import artifacts, atomic
 from blackboard.trail import Trail
 from pizarra.notices import escape, render
+from pizarra.review import formats
+from pizarra.review.report import assemble
 from pizarra.supervision.state import Publish
 from pizarra.supervision.task import TaskRecord
 from schemas.base import Ref
@@ -58,15 +60,21 @@ def publish(task: TaskRecord, order: Publish, calls: list[Call]) -> Delivered:
     store.send(commit, fixed.base)
     repository.create_branch(task.repo, fixed.branch, commit)
     atomic.replace(task.board.outbox / f"{task.id}.patch", patch)
-    report = _post(task, render.report(task, calls, commit))
+    report = _post(task, render.report(task, calls, commit).encode())
     patch_id = line(store.run("patch-id", "--stable", stdin=patch)).partition(" ")[0]
     return Delivered(fixed.branch, commit, patch_id, report)
 
 
 def conclude(task: TaskRecord, calls: list[Call]) -> Concluded:
-    return Concluded(_post(task, render.conclusion(task, calls)))
+    submitted = task.state.submitted
+    if not submitted.review:
+        return Concluded(_post(task, render.conclusion(task, calls).encode()))
+    written = formats.written(assemble(task, submitted.review), submitted.lang)
+    # The Markdown last: whoever waits for it finds the others there.
+    exports = tuple(_post(task, written[suffix], suffix) for suffix in ("json", "sarif"))
+    return Concluded(_post(task, written["md"]), exports)
 
 
-def _post(task: TaskRecord, report: str) -> Ref:
-    atomic.replace(task.board.outbox / f"{task.id}.md", report.encode())
-    return task.save("report.md", report.encode())
+def _post(task: TaskRecord, report: bytes, suffix: str = "md") -> Ref:
+    atomic.replace(task.board.outbox / f"{task.id}.{suffix}", report)
+    return task.save(f"report.{suffix}", report)

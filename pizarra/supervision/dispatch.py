@@ -20,6 +20,7 @@ from pizarra.supervision.settings import test_policy
 from pizarra.supervision.state import Escalate, Run, Wait
 from pizarra.supervision.task import TaskRecord
 from schemas.base import Work
+from schemas.outcomes import Failed
 from schemas.trail import Crashed, Escalated, Reconfigured, Resumed
 from schemas.work import ROLE_OF, NeedsFunds, Paused, Result, RetryLater, WorkItem
 
@@ -146,6 +147,10 @@ class Dispatcher:
                 self._queue.put(role, seat.item)
                 if model:
                     self.pause.note_trial()
+            case OverCap(cap) if task.state.submitted.review:
+                # Nobody is there to answer: the report lists what could not be paid for.
+                del self._seats[task.id][work]
+                desk.record(task, SUPERVISOR, Failed("budget", f"the {cap} budget cannot cover it"), work)
             case OverCap(cap):
                 desk.escalate(task, Escalate("budget", cap=cap, needs_usd=seat.needs))
 

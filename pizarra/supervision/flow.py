@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 
-from pizarra.supervision import making
+from pizarra.supervision import making, panel
 from pizarra.supervision.state import (
     Ask,
     Conclude,
@@ -34,7 +34,7 @@ def state_of(entries: Sequence[Entry]) -> State:
     assert isinstance(first, trail.Submitted)
     begin = run("baseline" if first.skip_gates else "reflect")
     start = State(first, begin, first.models, first.tests, first.budget_usd, first.max_corrections)
-    return reduce(advance, entries[1:], start)
+    return reduce(advance, entries[1:], replace(start, next=panel.due(start)) if first.review else start)
 
 
 def advance(state: State, entry: Entry) -> State:
@@ -70,6 +70,8 @@ def advance(state: State, entry: Entry) -> State:
             return replace(state, next=End("done"))
         case trail.Submitted():
             return state
+        case _ if state.submitted.review and entry.work:
+            return panel.after(state, entry.work, event)
         case _:
             return _step_ended(replace(state, step=entry.seq, crashes=()), event)
 
@@ -88,6 +90,8 @@ def _step_ended(state: State, outcome: outcomes.Outcome) -> State:
             return replace(state, next=Deliver())
         case outcomes.Failed():
             return replace(state, next=Escalate(outcome.reason, outcome.detail), resume=state.next)
+        case outcomes.Analyzed() | outcomes.Inspected() | outcomes.Synthesized():
+            return state
         case _:
             return making.after(state, outcome)
 
@@ -124,7 +128,10 @@ def _crashed(state: State, crash: trail.Crashed, entry: Entry) -> State:
     state = replace(state, crashes=(*state.crashes, work))
     if state.crashes.count(work) < MAX_CRASHES:
         return state
-    return _step_ended(replace(state, step=entry.seq), outcomes.Failed("crash", crash.detail))
+    failed = outcomes.Failed("crash", crash.detail)
+    if state.submitted.review:
+        return panel.after(state, work, failed)
+    return _step_ended(replace(state, step=entry.seq), failed)
 
 
 def _reconfigured(state: State, change: trail.Reconfigured, seq: int) -> State:

@@ -2,6 +2,7 @@
 
 import time
 
+from pizarra.supervision import panel
 from pizarra.supervision.state import State
 from schemas.base import Work
 from schemas.work import ModelAccess, WorkItem
@@ -32,4 +33,5 @@ def work_item(task_id: str, state: State, work: Work, model: ModelAccess | None)
         verified=state.verified,
         reviewed=state.reviewed,
         blocker=state.blocker,
+        brief=panel.brief(state, work),
     )

@@ -1,12 +1,13 @@
 """What a trail adds up to, and the things that can come next."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal
 
 from schemas.base import Job, Reason, Work
 from schemas.config import ModelPolicy, TestPolicy
-from schemas.outcomes import Baselined, Change, Planned, Probed, Reflected, Reviewed, Verified
+from schemas.outcomes import Baselined, Change, Outcome, Planned, Probed, Reflected, Reviewed, Verified
 from schemas.trail import Asked, Delivered, Delivering, Escalated, Part, PartEnded, Submitted
 from schemas.work import Guidance
 
@@ -116,6 +117,8 @@ class State:
     builder_follows: bool = True
     delivering: Delivering | None = None
     delivered: Delivered | None = None
+    # How each job of a review has ended.
+    panel: Mapping[Work, Outcome] = field(default_factory=dict)
 
     @property
     def has_work(self) -> bool:

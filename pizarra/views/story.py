@@ -12,7 +12,8 @@ def line(entry: Entry) -> str:
 
 
 def describe(entry: Entry) -> str:
-    text = one_line(_words(entry.event))
+    part = f"{entry.work.job}, part {entry.work.part}: " if entry.work and entry.work.part else ""
+    text = one_line(part + _words(entry.event))
     return text if len(text) <= _MAX_CHARS else text[: _MAX_CHARS - 1] + "…"
 
 
@@ -58,6 +59,8 @@ def _words(event: trail.Event) -> str:
             )
         case outcomes.Reviewed():
             return "approved" if event.approved else "not approved"
+        case outcomes.Inspected():
+            return f"{event.findings} found"
     return ""
 
 
