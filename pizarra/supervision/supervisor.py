@@ -18,6 +18,7 @@ from pizarra.supervision.desk import Desk, Listener
 from pizarra.supervision.dispatch import Dispatcher
 from pizarra.supervision.gate_log import GateLog
 from pizarra.supervision.lock import take_board
+from pizarra.supervision.notify import Notifier
 from pizarra.supervision.settings import Settings
 from pizarra.supervision.state import Run
 from pizarra.supervision.task import TaskRecord
@@ -48,6 +49,8 @@ def supervise(board: Board, settings: Settings, options: Options) -> int:
     """0 if all is done, 3 if something waits for a person or was rejected."""
     lock = take_board(board)
     with ExitStack() as stack:
+        # Before the lock's release, so that the board is free while the last notifications go out.
+        notifier = stack.enter_context(Notifier(board, settings))
         stack.callback(lock.release)
         config = settings.config
         sandbox.is_sandboxed(config.sandbox)
@@ -66,7 +69,7 @@ def supervise(board: Board, settings: Settings, options: Options) -> int:
             children.append(server)
         watch = Watch(board.inbox, queue.results_folder)
         stack.callback(watch.close)
-        desk = Desk(board, settings, [GateLog(board), *options.listeners])
+        desk = Desk(board, settings, [GateLog(board), notifier, *options.listeners])
         dispatcher = Dispatcher(desk, queue, local_url, lambda task: _in_scope(task, options))
         stack.callback(queue.clear)
         return _loop(
