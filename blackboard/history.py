@@ -1,4 +1,4 @@
-"""The gates' evaluations, per user, in SQLite. Standard library only: the hook writes here on every prompt."""
+"""The gates' evaluations, per user, in SQLite. Standard library only, for the hook's sake."""
 
 import os
 import sqlite3
@@ -25,7 +25,8 @@ _MIGRATIONS = (
         source TEXT NOT NULL, task_id TEXT, text TEXT NOT NULL, action TEXT NOT NULL, score REAL,
         smells TEXT NOT NULL, key TEXT UNIQUE)""",
         "CREATE INDEX evaluations_by_user ON evaluations (user, id)",
-        "CREATE TABLE overrides (task_id TEXT PRIMARY KEY, at TEXT NOT NULL, user TEXT NOT NULL, text TEXT NOT NULL)",
+        """CREATE TABLE overrides (task_id TEXT PRIMARY KEY, at TEXT NOT NULL, user TEXT NOT NULL,
+        text TEXT NOT NULL)""",
         """CREATE TABLE clarifications (task_id TEXT PRIMARY KEY, at TEXT NOT NULL, user TEXT NOT NULL,
         questions TEXT NOT NULL, closed_at TEXT)""",
     ),
@@ -128,7 +129,7 @@ def users(db: Path) -> list[str]:
 
 
 def evaluations(db: Path, since: datetime | None = None) -> list[Evaluation]:
-    query = "SELECT at, user, source, task_id, text, action, score, smells FROM evaluations WHERE at >= ? ORDER BY id"
+    query = f"SELECT {', '.join(Evaluation._fields)} FROM evaluations WHERE at >= ? ORDER BY id"
     with _connect(db) as connection:
         rows = connection.execute(query, (_stamp(since) if since else "",))
         return [Evaluation._make((*row, tuple(smells.split()))) for *row, smells in rows]

@@ -8,8 +8,8 @@ import numpy as np
 
 from agents.gates.clauses import ASIDE, SEQUENCE, WISH, Clause, Joint
 from agents.gates.model import Sample, Vectors
-from agents.gates.relatedness import relatedness
 from agents.gates.prose import phrases, word_set
+from agents.gates.relatedness import relatedness
 from agents.gates.smells import BUG
 from agents.gates.verbs import CHANGES, KIND_OF_VERB, KINDS
 

@@ -1,5 +1,7 @@
 """Names the kind of work that a request asks for."""
 
+import re
+
 from agents.gates.clauses import find_clauses
 from agents.gates.evidence import FILE, READ_CHARS, Evidence
 from agents.gates.prose import phrases, plain, prose
@@ -17,7 +19,9 @@ _QUESTION = phrases(
 _YES_OR_NO = phrases(
     "is, are, does, do (?:we|you|i), should, when, que, como, cuando, es, hay, esta, conviene"
 )
+_FAVOUR = phrases(r"help, (?:me|nos|le) \w+s")
 _REVIEW = phrases("(?:do a |haz (?:una? )?)?(?:code )?review, audit, revis(?:a|ar|ion|es|ame), audita(?:r)?")
+_REVISIONS = re.compile(r"\w\.{2,3}\w|\b(?:branch|rama|commit|diff|PR|pull request)\b", re.IGNORECASE)
 _ARCHITECTURE = phrases(
     r"""
     (?:re)?architect\w*, microservices?, monolith, system design, adr, event (?:driven|sourcing), multi
@@ -45,9 +49,10 @@ _FIX = phrases(
 )
 _SYMPTOM = phrases(
     r"""
-    expected, reproduce, wrong, incorrect(?:ly)?, throws, hangs, regression, ignores, (?:should|shouldnt)
-    .* (?:but|not), returns .* (?:instead|should), esperado, reproducir\w*, incorrect[oa], se cuelga,
-    ignora, devuelve .* (?:deberia|en vez)
+    weird, acting \w+, (?:is|are|looks?) (?:off|odd), (?:dont|doesnt) add up, unexpected, rar[oa]s?,
+    inesperado, no (?:me )?cuadran?, dando guerra, expected, reproduce, wrong, incorrect(?:ly)?, throws,
+    hangs, regression, ignores, (?:should|shouldnt) .* (?:but|not), returns .* (?:instead|should), esperado,
+    reproducir\w*, incorrect[oa], se cuelga, ignora, devuelve .* (?:deberia|en vez)
     """
 )
 
@@ -60,7 +65,9 @@ def categorise(text: str, has: Evidence) -> Category:
         return "bug" if has.errors else "feature"
     said, opening, verb = plain(own), " ".join(clauses[0].body), clauses[0].verb
     changes = any(clause.verb in CHANGES for clause in clauses)
-    asks = _QUESTION.match(opening) or ("?" in own and (_YES_OR_NO.match(opening) or not verb))
+    asks = _QUESTION.match(opening) or (
+        "?" in own and (_YES_OR_NO.match(opening) or not (verb or _FAVOUR.match(opening)))
+    )
     if asks and not changes and not (BUG.search(said) and not _QUESTION.match(opening)):
         return "question"
     if _REVIEW.match(opening) and not changes:
@@ -78,3 +85,10 @@ def categorise(text: str, has: Evidence) -> Category:
     ):
         return "bug"
     return "refactor" if not verb and _REFACTOR.search(said) else "feature"
+
+
+def is_pointed(text: str, category: Category, has: Evidence) -> bool:
+    """A question about a named thing, or a review of a range or a branch, needs no other goal."""
+    if category == "review":
+        return bool(_REVISIONS.search(text[:READ_CHARS]))
+    return category == "question" and has.files + has.names > 0 and not has.hedges + has.tastes

@@ -18,7 +18,8 @@ _CUT = re.compile(
     |(?P<sentence>(?<=[.?!])(?<!\.[a-z]\.)(?<!\d\d[,.]\.)[ \t]+)
     |(?P<semicolon>;\ +)
     |(?P<colon>:\ +)
-    |(?P<and>,?\ (?:and|y|e|&|\+|plus|but\ also|as\ well\ as|as[ií]\ como|adem[aá]s\ de)\ |\ (?=(?:then|luego)\ ))
+    |(?P<and>,?\ (?:and|y|e|&|\+|plus|but\ also|as\ well\ as|as[ií]\ como|adem[aá]s\ de)[ ]
+        |\ (?=(?:then|luego)\ ))
     |(?P<comma>,\ +))""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -27,19 +28,28 @@ _ENCLOSED = re.compile(
 )
 _STRENGTH: tuple[Joint, ...] = ("comma", "and", "colon", "semicolon", "sentence", "line", "item", "start")
 
-_ASIDE = """also, additionally, separately, unrelated, by the way, btw, on top of that, besides(?: that)?, oh,
-    while (?:youre|you are|were|we are) (?:at it|(?:in )?there), (?:another|one more|one other|the other) (?:thing|job),
-    lastly, tambien, ademas, aparte(?: de eso)?, adicionalmente, asimismo, por (?:otro lado|otra parte|cierto), ah,
-    de paso, ya que (?:estas|estamos), ya puestos, aprovecha(?:ndo)?(?: para)?, otra (?:cosa|tarea), otro tema,
-    una cosa mas, por ultimo, (?:no tiene )?nada que ver"""
-_SEQUENCE = """then, next, first(?:ly)?, second(?:ly)?, third, finally, after(?: that|wards), once thats done, luego,
-    despues(?: de eso)?, primero, segundo, tercero, finalmente, a continuacion, cuando (?:termines|acabes|este)"""
-_COURTESY = """and, but, so, now, just, please, pls, ok, (?:can|could|would) (?:you|we), lets, not only, y, e, pero,
+_ASIDE = """
+    also, additionally, separately, unrelated, by the way, btw, on top of that, besides(?: that)?, oh, while
+    (?:youre|you are|were|we are) (?:at it|(?:in )?there), (?:another|one more|one other|the other)
+    (?:thing|job), lastly, tambien, ademas, aparte(?: de eso)?, adicionalmente, asimismo, por (?:otro
+    lado|otra parte|cierto), ah, de paso, ya que (?:estas|estamos), ya puestos, aprovecha(?:ndo)?(?: para)?,
+    otra (?:cosa|tarea), otro tema, una cosa mas, por ultimo, (?:no tiene )?nada que ver
+"""
+_SEQUENCE = """
+    then, next, first(?:ly)?, second(?:ly)?, third, finally, after(?: that|wards), once thats done, luego,
+    despues(?: de eso)?, primero, segundo, tercero, finalmente, a continuacion, cuando
+    (?:termines|acabes|este)
+"""
+_COURTESY = """
+    and, but, so, now, just, please, pls, ok, (?:can|could|would) (?:you|we), lets, not only, y, e, pero,
     hi(?: there)?, hey, hello, good (?:morning|afternoon), hola, oye, che, buenas(?: tardes)?, buenos dias,
-    ahora, solo, por favor, porfa, vale, (?:me )?(?:puedes|podrias|podes), vamos a"""
-_WISH = """(?:we|i|you|they) (?:also )?(?:need|want|have|should|must)(?: to)?, (?:id|wed|theyd) (?:also )?like(?: to)?,
-    need to, (?:hay|habria|tenemos|tienes) (?:que|q), (?:necesit|ocup)(?:o|amos)(?: que)?, (?:quiero|queremos)(?: que)?,
-    se (?:solicita|requiere), me gustaria(?: que)?, falta, toca, que"""
+    ahora, solo, por favor, porfa, vale, (?:me )?(?:puedes|podrias|podes), se puede, podemos, vamos a
+"""
+_WISH = """
+    (?:we|i|you|they) (?:also )?(?:need|want|have|should|must)(?: to)?, (?:id|wed|theyd) (?:also )?like(?:
+    to)?, need to, (?:hay|habria|tenemos|tienes) (?:que|q), (?:necesit|ocup)(?:o|amos)(?: que)?,
+    (?:quiero|queremos)(?: que)?, se (?:solicita|requiere), me gustaria(?: que)?, falta, toca, que
+"""
 ASIDE, SEQUENCE, WISH = phrases(_ASIDE), phrases(_SEQUENCE), phrases(_WISH)
 CONNECTIVE = phrases(f"{_ASIDE}, {_SEQUENCE}, {_COURTESY}")
 _PLACING = word_set("in en on inside dentro ahi")

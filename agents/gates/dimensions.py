@@ -1,4 +1,4 @@
-"""Turns the learned estimate and the evidence into the five dimensions, and those into a score and an action."""
+"""Turns the learned estimate and the evidence into five dimensions, a score and an action."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ def action_for(points: float) -> Action:
 
 
 def grade(doubt: float, has: Evidence, smells: Sequence[Smell]) -> Dimensions:
-    """`doubt` is positive when the request should be stopped. It sets the level; the evidence sets the shape."""
+    """`doubt`, positive when the request should be stopped, sets the level; the evidence sets the shape."""
     level = max(1.6, 2.8 - 0.5 * doubt) if doubt > 0 else min(4.1, 3.1 - 1.5 * doubt)
     wanted = [level + lean for lean in _leans(has, smells)]
     grades = [min(5, max(1, round(value))) for value in wanted]
@@ -35,7 +35,7 @@ def grade(doubt: float, has: Evidence, smells: Sequence[Smell]) -> Dimensions:
 
 
 def combine(offline: Dimensions, opinion: Dimensions) -> Dimensions:
-    """The mean of the two, with halves going to the opinion: it was asked because the offline one was unsure."""
+    """The mean of the two. Halves go to the opinion, which was asked because the offline one was unsure."""
     pairs = zip(astuple(offline), astuple(opinion), strict=True)
     return Dimensions(*((ours + theirs + (theirs > ours)) // 2 for ours, theirs in pairs))
 
@@ -46,16 +46,12 @@ def _leans(has: Evidence, smells: Sequence[Smell]) -> tuple[float, ...]:
     told_not_shown = has.words > 40 and not has.pasted
     checkable = min(2, has.pasted) + bool(has.errors) + bool(has.outcomes) + bool(has.numbers or has.quotes)
     unmeasured = {"vague_improvement", "performance_without_metric", "bug_without_repro"}.intersection(smells)
-    clarity = (
-        0.5 * bool(has.outcomes)
-        - 0.4 * ("magic_words" in smells)
-        - min(0.4, 5 * has.hedges / (has.words + 5))
-    )
+    clarity = 0.5 * bool(has.outcomes and not told_not_shown) - 0.4 * ("magic_words" in smells)
     context = 1.0 if named > has.words / 40 else 0.2 if named or has.places else -0.5
     return (
-        clarity,
+        clarity - min(0.4, 5 * has.hedges / (has.words + 5)),
         context - 0.8 * ("implicit_context" in smells),
-        0.6 * min(2, has.limits + has.metrics) - 0.3,
+        0.6 * min(2, (has.limits + has.metrics) / max(1, has.words / 40)) - 0.3,
         0.35 * min(4, checkable) - 0.25 - 0.5 * bool(unmeasured) - 0.75 * told_not_shown,
         0.3 - 1.5 * ("whole_system" in smells) - 0.8 * ("scope_creep" in smells),
     )

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from agents.gates import confidence, dimensions, repository
 from agents.gates.answers import added_by, is_real
-from agents.gates.category import categorise
+from agents.gates.category import categorise, is_pointed
 from agents.gates.continuation import context_bonus, is_continuation
 from agents.gates.evidence import READ_CHARS, Evidence, find_evidence
 from agents.gates.language import detect
@@ -42,7 +42,7 @@ def evaluate(
     opinion: Dimensions | None = None,
     may_split: bool = True,
 ) -> GateResult:
-    """`answers` are scored with the request; `asked` and `memory` rule questions out; `files` supply choices."""
+    """`answers` are scored with the request, `asked` and `memory` rule out questions, `files` are choices."""
     added = [added_by(answer, text) for answer in answers]
     # Only the beginning of a text is read, and a long request must not push its answers out of it.
     whole = "\n".join([text[: READ_CHARS // 2] if added else text, *added]).strip()
@@ -61,6 +61,8 @@ def evaluate(
     smells = find_smells(whole, has)
     bonus = context_bonus(text, prev_assistant)
     doubt = _doubt(whole, has, smells, prev_assistant)
+    if not smells and is_pointed(whole, category, has):
+        doubt = min(doubt, _ANSWERED)
     if any(is_real(answer, text) for answer in added):
         doubt = min(doubt, _ANSWERED)
     grades = dimensions.grade(doubt, has, smells)
@@ -100,7 +102,7 @@ def _doubt(text: str, has: Evidence, smells: tuple[Smell, ...], prev_assistant: 
     doubt = vagueness(text, has, smells) - STOP_MARGIN
     if has.pasted + has.files + has.names + has.errors > 1:
         # A long text that shows code or names things is a report, however unsure its author sounds.
-        doubt -= min(1.5, max(0, has.words - 40) / 50 + 0.4 * (has.pasted > 1))
+        doubt -= min(1.5, max(0, has.words - 40) / 50 + 0.8 * (has.pasted > 1))
     # A reply takes its "it" and its "where" from the turn before, but not a goal that nobody has stated.
     if prev_assistant and prev_assistant.strip() and not (has.words <= 15 and _AIMLESS.intersection(smells)):
         return min(doubt, _GOES_ON)

@@ -9,12 +9,14 @@ from agents.gates.prose import PASTED, phrases, plain, prose
 READ_CHARS = 6000
 
 FILE = re.compile(
-    r"(?<![\w./:~-])(?=[\w/-]{0,200}\.)(?:[\w.-]{1,60}/){0,12}[\w.-]{0,60}\w\.(?:pyi?|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|php|cs|cpp|[ch]"
-    r"|sh|sql|html?|s?css|vue|svelte|json|ya?ml|toml|ini|cfg|conf|xml|mdc?|rst|txt|csv|tf|prisma|dart|exs?)\b(?!\.\w)",
+    r"(?<![\w./:~-])(?=[\w/-]{0,200}\.)(?:[\w.-]{1,60}/){0,12}[\w.-]{0,60}\w\."
+    r"(?:pyi?|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|php|cs|cpp|[ch]|sh|sql|html?|s?css|vue|svelte"
+    r"|json|ya?ml|toml|ini|cfg|conf|xml|mdc?|rst|txt|csv|tf|prisma|dart|exs?)\b(?!\.\w)",
     re.IGNORECASE,
 )
 NAME = re.compile(
-    r"`[^`\n]{1,80}`|(?<![\w/])(?![a-z]*+[ ,])(?:--[a-z][\w-]+|[@#]\w[\w./-]*|\.{0,2}/\w[\w./{}:-]*|\w{1,60}\([^()\n]{0,60}\)"
+    r"`[^`\n]{1,80}`|(?<![\w/])(?![a-z]*+[ ,])(?:--[a-z][\w-]+|[@#]\w[\w./-]*|\.{0,2}/\w[\w./{}:-]*"
+    r"|\w{1,60}\([^()\n]{0,60}\)"
     r"|[A-Za-z]\w{0,40}[_./][A-Za-z][\w./-]{0,80}|[A-Za-z][a-z]{1,30}[A-Z][a-z]\w*)"
 )
 QUOTED = re.compile(r"\"[^\"\n]{1,120}\"|“[^”\n]{1,120}”|«[^»\n]{1,120}»|(?<!\w)'[^'\n]{1,60}'(?!\w)")
@@ -63,8 +65,8 @@ _NUMBER = phrases(
 )
 _NUMBERING = re.compile(r"^[ \t]*\d+[.)]", re.MULTILINE)
 _METRIC = re.compile(
-    r"\d ?(?:%|(?:ms|s|secs?|seconds?|seg|segundos?|min|minut[eo]s?|[kmg]b|fps|[rq]ps|x|req\w*|quer\w+|consultas"
-    r"|users|usuarios|peticiones|lines|l[ií]neas)\b)|\bp9\d\b|\bO\(|\bN ?\+ ?1\b",
+    r"\d ?(?:%|(?:ms|s|secs?|seconds?|seg|segundos?|min|minut[eo]s?|[kmg]b|fps|[rq]ps|x|req\w*|quer\w+"
+    r"|consultas|users|usuarios|peticiones|lines|l[ií]neas)\b)|\bp9\d\b|\bO\(|\bN ?\+ ?1\b",
     re.IGNORECASE,
 )
 _ERROR = re.compile(r"\w(?:Error|Exception|Warning)\b|\b[45][0-2]\d\b|\bTraceback\b")

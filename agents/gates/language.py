@@ -19,14 +19,15 @@ _ENGLISH = word_set(
 )
 _SPANISH = word_set(
     """
-    el la los las un una unos unas de del al en y o que por para con sin se es son esta estan este esto
-    ese esa eso lo le les me mi mis su sus tu te nos si ya hay muy mas pero como cuando donde porque cual
-    todo toda todos todas tambien algo debe deberia tiene quiero necesito puedes favor porfa haz hace
-    hacer hazlo arregla arreglalo anade agrega crea cambia quita elimina borra mejora mejoralo optimiza
-    limpia revisa escribe pon actualiza implementa corrige muestra explica funciona falla anda sirve va
-    bien mal mejor rapido archivo fichero pagina codigo usuario usuarios boton ahora cada entre sobre
-    desde hasta solo dale vale gracias hola sigue adelante nada dos tres ejecuta refactoriza documenta
-    renombra pruebas da sale ni ha no ayuda
+    el la los las un una unos unas de del al en y o que por para con sin se es son esta estan este esto ese
+    esa eso lo le les me mi mis su sus tu te nos si ya hay muy mas pero como cuando donde porque cual todo
+    toda todos todas tambien algo debe deberia tiene quiero necesito puedes favor porfa haz hace hacer hazlo
+    arregla arreglalo anade agrega crea cambia quita elimina borra mejora mejoralo optimiza limpia revisa
+    escribe pon actualiza implementa corrige muestra explica funciona falla anda sirve va bien mal mejor
+    rapido archivo fichero pagina codigo usuario usuarios boton ahora cada entre sobre desde hasta solo dale
+    vale gracias hola sigue adelante nada dos tres ejecuta refactoriza documenta renombra pruebas da sale ni
+    ha no ayuda datos falta faltan aplica acelera rendimiento mejores ayer jala tira ocupamos necesitamos
+    queremos prepara configura traduce instala sube
     """
 )
 # Portuguese, French, Italian, Catalan, German, Dutch, Polish, Turkish, Swedish and Indonesian: only words
@@ -35,15 +36,15 @@ _OTHER = word_set(
     """
     nao uma um com ao aos das na nas em voce isso isto esse essa tambem quando muito mais fazer faca
     adicione adicionar adiciona corrija melhore melhorar melhora arquivo erro botao tela pelo pela seu sua
-    meu tudo ou deve foi estao coisa senha conserte desempenho teste testes des du et est une pour dans
-    avec sur pas ne qui ce cette il je nous vous au aux ajoute ajouter ajoutez corriger ameliore ameliorer
-    fichier quand tout toute fonctionne marche peux fais bouton erreur doit etre mais supprime di che
-    della dello delle nel nella gli sono questo questa aggiungi correggi migliora funziona errore piu
-    anche tutto dei alla codice sul pulsante amb els aquest aquesta afegeix perque fitxer millora quan der
-    die und ist nicht ein eine einen mit fur auf den dem zu bitte wenn soll sollte fuge hinzu im ich wird
-    mach mache funktioniert fehler datei von beim besser schneller verbessere het een niet voor voeg naar
-    maak werkt wordt zijn nie sie jest dodaj napraw zeby dla oraz dziala popraw bir ve icin ekle duzelt bu
-    och att inte som lagg yang dan untuk tidak dengan tambahkan
+    meu tudo ou deve foi estao coisa senha conserte desempenho teste testes des du et est une pour dans avec
+    sur pas ne qui ce cette il je nous vous au aux ajoute ajouter ajoutez corriger ameliore ameliorer
+    fichier quand tout toute fonctionne marche peux fais bouton erreur doit etre mais supprime connexion
+    utilisateur di che della dello delle nel nella gli sono questo questa aggiungi correggi migliora
+    funziona errore piu anche tutto dei alla codice sul pulsante amb els aquest aquesta afegeix perque
+    fitxer millora quan der die und ist nicht ein eine einen mit fur auf den dem zu bitte wenn soll sollte
+    fuge hinzu im ich wird mach mache funktioniert fehler datei von beim besser schneller verbessere het een
+    niet voor voeg naar maak werkt wordt zijn nie sie jest dodaj napraw zeby dla oraz dziala popraw bir ve
+    icin ekle duzelt bu och att inte som lagg yang dan untuk tidak dengan tambahkan
     """
 )
 _NOT_WORDS = re.compile(r"`[^`\n]*`|\"[^\"\n]*\"|(?<!\S)(?![a-z]*+ )\S*?\w[/_.@]\w\S*")

@@ -3,9 +3,8 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
-from itertools import repeat
+from itertools import repeat, takewhile
 from math import sqrt
-from os.path import commonprefix
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,15 +43,19 @@ class Vectors:
             return self._rows.get(word)
         # An inflection: the neighbour in the alphabet that shares the longest beginning.
         after = min(max(bisect_left(self._words, word), 1), len(self._words) - 1)
-        shared, row = max((len(commonprefix([word, self._words[row]])), row) for row in (after - 1, after))
+        shared, row = max((_shared(word, self._words[row]), row) for row in (after - 1, after))
         return row if shared >= 4 else None
 
     def __contains__(self, word: str) -> bool:
         return word in self._rows
 
 
+def _shared(word: str, other: str) -> int:
+    return sum(takewhile(bool, map(str.__eq__, word, other)))
+
+
 class Classifier:
-    """A support vector machine: a Gaussian kernel on the measures plus a linear one on the TF-IDF of the cues."""
+    """A support vector machine: a Gaussian kernel on the measures, plus a linear one on the cues."""
 
     def __init__(self, arrays: Arrays, name: str) -> None:
         def part(key: str) -> Floats:

@@ -1,14 +1,15 @@
 """Chooses the one to three questions for a request, and writes the template that can stand in for them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from agents.gates import repository
 from agents.gates.evidence import Evidence
+from agents.gates.gaps import find_gaps
 from agents.gates.prose import phrases, plain, prose
 from agents.gates.settled import asked_topics, remembered_topics
 from agents.gates.subject import find_subject
-from agents.gates.topics import TOPICS, UNNAMED
+from agents.gates.topics import TOPICS
 from schemas.base import Lang
 from schemas.gates import Category, Question, Smell
 
@@ -31,6 +32,17 @@ _BY_CATEGORY: dict[Category, tuple[str, ...]] = {
     "review": ("focus",),
     "architecture": ("driver",),
 }
+_BY_THEME = {
+    "threat": phrases("secur(?:e|ity), harden, seguridad, segur[oa]s?(?! que), blinda"),
+    "access": phrases("permissions, roles, permisos, accesos"),
+}
+_DISLIKE = phrases(
+    """
+    (?:dont|do not) like, not (?:happy|convinced|a fan), (?:arent|isnt|not) great, confusing, ugly, mess,
+    smells, bad, bothers, no me (?:gusta|convence|cierra)n?, engorros[oa], confunde, lio, huele, cutre,
+    desastre
+    """
+)
 _LOOK = phrases(
     """
     ui, ux, looks?, feel, design, layout, spacing, homepage, landing, nicer, prettier, animation, wording,
@@ -41,14 +53,15 @@ _LOOK = phrases(
 _VALUE = phrases(
     """
     values?, limits?, timeout, thresholds?, colou?rs?, names?, prices, defaults, size, text, fields,
-    columns, formats, filters, options, valor(?:es)?, limites?, umbral(?:es)?, colores, nombres?, precios,
-    tamano, textos?, campos, columnas, formatos, filtros, opciones
+    columns, message, formats, filters, options, valor(?:es)?, limites?, umbral(?:es)?, colores, nombres?,
+    precios, tamano, textos?, mensaje, campos, columnas, formatos, filtros, opciones
     """
 )
 _NEW = phrases(
     r"""
-    add, build, create, implement, integrate, (?:we|i) (?:need|want), let, support, anade, agrega\w*,
-    crea, monta, implementa, integra\w*, mete\w*, hazme, haz una?, necesit\w+, quiero, queremos
+    add(?! up), make an?, build, create, implement, integrate, (?:we|i) (?:need|want), let, support, anade,
+    agrega\w*, crea, monta, arma, construye, algo para, implementa, integra\w*, mete\w*, hazme, haz una?,
+    necesit\w+, quiero, queremos
     """
 )
 
@@ -65,10 +78,15 @@ def ask(
     request: Request, files: Sequence[str], asked: Sequence[str], memory: str
 ) -> tuple[tuple[Question, ...], str]:
     """The questions and the reformulation. Both are empty when everything has been asked already."""
-    subject = find_subject(request.text)
+    own = prose(request.text[:_QUOTED_CHARS])
+    subject, quotes = find_subject(own, request.lang), find_gaps(own)
     missing = repository.missing_file(request.text, files)
+    main = _main_topics(request, plain(own), quotes)
+    if missing:
+        main.insert(0, "missing_file")
+        quotes["missing_file"] = missing[0]
+        subject = "" if subject in missing[0] else subject
     settled = asked_topics(asked) | remembered_topics(memory, subject)
-    main = [*(["missing_file"] if missing else []), *_main_topics(request)]
     topics = [topic for topic in dict.fromkeys(main) if topic not in settled][:MAX_QUESTIONS]
     # A third question has to earn its place; these only keep a single one company.
     topics += [topic for topic in ("done", "example") if topic not in settled][: len(topics) < 2]
@@ -76,33 +94,39 @@ def ask(
     wordings = TOPICS[request.lang]
     questions = []
     for topic in topics:
-        about, options = subject or UNNAMED[request.lang], wordings[topic].options
+        options = wordings[topic].options
         if topic == "missing_file" and missing:
-            about, options = missing
+            options = missing[1]
         elif topic in ("where", "start") and files:
-            options = repository.places(subject or request.text, files)
-        questions.append(
-            Question(wordings[topic].question.format(about).replace(" de el ", " del "), options)
-        )
+            options = repository.places(subject or own, files)
+        words = quotes.get(topic, "" if topic in ("reference", "criterion") else subject)
+        questions.append(Question(wordings[topic].question(words), options))
     blanks = [wordings[topic].blank for topic in topics]
     return tuple(questions), "\n".join([_quoted(request.text), *blanks]).strip() if topics else ""
 
 
-def _main_topics(request: Request) -> list[str]:
-    said, has = plain(prose(request.text[:2000])), request.evidence
+def _main_topics(request: Request, said: str, gaps: Mapping[str, str]) -> list[str]:
+    has = request.evidence
     topics = [topic for smell, asks in _BY_SMELL.items() if smell in request.smells for topic in asks]
+    if request.category == "bug":
+        topics += _BY_CATEGORY["bug"]
+    else:
+        topics += [*gaps][:2] or [topic for topic, cue in _BY_THEME.items() if cue.search(said)][:1]
     if not set(topics) - {"start", "first"}:
         topics += _BY_CATEGORY.get(request.category) or [_feature_topic(said)]
-    if "metric" in topics:
+    if {"metric", "threat", "meaning"}.intersection(topics):
         topics = [topic for topic in topics if topic != "goal"]
     if _LOOK.search(said):
         topics = ["look" if topic in ("goal", "change") else topic for topic in topics]
-    if not has.files + has.names and not {"start", "reference", "behaviour"}.intersection(topics):
+    located = has.files + has.names + has.pasted
+    if not located and not {"start", "reference", "behaviour"}.intersection(topics):
         topics.append("where")
     return topics
 
 
 def _feature_topic(said: str) -> str:
+    if _DISLIKE.search(said):
+        return "goal"
     if _VALUE.search(said) and len(said) < 120:
         return "value"
     return "behaviour" if _NEW.search(said) else "change"

@@ -24,6 +24,21 @@ _NOT_SOURCE = re.compile(
     r"(?:^|/)(?:\.|tests?/|test_|__init__|docs?/|LICENSE)|\.(?:md|txt|lock|png|jpg|svg|toml|json)$"
 )
 _SMALL = word_set("the las los del una que con para por and for with src lib app all todo toda code codigo")
+# Words whose sense in software is not the one that their vectors have.
+_GLOSSARY = {
+    "acceso": "login",
+    "ajuste": "settings",
+    "aviso": "notification",
+    "carrito": "cart",
+    "cuenta": "account",
+    "factura": "invoice",
+    "pago": "payment",
+    "panel": "dashboard",
+    "pedido": "order",
+    "perfil": "profile",
+    "reserva": "booking",
+    "tablero": "dashboard",
+}
 
 
 def missing_file(text: str, files: Sequence[str]) -> tuple[str, tuple[str, ...]] | None:
@@ -55,13 +70,16 @@ def _similar(name: str, files: Sequence[str]) -> tuple[str, ...]:
         paths.setdefault(splitext(basename(path))[0].lower(), []).append(path)
     stem = splitext(basename(name))[0].lower()
     close = get_close_matches(stem, [known for known in paths if known[:1] == stem[:1]], cutoff=0.7)
-    return tuple(path for known in close for path in paths[known])[:MAX_CHOICES] or places(stem, files)
+    return tuple(path for known in close for path in paths[known])[:MAX_CHOICES] or _related(
+        words(stem), files
+    )
 
 
 def _related(wanted: Sequence[str], sources: Sequence[str]) -> tuple[str, ...]:
     named = {path: set(words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", splitext(path)[0]))) for path in sources}
     vocabulary = sorted(set().union(*named.values()) - _SMALL)
-    stems = {word[:5].removesuffix("s") for word in wanted}
+    english = [_GLOSSARY.get(word.removesuffix("s"), word) for word in wanted]
+    stems = {word[:5].removesuffix("s") for word in (*wanted, *english)}
     hits = {word for word in vocabulary if word[:5].removesuffix("s") in stems}
     hits = hits or _translations(wanted, vocabulary[:_MAX_COMPARED])
     ranked = sorted((-len(hits & said), len(path), path) for path, said in named.items() if hits & said)
@@ -69,13 +87,13 @@ def _related(wanted: Sequence[str], sources: Sequence[str]) -> tuple[str, ...]:
 
 
 def _translations(wanted: Sequence[str], vocabulary: Sequence[str]) -> set[str]:
-    """People say "las facturas" of a file called invoices.py."""
+    """People say "los informes" of a file called reports.py."""
     if not wanted or not vocabulary:
         return set()
     vectors = load().vectors
     theirs = np.concatenate([vectors.of([word]) for word in vocabulary])
     likeness = np.einsum("ik,jk->ij", theirs, vectors.of(wanted)).max(1)
-    return {word for word, alike in zip(vocabulary, likeness, strict=True) if alike > 0.75}
+    return {word for word, alike in zip(vocabulary, likeness, strict=True) if alike > 0.8}
 
 
 def _main_parts(sources: Sequence[str]) -> tuple[str, ...]:

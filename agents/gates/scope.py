@@ -56,13 +56,15 @@ def _cuts(clauses: Sequence[Clause], needed: float) -> list[int]:
 
 
 def _caution(own: str, clauses: Sequence[Clause], is_reply: bool) -> float:
-    """The extra margin for shapes that are seldom bundles."""
+    """The extra margin for shapes that are seldom bundles; less than none for one that nearly always is."""
     words, opening = len(own.split()), " ".join(clauses[0].body)
-    listed = any(clause.joint == "item" for clause in clauses)
+    listed = [clause.verb for clause in clauses if clause.joint == "item"]
     announced = boundaries.SEVERAL.search(opening) or boundaries.POINTS_AHEAD.search(opening)
     # "Move to pnpm:" above a list names the one task that the items are steps of.
     headed = clauses[0].verb in CHANGES and clauses[0].joint != "item" and clauses[1].joint == "item"
-    issue = words > 30 and not listed and _TITLED.match(own)
-    # Each sentence of a long text is one more chance of a false alarm, and a reply often covers several points.
+    orders = (announced or clauses[0].joint == "item") and len(listed) > 2 and set(listed) <= set(CHANGES)
+    orderless = not any(clause.verb in CHANGES for clause in clauses)
+    issue = words > 30 and not listed and (_TITLED.match(own) or (orderless and "\n" in own))
+    # Each sentence of a long text is one more chance of a false alarm; a reply often covers several points.
     length = min(1.0, max(0, words - 70) / 100)
-    return length + 0.5 * is_reply + 0.6 * bool((headed or issue) and not announced)
+    return length + 0.5 * is_reply + 0.6 * bool((headed or issue) and not announced) - 1.0 * bool(orders)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from agents.gates.evidence import find_evidence
 from agents.gates.prose import phrases, plain, words
-from agents.gates.topics import TOPICS
+from agents.gates.topics import TOPICS, Wording
 
 # How anyone, the planner included, would word a question on the topic.
 _ASKS = {
@@ -18,7 +18,7 @@ _ASKS = {
 # How a line of memory would word the answer.
 _ANSWERS = {
     "metric": phrases(
-        "fast\\w*, performance, latency, p9\\d, respon\\w+, rapid\\w+, rendimiento, latencia, respuesta, optimi\\w+"
+        r"fast\w*, performance, latenc\w+, p9\d, respon\w+, rapid\w+, rendimiento, respuesta, optimi\w+"
     ),
     "goal": phrases(
         "(?:improv|clean|optimi|refactor|mejor|limpi)\\w* .*(?:means?|significa|quiere decir|es|is)"
@@ -43,10 +43,15 @@ def asked_topics(asked: Sequence[str]) -> set[str]:
             topic
             for wordings in TOPICS.values()
             for topic, wording in wordings.items()
-            if all(plain(piece) in question for piece in wording.question.split("{}"))
+            if _is_worded(question, wording)
         }
         settled |= ours or {topic for topic, cue in _ASKS.items() if cue.search(question)}
     return settled | ({"where", "start"} if settled & {"where", "start", "missing_file"} else set())
+
+
+def _is_worded(question: str, wording: Wording) -> bool:
+    forms = filter(None, (wording.about, wording.bare))
+    return any(all(plain(piece) in question for piece in form.split("{}")) for form in forms)
 
 
 def remembered_topics(memory: str, subject: str) -> set[str]:

@@ -9,7 +9,7 @@ from agents.gates.prose import phrases, plain, prose
 if TYPE_CHECKING:
     from schemas.gates import Smell
 
-_MAGIC = phrases(
+MAGIC = phrases(
     """
     automatic(?:ally|amente), (?:auto)?magic(?:ally|amente)?, intelligently, smart(?:er|ly), que sepa,
     (?:just|should) knows?, whatever (?:is|s|works|you think is) best, whatever works, como sea mejor,
@@ -25,10 +25,10 @@ _CREEP = phrases(
     (?:y|para)
     """
 )
-_IMPLICIT = phrases(
+IMPLICIT = phrases(
     """
-    (?:like|as) (?:before|last time|usual|agreed|discussed|we did), in the style of, the (?:way it
-    was|usual), (?:we|you) (?:discussed|talked about|agreed), same as (?:before|the other), the other
+    (?:like|as) (?:before|last time|usual|agreed|discussed|we did), in the style of, the way it
+    was, (?:we|you) (?:discussed|talked about|agreed), same as (?:before|the other), the other
     (?:one|project|day), you know (?:which|what), (?:in|from|on) the
     (?:call|meeting|thread|slides|ticket|mockup), como (?:antes|siempre|la otra vez|la ultima
     vez|quedamos|dijo|en el otro), (?:del|al) estilo del?, de siempre, (?:que|como)
@@ -64,9 +64,10 @@ BUG = phrases(
 )
 _SPEED = phrases(
     r"""
-    fast(?:er)?, quicker, slow(?:er|ly)?, sluggish, snappy, speed(?: \w+)? up, scalable, scale,
-    performan(?:ce|t), efficient, rapid[oa]s?, lent[oa]s?, lentisim[oa], aceler\w+, escalables?, escale,
-    rendimiento, eficiente
+    fast(?:er)?, quicker, slow(?:er|ly)?, sluggish, laggy, takes? (?:forever|ages), memory usage, snappy,
+    speed(?: \w+)? up, scalable, scale, performan(?:ce|t), efficient, rapid[oa]s?, lent[oa]s?, lentisim[oa],
+    aceler\w+, escalables?, escale, rendimiento, eficiente, consumo de memoria, tardan?
+    (?:mucho|demasiado|un siglo)
     """
 )
 
@@ -85,9 +86,9 @@ def find_smells(text: str, evidence: Evidence | None = None) -> "tuple[Smell, ..
         has.errors or has.pasted or has.quotes or exact + has.files + has.conditions + has.outcomes > 1
     )
     checks: tuple[tuple[Smell, re.Pattern[str], object], ...] = (
-        ("magic_words", _MAGIC, (exact or has.conditions) and not has.tastes),
+        ("magic_words", MAGIC, (exact or has.conditions) and not has.tastes),
         ("scope_creep", _CREEP, False),
-        ("implicit_context", _IMPLICIT, has.files or exact),
+        ("implicit_context", IMPLICIT, has.files or exact),
         ("vague_improvement", _IMPROVE, specific or exact > 2),
         ("whole_system", _WHOLE, exact or (has.limits and not has.tastes)),
         ("bug_without_repro", BUG, reproducible or (has.conditions and has.words > 9 and not has.hedges)),

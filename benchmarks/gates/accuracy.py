@@ -1,7 +1,7 @@
 """Measures the gates: `python -m benchmarks.gates.accuracy [FILE.jsonl ...]`.
 
-With no file it reads the held-out requests. A file's rows have `text` and either `expect` (pass, ask or split,
-with `lang` and perhaps `prev_assistant`) or `underspecified` (0 to 3).
+With no file it reads the held-out requests. A file's rows have `text` and either `expect` (pass, ask or
+split, with `lang` and perhaps `prev_assistant`) or `underspecified` (0 to 3).
 """
 
 import argparse
@@ -17,6 +17,8 @@ from benchmarks.gates.examples import Example
 from benchmarks.gates.variations import with_typo
 
 STOPS = ("clarify", "reformulate", "split")
+_CODE = "```python\nfor row in rows:\n    save(row)  # fix and improve, then add tests\n```"
+_TRACEBACK = 'Traceback (most recent call last):\n  File "app.py", line 3, in main\n    run()\nKeyError: 0'
 _HALVES = {"all": slice(None), "even": slice(0, None, 2), "odd": slice(1, None, 2)}
 
 
@@ -35,7 +37,10 @@ def report_requests(data: Sequence[Example]) -> None:
     chance = Random(0)
     respellings: dict[str, Callable[[str], str]] = {
         "no accents or capitals": fold,
+        "all capitals": str.upper,
         "a typo": lambda text: with_typo(text, chance),
+        "a code block added": lambda text: f"{text}\n{_CODE}",
+        "a traceback added": lambda text: f"{text}\n{_TRACEBACK}",
     }
     for name, respell in respellings.items():
         after = [evaluate(respell(example.text), example.prev_assistant).action for example, _ in judged]
@@ -46,9 +51,8 @@ def report_requests(data: Sequence[Example]) -> None:
 def report_issues(issues: Sequence[tuple[str, int]]) -> None:
     judged = [(evaluate(text), label) for text, label in issues]
     _share("well-specified stopped", [result.action in STOPS for result, label in judged if label == 0])
-    print(
-        f"  {'AUROC of the score':38}{auroc([(result.score or 5.0, label >= 2) for result, label in judged]):.3f}"
-    )
+    scores = [(result.score or 5.0, label >= 2) for result, label in judged]
+    print(f"  {'AUROC of the score':38}{auroc(scores):.3f}")
     print(f"  {'AUROC of length alone':38}{auroc([(len(text), label >= 2) for text, label in issues]):.3f}")
 
 

@@ -1,5 +1,8 @@
 """Runs the sentence encoder that the word vectors come from, in NumPy, so that training needs no PyTorch."""
 
+# Only training needs these libraries, so they are not installed with the other tools.
+# mypy: disable-error-code="import-not-found, import-untyped"
+
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,7 +1,7 @@
 """Reads the model-written, model-labelled requests in `data/`.
 
-One request a line, with `\\n` for a line break. `¦` marks where each part of a bundle begins, and `⇒` separates
-a previous turn from the reply to it.
+One request a line, with `\\n` for a line break. `¦` marks where each part of a bundle begins, and `⇒`
+separates a previous turn from the reply to it.
 """
 
 from pathlib import Path

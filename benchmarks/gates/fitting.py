@@ -1,5 +1,8 @@
 """Fits one of the classifiers, and lays it out as `agents.gates.model.Classifier` reads it."""
 
+# Only training needs these libraries, so they are not installed with the other tools.
+# mypy: disable-error-code="import-not-found, import-untyped"
+
 from collections.abc import Iterator, Sequence
 
 import numpy as np

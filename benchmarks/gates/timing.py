@@ -1,7 +1,7 @@
 """Times the gates, warm, by the size of the request: `python -m benchmarks.gates.timing [FILE.jsonl ...]`.
 
-Without files it times requests glued together up to each size, which have the most clauses and are the slowest
-kind. The `text` of each row in a file is also timed, cut to 500 characters.
+Without files it times requests glued together up to each size, which have the most clauses and are the
+slowest kind. The `text` of each row in a file is also timed, cut to 500 characters.
 """
 
 import argparse
@@ -45,9 +45,8 @@ def milliseconds(text: str) -> float:
 
 def report(name: str, texts: Sequence[str]) -> None:
     times = sorted(map(milliseconds, texts))
-    print(
-        f"{name:48}median {statistics.median(times):6.2f} ms, 95% within {times[len(times) * 19 // 20]:6.2f} ms"
-    )
+    median, high = statistics.median(times), times[len(times) * 19 // 20]
+    print(f"{name:48}median {median:6.2f} ms, 95% within {high:6.2f} ms")
 
 
 def main() -> None:

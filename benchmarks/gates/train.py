@@ -1,4 +1,4 @@
-"""Trains the gates' model on `data/*.txt` and writes it into the package: `python -m benchmarks.gates.train`."""
+"""Trains the gates' model on `data/*.txt` and saves it in the package: `python -m benchmarks.gates.train`."""
 
 import argparse
 from collections import Counter

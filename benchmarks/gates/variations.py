@@ -21,8 +21,8 @@ _BEFORE = {
 }
 _AFTER = {
     "en": """Thanks!|Let me know when it's done.|Don't touch anything else.|Add a test for it.|No rush.
-        |Then run the tests and commit.|Update the docs to match.|Ask me if you get stuck.|Keep the diff small.
-        |Also mention it in the changelog.|Open a PR when you're done.""",
+        |Then run the tests and commit.|Update the docs to match.|Ask me if you get stuck.
+        |Keep the diff small.|Also mention it in the changelog.|Open a PR when you're done.""",
     "es": """¡Gracias!|Avísame cuando esté.|No toques nada más.|Agrega un test que lo cubra.|Sin prisa.
         |Luego corre los tests y haz commit.|Actualiza la documentación.|Pregúntame si te atascas.
         |Anótalo también en el changelog.|Abre un PR al terminar.""",
@@ -42,7 +42,7 @@ def with_typo(text: str, chance: Random) -> str:
         return text
     word = chance.choice(long_words)
     at = chance.randrange(word.start() + 1, word.end() - 1)
-    here, following = text[at : at + 2]
+    here, following = text[at], text[at + 1]
     return text[:at] + chance.choice([following, here * 2 + following, following + here]) + text[at + 2 :]
 
 

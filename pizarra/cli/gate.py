@@ -5,6 +5,7 @@ Example: pizarra gate "optimiza toda la app"
 
 import argparse
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -16,11 +17,13 @@ from agents.workspace.git import git, records
 from agents.workspace.repository import find_root, person
 from blackboard import history
 from blackboard.board import open_board
+from blackboard.memory import read_memory
 from blackboard.text import typed_text
 from pizarra.notices.escape import terminal
 from schemas.errors import Invalid, PizarraError
 from schemas.gates import GateResult
 
+_TEMPLATE_FIRST = {"en": "You could put it this way:", "es": "Podrías plantearlo así:"}
 _TEMPLATE = {"en": "Or fill this in:", "es": "O completa esto:"}
 
 
@@ -42,12 +45,12 @@ def run(args: argparse.Namespace) -> int:
         return _run_lines(previous)
     text = typed_text(sys.stdin.buffer.read()) if args.text == "-" else _encodable(args.text)
     board = open_board(args.board)
-    memory = _read(board.memory) if board.memory.exists() else ""
-    result = evaluate(text, previous, files=_tracked_files(), memory=memory)
+    repo, files = _repository()
+    result = evaluate(text, previous, files=files, memory=read_memory(board, repo))
     print(_json(result) if args.json else "\n".join(map(terminal, _lines(result))))
     history.record_evaluation(
         board.root / history.FILE_NAME,
-        user=person(Path.cwd()),
+        user=person(Path.cwd(), os.getuid()),
         source="cli",
         text=text,
         action=result.action,
@@ -104,7 +107,7 @@ def _lines(result: GateResult) -> list[str]:
         ]
     template = [f"  {line}" for line in result.reformulation.splitlines()]
     if result.action == "reformulate":
-        return [*lines, "", *template, "", *asking]
+        return [*lines, "", _TEMPLATE_FIRST[result.lang], *template, "", *asking]
     return [*lines, "", *asking, "", _TEMPLATE[result.lang], *template]
 
 
@@ -126,8 +129,10 @@ def _read(path: Path) -> str:
         raise Invalid(f"{path}: {error}") from None
 
 
-def _tracked_files() -> list[str]:
+def _repository() -> tuple[Path | None, list[str]]:
+    """The repository that the command is run in, if any, and its tracked files."""
     try:
-        return list(records(git(find_root(Path.cwd()), "ls-files", "-z")))
+        root = find_root(Path.cwd())
+        return root, list(records(git(root, "ls-files", "-z")))
     except PizarraError:
-        return []
+        return None, []

@@ -1,0 +1,91 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import astuple
+
+from agents.gates import dimensions
+from agents.gates.evaluate import evaluate, is_close_call
+from agents.gates.evidence import Evidence
+from schemas.gates import Dimensions
+
+grades = st.builds(Dimensions, *[st.integers(1, 5)] * 5)
+
+
+@pytest.mark.parametrize(
+    ("raised", "expected"),
+    [
+        ((5, 1, 1, 1, 1), 2.2),
+        ((1, 5, 1, 1, 1), 1.8),
+        ((1, 1, 5, 1, 1), 1.4),
+        ((1, 1, 1, 5, 1), 1.8),
+        ((1, 1, 1, 1, 5), 1.8),
+    ],
+)
+def test_each_dimension_counts_by_its_weight(raised, expected):
+    assert dimensions.score(Dimensions(*raised)) == expected
+
+
+@pytest.mark.parametrize(
+    ("score", "action"),
+    [
+        (5, "pass"),
+        (4, "pass"),
+        (3.9, "note"),
+        (3, "note"),
+        (2.9, "clarify"),
+        (2, "clarify"),
+        (1.9, "reformulate"),
+    ],
+)
+def test_a_score_on_a_boundary_gets_the_milder_action(score, action):
+    assert dimensions.action_for(score) == action
+
+
+@given(
+    st.floats(-5, 5),
+    st.builds(Evidence, *[st.integers(0, 60)] * len(Evidence._fields)),
+    st.lists(st.sampled_from(["magic_words", "whole_system", "implicit_context", "bug_without_repro"])),
+)
+def test_rounding_the_grades_never_changes_the_decision_to_stop(doubt, evidence, smells):
+    graded = dimensions.grade(doubt, evidence, smells)
+    assert (dimensions.score(graded) < 3) == (doubt > 0)
+    assert all(1 <= grade <= 5 for grade in astuple(graded))
+
+
+@given(grades, grades)
+def test_a_combined_grade_lies_between_the_two_and_no_further_from_the_opinion(offline, opinion):
+    for ours, theirs, both in zip(
+        *map(astuple, (offline, opinion, dimensions.combine(offline, opinion))), strict=True
+    ):
+        assert min(ours, theirs) <= both <= max(ours, theirs)
+        assert abs(both - theirs) <= abs(both - ours)
+
+
+def test_a_favourable_opinion_lets_a_stopped_request_go_on():
+    result = evaluate("Fix the total", opinion=Dimensions(5, 5, 5, 5, 5))
+    assert evaluate("Fix the total").questions
+    assert result.action in ("pass", "note") and not result.questions
+
+
+def test_a_harsh_opinion_stops_a_request_with_questions():
+    result = evaluate("Add a README", opinion=Dimensions(1, 1, 1, 1, 1))
+    assert result.action in ("clarify", "reformulate") and result.questions
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "make it better",
+        "Fix add() in calc.py so that add(2, 3) returns 5",
+        "sí",
+        "Исправь ошибку",
+        "do 1 to 3",
+    ],
+)
+def test_a_plain_case_needs_no_second_opinion(text):
+    assert not is_close_call(evaluate(text))
+
+
+def test_a_score_near_the_line_is_a_close_call():
+    result = evaluate("make it better", opinion=Dimensions(4, 4, 4, 4, 4))
+    assert 2.6 <= result.score <= 3.3 and is_close_call(result)

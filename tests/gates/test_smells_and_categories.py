@@ -1,0 +1,63 @@
+import pytest
+
+from agents.gates.evaluate import evaluate
+from agents.gates.smells import find_smells
+
+
+@pytest.mark.parametrize(
+    ("smell", "english", "spanish"),
+    [
+        ("magic_words", "pick the plan automatically", "que sepa qué plan elegir"),
+        ("scope_creep", "fix the menu and also the footer", "arregla el menú y de paso el pie"),
+        ("implicit_context", "do it like before", "hazlo como antes"),
+        ("vague_improvement", "clean it up", "mejóralo"),
+        ("whole_system", "rewrite the whole app", "reescribe toda la app"),
+        ("bug_without_repro", "the login doesn't work", "el login no me funciona"),
+        ("performance_without_metric", "speed it up", "acelera el listado"),
+    ],
+)
+def test_each_smell_is_found_in_both_languages(smell, english, spanish):
+    assert find_smells(english) == find_smells(spanish) == (smell,)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Automatically close tickets after 7 days",
+        "Add a PATCH handler in the style of the one in users.py",
+        "Optimiza la búsqueda para que responda en menos de 200 ms",
+        "Replace `var` with `let` in the whole app",
+        "Saving fails with a TypeError when the name is empty",
+        "Make the export faster: under 2 s for 10,000 rows",
+        'Change the label to "Improve your plan"',
+        "Rename this\n```\n# broken, improve everything\n```",
+    ],
+)
+def test_a_cue_is_no_smell_when_the_request_supplies_what_it_leaves_open(text):
+    assert find_smells(text) == ()
+
+
+@pytest.mark.parametrize(
+    ("category", "english", "spanish"),
+    [
+        (
+            "architecture",
+            "Design the architecture for multi-tenant billing",
+            "Diseña la arquitectura de cobros",
+        ),
+        ("feature", "Add a logout button", "Añade un botón de salir"),
+        ("bug", "Fix the crash on empty carts", "Corrige el redondeo del total"),
+        ("tests", "Write unit tests for the parser", "Escribe pruebas para el lector"),
+        ("refactor", "Refactor parse() into two functions", "Renombra cfg a ajustes"),
+        ("review", "Review main..feature", "Revisa la rama pagos"),
+        ("question", "Where is the tax computed?", "¿Dónde se calcula el IVA?"),
+        ("mixed", "Add dark mode, fix the export and upgrade Django", "haz 1 a 3"),
+    ],
+)
+def test_each_category_is_named_in_both_languages(category, english, spanish):
+    assert evaluate(english).category == evaluate(spanish).category == category
+
+
+@pytest.mark.parametrize("text", ["Can you add a logout button?", "¿Se puede añadir un botón de salir?"])
+def test_a_polite_request_is_not_a_question(text):
+    assert evaluate(text).category == "feature"
