@@ -10,6 +10,7 @@ from decimal import Decimal
 from blackboard.board import open_board
 from pizarra.cli import values
 from pizarra.notices.escape import one_line
+from pizarra.terminal.plain import is_terminal
 from pizarra.views.spending import spending
 
 
@@ -23,6 +24,11 @@ def run(args: argparse.Namespace) -> int:
     total = sum(groups["day"].values(), Decimal(0))
     if args.json:
         print(json.dumps({"total_usd": total, **groups}, indent=1, default=float))
+        return 0
+    if is_terminal():
+        from pizarra.terminal import screen, tables
+
+        screen.open_console().print(tables.costs(groups, total))
         return 0
     for group, sums in groups.items():
         if sums:

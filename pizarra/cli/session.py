@@ -1,5 +1,6 @@
-"""A supervisor in a terminal: what it says at the start, and a line for each step."""
+"""A supervisor in a terminal: what it says at the start, and then a live table or a line for each step."""
 
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,25 +8,38 @@ from agents.workspace import sandbox
 from blackboard.board import Board
 from pizarra.cli.stopping import stop_requests
 from pizarra.notices.escape import terminal
+from pizarra.supervision.desk import Listener
 from pizarra.supervision.settings import Settings
 from pizarra.supervision.supervisor import Options, supervise
-from pizarra.supervision.task import TaskRecord
-from pizarra.views import story
-from schemas.trail import Entry
+from pizarra.terminal.plain import is_terminal, print_step
 
 
 def run_board(board: Board, settings: Settings, options: Options) -> int:
+    listener: Listener = print_step
+
+    # Nothing is drawn until the board is ours, so that an error at the start stands alone.
     def started() -> None:
-        for name, value in banner(board, settings, options.default_repo).items():
-            print(terminal(f"{name:11}{value}"))
-        print()
+        nonlocal listener
+        _print_banner(banner(board, settings, options.default_repo))
+        listener = stack.enter_context(watching(board, options.only))
 
     with stop_requests() as stopping:
-        options = replace(options, listeners=[print_step], stopping=stopping, started=started)
-        code = supervise(board, settings, options)
+        with ExitStack() as stack:
+            listeners: list[Listener] = [lambda task, entry: listener(task, entry)]
+            options = replace(options, listeners=listeners, stopping=stopping, started=started)
+            code = supervise(board, settings, options)
         if stopping():
             print("Stopped. Open tasks go on at the next start.")
     return code
+
+
+def watching(board: Board, only: frozenset[str] | None) -> AbstractContextManager[Listener]:
+    if not is_terminal():
+        return nullcontext(print_step)
+
+    from pizarra.terminal import live, screen
+
+    return live.LiveTable(board, screen.open_console(), only)
 
 
 def banner(board: Board, settings: Settings, repo: Path | None) -> dict[str, str]:
@@ -42,9 +56,10 @@ def banner(board: Board, settings: Settings, repo: Path | None) -> dict[str, str
     }
 
 
-def print_step(task: TaskRecord, entry: Entry) -> None:
-    print(story.line(entry))
-    if entry.kind in ("asked", "escalated"):
-        print(terminal(f"          see {task.board.notice(task.id)}"))
-    elif entry.kind in ("delivered", "concluded"):
-        print(terminal(f"          see {task.board.outbox / task.id}.md"))
+def _print_banner(facts: dict[str, str]) -> None:
+    if is_terminal():
+        from pizarra.terminal import screen, tables
+
+        screen.open_console().print(tables.banner(facts))
+    else:
+        print(*(terminal(f"{name:11}{value}\n") for name, value in facts.items()), sep="")

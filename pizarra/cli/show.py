@@ -10,6 +10,7 @@ from pizarra.cli.deciding import add_id
 from pizarra.intake.post import find_task
 from pizarra.notices.escape import terminal
 from pizarra.supervision.task import TaskRecord
+from pizarra.terminal.plain import is_terminal
 from pizarra.views import story
 
 
@@ -20,6 +21,11 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     board = open_board(args.board)
     task = TaskRecord.load(board, find_task(board, args.id))
+    if is_terminal():
+        from pizarra.terminal import screen, telling
+
+        screen.open_console().print(*telling.tell(task))
+        return 0
     for entry in task.trail.entries:
         print(story.line(entry))
     last = task.trail.entries[-1].event

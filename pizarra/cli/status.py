@@ -13,6 +13,8 @@ from pizarra.intake.inbox import is_leftover
 from pizarra.intake.post import find_task
 from pizarra.notices.escape import one_line, terminal
 from pizarra.supervision.lock import is_supervised
+from pizarra.terminal.plain import is_terminal
+from pizarra.views.standing import STATES
 from pizarra.views.summary import Summary, load_summary, summaries
 
 
@@ -31,9 +33,16 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps(msgspec.to_builtins(found), indent=1))
         return 0
-    width = max((len(task.id) for task in found), default=0)
-    for task in sorted(found, key=lambda task: ("waiting", "running", "done", "cancelled").index(task.state)):
-        print(f"{task.id:{width}}  {task.state:9}  ${task.cost_usd:.4f}  {one_line(_note(task))}")
+    found.sort(key=lambda task: STATES.index(task.state))
+    if found and is_terminal():
+        from pizarra.terminal import screen, tables
+
+        console = screen.open_console()
+        console.print(tables.task_table(found, console.width))
+    else:
+        width = max((len(task.id) for task in found), default=0)
+        for task in found:
+            print(f"{task.id:{width}}  {task.state:9}  ${task.cost_usd:.4f}  {one_line(_note(task))}")
     for remark in _remarks(board, found):
         print(terminal(remark))
     return 0

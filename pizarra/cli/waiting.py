@@ -2,15 +2,19 @@
 
 import logging
 import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
 
 from blackboard.board import Board
-from pizarra.cli.session import print_step
+from pizarra.cli.session import watching
 from pizarra.cli.stopping import stop_requests
 from pizarra.intake.post import post_answer, post_task
 from pizarra.notices.escape import terminal
 from pizarra.supervision.follow import Follower
 from pizarra.supervision.state import End, Wait
 from pizarra.supervision.task import TaskRecord
+from pizarra.terminal.plain import is_terminal
 from schemas.errors import Invalid
 from schemas.inbox import Answer, Task
 
@@ -20,27 +24,64 @@ log = logging.getLogger("pizarra")
 def submit_and_wait(board: Board, request: Task) -> int:
     task_id = post_task(board, request)
     print(task_id)
-    follower = Follower(board, task_id, print_step)
+    # The table leaves the screen while a question is asked, so each stretch has its own listener.
+    follower = Follower(board, task_id, lambda task, entry: listener(task, entry))
     while True:
-        with stop_requests() as stopping:
+        with ExitStack() as stack:
+            stopping = stack.enter_context(stop_requests())
+            listener = stack.enter_context(watching(board, frozenset({task_id})))
             task = follower.until_rest(stopping)
         if not isinstance(task.state.next, Wait):
+            _conclude(task)
             return 0 if task.state.next == End("done") else 3
-        if not _ask(task, task.state.next):
+        if not _settle(task, task.state.next):
+            log.info('%s goes on waiting; answer it with: pizarra answer %s "…"', task.id, task.id)
             return 3
 
 
-def _ask(task: TaskRecord, waiting: Wait) -> bool:
+def _settle(task: TaskRecord, waiting: Wait) -> bool:
     """False if no answer is given; the task then waits on the board."""
-    print(terminal(task.text(waiting.event.notice).partition("\n---\n")[2].rpartition("\n## ")[0]))
+    ask = _introduce(task, waiting)
     while True:
-        print("Your answer (empty leaves it waiting): ", end="", flush=True)
-        if not (text := sys.stdin.readline().strip()):
-            print()
-            return False
         try:
-            post_answer(task.board, Answer("answer", task.id, waiting.seq, text))
+            if (answer := ask()) is None:
+                return False
+            post_answer(task.board, answer)
+            return True
         except Invalid as error:
             log.error("%s", error)
-        else:
-            return True
+            # It may have been answered from the dashboard, and then there is nothing to ask again.
+            if TaskRecord.load(task.board, task.id).state.next != waiting:
+                return True
+
+
+def _introduce(task: TaskRecord, waiting: Wait) -> Callable[[], Answer | None]:
+    if not (is_terminal() and sys.stdin.isatty()):
+        print(terminal(task.text(waiting.event.notice).partition("\n---\n")[2].rpartition("\n## ")[0]))
+        return partial(_read_line, task, waiting)
+
+    from pizarra.terminal import asking, screen
+
+    console = screen.open_console()
+    asking.introduce(console, task, waiting)
+    return partial(asking.ask, console, task, waiting)
+
+
+def _read_line(task: TaskRecord, waiting: Wait) -> Answer | None:
+    print("Your answer (empty leaves it waiting): ", end="", flush=True)
+    if text := sys.stdin.readline().strip():
+        return Answer("answer", task.id, waiting.seq, text)
+    print()
+    return None
+
+
+def _conclude(task: TaskRecord) -> None:
+    if is_terminal():
+        from pizarra.terminal import screen, telling
+
+        console = screen.open_console()
+        console.print(telling.heading(task))
+        if task.state.delivered:
+            console.print(f"Its report and diff: pizarra show {task.id}", style="quiet")
+        elif report := getattr(task.trail.entries[-1].event, "report", None):
+            console.print(screen.Report(task.text(report)))

@@ -1,0 +1,49 @@
+"""The console, and the two ways in which text gets onto it without being obeyed."""
+
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.markdown import Markdown
+from rich.segment import Segment
+from rich.text import Text
+from rich.theme import Theme
+
+from pizarra.notices.escape import one_line, terminal
+
+# The terminal's own colours, so that they suit its background.
+THEME = Theme(
+    {
+        "waiting": "yellow",
+        "running": "cyan",
+        "good": "green",
+        "bad": "red",
+        "quiet": "dim",
+        "markdown.code": "cyan",
+        "markdown.h1": "bold",
+        "markdown.h2": "bold",
+    }
+)
+MARKS = {"waiting": "?", "running": "•", "good": "✓", "bad": "!", "quiet": "·"}
+
+
+def open_console() -> Console:
+    return Console(theme=THEME, markup=False, emoji=False, highlight=False)
+
+
+def line(text: str, style: str = "") -> Text:
+    return Text(one_line(text), style, no_wrap=True, overflow="ellipsis")
+
+
+def prose(text: str, style: str = "") -> Text:
+    return Text(terminal(text), style, overflow="fold")
+
+
+class Report:
+    """A notice or a report, without its front matter."""
+
+    def __init__(self, markdown: str) -> None:
+        self._markdown = markdown.partition("\n---\n")[2] if markdown.startswith("---\n") else markdown
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        shown = Markdown(terminal(self._markdown), code_theme="ansi_dark", hyperlinks=False)
+        # Once more afterwards, because Markdown turns an entity such as `&#13;` into its character.
+        for segment in console.render(shown, options):
+            yield Segment(terminal(segment.text), segment.style)

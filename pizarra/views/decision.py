@@ -1,0 +1,34 @@
+"""What a waiting task asks of a person, and how the replies to several questions become one answer."""
+
+from pizarra.notices import render
+from pizarra.supervision.state import Escalate
+from pizarra.supervision.task import TaskRecord
+from schemas.gates import GateResult, Question
+from schemas.trail import Asked, Escalated
+
+
+def gate_result(task: TaskRecord) -> GateResult | None:
+    reflected = task.state.reflected
+    return task.read(reflected.result, GateResult) if reflected else None
+
+
+def questions(task: TaskRecord, asked: Asked) -> list[Question]:
+    """The gate's questions come with choices; the planner's have none."""
+    gate = gate_result(task)
+    offered = {question.text: question for question in gate.questions} if gate else {}
+    return [offered.get(text, Question(text, ())) for text in asked.questions]
+
+
+def joined(replies: list[str]) -> str:
+    """`replies` has one for each question, empty where it was skipped."""
+    if len(replies) == 1:
+        return replies[0]
+    return "\n".join(f"{number}. {reply}" for number, reply in enumerate(replies, 1) if reply)
+
+
+def cause(task: TaskRecord, escalated: Escalated) -> tuple[str, str]:
+    """Why the task stopped, in its own language; and the details, if there are more."""
+    step = Escalate(escalated.reason, "", escalated.cap, escalated.needs_usd)
+    detail = "" if escalated.detail == render.explanation(task.state, step, "en") else escalated.detail
+    step = Escalate(escalated.reason, detail, escalated.cap, escalated.needs_usd)
+    return render.explanation(task.state, step, task.state.submitted.lang), detail
