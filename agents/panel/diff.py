@@ -87,11 +87,12 @@ class _Reader:
     def _take(self, row: str) -> None:
         if row.startswith("diff --git "):
             # svn --git writes both headers.
-            if self._opened and self._peek(-2).startswith("====="):
-                self._files.pop()
-            self._opened = self._begin(names.in_git_header(row[11:].rstrip()) or "")
+            if not (self._opened and self._peek(-2).startswith("=====")):
+                self._opened = self._begin(names.in_git_header(row[11:].rstrip()) or "")
         elif row.startswith("Index: ") and self._peek().startswith("====="):
-            self._opened = self._begin(row[7:].removesuffix(" (deleted)").removesuffix(" (added)"))
+            # svn opens a binary file twice, the second time for its properties.
+            path = re.sub(r" \((added|deleted)\)$", "", row[7:])
+            self._opened = self._opened if self._opened and self._opened.path == path else self._begin(path)
         elif row.startswith("--- ") and self._peek().startswith("+++ "):
             self._sides(row[4:], self._peek()[4:])
         elif row.startswith("@@ -") and (self._current or _HUNK.match(row)):
@@ -101,9 +102,9 @@ class _Reader:
         elif self._opened and row.rstrip() in _MARKED_BINARY:
             self._opened.binary = True
         elif found := _BINARY.fullmatch(row[:10_000].rstrip()):
-            path = found[3] or names.without_prefix(names.unquote(found[1]), names.unquote(found[2]))
-            file, self._opened = self._opened or self._begin(path), None
-            file.path, file.binary = file.path or path, True
+            self._named(
+                names.unquote(found[1] or found[3]), names.unquote(found[2] or found[3])
+            ).binary = True
         elif (only := re.fullmatch("Only in (.+?): (.+)", row)) and not self._rows[0].startswith("From "):
             self._begin(f"{only[1].rstrip('/')}/{only[2]}").only_named = True
         elif self._current and row.startswith("Property changes on: "):
@@ -118,11 +119,18 @@ class _Reader:
         self._files.append(self._current)
         return self._current
 
+    def _named(self, old: str, new: str) -> FileDiff:
+        """The file whose header is open, unless these are another's names: its header needs no hunks."""
+        file, self._opened = self._opened, None
+        if not file or not (old.endswith(file.path) or new.endswith(file.path)):
+            file = self._begin("")
+        file.path = file.path or names.without_prefix(old, new)
+        return file
+
     def _sides(self, before: str, after: str) -> None:
         self._at += 1
         (old, existed), (new, exists) = names.side(before), names.side(after)
-        file, self._opened = self._opened or self._begin(""), None
-        file.path = file.path or names.without_prefix(old, new)
+        file = self._named(old, new)
         file.created, file.deleted = file.created or not existed, file.deleted or not exists
         if not self._peek().strip() and not self._peek(1) and not file.notes and not file.created:
             raise self._error(f"the diff ends before the changes to {names.readable(file.path)}")

@@ -42,7 +42,7 @@ class Reading:
         if self.brief.head:
             return self.step.store.copy_commit(self.brief.head)
         files = read_diff(artifacts.read(self.step.board, self.brief.diff))
-        return _with_change(self.step.store, self._base_tree, files)
+        return with_change(self.step.store, self._base_tree, files)
 
     @cached_property
     def draft(self) -> Draft:
@@ -71,7 +71,7 @@ class Reading:
         return self.step.store.copy_commit(self.step.item.base)
 
 
-def _with_change(store: Store, base: str, files: list[FileDiff]) -> str | None:
+def with_change(store: Store, base: str, files: list[FileDiff]) -> str | None:
     patch = "".join(map(_in_git_form, files)).encode(errors="surrogateescape")
     apply = ("apply", "--cached", "--allow-empty", "--ignore-whitespace", "--recount", "--unidiff-zero")
     with tempfile.TemporaryDirectory(prefix="index-", dir=store.folder) as folder:

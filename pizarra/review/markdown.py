@@ -13,7 +13,7 @@ from schemas.review import Finding, NotReviewed, Review
 _FINDINGS, _UNCONFIRMED, _GAPS = 28_000, 8_000, 14_000
 _TEXT_CHARS, _PATH_CHARS = 1_500, 300
 # Code spans; and what a forge would turn into a link, or a notification to someone.
-_AS_CODE = re.compile(r"`([^`]+)`|((?:\b(?:https?|ftp)://|\bwww\.|@|#(?=\d))[^\s`]*[^\s`.,;:)])", re.I)
+_AS_CODE = re.compile(r"`([^`]+)`|((?:(?:https?|ftp)://|www\.|@|#(?=\d))[^\s`]*[^\s`.,;:)])", re.I)
 _MARKUP = re.compile(r"[\\`*\[\]~$|]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 
 

@@ -40,9 +40,9 @@ def from_range(repo: Path, revisions: str, trunk: str | None) -> Source:
         if not (parent := repository.resolve(repo, f"{head}^")):
             if b"\nparent " in git(repo, "cat-file", "commit", head).partition(b"\n\n")[0]:
                 raise Invalid(f"{repo} lacks the parent of {revisions}; run `git fetch --unshallow`")
-            return Source(checked(git(repo, *_DIFF, "--root", head)), head, head)
+            return Source(_diff(repo, "--root", head), head, head)
         base = parent
-    return Source(checked(git(repo, *_DIFF, base, head)), base, head)
+    return Source(_diff(repo, base, head), base, head)
 
 
 def checked(diff: bytes) -> bytes:
@@ -72,6 +72,13 @@ def store(board: Board, task_id: str, repo: Path, source: Source, small: bool) -
         outline=artifacts.save(board, task_id, "outline.json", outline),
         parts=tuple(artifacts.save(board, task_id, f"part{n}.json", part) for n, part in enumerate(cut, 1)),
     )
+
+
+def _diff(repo: Path, *ends: str) -> bytes:
+    """Made with no checkout or index, where a change's own `.gitattributes` could call its code binary."""
+    git_dir = Path(line(git(repo, "rev-parse", "--absolute-git-dir")))
+    bare = {"GIT_DIR": str(git_dir), "GIT_INDEX_FILE": str(git_dir / "no-index")}
+    return checked(git(git_dir, *_DIFF, *ends, env=bare))
 
 
 def _trunk(repo: Path) -> str:
