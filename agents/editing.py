@@ -9,7 +9,7 @@ from agents.step import Step, Stopped
 from agents.tools import Toolbox
 from agents.whole_files import fenced_files
 from agents.workspace import paths
-from agents.workspace.detect import narrowed
+from agents.workspace.detect import part_of
 from agents.workspace.draft import Draft
 from schemas.calls import Prompt
 from schemas.errors import Invalid
@@ -90,6 +90,6 @@ def _run_tests(step: Step, draft: Draft, targets: list[str]) -> str:
         if path.startswith(("-", "@")) or not tracked or not name.isprintable():
             raise Invalid(f"{target} is not a tracked file or folder")
         checked.append(path + separator + name)
-    command = (narrowed(step.test_command, checked) if checked else None) or step.test_command
+    command = part_of(step.test_command, checked, draft)
     run = step.suite.run(draft.tree(), command)
     return f"$ {command}\n{run.ending}\n{clip(run.output, 10_000)}"

@@ -1,19 +1,14 @@
 """The verifier runs the user's test command: on the base, on the new tests alone, and on the change."""
 
-from hashlib import sha256
 from pathlib import Path
 
-import msgspec
-from msgspec.structs import replace
-
 from agents.step import Step, present
-from agents.workspace import environment, paths, repository, sandbox
-from agents.workspace.detect import detect_test, narrowed
+from agents.workspace import paths, repository
+from agents.workspace.detect import detect_test, part_of
 from agents.workspace.draft import Draft
-from agents.workspace.results import is_among
+from agents.workspace.results import is_among, none_passed
 from agents.workspace.store import SUBMODULE
 from agents.workspace.suite import Run
-from blackboard import atomic
 from schemas.outcomes import Baselined, Caveat, Probed, TestResults, TestRun, Verified
 
 _MAX_NAMES = 50
@@ -24,7 +19,7 @@ def baseline(step: Step) -> Baselined:
     base = Draft(step.store, tree)
     command = step.item.tests.command
     command = detect_test(base) if command is None else command
-    run = _record(step, command, _run_once_per_base(step, tree, command)) if command else None
+    run = _record(step, command, step.suite.run_once(tree, command)) if command else None
     return Baselined(tree, run, _caveats(step, base))
 
 
@@ -35,10 +30,12 @@ def probe(step: Step) -> Probed:
     tree = step.store.edit(step.base_tree, {path: written.get(path) for path in test_files})
     base_run = present(present(step.item.baselined).run)
     cases = [path for path in test_files if path in written and paths.is_test(Path(path).name)]
-    command = (narrowed(base_run.command, cases) if cases else None) or base_run.command
+    command = part_of(base_run.command, cases, Draft(step.store, tree))
     run = step.suite.run(tree, command)
     new_failures = set(run.results.failed) - set(step.load(base_run.results, TestResults).failed)
     unnamed = run.ending in ("failed", "timeout") and not run.results.failed and base_run.outcome != "failed"
+    # Part of a suite can fail for being a part, as under a coverage threshold.
+    unnamed = unnamed and (command == base_run.command or not run.results.passed)
     return Probed(_record(step, command, run), failed_on_base=bool(new_failures) or unnamed)
 
 
@@ -50,17 +47,19 @@ def verify(step: Step) -> Verified:
     change = present(step.item.change) if tree == step.tree else step.change(tree)
     before = step.load(base_run.results, TestResults)
     run = first = step.suite.run(tree, base_run.command)
-    failures = _unexcused(step, run)
-    if _is_red(step, run) and run.ending == "failed" and (not failures or set(failures) - set(before.failed)):
+    failures = red = _unexcused(step, run, before)
+    if _is_red(run, red) and run.ending == "failed" and (not red or set(red) - set(before.failed)):
         run = step.suite.run(tree, base_run.command)
-    flaked = run is not first and not _is_red(step, run)
+        red = _unexcused(step, run, before)
+    failed = _is_red(run, red)
+    flaked = run is not first and not failed
     missing = _missing(before, run.results)
-    fewer = not _is_red(step, run) and (bool(missing) or (run.results.ran or 0) < (before.ran or 0))
+    fewer = not failed and (bool(missing) or (run.results.ran or 0) < (before.ran or 0))
     fewer = fewer and not present(step.item.planned).edits_tests
-    red = _unexcused(step, run)
+    proves_nothing = run.ending == "empty" or none_passed(run.results)
     return Verified(
         change,
-        "failed" if fewer or _is_red(step, run) else "untested" if run.ending == "empty" else "passed",
+        "failed" if fewer or failed else "untested" if proves_nothing else "passed",
         _record(step, base_run.command, run),
         failures=red[:_MAX_NAMES],
         also_on_base=tuple(name for name in red if name in before.failed)[:_MAX_NAMES],
@@ -72,16 +71,20 @@ def verify(step: Step) -> Verified:
     )
 
 
-def _is_red(step: Step, run: Run) -> bool:
+def _is_red(run: Run, unexcused: tuple[str, ...]) -> bool:
     if run.ending in ("passed", "empty"):
         return False
     # Known failures excuse a run only if the runner named them and ended in the ordinary way.
     ordinary = run.ending == "failed" and run.code is not None and 0 <= run.code < 126
-    return not (ordinary and run.results.failed and not _unexcused(step, run))
+    return not (ordinary and run.results.failed and not unexcused)
 
 
-def _unexcused(step: Step, run: Run) -> tuple[str, ...]:
-    return tuple(name for name in run.results.failed if not is_among(name, step.item.tests.known_failures))
+def _unexcused(step: Step, run: Run, before: TestResults) -> tuple[str, ...]:
+    known = step.item.tests.known_failures
+    # A name that matches only by its end may be a namesake, so it must have failed on the base too.
+    red = tuple(n for n in run.results.failed if not is_among(n, known, loosely=n in before.failed))
+    # A task whose own command runs known failures and nothing else is a task to mend them.
+    return run.results.failed if not red and step.task.test and none_passed(run.results) else red
 
 
 def _missing(before: TestResults, after: TestResults) -> tuple[str, ...]:
@@ -90,21 +93,6 @@ def _missing(before: TestResults, after: TestResults) -> tuple[str, ...]:
         return ()  # The runner did not name them all.
     ran = {name.partition("[")[0] for name in after.passed + after.failed}
     return tuple(name for name in before.passed if name.partition("[")[0] not in ran)
-
-
-def _run_once_per_base(step: Step, tree: str, command: str) -> Run:
-    policy = step.item.tests
-    variables = environment.granted_variables(policy, step.store.repo)
-    key = (tree, command, replace(policy, known_failures=()), variables, sandbox.is_sandboxed(policy.sandbox))
-    path = step.store.folder / "baselines" / sha256(msgspec.json.encode(key)).hexdigest()[:24]
-    with environment.turn(path, 1, step.check_wanted):
-        try:
-            return msgspec.json.decode(path.read_bytes(), type=Run)
-        except (FileNotFoundError, msgspec.DecodeError):
-            run = step.suite.run(tree, command)
-        if run.ending not in ("timeout", "cannot_start"):
-            atomic.replace(path, msgspec.json.encode(run), sync=False)
-        return run
 
 
 def _record(step: Step, command: str, run: Run) -> TestRun:

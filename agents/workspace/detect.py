@@ -1,11 +1,11 @@
 """Works out how a repository runs its tests, from its own files. No model is asked."""
 
-import json
 import re
 import shlex
+import tomllib
 from pathlib import Path
 
-from agents.workspace import paths
+from agents.workspace import narrowing, paths
 from agents.workspace.draft import Draft
 from schemas.errors import Invalid
 
@@ -14,55 +14,84 @@ _PYTEST_CONFIG = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", 
 
 def detect_test(draft: Draft) -> str | None:
     files = draft.files
-    if "Cargo.toml" in files:
+    python = _python(draft)
+    if "Cargo.toml" in files and not (python and "pyproject.toml" in files):
         return "cargo test --no-fail-fast"
     if "go.mod" in files:
         return "go test -v ./..."
-    if python := _python(draft):
-        return python
-    if _has_test_script(_text(draft, "package.json")):
-        return (
-            "pnpm test" if "pnpm-lock.yaml" in files else "yarn test" if "yarn.lock" in files else "npm test"
-        )
-    return "make test" if re.search(r"^test\s*:(?!=)", _text(draft, "Makefile"), re.MULTILINE) else None
+    has_target = re.search(r"^test\s*:(?!=)", _text(draft, "Makefile"), re.MULTILINE)
+    return python or _node(draft) or ("make test" if has_target else None)
 
 
 def detect_setup(draft: Draft, repo: Path) -> str | None:
-    """A command that installs the dependencies, unless the user's checkout already has them."""
-    for lock, installed, command in (
-        ("uv.lock", ".venv", "uv sync"),
-        ("pnpm-lock.yaml", "node_modules", "pnpm install --no-frozen-lockfile"),
-        ("package-lock.json", "node_modules", "npm install"),
-    ):
-        if lock in draft.files and not (repo / installed).is_dir():
-            return command
-    return None
+    """A command that installs the locked dependencies, unless the user's checkout already has them."""
+    locks = {"uv.lock": ".venv", "pnpm-lock.yaml": "node_modules", "package-lock.json": "node_modules"}
+    lacking = any(lock in draft.files and not (repo / folder).is_dir() for lock, folder in locks.items())
+    return install_command(draft) if lacking else None
 
 
-def narrowed(command: str, targets: list[str]) -> str | None:
-    """`command` for some test files only, or None if this runner cannot be narrowed safely."""
-    if re.search(r"[;&|<>`$()\n#]", command):
-        return None
+def install_command(draft: Draft) -> str | None:
+    """What would install the dependencies of the detected test command."""
+    files = draft.files
+    runner = (detect_test(draft) or "").partition(" ")[0]
+    if runner == "python3":
+        return _pip_install(draft)
+    if runner in ("uv", "make", "") and "uv.lock" in files:
+        return shlex.join(["uv", "sync", *_where_pytest_is(draft)])
+    if runner in ("make", "") and "package.json" in files:
+        runner = _package_manager(draft)
+    return {
+        # CI=1 is set, under which pnpm refuses to update its lock file.
+        "pnpm": "pnpm install --no-frozen-lockfile",
+        "npm": "npm install",
+        "yarn": "yarn install",
+        "cargo": "cargo fetch",
+        "go": "go mod download",
+    }.get(runner)
+
+
+def part_of(command: str, targets: list[str], draft: Draft) -> str:
+    """`command` for these test files only, or whole if its runner cannot be narrowed."""
+    return (targets and narrowing.narrowed(command, targets, _text(draft, "package.json"))) or command
+
+
+def _where_pytest_is(draft: Draft) -> list[str]:
+    """The option that selects the extra or the group that holds pytest, if a plain install leaves it out."""
     try:
-        words = shlex.split(command)
-    except ValueError:
+        manifest = tomllib.loads(_text(draft, "pyproject.toml"))
+        groups = manifest.get("dependency-groups", {})
+        usual = manifest.get("tool", {}).get("uv", {}).get("default-groups", ["dev"])
+        extras = manifest.get("project", {}).get("optional-dependencies", {})
+        if usual == "all" or any("'pytest" in repr(groups.get(name)) for name in usual):
+            return []
+        places = [("--group", *pair) for pair in groups.items()] + [("--extra", *p) for p in extras.items()]
+    except (tomllib.TOMLDecodeError, AttributeError, TypeError):
+        return []
+    places.sort(key=lambda place: "test" not in place[1])
+    return next(([option, name] for option, name, needs in places if "'pytest" in repr(needs)), [])
+
+
+def _pip_install(draft: Draft) -> str | None:
+    lists = [path for path in draft.files if re.fullmatch(r"requirements([-_](dev|tests?))?\.txt", path)]
+    wanted = [word for path in lists for word in ("-r", path)]
+    if "setup.py" in draft.files or "[build-system]" in _text(draft, "pyproject.toml"):
+        option = _where_pytest_is(draft)
+        wanted += ["-e", f".[{option[1]}]" if "--extra" in option else "."]
+    return f"python3 -m venv .venv && .venv/bin/pip install {shlex.join(wanted)} pytest" if wanted else None
+
+
+def _node(draft: Draft) -> str | None:
+    script = narrowing.scripts(_text(draft, "package.json")).get("test", "")
+    if not script or "no test specified" in script:
         return None
-    names = [word.rpartition("/")[2] for word in words]
-    if "pytest" in names:
-        # A folder named in the command would bring the whole suite back.
-        folders = {target.partition("/")[0] for target in targets}
-        tail = [word for word in words[names.index("pytest") + 1 :] if word.partition("/")[0] not in folders]
-        return shlex.join(words[: names.index("pytest") + 1] + tail + targets)
-    if "unittest" in names and "discover" not in names:
-        return shlex.join(words + targets)
-    if "unittest" in names and len(targets) == 1:
-        return shlex.join([*words, "-p", targets[0].rpartition("/")[2]])
-    if names[:2] == ["go", "test"]:
-        packages = sorted({f"./{target.rpartition('/')[0]}" for target in targets})
-        return shlex.join([word for word in words if word != "./..."] + packages)
-    if names[0] in ("npm", "pnpm", "yarn", "npx") or "--test" in words:
-        return shlex.join(words + ["--"] * (names[0] == "npm" and "--" not in words) + targets)
-    return None
+    program = _package_manager(draft)
+    if re.search(r"(^|&& )vitest\b[^;&|]*$", script) and "--reporter" not in script:
+        return f"{program} test{' --' * (program == 'npm')}{narrowing.VITEST_REPORT}"
+    return f"{program} test"
+
+
+def _package_manager(draft: Draft) -> str:
+    return "pnpm" if "pnpm-lock.yaml" in draft.files else "yarn" if "yarn.lock" in draft.files else "npm"
 
 
 def _python(draft: Draft) -> str | None:
@@ -87,13 +116,6 @@ def _python(draft: Draft) -> str | None:
 
 def _is_node_project(draft: Draft) -> bool:
     return "package.json" in draft.files and not {"pyproject.toml", "setup.py"} & draft.files.keys()
-
-
-def _has_test_script(package: str) -> bool:
-    try:
-        return "no test specified" not in json.loads(package)["scripts"]["test"]
-    except (ValueError, KeyError, TypeError):
-        return False
 
 
 def _text(draft: Draft, path: str) -> str:

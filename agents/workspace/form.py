@@ -1,19 +1,23 @@
 """Models read and write plain text with Unix line ends; files keep the form that they had."""
 
+import re
+from collections import Counter
 from difflib import SequenceMatcher
 
 from blackboard.text import decode
 from schemas.errors import Invalid
 
+_LINE_END = re.compile(r"((?<!\r)\r*\n)")
+
 
 def plain(raw: bytes) -> str:
-    return decode(raw)[2].replace("\r\n", "\n")
+    return _LINE_END.sub("\n", decode(raw)[2])
 
 
 def in_form_of(original: bytes, text: str) -> bytes:
     """`text` with the original's encoding, byte order mark, line ends and final newline."""
     mark, encoding, old = decode(original)
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    text = _LINE_END.sub("\n", text if old.startswith("\ufeff") else text.removeprefix("\ufeff"))
     if old and text and old.endswith("\n") != text.endswith("\n"):
         text = text + "\n" if old.endswith("\n") else text.rstrip("\n")
     try:
@@ -24,14 +28,16 @@ def in_form_of(original: bytes, text: str) -> bytes:
 
 
 def _with_line_ends(old: str, text: str) -> str:
-    windows, every = old.count("\r\n"), old.count("\n")
-    if windows in (0, every):
-        return text.replace("\n", "\r\n") if windows else text
-    # Mixed line ends: a line that stays keeps its own, and a new one takes the commoner.
-    was, now = old.split("\n"), text.split("\n")
-    ends = ["\r" if windows * 2 > every else ""] * len(now)
-    matcher = SequenceMatcher(None, [row.removesuffix("\r") for row in was], now, autojunk=len(was) > 5000)
-    for before, after, size in matcher.get_matching_blocks():
-        ends[after : after + size] = ["\r" * row.endswith("\r") for row in was[before : before + size]]
+    pieces = _LINE_END.split(old)
+    was, old_ends = pieces[::2], pieces[1::2]
+    usual = Counter(old_ends).most_common(1)[0][0] if old_ends else "\n"
+    if len(set(old_ends)) < 2:
+        return text.replace("\n", usual)
+    # Mixed line ends: a line that stays keeps its own, and a new one takes the commonest.
+    now = text.split("\n")
+    old_ends.append(usual)
+    ends = [usual] * len(now)
+    for before, after, size in SequenceMatcher(None, was, now, len(was) > 5000).get_matching_blocks():
+        ends[after : after + size] = old_ends[before : before + size]
     ends[-1] = ""
-    return "\n".join(row + end for row, end in zip(now, ends, strict=True))
+    return "".join(row + end for row, end in zip(now, ends, strict=True))

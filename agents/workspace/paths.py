@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import cache
 from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
@@ -18,7 +19,8 @@ _RUNNER_NAMES = (
     *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini", "noxfile.py"),
     *(".coveragerc", "sitecustomize.py", "usercustomize.py", "*.pth", ".gitattributes"),
     *("jest.config.*", "jest.setup.*", "vitest.*", "playwright.config.*", "karma.conf.*", ".mocharc*"),
-    *("ava.config.*", "phpunit.xml*", ".rspec", "nextest.toml", ".npmrc", ".pre-commit-config.yaml"),
+    *("ava.config.*", ".c8rc*", ".nycrc*", ".taprc", ".borp.y*ml", ".pnpmfile.*"),
+    *("phpunit.xml*", ".rspec", "nextest.toml", ".npmrc", ".pre-commit-config.yaml"),
     *(".gitlab-ci.yml", ".travis.yml", "jenkinsfile", "azure-pipelines.yml", "bitbucket-pipelines.yml"),
 )
 # The last four would be imported in place of the runner.
@@ -79,5 +81,9 @@ def is_lock(path: str) -> bool:
 
 
 def _named(path: str, patterns: tuple[str, ...]) -> bool:
-    name = path.rpartition("/")[2].lower()
-    return any(fnmatchcase(name, pattern) for pattern in patterns)
+    return bool(_any_of(patterns).match(path.rpartition("/")[2].lower()))
+
+
+@cache
+def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, patterns)))

@@ -4,6 +4,7 @@ import os
 import select
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -38,20 +39,37 @@ def run_bounded(
     ) as process:
         assert process.stdout
         pipe = process.stdout.fileno()
+        os.set_blocking(pipe, False)
+        ended = _closes_at_exit(process)
+        events = select.poll()
+        for descriptor in (pipe, ended):
+            events.register(descriptor, select.POLLIN)
         try:
-            while (code := process.poll()) is None and time.monotonic() - started < limit_s:
+            while (code := process.returncode) is None and time.monotonic() - started < limit_s:
                 check_wanted()
-                if output.read(pipe, 0.1) == 0:
-                    with suppress(subprocess.TimeoutExpired):
-                        process.wait(0.1)
+                if pipe in dict(events.poll(100)) and not output.read(pipe):
+                    events.unregister(pipe)
         finally:
+            os.close(ended)
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
         # Bounded, because a process that left the group may hold the pipe and write for ever.
         for _ in range(32):
-            if not output.read(pipe, 0):
+            if not output.read(pipe):
                 break
     return Finished(code, output.text(), round(time.monotonic() - started, 2))
+
+
+def _closes_at_exit(process: subprocess.Popen[bytes]) -> int:
+    """A pipe to wait on. The output's own end says nothing: a child may keep it open, or close it early."""
+    reader, writer = os.pipe()
+
+    def wait() -> None:
+        process.wait()
+        os.close(writer)
+
+    threading.Thread(target=wait, daemon=True).start()
+    return reader
 
 
 class _Output:
@@ -61,13 +79,12 @@ class _Output:
         self._kept = bytearray()
         self._dropped = 0
 
-    def read(self, pipe: int, wait_s: float) -> int | None:
-        """The number of bytes read: 0 at the end of the stream, None if it was silent."""
-        poll = select.poll()
-        poll.register(pipe, select.POLLIN)
-        if not poll.poll(wait_s * 1000):
-            return None
-        chunk = os.read(pipe, 1 << 20)
+    def read(self, pipe: int) -> int:
+        """The number of bytes that were there to read."""
+        try:
+            chunk = os.read(pipe, 1 << 16)
+        except BlockingIOError:
+            return 0
         self._kept += chunk
         if len(self._kept) > _HEAD_BYTES + 4 * _TAIL_BYTES:
             self._trim()
@@ -75,7 +92,8 @@ class _Output:
 
     def text(self) -> str:
         self._trim()
-        gap = f"\n[{self._dropped:,} bytes left out]\n".encode() if self._dropped else b""
+        # The ellipses let the redaction find a value that the gap cuts in two.
+        gap = f"...\n[{self._dropped:,} bytes left out]\n...".encode() if self._dropped else b""
         return (self._kept[:_HEAD_BYTES] + gap + self._kept[_HEAD_BYTES:]).decode(errors="replace")
 
     def _trim(self) -> None:

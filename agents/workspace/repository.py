@@ -1,5 +1,6 @@
 """The user's repository. It is only read, apart from new objects and one new branch at delivery."""
 
+import os
 import pwd
 import time
 from pathlib import Path
@@ -43,10 +44,23 @@ def create(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     git(folder, "init", "-q", "--template=", "-b", "main")
     if not resolve(folder, "HEAD"):
-        git(folder, "add", "-A")
-        who = {f"GIT_{part}_NAME": "Pizarra" for part in ("AUTHOR", "COMMITTER")}
-        who |= {f"GIT_{part}_EMAIL": "pizarra@localhost" for part in ("AUTHOR", "COMMITTER")}
-        git(folder, "commit", "-q", "--allow-empty", "--no-gpg-sign", "-m", "Start", env=who)
+        _commit_all(folder, {})
+
+
+def stand_in(folder: Path, repo: Path) -> None:
+    """Makes an export a repository of one commit with `repo`'s last tag: builds read their version there."""
+    private = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    git(folder, "init", "-q", "--template=", "-b", "main", env=private)
+    _commit_all(folder, private, "-c", "core.fsync=none")
+    if tag := line(git(repo, "describe", "--tags", "--abbrev=0", "--match=*[0-9]*", ok=128)):
+        git(folder, "update-ref", f"refs/tags/{tag}", "HEAD", env=private)
+
+
+def _commit_all(folder: Path, env: dict[str, str], *options: str) -> None:
+    git(folder, *options, "add", "-A", env=env)
+    who = {f"GIT_{part}_NAME": "Pizarra" for part in ("AUTHOR", "COMMITTER")}
+    who |= {f"GIT_{part}_EMAIL": "pizarra@localhost" for part in ("AUTHOR", "COMMITTER")}
+    git(folder, "commit", "-q", "--allow-empty", "--no-gpg-sign", "-m", "Start", env=env | who)
 
 
 def identity(folder: Path) -> tuple[str, str]:
@@ -74,7 +88,12 @@ def tracked_files(repo: Path, commit: str) -> list[str]:
 
 
 def is_dirty(repo: Path) -> bool:
-    return bool(git(repo, "status", "--porcelain", "--ignore-submodules=dirty"))
+    # `status` would run the user's clean filters, which are programs, on each file that was touched.
+    filters = records(git(repo, "config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok=1))
+    off = {"GIT_CONFIG_COUNT": str(len(filters))}
+    for number, name in enumerate(filters):
+        off |= {f"GIT_CONFIG_KEY_{number}": name, f"GIT_CONFIG_VALUE_{number}": ""}
+    return bool(git(repo, "status", "--porcelain", "--no-renames", "--ignore-submodules=dirty", env=off))
 
 
 def create_branch(repo: Path, branch: str, commit: str) -> None:

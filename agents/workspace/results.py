@@ -9,19 +9,24 @@ from junitparser import JUnitXml
 from schemas.outcomes import TestResults
 
 _MAX_REPORT_BYTES = 50_000_000
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _PASSED = (
     r"^\w+ \(([\w.]+)\)(?:\n.*?)? \.\.\. ok$",  # unittest -v
-    r"^test (.+) \.\.\. ok$",  # cargo
+    r"^test (.+?)(?: \(line \d+\).*)? \.\.\. ok$",  # cargo; a doctest's line moves with any edit
     r"^\s*--- PASS: (\S+)",  # go -v
     r"^\s*ok \d+ - ([^#\n]+)$",  # TAP, node --test
+    r"^\s*✔ (.+) \([\d.]+ms\)$",  # node's spec reporter
 )
 _FAILED = (
     r"^(?:FAIL|ERROR|UNEXPECTED SUCCESS): \S+ \(([\w.]+)\)",
-    r"^test (.+) \.\.\. FAILED$",
+    r"^test (.+?)(?: \(line \d+\).*)? \.\.\. FAILED$",
     r"^\s*--- FAIL: (\S+)",
     r"^FAIL\s+(\S+ \[(?:build|setup) failed\])",
     r"^\s*not ok \d+ - ([^#\n]+)$",
     r"^ FAIL  (\S.*)$",  # vitest
+    r"^\s*✖ (.+) \([\d.]+ms\)$",
+    r"^  ● (?!Console$)(.+)$",  # jest
+    r"^(?:FAILED|ERROR) (\S+\.py(?:::\S+)?)(?: - .*)?$",  # pytest, when told to write its report elsewhere
 )
 _RAN = (
     r"^Ran (\d+) tests? in",
@@ -29,6 +34,8 @@ _RAN = (
     r"^\s*Tests:?\s.*?(\d+) passed",  # jest, vitest
     r"^\s*Tests:?\s.*?(\d+) failed",
     r"^\s*(\d+) (?:passing|failing)",  # mocha
+    r"^(?:=+ )?(?:\d+ failed, )?(\d+) passed\b.* in [\d.]+s",  # pytest
+    r"^(?:=+ )?(\d+) failed\b.* in [\d.]+s",
 )
 
 
@@ -39,16 +46,21 @@ def read_results(output: str, reports: Iterable[Path], checkout: Path) -> TestRe
             len(cases), _names(n for n, ok in cases if ok), _names(n for n, ok in cases if not ok)
         )
     # Long lines are cut, which also keeps the patterns linear.
-    output = "\n".join(row[:500] for row in output.splitlines() if row.strip())
+    output = "\n".join(row[:500] for row in _COLOUR.sub("", output).splitlines() if row.strip())
     passed, failed, counts = (_find(patterns, output) for patterns in (_PASSED, _FAILED, _RAN))
     skipped = _find((r"^(?:OK|FAILED) \(.*?skipped=(\d+)",), output)
     ran = max(sum(map(int, counts)) - sum(map(int, skipped)), 0) if counts else len(passed + failed) or None
     return TestResults(ran, _names(passed), _names(failed))
 
 
-def is_among(name: str, known: Iterable[str]) -> bool:
-    """Whether `name` is one of `known`, which may be spelt with slashes, dots or `::`, or by its end."""
-    return any(f".{_dotted(name)}".endswith(f".{_dotted(other)}") for other in known)
+def is_among(name: str, known: Iterable[str], *, loosely: bool = True) -> bool:
+    """Whether `name` is one of `known`, spelt with slashes, dots or `::`; `loosely`, also by its end."""
+    own, others = f".{_dotted(name)}", [f".{_dotted(other)}" for other in known]
+    return own in others or (loosely and any(own.endswith(other) or other.endswith(own) for other in others))
+
+
+def none_passed(results: TestResults) -> bool:
+    return bool(results.failed) and not results.passed and (results.ran or 0) <= len(results.failed)
 
 
 def _dotted(name: str) -> str:

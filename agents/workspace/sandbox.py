@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from agents.workspace import toolchains
+from agents.workspace import lending, toolchains
 from agents.workspace.process import Finished, run_bounded
 from schemas.config import SandboxMode
 from schemas.errors import PizarraError
@@ -63,8 +63,11 @@ def run(command: str, place: Place, mode: SandboxMode, limit_s: float, check: Ca
         home = place.home or place.folder / "home"
         for folder in (home, place.folder / "tmp"):
             folder.mkdir(exist_ok=True)
-        _link_lent(place)
+        for name, source in place.lent.items():
+            lending.link(place.checkout, name, source, source)
         env = _variables(place, place.checkout, home, place.reports) | {"TMPDIR": str(place.folder / "tmp")}
+        # The board may lie inside a repository, which a test's own git commands must not find.
+        env["GIT_CEILING_DIRECTORIES"] = str(place.folder)
     return run_bounded(shell, place.checkout, env | place.variables, limit_s, check)
 
 
@@ -81,35 +84,17 @@ def _variables(place: Place, checkout: Path, home: Path, reports: Path) -> dict[
     env |= {"PATH": ":".join(own + toolchains.search_path()), "HOME": str(home), "CI": "1", "NO_COLOR": "1"}
     if not place.installs:
         env |= {
-            "PYTHONPATH": ":".join(str(checkout / root) for root in _import_roots(place)),
+            "PYTHONPATH": ":".join(
+                str(checkout / root) for root in lending.import_roots(place.checkout, place.lent)
+            ),
             "PYTHONDONTWRITEBYTECODE": "1",
             "PIZARRA_JUNIT": f"{reports}/junit.xml",
             "PYTEST_ADDOPTS": f"--junitxml='{reports}/junit.xml' --continue-on-collection-errors",
             "UV_NO_SYNC": "1",
         }
+    if not place.network:
+        env["CARGO_NET_OFFLINE"] = "true"  # Otherwise it retries for a long time.
     return env
-
-
-def _import_roots(place: Place) -> list[str]:
-    """Ahead of site-packages, so that an installed copy of the project cannot stand in for the change."""
-    source = place.checkout / "src"
-    roots = ["src"] if source.is_dir() and not (source / "__init__.py").exists() else []
-    for name in {".venv", "venv"} & place.lent.keys():
-        project = place.lent[name].parent
-        for pointer in place.lent[name].glob("lib/*/site-packages/*.pth"):
-            targets = map(Path, pointer.read_text(errors="replace").splitlines())
-            roots += [
-                str(target.relative_to(project)) for target in targets if target.is_relative_to(project)
-            ]
-    return [*roots, "."]
-
-
-def _link_lent(place: Place) -> None:
-    for path, source in place.lent.items():
-        link = place.checkout / path
-        if link.is_dir() and not link.is_symlink():
-            link.rmdir()  # The empty folder that stands for a submodule.
-        link.symlink_to(source)
 
 
 def _bubblewrap(command: str, place: Place, path: list[str]) -> list[str]:
@@ -133,10 +118,14 @@ def _bubblewrap(command: str, place: Place, path: list[str]) -> list[str]:
     # An editable install points at the user's checkout, so the change is shown there too.
     mounts.setdefault(place.repo, ["--ro-bind", str(place.checkout)])
     for name, source in place.lent.items():
-        (place.checkout / name).mkdir(exist_ok=True)
-        # Node's tools insist on writing caches inside node_modules.
-        mounts[_CHECKOUT / name] = _overlay(source) if "node_modules" in name else ["--ro-bind", str(source)]
         mounts[place.repo / name] = ["--ro-bind", str(source)]
+        # Node's tools insist on writing caches inside node_modules.
+        writes = Path(name).name == "node_modules"
+        if writes and not _overlay(source):
+            lending.link(place.checkout, name, source, place.repo / name)
+        else:
+            (place.checkout / name).mkdir(exist_ok=True)
+            mounts[_CHECKOUT / name] = _overlay(source) if writes else ["--ro-bind", str(source)]
     ordered = sorted(mounts, key=lambda target: (len(target.parts), target))
     return [
         shutil.which("bwrap") or "bwrap",
@@ -148,15 +137,28 @@ def _bubblewrap(command: str, place: Place, path: list[str]) -> list[str]:
 
 
 def _home_mounts(place: Place) -> dict[Path, list[str]]:
+    if place.home and place.installs:
+        return {_HOME: ["--bind", str(place.home)]}
+    if place.home and _overlay(place.home):
+        return {_HOME: _overlay(place.home)}
     if place.home:
-        return {_HOME: ["--bind", str(place.home)] if place.installs else _overlay(place.home)}
-    cargo = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
-    crates = [cargo / name for name in ("registry", "git") if (cargo / name).is_dir()]
-    return {_HOME: ["--tmpfs"]} | {_HOME / ".cargo" / folder.name: _overlay(folder) for folder in crates}
+        # The upper levels stay writable, for the locks and caches that tools make there.
+        kept = {path.relative_to(place.home): path for path in place.home.glob("*/*")}
+        kept = {name: path for name, path in kept.items() if _is_download(path, place.home)}
+    else:
+        cargo = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
+        kept = {Path(".cargo", name): cargo / name for name in ("registry", "git") if (cargo / name).is_dir()}
+    lent = {_HOME / name: _overlay(path) or ["--ro-bind", str(path)] for name, path in kept.items()}
+    return {_HOME: ["--tmpfs"]} | lent
+
+
+def _is_download(path: Path, home: Path) -> bool:
+    # `setup` wrote here, and a link that it left would be followed outside the sandbox.
+    real = path.resolve() == home.resolve() / path.relative_to(home)
+    return real and path.is_dir() and path.name != "go-build"
 
 
 def _overlay(source: Path) -> list[str]:
-    """Writable, with the writes thrown away; read-only where bubblewrap cannot do that."""
-    if _works("--overlay-src", str(source), "--tmp-overlay", "/tmp"):
-        return ["--overlay-src", str(source), "--tmp-overlay"]
-    return ["--ro-bind", str(source)]
+    """Writable, with the writes thrown away. Empty before bubblewrap 0.11, and on some file systems."""
+    options = ["--overlay-src", str(source), "--tmp-overlay"]
+    return options if _works(*options, "/tmp") else []

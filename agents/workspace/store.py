@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from blackboard import atomic
 from schemas.outcomes import FileChange
 
 SYMLINK, SUBMODULE = "120000", "160000"
+_CACHED_BYTES = 200_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,12 @@ class Store:
         self.repo = repo
         self.folder = work / "repos" / sha256(os.fsencode(repo)).hexdigest()[:16]
         self._git_dir = self.folder / "git"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Store) and other.folder == self.folder
+
+    def __hash__(self) -> int:
+        return hash(self.folder)
 
     def run(self, *arguments: str, stdin: bytes = b"", ok: int = 0, **env: str) -> bytes:
         # None of the user's settings: no filter, signing or diff driver may change what is built.
@@ -58,20 +66,23 @@ class Store:
             algorithm = "sha256" if len(commit) == 64 else "sha1"
             git(self.folder, "init", "-q", "--bare", "--template=", f"--object-format={algorithm}", fresh)
             Path(fresh).rename(self._git_dir)
-        wanted = git(self.repo, "rev-list", "--objects", "--no-object-names", "--no-walk", commit)
+        # Without --missing, a partial clone would go to the network, once for each file that it lacks.
+        options = ("--objects", "--no-object-names", "--no-walk", "--missing=print")
+        wanted = git(self.repo, "rev-list", *options, commit)
+        if b"?" in wanted:
+            raise GitError(
+                f"{self.repo} lacks some files of the commit {commit[:12]}, as a partial clone does; "
+                f"fetch them with `git archive {commit[:12]} > /dev/null`"
+            )
         if missing := _missing(self.run("cat-file", "--batch-check", stdin=wanted)):
             self.run("index-pack", "--stdin", stdin=git(self.repo, "pack-objects", "--stdout", stdin=missing))
 
     def files(self, tree: str) -> dict[str, Blob]:
-        found = {}
-        for record in records(self.run("ls-tree", "-r", "-l", "-z", tree)):
-            details, _, path = record.partition("\t")
-            mode, _, blob, size = details.split()
-            found[path] = Blob(mode, blob, int(size) if size.isdigit() else 0)
-        return found
+        return dict(_files(self, tree))
 
     def read(self, blob: Blob) -> bytes:
-        return self.run("cat-file", "blob", blob.id)
+        run = _remembered if blob.size <= _CACHED_BYTES else Store.run
+        return run(self, "cat-file", "blob", blob.id)
 
     def write(self, data: bytes, mode: str) -> Blob:
         return Blob(mode, line(self.run("hash-object", "-w", "--stdin", stdin=data)), len(data))
@@ -92,14 +103,16 @@ class Store:
     def restore(self, base: str, tree: str, patch: bytes) -> None:
         """Makes sure that `tree` is here. If `work/` was deleted, it is built again from its patch."""
         base_tree = self.copy_commit(base)
+        if (self._git_dir / "objects" / tree[:2] / tree[2:]).exists():
+            return
         lost = _missing(self.run("cat-file", "--batch-check", stdin=f"{tree}\n".encode()))
         if lost and self.apply(base_tree, patch) != tree:
             raise GitError(f"the recorded patch does not give the tree {tree}")
 
     def export(self, tree: str, folder: Path) -> None:
         folder.mkdir(parents=True)
-        with self._index(tree) as index:
-            self.run("checkout-index", "-a", GIT_INDEX_FILE=index, GIT_WORK_TREE=str(folder))
+        with self._index(None) as index:
+            self.run("read-tree", "-u", "--reset", tree, GIT_INDEX_FILE=index, GIT_WORK_TREE=str(folder))
 
     def untracked(self, tree: str, folder: Path) -> list[str]:
         """What `folder` holds beyond `tree`. A folder with nothing tracked in it is one item."""
@@ -113,9 +126,8 @@ class Store:
         return self.run("diff-tree", "-p", "--binary", old, new)
 
     def changes(self, old: str, new: str) -> tuple[FileChange, ...]:
-        rows = (
-            row.split("\t", 2) for row in records(self.run("diff-tree", "-r", "-z", "--numstat", old, new))
-        )
+        listing = _remembered(self, "diff-tree", "-r", "-z", "--numstat", old, new) if old != new else b""
+        rows = (row.split("\t", 2) for row in records(listing))
         return tuple(FileChange(path, _count(added), _count(removed)) for added, removed, path in rows)
 
     def send(self, commit: str, base: str) -> None:
@@ -134,13 +146,30 @@ class Store:
             raise GitError(f"{self.repo} no longer has the history of the base commit {base[:12]}") from None
 
     @contextmanager
-    def _index(self, tree: str) -> Iterator[str]:
+    def _index(self, tree: str | None) -> Iterator[str]:
         folder = tempfile.mkdtemp(prefix="index-", dir=self.folder)
         try:
-            self.run("read-tree", tree, GIT_INDEX_FILE=f"{folder}/index")
+            if tree:
+                self.run("read-tree", tree, GIT_INDEX_FILE=f"{folder}/index")
             yield f"{folder}/index"
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+@lru_cache(maxsize=64)
+def _remembered(store: Store, *arguments: str) -> bytes:
+    """For questions about object ids, whose answers never change."""
+    return store.run(*arguments)
+
+
+@lru_cache(maxsize=8)
+def _files(store: Store, tree: str) -> dict[str, Blob]:
+    found = {}
+    for record in records(store.run("ls-tree", "-r", "-l", "-z", tree)):
+        details, _, path = record.partition("\t")
+        mode, _, blob, size = details.split()
+        found[path] = Blob(mode, blob, int(size) if size.isdigit() else 0)
+    return found
 
 
 def _missing(report: bytes) -> bytes:

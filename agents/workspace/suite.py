@@ -5,15 +5,19 @@ import re
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
+import msgspec
 from msgspec import Struct
 
-from agents.workspace import environment, paths, sandbox
+from agents.workspace import environment, lending, paths, sandbox, toolchains
 from agents.workspace.process import Finished
-from agents.workspace.results import read_results
-from agents.workspace.store import Blob, Store
+from agents.workspace.results import none_passed, read_results
+from agents.workspace.store import Store
+from agents.workspace.variables import granted_variables, redact
+from blackboard import atomic
 from blackboard.board import Board
 from schemas.config import TestPolicy
 from schemas.outcomes import TestResults
@@ -22,11 +26,12 @@ Ending = Literal["passed", "failed", "empty", "timeout", "cannot_start"]
 
 _NO_RUNNER = re.compile(
     r"^\S*python[\d.]*: (No module named|can't open file)|^error: Failed to spawn|^bwrap: |Missing script:"
-    r"|No rule to make target|^make.*Error 127|^\S*sh: .*not found$|node_modules missing",
+    r"|No rule to make target|^make.*Error 127|^\S*sh: .*not found$|node_modules missing"
+    r"|^error: no matching package named|^error: failed to (download|get) |^\S+: .*: dial tcp",
     re.MULTILINE,
 )
+_NO_PACKAGE = re.compile(r"No module named|PackageNotFoundError|Cannot find (module|package)")
 _OWN_REPORTS = ("junit*.xml", "report.xml", "*/junit*.xml", "target/surefire-reports/TEST-*.xml")
-_SHORTEST_SECRET = 4
 
 
 class Run(Struct, frozen=True):
@@ -48,7 +53,7 @@ class Suite:
 
     def run(self, tree: str, command: str) -> Run:
         sandboxed = sandbox.is_sandboxed(self.policy.sandbox)
-        variables = environment.granted_variables(self.policy, self.store.repo)
+        variables = granted_variables(self.policy, self.store.repo)
         try:
             prepared = self._prepared(tree)
         except environment.SetupFailed as error:
@@ -66,32 +71,36 @@ class Suite:
                 found = read_results(done.output, reports, place.checkout)
             finally:
                 environment.remove(folder)
-        passed, failed = (
-            tuple(_redact(n, variables) for n in names) for names in (found.passed, found.failed)
-        )
-        results = TestResults(found.ran, passed, failed)
-        return Run(
-            _ending(done, found), done.code, _redact(done.output, variables), done.seconds, sandboxed, results
-        )
+        passed, failed = (tuple(redact(n, variables) for n in ns) for ns in (found.passed, found.failed))
+        results, output = TestResults(found.ran, passed, failed), redact(done.output, variables)
+        return Run(_ending(done, found), done.code, output, done.seconds, sandboxed, results)
+
+    def run_once(self, tree: str, command: str, *, afresh: bool = False) -> Run:
+        """For a base: the run is kept for every task, until something that it depended on changes."""
+        policy, repo = self.policy, self.store.repo
+        installed = [] if policy.setup else lending.contents(lending.borrowed(repo, self.store.files(tree)))
+        key = (tree, command, policy.setup or "", policy.network, sandbox.is_sandboxed(policy.sandbox))
+        outside = (installed, granted_variables(policy, repo), toolchains.search_path())
+        path = self.store.folder / "baselines" / sha256(ascii((key, outside)).encode()).hexdigest()[:24]
+        with environment.turn(path, 1, self.check_wanted):
+            if afresh:
+                path.unlink(missing_ok=True)
+            try:
+                return msgspec.json.decode(path.read_bytes(), type=Run)
+            except (FileNotFoundError, msgspec.DecodeError):
+                run = self.run(tree, command)
+            if run.ending not in ("timeout", "cannot_start") and not lacks_dependencies(run):
+                atomic.replace(path, msgspec.json.encode(run), sync=False)
+            return run
 
     def with_lock_files(self, base: str, tree: str) -> str:
         """`tree`, with the lock files that `setup` writes for its changed manifests."""
-        if not self.policy.setup or not any(
-            paths.is_manifest(f.path) for f in self.store.changes(base, tree)
-        ):
-            return tree
+        changed = [file.path for file in self.store.changes(base, tree)] if self.policy.setup else []
         try:
-            prepared = self._prepared(tree)
+            prepared = self._prepared(tree) if any(map(_is_manifest_or_lock, changed)) else None
         except environment.SetupFailed:
             return tree  # The test run that follows reports it.
-        assert prepared
-        checkout = (prepared / "checkout").resolve()
-        edits: dict[str, Blob | None] = {}
-        for path, blob in self.store.files(tree).items():
-            file = checkout / path
-            if paths.is_lock(path) and file.resolve() == file and file.is_file():
-                edits[path] = self.store.write(file.read_bytes(), blob.mode)
-        return self.store.edit(tree, edits)
+        return environment.with_locks_of(prepared, self.store, tree, self.policy) if prepared else tree
 
     def _prepared(self, tree: str) -> Path | None:
         if not self.policy.setup:
@@ -103,14 +112,26 @@ class Suite:
     ) -> sandbox.Place:
         self.store.export(tree, folder / "checkout")
         files = self.store.files(tree)
-        lent = environment.borrowed(self.store.repo, files)
         if prepared:
-            submodules = {path: source for path, source in lent.items() if path in files}
-            lent = submodules | environment.furnish(folder / "checkout", prepared)
+            lent = lending.submodules(self.store.repo, files)
+            lent |= environment.furnish(folder / "checkout", prepared)
+        else:
+            lent = lending.borrowed(self.store.repo, files)
+            lending.copy_version_files(self.store.repo, files, folder / "checkout")
         home = self.store.folder / "home" if prepared else None
         return sandbox.Place(
             folder, self.store.repo, self.board.root, lent, home, variables, self.policy.network
         )
+
+
+def lacks_dependencies(run: Run) -> bool:
+    """Whether nothing passed, and the likely cause is a package that is not installed."""
+    nothing = run.ending == "failed" and (none_passed(run.results) or not run.results.ran)
+    return run.ending == "cannot_start" or (nothing and bool(_NO_PACKAGE.search(run.output)))
+
+
+def _is_manifest_or_lock(path: str) -> bool:
+    return paths.is_manifest(path) or paths.is_lock(path)
 
 
 def _reports(checkout: Path) -> set[Path]:
@@ -131,10 +152,3 @@ def _ending(done: Finished, results: TestResults) -> Ending:
     if not results.ran and (done.code in (126, 127) or _NO_RUNNER.search(done.output[-4000:])):
         return "cannot_start"
     return "failed"
-
-
-def _redact(text: str, variables: dict[str, str]) -> str:
-    for name, value in sorted(variables.items(), key=lambda pair: -len(pair[1])):
-        if len(value) >= _SHORTEST_SECRET:
-            text = text.replace(value, f"[{name}]")
-    return text

@@ -6,17 +6,18 @@ Example: pizarra init --test "uv run pytest -q" --setup "uv sync"
 """
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from agents.workspace import repository, sandbox
-from agents.workspace.detect import detect_setup, detect_test
+from agents.workspace import lending, repository, sandbox
+from agents.workspace.detect import detect_setup, detect_test, install_command
 from agents.workspace.draft import Draft
 from agents.workspace.results import is_among
 from agents.workspace.store import Store
-from agents.workspace.suite import Run, Suite
+from agents.workspace.suite import Run, Suite, lacks_dependencies
 from blackboard.board import open_board
 from blackboard.config import load_config, repo_config, write_repo_settings
 from pizarra.notices.escape import terminal
@@ -44,13 +45,25 @@ def run(args: argparse.Namespace) -> int:
     test = args.test or own.test or detect_test(base)
     if not test:
         raise PizarraError(f"no test command was found in {repo}; give one with --test COMMAND")
-    setup = next((given for given in (args.setup, own.setup) if given is not None), detect_setup(base, repo))
+    chosen = own.setup if args.setup is None else args.setup
+    setup = detect_setup(base, repo) if chosen is None else chosen
     print(terminal(f"Repository {repo}\nTest       {test}\nSetup      {setup or 'none'}"))
-    print(f"Sandbox    {sandbox.describe(config.sandbox)}")
+    if not setup and (lent := lending.borrowed(repo, base.files)):
+        print(terminal(f"Borrowed   {', '.join(list(lent)[:_SHOWN])}"))
+    print(f"Sandbox    {sandbox.describe(config.sandbox)}", flush=True)
     if repository.is_dirty(repo):
         print("Uncommitted work is not included.")
-    policy = replace(test_policy(config, repo, test), setup=setup)
-    tried = Suite(board, store, policy, "init", lambda: None).run(tree, test)
+    if unset := [name for name in own.env if name not in os.environ]:
+        print(terminal(f"Listed in `env`, but not set here: {', '.join(unset)}"))
+
+    def attempt() -> Run:
+        policy = replace(test_policy(config, repo, test), setup=setup)
+        return Suite(board, store, policy, "init", lambda: None).run_once(tree, test, afresh=True)
+
+    tried = attempt()
+    if setup is None and lacks_dependencies(tried) and (setup := install_command(base)):
+        print(terminal(f"The tests lack something. Trying again with\nSetup      {setup}"), flush=True)
+        tried = attempt()
     if tried.ending in ("cannot_start", "timeout"):
         print(terminal(tried.output[-3000:]))
         cause = "cannot start" if tried.ending == "cannot_start" else "ran out of time (test_timeout_s)"
@@ -64,6 +77,10 @@ def run(args: argparse.Namespace) -> int:
 
 def _failures_to_record(tried: Run, known: tuple[str, ...], agreed: bool) -> list[str]:
     new = [name for name in tried.results.failed if not is_among(name, known)]
+    if lacks_dependencies(tried):
+        print(terminal(tried.output[-3000:]))
+        print("No test passes and an import fails. If a dependency is missing, install it or give --setup.")
+        return []
     if tried.ending == "failed" and not tried.results.failed:
         print(terminal(tried.output[-3000:]))
         print("The command fails and names no test, so a change is delivered only if it makes it pass.")
