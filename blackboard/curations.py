@@ -1,4 +1,4 @@
-"""The Curator's work: a folder `curations/ID/` for each run, with its model calls, proposals and decisions."""
+"""The Curator's work: a folder `curations/ID/` for each run, with its calls, proposals and decisions."""
 
 import secrets
 from datetime import datetime

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from jinja2 import StrictUndefined, Template
+from jinja2 import Environment, StrictUndefined
 
 from agents.gates import continuation, dimensions
 from agents.gates.questions import MAX_QUESTIONS
@@ -21,7 +21,8 @@ def protocol(lang: Lang, memory: Path) -> str:
     source = Path(__file__).with_name(f"protocol.{lang}.md.j2").read_text(encoding="utf-8")
     home = Path.home().resolve()
     shown = f"~/{memory.relative_to(home)}" if memory.is_relative_to(home) else str(memory)
-    return Template(source, undefined=StrictUndefined, trim_blocks=True).render(
+    templates = Environment(undefined=StrictUndefined, trim_blocks=True)
+    return templates.from_string(source).render(
         weight=dict(zip(Dimensions.__struct_fields__, dimensions.WEIGHTS, strict=True)),
         limits=dimensions,
         turn=continuation,

@@ -13,10 +13,10 @@ _OPEN = (
     "Revisión de claridad de Pizarra: esta petición deja abierto",
 )
 _PREFERENCE = (
-    "Unless the conversation or the repository settles it, the user prefers at most three concrete "
-    "questions before work starts.",
-    "Salvo que la conversación o el repositorio lo aclaren, el usuario prefiere como mucho tres preguntas "
-    "concretas antes de empezar.",
+    "Unless the conversation, the memory or the repository settles it, the user prefers at most three "
+    "concrete questions before work starts.",
+    "Salvo que la conversación, la memoria o el repositorio lo aclaren, el usuario prefiere como mucho tres "
+    "preguntas concretas antes de empezar.",
 )
 _AFTER_LIST = (
     "The previous turn was a list, which the request may refer to.",

@@ -13,7 +13,6 @@ from blackboard.board import open_board
 from blackboard.curations import lock_path
 from blackboard.queues import try_lock
 from pizarra.curation.proposals import applied
-from pizarra.curation.redaction import redact
 from pizarra.curation.session import Session
 from pizarra.curation.user_file import UserFile, consent
 from pizarra.intake.post import repository_here
@@ -76,6 +75,5 @@ def _show(proposal: Proposal, place: str, file: UserFile) -> bool:
         )
     )
     print(*(terminal(f"  {item}") for item in proposal.evidence), sep="\n")
-    # The lines around it are the user's own, and may hold a secret.
-    print(*(redact(line) if line[:1] == " " else line for line in file.diff(text).split("\n")), sep="\n")
+    print(file.diff(text))
     return True

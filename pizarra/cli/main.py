@@ -9,7 +9,13 @@ def main(argv: list[str] | None = None) -> int:
     if words[:1] == ["hook"] and words[1:] not in (["-h"], ["--help"]):
         from pizarra.claude_code.hook import run_hook
 
-        return run_hook(words[1:])
+        code = run_hook(words[1:])
+        if argv is None:
+            import os
+
+            # Nothing is left open or buffered, and the prompt would wait for the interpreter's clean-up.
+            os._exit(code)
+        return code
 
     from pizarra.cli.commands import dispatch
 

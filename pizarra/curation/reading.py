@@ -61,7 +61,7 @@ def news(
         if e.at >= since and repo in (None, e.repo)
     ]
     turns = [
-        f"Assistant: …{quote(turn.told, 20_000)[-200:]}\n" * bool(turn.told)
+        f"Assistant: …{quote(turn.told[-4000:], 8000)[-200:]}\n" * bool(turn.told)
         + f"The person: {quote(turn.said, 800)}"
         for turn in evidence.turns
         if not is_continuation(turn.said)

@@ -7,7 +7,10 @@ from itertools import pairwise
 
 MARK = "[secret]"
 
-_NAME = r"pass(?:word|wd|phrase)|pwd|secret[oa]?|token|(?:api|access|private|signing)[ _-]?key|credentials?|contrase[nñ]a|clave"
+_NAME = (
+    r"pass(?:word|wd|phrase)|pwd|secret[oa]?|token|(?:api|access|private|signing)[ _-]?key|credentials?"
+    r"|contrase[nñ]a|clave"
+)
 _SHAPES = re.compile(
     r"""-----BEGIN[ A-Z]*PRIVATE\ KEY[ A-Z]*-----(?s:.*?)(?:-----END[ A-Z]*-----|\Z)
     |\b(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|whsec_|hf_|npm_|pypi-|AIza|SG\.)[\w.-]{12,}
@@ -27,7 +30,7 @@ _LABELLED = re.compile(
     |(\ -u\ ?\w{{1,40}}(?::|\ -p))\S+""",
     re.VERBOSE | re.IGNORECASE,
 )
-_NAMED = re.compile(rf"(?<![a-z])(?:{_NAME}|key|pass|pin|login)(?![a-z])", re.IGNORECASE)
+_NAMED = re.compile(rf"(?<![a-z])(?:{_NAME}|key)(?![a-z])", re.IGNORECASE)
 _NAMED_REACH = 50
 _WORD = re.compile(r"[^\s\"'`,;()]+")
 _LONG = re.compile(r"[A-Za-z0-9+/_=-]{20,}")

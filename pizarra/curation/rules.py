@@ -7,6 +7,7 @@ from pathlib import Path
 
 from agents.gates.answers import is_real
 from agents.gates.continuation import is_continuation
+from agents.gates.evidence import find_evidence
 from agents.gates.language import detect
 from agents.gates.order import parse_order
 from agents.gates.settled import asked_topics
@@ -82,7 +83,7 @@ def repeated_answers(exchanges: Sequence[Exchange]) -> Iterator[Proposal | None]
             group.append(exchange)
     for group in groups:
         first = group[0]
-        if len({e.task_id for e in group}) >= SAME_ANSWERS and is_real(first.answer, ""):
+        if len({e.task_id for e in group}) >= SAME_ANSWERS and _says_something(first):
             repo = first.repo if all(e.repo == first.repo for e in group) else None
             cases = [(f"{e.at:%Y-%m-%d}, answer to task {e.task_id}", e.answer) for e in group]
             about = f"answer\n{repo}\n{first.answer}"
@@ -107,12 +108,19 @@ def _says_together(text: str) -> bool:
     return is_continuation(text) and parse_order(text, 2) == "together"
 
 
+def _says_something(exchange: Exchange) -> bool:
+    """A shrug is worth nothing to the next task. One word can be, beside the one question that it answers."""
+    if len(exchange.questions) == 1 and exchange.answer.strip(".").isalpha():
+        return not find_evidence(exchange.answer).hedges
+    return is_real(exchange.answer, "")
+
+
 def _lead(group: Sequence[Exchange]) -> str:
     """What the answer is an answer to, if the first question was the same each time."""
     questions = [e.questions[0].partition(" (1) ")[0] if e.questions else "" for e in group]
     topics = set.intersection(*(asked_topics([question]) for question in questions))
     # The gates take "where" and "start" for one topic; only the second has an answer that lasts.
-    if questions[0] not in (wordings["start"].question for wordings in TOPICS.values()):
+    if questions[0] not in (wordings["start"].question("") for wordings in TOPICS.values()):
         topics.discard("start")
     if lead := next((lead for topic, lead in _LEADS.items() if topic in topics), None):
         return lead[_is_spanish(questions)]

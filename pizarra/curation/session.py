@@ -40,7 +40,8 @@ class Session:
             turns=sources.turns(transcript, moment) if transcript else [],
             moves=sources.moves(self._repo, span) if self._repo and self._head else [],
         )
-        model, suggested = None, []
+        model = None
+        suggested: list[Proposal | None] = []
         try:
             model, suggested = self._consult(found, text, *((moment, span) if moment else self._unread()))
             self.account = f"Proposals come from the rules and {model} (${total(self._files.calls()):.4f})."

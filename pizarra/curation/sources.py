@@ -127,7 +127,9 @@ def turns(path: Path, since: datetime | None) -> list[Turn]:
     if unread and not understood:
         raise Invalid(f"{path} is not a Claude Code transcript, which has one JSON object on each line")
     if unread:
-        log.warning("%s: %d lines could not be read, the first being line %d", path, len(unread), unread[0])
+        log.warning("%s: line %d is not understood and is left out (%d in all)", path, unread[0], len(unread))
+    if not found:
+        log.warning("%s: found nothing that you typed%s", path, " since then" * bool(since))
     return list(found)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from blackboard import atomic
 from blackboard.text import decode
+from pizarra.curation.redaction import redact
 from pizarra.notices.escape import terminal
 from schemas.errors import Invalid, PizarraError
 
@@ -33,7 +34,8 @@ class UserFile:
         lines = difflib.unified_diff(
             self.text.splitlines(), new.splitlines(), str(self.path), str(self.path), n=2, lineterm=""
         )
-        return terminal("\n".join(lines))
+        # What is there already may hold a secret.
+        return terminal("\n".join(line if line.startswith(("+", "---")) else redact(line) for line in lines))
 
     def check(self, new: str) -> bytes:
         """The bytes to write. Raises if they cannot be written without a loss."""
