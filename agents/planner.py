@@ -12,7 +12,7 @@ from agents.step import Step
 from agents.tools import Toolbox
 from agents.workspace import paths
 from agents.workspace.draft import Draft, check_place
-from agents.workspace.overview import overview
+from agents.workspace.overview import MAX_CHARS, overview
 from schemas.calls import Prompt
 from schemas.errors import Invalid
 from schemas.gates import GateResult
@@ -52,6 +52,8 @@ def _is_protected(step: Step, base: Draft, path: str, for_tester: bool) -> bool:
 
 def _prompt(step: Step, base: Draft, tools: Toolbox | None) -> Prompt:
     index = overview(step.store, step.base_tree, _all_said(step))
+    # Small files that are shown at once save the dearest model a turn of reading them.
+    room = min(4_000, MAX_CHARS - len(index.text)) if tools else 12_000
     return make_prompt(
         "planner",
         step,
@@ -59,7 +61,7 @@ def _prompt(step: Step, base: Draft, tools: Toolbox | None) -> Prompt:
         reply_schema(Plan),
         with_tools=bool(tools),
         index=index.text,
-        shown={} if tools else shown_files(base, index.relevant[:4], 12_000),
+        shown=shown_files(base, index.relevant[:4], room),
         rules=house_rules(step, base),
         analysis=step.load(step.item.reflected.result, GateResult) if step.item.reflected else None,
         whole_request=step.load(step.item.whole_request, Task).task if step.item.whole_request else None,

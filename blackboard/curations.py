@@ -59,6 +59,12 @@ def curation_calls(board: Board) -> list[Call]:
     return [call for folder in folders for call in CurationFiles(board, folder.name).calls()]
 
 
+def curations_stamp(board: Board) -> tuple[int, ...]:
+    """Changes when the newest curation gains a file."""
+    newest = max((board.root / FOLDER).glob("curation-*"), default=None)
+    return (newest.stat().st_mtime_ns,) if newest else ()
+
+
 def _read_all(board: Board, pattern: str, kind: type[codec.M]) -> list[codec.M]:
     paths = (board.root / FOLDER).glob(f"curation-*/{pattern}")
     return [artifacts.decode(path, path.read_bytes(), kind) for path in paths]

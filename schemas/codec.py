@@ -1,17 +1,24 @@
-"""The one edge between JSON and messages. Both directions are checked against the schema files."""
+"""The one edge between JSON and messages. Both directions are checked.
 
+What comes from a person or a model is checked against the schema files. Pizarra's own files are checked by
+the classes that those schemas are made from, which is a hundred times faster.
+"""
+
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
 
 from schemas.base import Message
 from schemas.errors import Invalid
-from schemas.validation import file_name, validate
 
 M = TypeVar("M", bound=Message)
 
 
 def parse(kind: type[M], data: Any) -> M:
+    # Imported late: jsonschema takes longer to import than `status` takes to run.
+    from schemas.validation import file_name, validate
+
     validate(file_name(kind.__name__), data)
     try:
         return msgspec.convert(data, kind)
@@ -21,10 +28,13 @@ def parse(kind: type[M], data: Any) -> M:
 
 def loads(kind: type[M], raw: bytes) -> M:
     try:
-        data = msgspec.json.decode(raw)
+        try:
+            message: M = _decoder(kind).decode(raw)
+        except msgspec.ValidationError:
+            return parse(kind, msgspec.json.decode(raw))  # It words the fault better.
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise Invalid(f"not valid JSON: {error}") from None
-    return parse(kind, data)
+    return message
 
 
 def dumps(message: Message) -> bytes:
@@ -32,5 +42,10 @@ def dumps(message: Message) -> bytes:
         raw = msgspec.json.encode(message)
     except UnicodeError:
         raise Invalid("the text is not valid Unicode") from None
-    validate(file_name(type(message).__name__), msgspec.json.decode(raw))
+    loads(type(message), raw)
     return msgspec.json.format(raw, indent=1) + b"\n"
+
+
+@cache
+def _decoder(kind: type[Message]) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(kind)

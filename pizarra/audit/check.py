@@ -1,5 +1,6 @@
 """Checks that a task's record is whole: its chain, its schemas, its artifacts and its commit."""
 
+import json
 from hashlib import sha1, sha256
 
 from blackboard import artifacts
@@ -8,8 +9,9 @@ from blackboard.index import Index
 from blackboard.trail import Trail
 from pizarra.supervision.delivery import commit_text
 from pizarra.supervision.task import TaskRecord
-from schemas.errors import Damaged
+from schemas.errors import Damaged, Invalid
 from schemas.trail import Delivered, Delivering
+from schemas.validation import validate
 
 
 def known_ids(board: Board) -> list[str]:
@@ -25,6 +27,11 @@ def check_task(board: Board, task_id: str) -> TaskRecord | None:
             raise Damaged(f"{trail.folder}: the trail is missing")
         return None
     trail.check_head()
+    for path in map(trail.path, trail.entries):
+        try:
+            validate("entry.json", json.loads(path.read_bytes()))
+        except Invalid as error:
+            raise Damaged(f"{path}: {error}") from None
     for ref in dict.fromkeys(ref for entry in trail.entries for ref in artifacts.named_in(entry)):
         artifacts.read(board, ref)
     _check_commit(trail)

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -101,6 +101,8 @@ def _loop(
             for child in children:
                 child.revive()
             dispatcher.check_pulses()
+            with suppress(PizarraError, OSError):  # A damaged curation must not stop the board.
+                desk.ledger.count_curator()
             dispatcher.resume_funded()
             desk.retry_halted()
         dispatcher.send_ready()
