@@ -1,0 +1,17 @@
+"""Kills a working board at random, then checks that nothing was lost: `python -m benchmarks.chaos`."""
+
+import argparse
+
+from benchmarks.speed.rig import new_world
+from tests.support.faults import chaos
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=1)
+    args = parser.parse_args()
+    with new_world() as world:
+        counts, ids = chaos(world, args.kills, args.seed)
+        counts["steps lost with their agent"] = sum(world.kinds(name).count("crashed") for name in ids)
+    print(*(f"{name}: {count}" for name, count in counts.items()), sep="\n")
+    print(f"{len(ids)} tasks, each delivered once; no stored reply asked for again; no orphan; audit whole")

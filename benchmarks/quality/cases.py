@@ -1,0 +1,59 @@
+"""The tasks, their repositories, and the judgement of a solution by tests that no model saw."""
+
+import tempfile
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from agents.workspace import sandbox
+
+TEST_COMMAND = "python3 -m unittest -v"
+_RAISES = """
+
+def raises(kind, function, *arguments):
+    try:
+        function(*arguments)
+    except kind:
+        return True
+    return False
+"""
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    request: str
+    file: str
+    code: str
+    solution: list[str]
+    visible: list[str]
+    hidden: list[str]
+
+    def files(self, code: str | None = None, with_hidden: bool = False) -> dict[str, str]:
+        checks = self.visible + self.hidden * with_hidden
+        head = f"import unittest\n\nfrom {Path(self.file).stem} import *\n" + _RAISES * (
+            "raises" in str(checks)
+        )
+        tests = "".join(
+            f"\n    def test_{n}(self):\n        {_assertion(c)}\n" for n, c in enumerate(checks, 1)
+        )
+        text = f"{head}\n\nclass Test(unittest.TestCase):{tests}"
+        return {self.file: self.code if code is None else code, f"test_{self.file}": text}
+
+    def passes(self, code: str, with_hidden: bool = True) -> bool:
+        with tempfile.TemporaryDirectory() as folder:
+            place = sandbox.Place(Path(folder), Path(folder, "repo"), Path(folder, "board"))
+            place.checkout.mkdir()
+            for name, text in self.files(code, with_hidden).items():
+                (place.checkout / name).write_text(text)
+            return sandbox.run(TEST_COMMAND, place, "auto", 30, lambda: None).code == 0
+
+
+def load_cases() -> list[Case]:
+    table = tomllib.loads(Path(__file__).with_name("tasks.toml").read_text())
+    return [Case(name, **fields) for name, fields in table.items()]
+
+
+def _assertion(check: str) -> str:
+    got, equals, wanted = check.partition(" == ")
+    return f"self.assertEqual({got}, {wanted})" if equals else f"self.assertTrue({check})"
