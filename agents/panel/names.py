@@ -34,6 +34,8 @@ def quote(name: str) -> str:
 
 def side(field: str) -> tuple[str, bool]:
     """The name after `---` or `+++`, and whether the file exists on that side."""
+    # A space that is part of a name has a tab after it.
+    field = field.rstrip(" ")
     return unquote(_DATE.sub("", field.partition("\t")[0])), not _ABSENT.search(field)
 
 

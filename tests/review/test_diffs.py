@@ -130,6 +130,11 @@ def test_svn_and_hg(raw):
     assert sorted((file.path, file.binary) for file in files) == [("logo.png", True), ("my dir/x.py", False)]
 
 
+def test_spaces_that_pasting_adds_are_no_part_of_a_name():
+    pasted = f"diff --git a/x.py b/x.py\n{SIMPLE}".replace("\n", " \n")
+    assert counts(read_diff(pasted.encode())) == {"x.py": (1, 1)}
+
+
 @needs("diff")
 def test_a_file_that_gnu_diff_only_names_is_not_taken_for_reviewed(tmp_path):
     for path, text in {"old/x y.py": "1\n", "new/x y.py": "2\n", "new/added.py": "3\n"}.items():
