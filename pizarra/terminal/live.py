@@ -28,6 +28,7 @@ from schemas.trail import Entry
 
 _FRAME_S, _TICK_S, _IDLE_S = 0.2, 1.0, 20.0
 _ENDED_SHOWN = 5
+_ID_CELLS = 30
 _LOADED_PER_FRAME = 25
 
 
@@ -54,6 +55,8 @@ class LiveTable:
         self._thread.join()
 
     def __call__(self, task: TaskRecord, entry: Entry) -> None:
+        if not self._thread.is_alive():
+            return
         # A copy, because the supervisor goes on changing the task. Entries and states are frozen.
         frozen = copy.copy(task)
         frozen.trail = copy.copy(task.trail)
@@ -95,7 +98,8 @@ class LiveTable:
                 self._tasks[task_id] = summary
         live.update(self._view(closing))
         if heard:
-            self._console.print(Group(*(step_line(task.trail.entries[-1]) for task in heard)))
+            cells = min(max(map(len, self._tasks), default=1), _ID_CELLS)
+            self._console.print(Group(*(step_line(task.trail.entries[-1], cells) for task in heard)))
         live.refresh()
 
     def _is_ticking(self) -> bool:
@@ -122,9 +126,7 @@ class LiveTable:
         if self._board.pause_notice.exists():
             parts.append(line(f"The board is paused; see {self._board.pause_notice}", "bad"))
         if self._only is None and waiting:
-            parts.append(
-                line('Read it: pizarra show ID   Answer: pizarra answer ID "…"   Or: pizarra web', "quiet")
-            )
+            parts.append(line('Next: pizarra show ID · pizarra answer ID "…" · pizarra web', "quiet"))
         elif self._only is None and not running and not closing:
             parts.append(line('Drop a task in the inbox, or run pizarra submit "…". Ctrl-C stops.', "quiet"))
         return Group(*parts)

@@ -1,7 +1,8 @@
 """The console, and the two ways in which text gets onto it without being obeyed."""
 
 from rich.console import Console, ConsoleOptions, RenderResult
-from rich.markdown import Markdown
+from rich.markdown import CodeBlock, Heading, Markdown
+from rich.padding import Padding
 from rich.segment import Segment
 from rich.text import Text
 from rich.theme import Theme
@@ -36,6 +37,15 @@ def prose(text: str, style: str = "") -> Text:
     return Text(terminal(text), style, overflow="fold")
 
 
+class _Heading(Heading):
+    LEVEL_ALIGN = Heading.LEVEL_ALIGN | {"h1": "left"}
+
+
+class _Block(CodeBlock):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield Padding.indent(prose(self.text.plain.rstrip()), 2)
+
+
 class Report:
     """A notice or a report, without its front matter."""
 
@@ -43,7 +53,8 @@ class Report:
         self._markdown = markdown.partition("\n---\n")[2] if markdown.startswith("---\n") else markdown
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        shown = Markdown(terminal(self._markdown), code_theme="ansi_dark", hyperlinks=False)
+        shown = Markdown(terminal(self._markdown), hyperlinks=False)
+        shown.elements = shown.elements | {"heading_open": _Heading, "fence": _Block}  # type: ignore[misc]
         # Once more afterwards, because Markdown turns an entity such as `&#13;` into its character.
         for segment in console.render(shown, options):
             yield Segment(terminal(segment.text), segment.style)

@@ -17,9 +17,11 @@ from schemas.trail import Entry
 _DIFF_STYLES = {"+": "good", "-": "bad", "@": "running"}
 
 
-def step_line(entry: Entry) -> Text:
+def step_line(entry: Entry, id_cells: int) -> Text:
     words = (story.describe(entry), "quiet")
-    return Text.assemble(_stamp(entry), f" {entry.task_id}  ", words, no_wrap=True, overflow="ellipsis")
+    return Text.assemble(
+        _stamp(entry), f" {entry.task_id:{id_cells}}  ", words, no_wrap=True, overflow="ellipsis"
+    )
 
 
 def tell(task: TaskRecord) -> Iterator[RenderableType]:

@@ -13,10 +13,13 @@ def gate_result(task: TaskRecord) -> GateResult | None:
 
 
 def questions(task: TaskRecord, asked: Asked) -> list[Question]:
-    """The gate's questions come with choices; the planner's have none."""
+    """The trail has a gate's question with its choices written after it. The planner's have none."""
     gate = gate_result(task)
-    offered = {question.text: question for question in gate.questions} if gate else {}
-    return [offered.get(text, Question(text, ())) for text in asked.questions]
+    offered = gate.questions if gate else ()
+    return [
+        next((q for q in offered if q.options and text.startswith(f"{q.text} (")), Question(text, ()))
+        for text in asked.questions
+    ]
 
 
 def joined(replies: list[str]) -> str:

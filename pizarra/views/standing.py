@@ -70,7 +70,8 @@ def note(task: Summary) -> str:
     if task.state == "waiting":
         if task.waiting_for == "split":
             return f"{len(task.parts)} things in one request"
-        return task.detail or " ".join(task.questions[:1]) or "Its plan waits for your approval"
+        first = "".join(task.questions[:1]).partition(" (1) ")[0]
+        return task.detail or first or "Its plan waits for your approval"
     if task.state == "done" and task.branch and not task.parts:
         return task.branch + ", not tested" * (not task.tested) + ", not reviewed" * (not task.reviewed)
     if task.state == "running" and task.corrections:

@@ -45,7 +45,7 @@ def _files(text: str) -> dict[str, list[Row]]:
     for file in PatchSet(StringIO(text)):
         rows = files.setdefault(file.path, [])
         for hunk in file:
-            rows.append(Row("hunk", None, None, f"@@ line {hunk.target_start} {hunk.section_header}"))
+            rows.append(Row("hunk", None, None, f"@@ {hunk.section_header}"))
             for line in hunk:
                 shown = line.line_type + line.value.rstrip("\r\n")
                 rows.append(

@@ -51,10 +51,10 @@ def render(
     common = {"task_id": task_id, "error": error, "typed": typed or {}, "mail": mail}
     if not trail_stamp(board, task_id) and not (board.tasks / task_id / "head.json").exists():
         causes = sorted(board.rejected.glob(f"{task_id}.*.error.txt"))
-        if not arriving and not causes:
+        if not (arriving or mail or causes):
             raise HTTPException(404, f"No task has the id {task_id}.")
-        rejected = "" if arriving else causes[-1].read_text(errors="replace")
-        return page(request, "arriving", status, version, rejected=rejected, **common)
+        rejected = "" if arriving or mail else causes[-1].read_text(errors="replace")
+        return page(request, "arriving", status, version, rejected=rejected, arriving=arriving, **common)
     try:
         task, damage = check_task(board, task_id), ""
     except PizarraError as problem:
@@ -107,7 +107,7 @@ def _contents(task: TaskRecord) -> dict[str, object]:
         "costs": _by_role(task_calls(task.board, task.id)),
         "merge": f"git -C {shlex.quote(summary.repo)} merge {summary.branch}",
         "verdict_of": lambda reviewed: task.read(reviewed.verdict, Verdict),
-        "diff_of": lambda change: parse_diff(task.text(change.diff)),
+        "diff_of": lambda ref: parse_diff(task.text(ref)),
         "raw_of": lambda entry: task.trail.path(entry).read_text(errors="replace"),
         "files_of": lambda entry: dict.fromkeys(artifacts.named_in(entry)),
     }
@@ -125,6 +125,6 @@ def _is_arriving(board: Board, task_id: str) -> bool:
 
 
 def _has_mail(board: Board, task_id: str) -> bool:
-    """Whether a decision about the task waits for the supervisor."""
+    """Whether a decision about the task, or the revision that makes it, waits for the supervisor."""
     pattern = f"{task_id}.*-*.json"
     return any(board.inbox.glob(pattern)) or any(board.taken.glob(f"*/{pattern}"))

@@ -8,7 +8,7 @@ const regions = (page) => [...page.querySelectorAll("[data-live]")];
 const focusable = (node) => [...node.querySelectorAll("a, button, summary, input, select, textarea, pre")];
 // As the server sent them, since opening an entry or typing changes the page's own copy.
 const sent = new Map(regions(document).map((region) => [region.id, region.outerHTML]));
-const touched = new WeakSet();
+const touched = new WeakSet(document.querySelectorAll("form[data-typed]"));
 let version = "";
 let timer;
 
