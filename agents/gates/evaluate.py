@@ -8,7 +8,7 @@ from agents.gates import confidence, dimensions, repository
 from agents.gates.answers import added_by, is_real
 from agents.gates.category import categorise, is_pointed
 from agents.gates.continuation import context_bonus, is_continuation
-from agents.gates.evidence import READ_CHARS, Evidence, find_evidence
+from agents.gates.evidence import MENTION, READ_CHARS, Evidence, find_evidence
 from agents.gates.language import detect
 from agents.gates.prose import prose
 from agents.gates.questions import Request, ask
@@ -22,7 +22,7 @@ from schemas.base import Lang
 from schemas.gates import Dimensions, GateResult, Smell
 
 # The margin of vagueness above which a request is stopped.
-STOP_MARGIN = 0.1
+STOP_MARGIN = 0.05
 CLOSE_CALL = (2.6, 3.3)
 _GOES_ON = -0.15
 _ANSWERED = -0.6
@@ -99,7 +99,7 @@ def _doubt(text: str, has: Evidence, smells: tuple[Smell, ...], prev_assistant: 
     """Positive when the request should be stopped."""
     if not has.words and not has.pasted:
         return 3.0
-    doubt = vagueness(text, has, smells) - STOP_MARGIN
+    doubt = vagueness(text, has, smells) - STOP_MARGIN - 0.5 * bool(MENTION.search(text[:READ_CHARS]))
     if has.pasted + has.files + has.names + has.errors > 1:
         # A long text that shows code or names things is a report, however unsure its author sounds.
         doubt -= min(1.5, max(0, has.words - 40) / 50 + 0.8 * (has.pasted > 1))

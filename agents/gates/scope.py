@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from agents.gates import boundaries
-from agents.gates.clauses import Clause, find_clauses
+from agents.gates.clauses import ASIDE, Clause, find_clauses
+from agents.gates.evidence import MENTION
 from agents.gates.model import load
 from agents.gates.parts import word_parts
 from agents.gates.prose import phrases, plain, prose
@@ -13,7 +14,7 @@ from agents.gates.spelling import meant
 from agents.gates.verbs import CHANGES
 
 # Splitting at all takes a wider margin than adding one more part.
-SPLIT_MARGIN = 0.22
+SPLIT_MARGIN = 0.35
 PART_MARGIN = -0.2
 # Past these sizes it is a specification or a report, whose many sentences are about one thing.
 MAX_CHARS = 4000
@@ -52,7 +53,10 @@ def _cuts(clauses: Sequence[Clause], needed: float) -> list[int]:
     margins = model.boundary.margins(samples)
     if (whole + max(margins)) / 2 < needed:
         return []
-    return [at for at, margin in enumerate(margins, start=1) if margin >= min(PART_MARGIN, max(margins))]
+    enough = min(PART_MARGIN, max(margins))
+    # In what is already a bundle, "while you're at it, fix ..." is one more part.
+    asides = [clause.verb in CHANGES and ASIDE.search(clause.lead) for clause in clauses]
+    return [at for at, margin in enumerate(margins, start=1) if margin >= enough or asides[at]]
 
 
 def _caution(own: str, clauses: Sequence[Clause], is_reply: bool) -> float:
@@ -63,8 +67,15 @@ def _caution(own: str, clauses: Sequence[Clause], is_reply: bool) -> float:
     # "Move to pnpm:" above a list names the one task that the items are steps of.
     headed = clauses[0].verb in CHANGES and clauses[0].joint != "item" and clauses[1].joint == "item"
     orders = (announced or clauses[0].joint == "item") and len(listed) > 2 and set(listed) <= set(CHANGES)
-    orderless = not any(clause.verb in CHANGES for clause in clauses)
-    issue = words > 30 and not listed and (_TITLED.match(own) or (orderless and "\n" in own))
+    changes = sum(clause.verb in CHANGES for clause in clauses)
+    # "Read this, then explain that" is one errand.
+    errand = changes < 2 and not listed and any(clause.verb in ("step", "explain") for clause in clauses)
+    issue = words > 30 and not listed and (_TITLED.match(own) or (not changes and "\n" in own))
     # Each sentence of a long text is one more chance of a false alarm; a reply often covers several points.
     length = min(1.0, max(0, words - 70) / 100)
-    return length + 0.5 * is_reply + 0.6 * bool((headed or issue) and not announced) - 1.0 * bool(orders)
+    return (
+        length
+        + 0.8 * is_reply
+        + 0.6 * bool((headed or issue or errand or MENTION.search(own)) and not announced)
+        - 1.0 * bool(orders)
+    )

@@ -44,7 +44,9 @@ def milliseconds(text: str) -> float:
 
 
 def report(name: str, texts: Sequence[str]) -> None:
-    times = sorted(map(milliseconds, texts))
+    # The best of three rounds, as timeit advises: the slower ones measure the machine's other work.
+    rounds = [[milliseconds(text) for text in texts] for _ in range(3)]
+    times = sorted(map(min, *rounds))
     median, high = statistics.median(times), times[len(times) * 19 // 20]
     print(f"{name:48}median {median:6.2f} ms, 95% within {high:6.2f} ms")
 

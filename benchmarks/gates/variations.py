@@ -27,12 +27,25 @@ _AFTER = {
         |Luego corre los tests y haz commit.|Actualiza la documentación.|Pregúntame si te atascas.
         |Anótalo también en el changelog.|Abre un PR al terminar.""",
 }
+# Files and figures that make a request look precise without saying what is wanted.
+_FACTS = {
+    "en": """The code is in src/app/main.py and lib/store.py.|We're on Python 3.12 and Postgres 16.
+        |It's about 12,000 lines, with 85 tests.|I was reading `OrderService` and routes.ts this morning.
+        |We have 4,000 customers in 3 countries.|The repo is a Next.js app with Prisma, deployed on Vercel.
+        |Version 2.4 went out on Tuesday at 9.|This is ticket OPS-231, priority 2, due on the 14th.
+        |The API has 60 endpoints under /api/v1.|You can run it with `make dev` on port 3000.""",
+    "es": """El código está en src/app/main.py y lib/datos.py.|Usamos Java 21 y MySQL 8.
+        |Son unas 12.000 líneas, con 85 tests.|Esta mañana estuve leyendo `ServicioPedidos` y rutas.ts.
+        |Tenemos 4000 clientes en 3 países.|El repo es una app de Nuxt con Prisma, desplegada en AWS.
+        |La versión 2.4 salió el martes a las 9.|Es el ticket SOP-231, prioridad 2, para el día 14.
+        |La API tiene 60 endpoints bajo /api/v1.|Se levanta con `make dev` en el puerto 3000.""",
+}
 _JOINTS = {
     "en": " ¦and | ¦and |, ¦and |. ¦|; ¦|, ¦then |. ¦Also, | ¦and also |, ¦|\n¦|. ¦Then |. ¦Separately, ",
     "es": " ¦y | ¦y |, ¦y |. ¦|; ¦| ¦y luego |. ¦Además, | ¦y también |, ¦|\n¦|. ¦Después |. ¦Aparte, ",
 }
 _BUNDLES_PER_LANGUAGE = 450
-_PADDED_SHARE = 0.2
+_PADDED_SHARE = 0.35
 
 
 def with_typo(text: str, chance: Random) -> str:
@@ -48,7 +61,11 @@ def with_typo(text: str, chance: Random) -> str:
 
 def padded(data: Sequence[Example], chance: Random) -> Iterator[Example]:
     for example in chance.sample(data, int(_PADDED_SHARE * len(data))):
-        if chance.random() < 0.5:
+        draw = chance.random()
+        if draw < 0.45:
+            facts = chance.sample(_FACTS[example.lang].split("|"), chance.choice((1, 2)))
+            marked = " ".join([*map(str.strip, facts), example.marked])
+        elif draw < 0.75:
             marked = f"{_pick(_BEFORE[example.lang], chance)} {example.marked}"
         else:
             marked = f"{example.marked.rstrip('.')}. {_pick(_AFTER[example.lang], chance)}"
