@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 from decimal import Decimal
 
 from agents.model import prices
-from agents.model.conversation import _final_text
+from agents.model.conversation import final_text
 from agents.model.interface import CallError, Request, Turn, connect
-from agents.model.meter import _most_tokens
+from agents.model.meter import most_tokens
 from agents.model.structured import read_reply, reply_schema
-from agents.prompting import _DIVIDER, _templates, _version
+from agents.prompting import render_prompt
 from blackboard.curations import CurationFiles
-from schemas.calls import CallFailure, Feedback, Intent, Prompt, Reply, StoredReply
+from schemas.calls import CallFailure, Feedback, Intent, Reply, StoredReply
 from schemas.curation import MAX_LINE_CHARS, CuratorReply, Suggestion
 from schemas.errors import Invalid, PizarraError
 from schemas.work import ModelAccess
@@ -31,10 +31,9 @@ def suggest(
     model: ModelAccess, files: CurationFiles, record: Mapping[str, Sequence[str]], room: Callable[[], Decimal]
 ) -> tuple[Suggestion, ...]:
     """`record` holds lines by title; `room` gives the dollars that may still be spent."""
-    template = _templates().get_template("curator.j2")
-    text = template.render(record=record, most=MAX_SUGGESTIONS, longest=MAX_LINE_CHARS)
-    system, _, user = text.partition(_DIVIDER)
-    prompt = Prompt(_version("curator"), system.strip(), user.strip(), (), reply_schema(CuratorReply))
+    prompt = render_prompt(
+        "curator", (), reply_schema(CuratorReply), record=record, most=MAX_SUGGESTIONS, longest=MAX_LINE_CHARS
+    )
     headers = {"x-pizarra-role": "curator", "x-pizarra-task": files.id}
     turns: tuple[Turn, ...] = ()
     while True:
@@ -42,7 +41,7 @@ def suggest(
         if reply.stop == "refusal":
             raise NoReply("the model refused to answer")
         try:
-            return read_reply(CuratorReply, _final_text(reply)).proposals[:MAX_SUGGESTIONS]
+            return read_reply(CuratorReply, final_text(reply)).proposals[:MAX_SUGGESTIONS]
         except Invalid as error:
             if turns:
                 raise NoReply(f"the model's reply was unusable twice: {error}") from None
@@ -52,7 +51,7 @@ def suggest(
 
 def _reply(model: ModelAccess, files: CurationFiles, request: Request, room: Callable[[], Decimal]) -> Reply:
     turn, number = len(request.turns) + 1, 0
-    worst = prices.worst_case(model.price, _most_tokens(request), model.max_tokens)
+    worst = prices.worst_case(model.price, most_tokens(request), model.max_tokens)
     while True:
         number += 1
         name = f"{turn:02}-{number}"

@@ -12,7 +12,7 @@ from agents.step import Step
 from agents.tools import Toolbox
 from agents.workspace.draft import Draft
 from blackboard.memory import read_memory
-from schemas.calls import Prompt
+from schemas.calls import Prompt, Tool
 from schemas.errors import Invalid
 
 _FOLDER = Path(__file__).with_name("prompts")
@@ -25,9 +25,15 @@ def make_prompt(
     name: str, step: Step, tools: Toolbox | None, reply_schema: dict[str, Any] | None, **values: object
 ) -> Prompt:
     language = {"en": "English", "es": "Spanish"}[step.item.lang]
-    text = _templates().get_template(f"{name}.j2").render(step=step, language=language, **values)
-    system, _, user = text.partition(_DIVIDER)
-    return Prompt(_version(name), system.strip(), user.strip(), tools.offered if tools else (), reply_schema)
+    offered = tools.offered if tools else ()
+    return render_prompt(name, offered, reply_schema, step=step, language=language, **values)
+
+
+def render_prompt(
+    name: str, tools: tuple[Tool, ...], reply_schema: dict[str, Any] | None, **values: object
+) -> Prompt:
+    system, _, user = _templates().get_template(f"{name}.j2").render(**values).partition(_DIVIDER)
+    return Prompt(_version(name), system.strip(), user.strip(), tools, reply_schema)
 
 
 def house_rules(step: Step, base: Draft) -> dict[str, str]:

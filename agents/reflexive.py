@@ -11,7 +11,7 @@ from agents.model.structured import read_reply, reply_schema
 from agents.prompting import make_prompt
 from agents.step import Step, Stopped
 from agents.workspace import repository
-from blackboard.memory import read_memory
+from blackboard.memory import keeps_together, read_memory
 from schemas.gates import Dimensions, GateResult, Question
 from schemas.outcomes import Reflected
 
@@ -23,6 +23,7 @@ _NOTHING_TO_CONTINUE = {
 
 def reflect(step: Step) -> Reflected:
     repo, said = Path(step.item.repo), step.item.guidance
+    memory = read_memory(step.board, repo)
     judge = partial(
         evaluate,
         "\n".join([step.task.task, *step.task.acceptance, *step.task.files]),
@@ -30,7 +31,8 @@ def reflect(step: Step) -> Reflected:
         files=repository.tracked_files(repo, step.item.base),
         answers=[answer.text for answer in said],
         asked=[question.partition(" (1) ")[0] for answer in said for question in answer.questions],
-        memory=read_memory(step.board, repo),
+        memory=memory,
+        may_split=not keeps_together(memory),
     )
     result = judge()
     if result.skipped and not step.task.prev_assistant_preview and not said:

@@ -17,9 +17,9 @@ class CallFiles:
     """One folder: `prompt`, then for each turn `TT.reply` and `TT.feedback`, and for each try at it
     `TT-N.intent` and `TT-N.failure`. Each file is created once, so the first writer's version stands."""
 
-    def __init__(self, board: Board, task_id: str, step_name: str) -> None:
+    def __init__(self, board: Board, folder: Path) -> None:
         self._board = board
-        self._folder = board.artifacts(task_id) / "calls" / step_name
+        self._folder = folder
 
     def path(self, name: str) -> Path:
         return self._folder / f"{name}.json"
@@ -74,9 +74,13 @@ class CallFiles:
         )
 
 
+def step_files(board: Board, task_id: str, step_name: str) -> CallFiles:
+    return CallFiles(board, board.artifacts(task_id) / "calls" / step_name)
+
+
 def task_calls(board: Board, task_id: str) -> list[Call]:
     steps = sorted(path.name for path in (board.artifacts(task_id) / "calls").glob("[0-9]*"))
-    return [call for step in steps for call in CallFiles(board, task_id, step).calls()]
+    return [call for step in steps for call in step_files(board, task_id, step).calls()]
 
 
 def total(calls: list[Call], day: str | None = None) -> Decimal:

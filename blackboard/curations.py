@@ -20,8 +20,7 @@ class CurationFiles(CallFiles):
 
     def __init__(self, board: Board, curation_id: str) -> None:
         self.id = curation_id
-        self._board = board
-        self._folder = board.root / FOLDER / curation_id
+        super().__init__(board, board.root / FOLDER / curation_id)
 
     def save(self, curation: Curation) -> None:
         self.write("curation", curation)

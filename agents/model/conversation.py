@@ -8,7 +8,7 @@ from agents.model.interface import Request, Turn
 from agents.model.meter import Meter
 from agents.step import Step, Stopped
 from agents.tools import Toolbox
-from blackboard.calls import CallFiles
+from blackboard.calls import CallFiles, step_files
 from schemas import codec
 from schemas.calls import Feedback, Prompt, Reply
 from schemas.errors import Invalid
@@ -25,7 +25,7 @@ _CANNOT_GO_ON = {
 
 def converse(step: Step, prompt: Callable[[], Prompt], read: Callable[[str], T], tools: Toolbox | None) -> T:
     """Runs tools until the model's final reply passes `read`, which raises Invalid for one more try."""
-    files = CallFiles(step.board, step.item.task_id, step.item.step_name)
+    files = step_files(step.board, step.item.task_id, step.item.step_name)
     meter = Meter(step, files)
     shown = _once(files, "prompt", Prompt, prompt)
     headers = {"x-pizarra-role": step.item.role, "x-pizarra-task": step.item.task_id}
@@ -42,7 +42,7 @@ def converse(step: Step, prompt: Callable[[], Prompt], read: Callable[[str], T],
             feedback = _keep(files, name, Feedback(complaint="Continue."))
         else:
             try:
-                return read(_final_text(reply))
+                return read(final_text(reply))
             except Invalid as error:
                 if complained:
                     raise Stopped(
@@ -56,7 +56,7 @@ def converse(step: Step, prompt: Callable[[], Prompt], read: Callable[[str], T],
     raise Stopped(Failed("invalid_output", f"the model gave no final reply in {MAX_TURNS} turns"))
 
 
-def _final_text(reply: Reply) -> str:
+def final_text(reply: Reply) -> str:
     if reply.stop == "max_tokens":
         raise Invalid("it was cut off at the token limit, so keep it shorter")
     if reply.stop != "end_turn" or reply.tool_calls:

@@ -38,7 +38,7 @@ class Meter:
     def _call(self, request: Request, turn: int) -> None:
         model = self._step.model
         backend = self._step.connect(model)
-        worst = prices.worst_case(model.price, _most_tokens(request), model.max_tokens)
+        worst = prices.worst_case(model.price, most_tokens(request), model.max_tokens)
         if worst > self._left:
             raise Stopped(NeedsFunds(worst))
         self._step.check_wanted()
@@ -73,7 +73,7 @@ class Meter:
         raise Stopped(RetryLater(min(error.wait_s or 2 ** (failures - 1), MAX_WAIT_S), str(error)))
 
 
-def _most_tokens(request: Request) -> int:
+def most_tokens(request: Request) -> int:
     """An upper bound on the prompt: a token is at least one byte."""
     last = request.turns[-1] if request.turns else None
     if last and (known := prices.prompt_tokens(last.reply.usage)):

@@ -17,7 +17,7 @@ from agents.workspace.git import git, records
 from agents.workspace.repository import find_root, person
 from blackboard import history
 from blackboard.board import open_board
-from blackboard.memory import read_memory
+from blackboard.memory import keeps_together, read_memory
 from blackboard.text import typed_text
 from pizarra.notices.escape import terminal
 from schemas.errors import Invalid, PizarraError
@@ -46,7 +46,8 @@ def run(args: argparse.Namespace) -> int:
     text = typed_text(sys.stdin.buffer.read()) if args.text == "-" else _encodable(args.text)
     board = open_board(args.board)
     repo, files = _repository()
-    result = evaluate(text, previous, files=files, memory=read_memory(board, repo))
+    memory = read_memory(board, repo)
+    result = evaluate(text, previous, files=files, memory=memory, may_split=not keeps_together(memory))
     print(_json(result) if args.json else "\n".join(map(terminal, _lines(result))))
     history.record_evaluation(
         board.root / history.FILE_NAME,

@@ -4,7 +4,7 @@ from datetime import date
 from decimal import Decimal
 
 from blackboard.board import Board
-from blackboard.calls import CallFiles, task_calls, total
+from blackboard.calls import step_files, task_calls, total
 from blackboard.curations import curation_calls, curations_stamp
 from blackboard.index import Index
 from schemas.calls import Call
@@ -37,7 +37,8 @@ class Ledger:
         """Reads a task's calls, or one step's. No attempt at them may be at work: its grant stands for it."""
         board = self._board
         self._add(
-            task_id, CallFiles(board, task_id, step_name).calls() if step_name else task_calls(board, task_id)
+            task_id,
+            step_files(board, task_id, step_name).calls() if step_name else task_calls(board, task_id),
         )
 
     def count_curator(self) -> None:
