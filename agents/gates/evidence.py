@@ -41,7 +41,7 @@ _OUTCOME = phrases(
 )
 _CONDITION = phrases(
     r"""
-    when(?:ever)?, if, after, before, unless, until, every, each, because, steps, reproduce, cuando, si,
+    when(?:ever)?, if, after, (?<!like )(?<!as )before, unless, until, every, each, because, steps, reproduce, cuando, si,
     tras, despues de, antes de, hasta que, cada, porque, al \w+[aei]r(?:se|l[oa]s?)?, pasos,
     reproducir\w*
     """

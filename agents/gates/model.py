@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import repeat, takewhile
 from math import sqrt
 from pathlib import Path
@@ -98,18 +98,26 @@ def pieces(cue: str) -> list[str]:
 
 class Model:
     def __init__(self, arrays: Arrays) -> None:
+        self._arrays = arrays
         self.vectors = Vectors(arrays)
         self.familiar = unpacked(arrays["familiar"])
         """The words of the training requests, the most frequent first."""
         self.vagueness = Classifier(arrays, "vagueness")
-        self.bundle = Classifier(arrays, "bundle")
-        self.boundary = Classifier(arrays, "boundary")
+
+    # Most requests never reach these two, and a command judges only one request.
+    @cached_property
+    def bundle(self) -> Classifier:
+        return Classifier(self._arrays, "bundle")
+
+    @cached_property
+    def boundary(self) -> Classifier:
+        return Classifier(self._arrays, "boundary")
 
 
 @cache
 def load() -> Model:
     with np.load(MODEL_FILE) as arrays:
-        return Model(arrays)
+        return Model(dict(arrays))
 
 
 def packed(strings: Iterable[str]) -> NDArray[np.uint8]:

@@ -1,9 +1,9 @@
 """Relates a request to the repository's tracked paths."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
-from posixpath import basename, dirname, splitext
 
 import numpy as np
 
@@ -20,9 +20,10 @@ _CREATES = phrases(
     """
 )
 _NOT_FILES = word_set("node.js next.js nuxt.js vue.js react.js express.js three.js chart.js d3.js nest.js")
-_NOT_SOURCE = re.compile(
-    r"(?:^|/)(?:\.|tests?/|test_|__init__|docs?/|LICENSE)|\.(?:md|txt|lock|png|jpg|svg|toml|json)$"
-)
+_NOT_SOURCE = re.compile(r"/(?:\.|tests?/|test_|__init__|docs?/|LICENSE)")
+_NOT_CODE = (".md", ".txt", ".lock", ".png", ".jpg", ".svg", ".toml", ".json")
+_SEPARATORS = str.maketrans("/_-.", "    ")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SMALL = word_set("the las los del una que con para por and for with src lib app all todo toda code codigo")
 # Words whose sense in software is not the one that their vectors have.
 _GLOSSARY = {
@@ -59,7 +60,7 @@ def missing_file(text: str, files: Sequence[str]) -> tuple[str, tuple[str, ...]]
 
 def places(about: str, files: Sequence[str]) -> tuple[str, ...]:
     """The paths that the words point to; failing that, the repository's main parts."""
-    sources = [path for path in files if not _NOT_SOURCE.search(path)] or list(files)
+    sources = [p for p in files if not p.endswith(_NOT_CODE) and not _NOT_SOURCE.search(f"/{p}")] or files
     wanted = [word for word in words(about)[:40] if len(word) > 2 and word not in _SMALL]
     return _related(wanted, sources) or _main_parts(sources)
 
@@ -67,8 +68,8 @@ def places(about: str, files: Sequence[str]) -> tuple[str, ...]:
 def _similar(name: str, files: Sequence[str]) -> tuple[str, ...]:
     paths: dict[str, list[str]] = {}
     for path in files:
-        paths.setdefault(splitext(basename(path))[0].lower(), []).append(path)
-    stem = splitext(basename(name))[0].lower()
+        paths.setdefault(_without_extension(path.rpartition("/")[2]).lower(), []).append(path)
+    stem = _without_extension(name.rpartition("/")[2]).lower()
     close = get_close_matches(stem, [known for known in paths if known[:1] == stem[:1]], cutoff=0.7)
     return tuple(path for known in close for path in paths[known])[:MAX_CHOICES] or _related(
         words(stem), files
@@ -76,14 +77,26 @@ def _similar(name: str, files: Sequence[str]) -> tuple[str, ...]:
 
 
 def _related(wanted: Sequence[str], sources: Sequence[str]) -> tuple[str, ...]:
-    named = {path: set(words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", splitext(path)[0]))) for path in sources}
-    vocabulary = sorted(set().union(*named.values()) - _SMALL)
+    # Paths share most of their pieces, so each piece is spelled once, however large the repository.
+    pieces = [_without_extension(path).translate(_SEPARATORS).split() for path in sources]
+    spelled = {piece: words(_HUMP.sub(" ", piece)) for piece in set().union(*pieces)}
+    vocabulary = sorted(set().union(*spelled.values()) - _SMALL)
     english = [_GLOSSARY.get(word.removesuffix("s"), word) for word in wanted]
     stems = {word[:5].removesuffix("s") for word in (*wanted, *english)}
     hits = {word for word in vocabulary if word[:5].removesuffix("s") in stems}
     hits = hits or _translations(wanted, vocabulary[:_MAX_COMPARED])
-    ranked = sorted((-len(hits & said), len(path), path) for path, said in named.items() if hits & said)
+    found = {piece: hits.intersection(said) for piece, said in spelled.items() if not hits.isdisjoint(said)}
+    ranked = sorted(
+        (-len({word for piece in own for word in found.get(piece, ())}), len(path), path)
+        for path, own in zip(sources, pieces, strict=True)
+        if not found.keys().isdisjoint(own)
+    )
     return tuple(path for *_, path in ranked[:MAX_CHOICES])
+
+
+def _without_extension(path: str) -> str:
+    stem, _, extension = path.rpartition(".")
+    return stem if stem and stem[-1] != "/" and "/" not in extension else path
 
 
 def _translations(wanted: Sequence[str], vocabulary: Sequence[str]) -> set[str]:
@@ -100,12 +113,8 @@ def _main_parts(sources: Sequence[str]) -> tuple[str, ...]:
     if len(sources) <= MAX_CHOICES:
         return tuple(sorted(sources))
     for depth in range(1, 6):
-        sizes: dict[str, int] = {}
-        for path in sources:
-            part = "/".join(path.split("/")[:depth]) + (
-                "/" if dirname(path) and path.count("/") >= depth else ""
-            )
-            sizes[part] = sizes.get(part, 0) + 1
+        cut = (path.split("/", depth) for path in sources)
+        sizes = Counter("/".join(names[:depth]) + "/" * (len(names) > depth) for names in cut)
         if len(sizes) > 1:
             break
     return tuple(sorted(sizes, key=lambda part: (-sizes[part], part))[:MAX_CHOICES])

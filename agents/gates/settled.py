@@ -1,10 +1,13 @@
 """Works out what need not be asked: it was asked before, or the user's memory file answers it."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from agents.gates.evidence import find_evidence
 from agents.gates.prose import phrases, plain, words
-from agents.gates.topics import TOPICS, Wording
+
+if TYPE_CHECKING:
+    from agents.gates.topics import Wording
 
 # How anyone, the planner included, would word a question on the topic.
 _ASKS = {
@@ -37,6 +40,9 @@ _ANSWERS = {
 
 
 def asked_topics(asked: Sequence[str]) -> set[str]:
+    # The hook imports this module, and must not pay for msgspec and tomllib.
+    from agents.gates.topics import TOPICS
+
     settled = set()
     for question in map(plain, asked):
         ours = {
@@ -49,7 +55,7 @@ def asked_topics(asked: Sequence[str]) -> set[str]:
     return settled | ({"where", "start"} if settled & {"where", "start", "missing_file"} else set())
 
 
-def _is_worded(question: str, wording: Wording) -> bool:
+def _is_worded(question: str, wording: "Wording") -> bool:
     forms = filter(None, (wording.about, wording.bare))
     return any(all(plain(piece) in question for piece in form.split("{}")) for form in forms)
 

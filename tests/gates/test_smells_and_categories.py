@@ -20,6 +20,11 @@ def test_each_smell_is_found_in_both_languages(smell, english, spanish):
     assert find_smells(english) == find_smells(spanish) == (smell,)
 
 
+@pytest.mark.parametrize("text", ["improve it like before", "clean it up as before", "mejóralo como antes"])
+def test_a_reference_to_the_past_does_not_say_what_to_improve(text):
+    assert find_smells(text) == ("implicit_context", "vague_improvement")
+
+
 @pytest.mark.parametrize(
     "text",
     [
