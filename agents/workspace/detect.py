@@ -27,7 +27,10 @@ def detect_setup(draft: Draft, repo: Path) -> str | None:
     """A command that installs the locked dependencies, unless the user's checkout already has them."""
     locks = {"uv.lock": ".venv", "pnpm-lock.yaml": "node_modules", "package-lock.json": "node_modules"}
     lacking = any(lock in draft.files and not (repo / folder).is_dir() for lock, folder in locks.items())
-    return install_command(draft) if lacking else None
+    # An extension built among the user's sources is never lent, as it would not follow a change to them.
+    packages = {path.removesuffix("__init__.py") for path in draft.files if path.endswith("/__init__.py")}
+    built = (file.relative_to(repo).as_posix() for name in packages for file in (repo / name).glob("*.so"))
+    return install_command(draft) if lacking or any(path not in draft.files for path in built) else None
 
 
 def install_command(draft: Draft) -> str | None:

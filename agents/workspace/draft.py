@@ -1,6 +1,7 @@
 """A tree and the edits made to it. Every edit by a model passes through here, and only here."""
 
 from collections.abc import Collection
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from agents.workspace import form, paths
@@ -13,12 +14,15 @@ MAX_FILE_BYTES = 5_000_000
 
 class Draft:
     def __init__(self, store: Store, tree: str, writable: Collection[str] = ()) -> None:
-        self.files = store.files(tree)
         self.refused: list[str] = []
         self._store = store
         self._tree = tree
         self._writable = writable
         self._edits: dict[str, Blob | None] = {}
+
+    @cached_property
+    def files(self) -> dict[str, Blob]:
+        return self._store.files(self._tree)
 
     def tree(self) -> str:
         if self._edits:

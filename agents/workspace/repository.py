@@ -3,6 +3,7 @@
 import os
 import pwd
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from agents.workspace.git import GitError, git, line, records
@@ -99,7 +100,9 @@ def is_dirty(repo: Path) -> bool:
 def create_branch(repo: Path, branch: str, commit: str) -> None:
     """Creates the branch and never moves one. Finding it already at `commit` is success."""
     ref = f"refs/heads/{branch}"
-    if resolve(repo, ref) == commit:
+    create = ("update-ref", "-m", "pizarra: delivered", ref, commit, "")
+    with suppress(GitError):
+        git(repo, *create)
         return
     lock = repo / line(git(repo, "rev-parse", "--git-path", f"{ref}.lock"))
     if lock.exists():
@@ -107,7 +110,7 @@ def create_branch(repo: Path, branch: str, commit: str) -> None:
         time.sleep(0.5)
         lock.unlink(missing_ok=True)
     try:
-        git(repo, "update-ref", "-m", "pizarra: delivered", ref, commit, "")
+        git(repo, *create)
     except GitError:
         if resolve(repo, ref) != commit:
             raise

@@ -17,6 +17,7 @@ from blackboard import atomic
 from schemas.outcomes import FileChange
 
 SYMLINK, SUBMODULE = "120000", "160000"
+_LIST = ("ls-tree", "-r", "-l", "-z")
 _CACHED_BYTES = 200_000
 
 
@@ -57,7 +58,10 @@ class Store:
             with FileLock(self.folder / "copy.lock"):
                 if not marker.exists():
                     self._copy(commit)
-                    atomic.replace(marker, self.run("rev-parse", f"{commit}^{{tree}}").strip())
+                    tree = line(self.run("rev-parse", f"{commit}^{{tree}}"))
+                    # Every role lists the base, each in its own process.
+                    atomic.replace(marker.with_name(f"{tree}.files"), self.run(*_LIST, tree))
+                    atomic.replace(marker, tree.encode())
         return marker.read_text()
 
     def _copy(self, commit: str) -> None:
@@ -83,6 +87,13 @@ class Store:
     def read(self, blob: Blob) -> bytes:
         run = _remembered if blob.size <= _CACHED_BYTES else Store.run
         return run(self, "cat-file", "blob", blob.id)
+
+    def read_all(self, blobs: list[Blob]) -> Iterator[bytes]:
+        asked = "".join(f"{blob.id}\n" for blob in blobs).encode()
+        output, end = self.run("cat-file", "--batch", "--buffer", stdin=asked), -1
+        for blob in blobs:
+            start = output.index(b"\n", end + 1) + 1
+            yield output[start : (end := start + blob.size)]
 
     def write(self, data: bytes, mode: str) -> Blob:
         return Blob(mode, line(self.run("hash-object", "-w", "--stdin", stdin=data)), len(data))
@@ -164,8 +175,8 @@ def _remembered(store: Store, *arguments: str) -> bytes:
 
 @lru_cache(maxsize=8)
 def _files(store: Store, tree: str) -> dict[str, Blob]:
-    found = {}
-    for record in records(store.run("ls-tree", "-r", "-l", "-z", tree)):
+    found, kept = {}, store.folder / "bases" / f"{tree}.files"
+    for record in records(kept.read_bytes() if kept.exists() else store.run(*_LIST, tree)):
         details, _, path = record.partition("\t")
         mode, _, blob, size = details.split()
         found[path] = Blob(mode, blob, int(size) if size.isdigit() else 0)

@@ -7,6 +7,7 @@ Example: pizarra init --test "uv run pytest -q" --setup "uv sync"
 
 import argparse
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -87,6 +88,8 @@ def _failures_to_record(tried: Run, known: tuple[str, ...], agreed: bool) -> lis
     if not new:
         return []
     print(terminal("\n".join(f"  fails: {name}" for name in new[:_SHOWN])))
+    if absent := sorted(set(re.findall(r"No module named '([\w.]+)'", tried.output))):
+        print(f"Not installed: {', '.join(absent[:_SHOWN])}. Installing them, or --setup, may mend these.")
     if not agreed:
         question = f"Record these failures ({len(new)}) as known_failures, so that they block no delivery?"
         print(f"{question} [y/N] ", end="", flush=True)

@@ -1,5 +1,6 @@
 import pytest
 
+from agents.workspace import sandbox
 from tests.workspace.bench import Bench
 
 
@@ -13,7 +14,5 @@ def bench(world, monkeypatch):
 @pytest.fixture
 def old_bubblewrap(bench, monkeypatch):
     """As bubblewrap was before it had overlays."""
-    from agents.workspace import sandbox
-
     works = sandbox._works
     monkeypatch.setattr(sandbox, "_works", lambda *extra: not extra and works())

@@ -61,6 +61,13 @@ def test_installed_dependencies_are_preferred_to_a_setup(bench):
     assert (detect_setup(bench.draft(), repo), install_command(bench.draft())) == (None, "uv sync")
 
 
+def test_a_project_with_a_compiled_extension_gets_a_setup_all_the_same(bench):
+    repo = bench.use(UV | {"src/shop/__init__.py": ""})
+    (repo / ".venv").mkdir()
+    (repo / "src/shop/_fast.abi3.so").touch()
+    assert detect_setup(bench.draft(), repo) == "uv sync"
+
+
 def test_a_project_with_no_lock_file_can_be_installed_with_pip(bench):
     manifest = '[build-system]\n[project.optional-dependencies]\ntest = ["pytest"]'
     bench.use(PLAIN | {"requirements.txt": "", "pyproject.toml": manifest})

@@ -7,7 +7,7 @@ from agents.workspace.git import GitError
 from schemas.errors import Invalid
 from tests.support import script
 from tests.support.script import FIXED, plan, writes
-from tests.support.world import snapshot
+from tests.support.world import snapshot, write_files
 from tests.workspace.bench import both_ways
 
 HOOKS = ("pre-commit", "post-commit", "post-checkout", "reference-transaction", "post-index-change")
@@ -127,3 +127,14 @@ def test_a_file_name_that_is_not_utf_8_survives(bench, world):
         pytest.skip("this file system takes UTF-8 names only")
     world.commit({})
     assert bench.run("cat a*o.txt", {"calc.py": FIXED}).output == "kept"
+
+
+def test_a_branch_is_created_past_a_stale_lock_and_never_moved(world):
+    first = world.git("rev-parse", "HEAD")
+    world.commit({})
+    write_files(world.repo, {".git/refs/heads/pizarra/fix.lock": ""})
+    for _ in range(2):
+        repository.create_branch(world.repo, "pizarra/fix", first)
+    with pytest.raises(GitError, match="pizarra/fix"):
+        repository.create_branch(world.repo, "pizarra/fix", world.git("rev-parse", "HEAD"))
+    assert world.git("rev-parse", "pizarra/fix") == first

@@ -25,3 +25,10 @@ def test_the_index_of_5000_files_is_small_and_leads_with_what_the_request_is_abo
         assert len(index.text) <= MAX_CHARS and "Not listed: app/area_" in index.text
     first = overview(bench.store, bench.base, "prorate_refund").text.splitlines()[1]
     assert first == "app/billing/adjustments.py | defines prorate_refund | imports decimal"
+
+
+def test_the_file_that_defines_a_name_beats_chance_matches(bench):
+    prose = "# Let it take the second argument as a conjunction: natural_list\n"
+    bench.use({".readthedocs.yml": "the", "notes.py": prose, "lists.py": "def natural_list(): pass\n"})
+    index = overview(bench.store, bench.base, "Let natural_list take the conjunction as a second argument")
+    assert index.relevant == ["lists.py", "notes.py"]

@@ -34,6 +34,8 @@ def test_a_missing_dependency_is_not_offered_as_a_known_failure(bench, world):
     output = world.cli("init", "--yes").stdout
     assert "absent_dep" in output and "give --setup" in output
     assert "known_failures" not in written(world)[repo]
+    world.commit(RED)
+    assert "Not installed: absent_dep" in world.cli("init").stdout
 
 
 def test_init_turns_to_a_setup_when_what_is_installed_is_not_enough(bench, world):
