@@ -5,12 +5,15 @@ Run it from the clone: python -m benchmarks.web [--tasks N]
 
 import argparse
 import io
+import sqlite3
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 import httpx2
 from rich.console import Console
@@ -25,7 +28,8 @@ from tests.web import scene
 from tests.web.crowd import Copier
 
 PAGES = ("/", "/?state=ended&page=100", "/?q=77", "/trends", "/tasks/fix-total")
-REPEATS, IDLE_S = 9, 20
+REPEATS, IDLE_S = 9, 10
+Times = dict[str, tuple[float, float]]
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:
@@ -34,7 +38,7 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - started
 
 
-def time_pages(world: World) -> dict[str, tuple[float, float]]:
+def time_pages(world: World) -> Times:
     """For each page of a new server, in order: its first view, and the median of later ones."""
     base, _, token = scene.serve(world).partition("/?")
     with httpx2.Client(trust_env=False, timeout=None) as client:
@@ -64,10 +68,18 @@ def time_live_table(board: Board) -> None:
         time.sleep(2)
         used = time.process_time()
         time.sleep(IDLE_S)
-        print(f"Live table, 5 tasks waiting: {(time.process_time() - used) / IDLE_S:.2%} of a core")
+        share = (time.process_time() - used) / IDLE_S
         heard = median(seconds(table, task, task.trail.entries[-1]) for _ in range(200))
     read = median(seconds(TaskRecord.load, board, task.id) for _ in range(REPEATS)) / len(task.trail.entries)
+    print(f"Live table, counting the seconds of 5 new questions: {share:.2%} of a core")
     print(f"Its listener: {heard * 1e6:.0f} µs an entry, {heard / read:.2f} times the cost of reading one")
+
+
+def report(few: Times, many: Times, count: int) -> None:
+    print(f"{'Page, in ms':24}{'8 tasks':>9}{count:>9,}{'ratio':>7}{'first view':>12}")
+    for path in PAGES:
+        small, (first, large) = few[path][1], many[path]
+        print(f"{path:24}{small * 1e3:9.0f}{large * 1e3:9.0f}{large / small:7.1f}{first * 1e3:12.0f}")
 
 
 def main() -> None:
@@ -81,14 +93,13 @@ def main() -> None:
             board = open_board(world.board)
             few = time_pages(world)
             time_live_table(board)
-            grow(board, count - len(board.task_ids()))
-            many = time_pages(world)
+            # Only to make the board sooner: no sync, and no checkpoint each time the history is closed.
+            with patch("os.fsync"), closing(sqlite3.connect(board.root / history.FILE_NAME)) as held:
+                held.execute("SELECT count(*) FROM evaluations")
+                grow(board, count - len(board.task_ids()))
+            report(few, time_pages(world), count)
         finally:
             world.close()
-    print(f"{'Page, in ms':24}{'8 tasks':>9}{count:>9,}{'ratio':>7}{'first view':>12}")
-    for path in PAGES:
-        small, (first, large) = few[path][1], many[path]
-        print(f"{path:24}{small * 1e3:9.0f}{large * 1e3:9.0f}{large / small:7.1f}{first * 1e3:12.0f}")
 
 
 if __name__ == "__main__":

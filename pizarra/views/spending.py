@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache
@@ -35,7 +36,7 @@ def spending(board: Board, since: str = "") -> dict[str, dict[str, Decimal]]:
 def daily(board: Board, tasks: Roster, days: list[str]) -> dict[str, Decimal]:
     """The same sums as `spending`, for `days` (the last of them today), with few files read.
 
-    The index has what a task spent on the day it ended. Only one that began earlier needs its calls read."""
+    The index has what a task spent on the day it ended. Only one that began earlier needs its trail read."""
     sums = dict.fromkeys(days, Decimal(0))
     open_ids = {*tasks.waiting, *tasks.running}
     spent = [_at_rest(board, task_id, noticed) for task_id, noticed in tasks.waiting.items()]
@@ -45,7 +46,7 @@ def daily(board: Board, tasks: Roster, days: list[str]) -> dict[str, Decimal]:
         for task_id, usd in index.ended_on(day).items():
             if task_id not in open_ids:
                 within_a_day = day == days[0] or _first_day(board, task_id) == day
-                spent.append({day: usd} if within_a_day else _at_rest(board, task_id, 0))
+                spent.append({day: usd} if within_a_day else _listed(board, task_id))
     for by_day in spent:
         for day in by_day.keys() & sums.keys():
             sums[day] += by_day[day]
@@ -69,8 +70,30 @@ def _at_rest(board: Board, task_id: str, stamp: int) -> dict[str, Decimal]:
     return _by_day(board, task_id)
 
 
-class _Dated(msgspec.Struct):
+class _Charge(msgspec.Struct):
+    id: str
     at: datetime
+    cost_usd: Decimal
+
+
+class _Dated(msgspec.Struct):
+    """As much of an entry as a chart needs. Checking whole trails is the audit's job, and far slower."""
+
+    at: datetime
+    calls: tuple[_Charge, ...] = ()
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _listed(board: Board, task_id: str) -> dict[str, Decimal]:
+    """By day, from an ended task's trail. The last listing of a call stands."""
+    charges: dict[str, _Charge] = {}
+    for path in sorted((board.tasks / task_id / "trail").glob("[0-9]*.json")):
+        with suppress(OSError, msgspec.DecodeError):
+            charges |= {call.id: call for call in msgspec.json.decode(path.read_bytes(), type=_Dated).calls}
+    sums: dict[str, Decimal] = defaultdict(Decimal)
+    for charge in charges.values():
+        sums[charge.at.astimezone().date().isoformat()] += charge.cost_usd
+    return sums
 
 
 @lru_cache(maxsize=_REMEMBERED)

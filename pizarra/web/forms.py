@@ -77,6 +77,8 @@ def _answer(task_id: str, form: Form) -> Answer:
             return Answer("cancel", task_id)
         case "revise":
             return Answer("revise", task_id, text=form.get("text", ""))
+        case "approve" | "accept" if form.get("text"):
+            raise Invalid("no agent would read what you wrote; send it with the other button, or clear it")
         case "accept":
             return Answer("accept", task_id, _seq(form))
         case "approve" | "together":

@@ -109,6 +109,11 @@ def test_each_button_writes_one_inbox_file(filled, client, task_id, form, expect
         ("/tasks/stuck-old-carts", {"do": "merge"}, "does not say what to do"),
         ("/tasks/three-things", {"do": "order", "seq": "4", "place": ["1", "1", "2"]}, "the same place"),
         ("/tasks/improve-the-shop", {"do": "answer", "seq": "3", "reply-1": ""}, "the answer is empty"),
+        (
+            "/tasks/approve-new-tests",
+            {"do": "approve", "seq": "4", "text": "My words"},
+            "no agent would read",
+        ),
         ("/tasks/fix-total", {"do": "cancel"}, "already done"),
     ],
 )
