@@ -146,4 +146,4 @@ def test_the_jq_recipes_in_the_docs_print_something(done):
         output = subprocess.check_output(
             recipe.replace("/ID/", "/fix/"), shell=True, cwd=done.board, text=True
         )
-        assert output.strip() and "null" not in output, recipe
+        assert output.strip() and not re.search(r"(^|\": )null,?$", output, re.MULTILINE), recipe

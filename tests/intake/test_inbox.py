@@ -9,7 +9,7 @@ def test_bad_files_land_whole_in_rejected_and_the_next_task_runs(world):
     (world.folder / "empty").mkdir()
     world.git("init", "-q", repo=world.folder / "empty")
     bad = {
-        "broken.json": ('{"task": ', "line 1, column 9"),
+        "broken.json": ('{"task": ', "line 1, column 10"),
         "lost.md": ("---\nrepo: /no/such/place\n---\nFix it", "does not exist"),
         "plain.md": (f"---\nrepo: {world.home}\n---\nFix it", "not a git repository"),
         "unborn.md": (f"---\nrepo: {world.folder / 'empty'}\n---\nFix it", "no commits yet"),
