@@ -12,12 +12,14 @@ import select
 import signal
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
 
 from setproctitle import setproctitle
 
+from agents.gates.evaluate import evaluate
 from agents.process import exit_with, serve
 from blackboard.board import Board
 from blackboard.queues import Queue
@@ -76,12 +78,21 @@ def _start(board: Board, queue: Queue, child: Child, lifeline: int, held: int) -
             os._exit(1)
 
 
+def _preload(config: Config) -> None:
+    """What several agents would each load for themselves. A client has no connection until it is used."""
+    if config.backend == "anthropic":
+        from agents.model import claude
+
+        claude.client()
+    evaluate("Add a test for the parser, and also rename its module")
+
+
 def main(root: str, config: Config) -> None:
     logging.basicConfig(format="pizarra: %(message)s")
     setproctitle(f"pizarra nursery --board {root}")
     gc.disable()  # Collecting while the SDK is imported only slows the start.
-    if config.backend == "anthropic":
-        import agents.model.claude  # noqa: F401
+    with suppress(Exception):  # The step that needs what failed will meet it again, and report it.
+        _preload(config)
     board = Board(Path(root))
     queue = open_queue(board, config)
     gc.freeze()

@@ -5,18 +5,20 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
-TEMPORARY = ".*.tmp"
+# "content" leaves the folder unsynced: after a power cut the file is whole or not there.
+Sync = bool | Literal["content"]
 
 
-def create(path: Path, data: bytes, *, sync: bool = True) -> None:
+def create(path: Path, data: bytes, *, sync: Sync = True) -> None:
     """Writes a new file, or raises FileExistsError."""
     with _staged(path, data, sync) as temporary:
         # link, not rename: a second writer must fail, not win.
         os.link(temporary, path)
 
 
-def replace(path: Path, data: bytes, *, sync: bool = True) -> None:
+def replace(path: Path, data: bytes, *, sync: Sync = True) -> None:
     with _staged(path, data, sync) as temporary:
         temporary.replace(path)
 
@@ -38,7 +40,7 @@ def sync_folder(path: Path) -> None:
 
 
 @contextmanager
-def _staged(path: Path, data: bytes, sync: bool) -> Iterator[Path]:
+def _staged(path: Path, data: bytes, sync: Sync) -> Iterator[Path]:
     make_folder(path.parent)
     temporary = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
@@ -50,5 +52,5 @@ def _staged(path: Path, data: bytes, sync: bool) -> Iterator[Path]:
         yield temporary
     finally:
         temporary.unlink(missing_ok=True)
-    if sync:
+    if sync is True:
         sync_folder(path.parent)

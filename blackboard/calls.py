@@ -30,8 +30,8 @@ class CallFiles:
         except FileNotFoundError:
             return None
 
-    def write(self, name: str, message: Message) -> None:
-        atomic.create(self.path(name), codec.dumps(message))
+    def write(self, name: str, message: Message, *, sync: atomic.Sync = True) -> None:
+        atomic.create(self.path(name), codec.dumps(message), sync=sync)
 
     def tries(self, turn: int) -> int:
         """The highest number that a try at `turn` has taken."""

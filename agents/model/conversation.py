@@ -80,7 +80,8 @@ def _once(files: CallFiles, name: str, kind: type[codec.M], make: Callable[[], c
     """What is stored under `name`; the first attempt to get there makes it."""
     if not files.path(name).exists():
         with suppress(FileExistsError):
-            files.write(name, make())
+            # The intent that follows syncs the folder, before anything depends on this file.
+            files.write(name, make(), sync="content")
     stored = files.read(name, kind)
     assert stored
     return stored

@@ -22,8 +22,6 @@ from schemas.trail import Cancelled, FromInbox
 
 log = logging.getLogger("pizarra")
 
-# So that a flood of files does not keep results waiting.
-_BATCH = 20
 _RETRY_S = 5
 
 
@@ -52,15 +50,16 @@ class Intake:
                 self._retry_at = None
             if not self._backlog:
                 self._scan()
-            batch, self._backlog = self._backlog[:_BATCH], self._backlog[_BATCH:]
-            took = [self._consider(path) for path in batch]
+            # One at a time: the first task is at work while the next comes in, and results do not wait.
+            while self._backlog:
+                if self._consider(self._backlog.pop()):
+                    return True
         except OSError as error:
             if self._fault != error.strerror:
                 log.error("the inbox waits, because the board cannot be written: %s", error)
             self._fault, self._retry_at = error.strerror or "", time.monotonic() + _RETRY_S
             self.expecting, self.troubled = False, True
-            return False
-        return any(took) or bool(self._backlog)
+        return False
 
     def _scan(self) -> None:
         self.expecting = False
@@ -72,7 +71,7 @@ class Intake:
                     found.append((entry.stat(follow_symlinks=False).st_mtime_ns, Path(entry.path)))
                 except FileNotFoundError:
                     continue
-        self._backlog = [path for _, path in sorted(found)]
+        self._backlog = [path for _, path in sorted(found, reverse=True)]
         self._seen = {path: self._seen[path] for path in self._backlog if path in self._seen}
 
     def _is_mine(self, task_id: str) -> bool:

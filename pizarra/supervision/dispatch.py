@@ -78,6 +78,7 @@ class Dispatcher:
                 if (item.task_id, item.attempt) == (result.task_id, result.attempt):
                     with self._desk.guard(item.task_id):
                         self._apply(item, result)
+                    self.send_ready()  # At once, so that its agent works while the next result is written.
 
     def check_pulses(self) -> None:
         stall_s = max(self._desk.settings.config.stall_timeout_s, 2)

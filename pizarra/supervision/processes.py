@@ -78,6 +78,7 @@ def start_agents(board: Board, config: Config) -> Child:
     env = {
         "PIZARRA_AGENTS_CONFIG": codec.dumps(replace(config, repos={})).decode(),
         "OPENBLAS_NUM_THREADS": "1",
+        "MALLOC_ARENA_MAX": "1",  # Or glibc keeps a heap for each thread that ever ran.
     }
     return Child(board, "agents.nursery", [str(board.root)], env)
 
