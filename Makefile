@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: install demo test test-local lint
+.PHONY: install demo test test-local lint bench
 
 install: .venv/installed-base
 
@@ -20,6 +20,9 @@ lint: .venv/installed-dev .venv/installed-local
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/installed-dev .venv/installed-bench
+	$(BIN)/python -m benchmarks.speed
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Pizarra needs Python 3.11 or later; try make PYTHON=python3.11")'
