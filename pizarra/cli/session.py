@@ -47,10 +47,13 @@ def banner(board: Board, settings: Settings, repo: Path | None) -> dict[str, str
     roles: dict[str, list[str]] = {}
     for role, model in settings.models.roles.items():
         roles.setdefault(model, []).append(role)
+    models = "; ".join(f"{model} ({', '.join(names)})" for model, names in roles.items())
+    if settings.models.tests_decide:
+        models = f"{config.local_model} (local: no tester, an advisory review, and your tests decide)"
     return {
         "Inbox": str(board.inbox),
         "Repository": str(repo or "the one that each task names, else a new empty one"),
-        "Models": "; ".join(f"{model} ({', '.join(names)})" for model, names in roles.items()),
+        "Models": models,
         "Budgets": f"${config.task_budget_usd:.2f} a task, ${config.daily_budget_usd:.2f} a day",
         "Sandbox": sandbox.describe(config.sandbox),
     }

@@ -6,11 +6,13 @@ from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache
+from itertools import chain
 
 import msgspec
 
 from blackboard.board import Board
 from blackboard.calls import day_of, task_calls
+from blackboard.curations import curation_calls
 from blackboard.index import Index
 from pizarra.views.roster import Roster
 from schemas.errors import PizarraError
@@ -25,11 +27,12 @@ def spending(board: Board, since: str = "") -> dict[str, dict[str, Decimal]]:
     index = Index(board)
     earlier = (path.name for path in board.index.glob("ended/*") if path.name < since)
     over = {task_id for day in earlier for task_id in index.ended_on(day)} - set(index.open_ids())
-    for task_id in board.task_ids():
-        for call in () if task_id in over else task_calls(board, task_id):
-            if day_of(call) >= since:
-                for group, name in zip(GROUPS, (day_of(call), task_id, call.role, call.model), strict=True):
-                    sums[group][name] += call.cost_usd
+    ids = (task_id for task_id in board.task_ids() if task_id not in over)
+    of_tasks = ((task_id, call) for task_id in ids for call in task_calls(board, task_id))
+    for spender, call in chain(of_tasks, ((c.id.partition("/")[0], c) for c in curation_calls(board))):
+        if day_of(call) >= since:
+            for group, name in zip(GROUPS, (day_of(call), spender, call.role, call.model), strict=True):
+                sums[group][name] += call.cost_usd
     return {group: dict(sorted(found.items())) for group, found in sums.items()}
 
 
@@ -41,6 +44,8 @@ def daily(board: Board, tasks: Roster, days: list[str]) -> dict[str, Decimal]:
     open_ids = {*tasks.waiting, *tasks.running}
     spent = [_at_rest(board, task_id, noticed) for task_id, noticed in tasks.waiting.items()]
     spent += [_by_day(board, task_id) for task_id in tasks.running]
+    with suppress(PizarraError, OSError):
+        spent += [{day_of(call): call.cost_usd} for call in curation_calls(board)]
     index = Index(board)
     for day in days:
         for task_id, usd in index.ended_on(day).items():
