@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from blackboard import atomic
+from blackboard.home import expanded
 from schemas.errors import PizarraError
 
 FORMAT = 1
@@ -55,7 +56,7 @@ class Board:
 
 def open_board(given: str | Path | None) -> Board:
     """The board that the user means, created if it is new."""
-    root = Path(given or os.environ.get("PIZARRA_BOARD") or "~/.pizarra").expanduser().resolve()
+    root = expanded(given or os.environ.get("PIZARRA_BOARD") or "~/.pizarra").resolve()
     marker = root / "board.json"
     if not marker.exists():
         _initialise(root, marker)

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from blackboard import atomic
 from blackboard.board import Board
+from blackboard.home import expanded
 from blackboard.text import typed_text
 from schemas import codec
 from schemas.config import Config, RepoConfig
@@ -19,22 +20,22 @@ def load_config(board: Board) -> Config:
         return Config()
     except (Invalid, tomllib.TOMLDecodeError) as error:
         raise Invalid(f"{board.config}: {error}") from None
-    if config.broker and not _is_redis_url(config.broker):
+    if config.broker and not _is_url(config.broker, ("redis", "rediss")):
         # The value is not shown, because it may hold a password.
         advice = "write a /, ?, # or @ in the password as %2F, %3F, %23 or %40"
         raise Invalid(f'{board.config}: broker must be like "redis://:PASSWORD@HOST:6379/0"; {advice}')
-    if config.backend == "openai" and not config.base_url.startswith(("http://", "https://")):
+    if config.backend == "openai" and not _is_url(config.base_url, ("http", "https")):
         raise Invalid(f'{board.config}: the openai backend needs base_url, like "http://localhost:11434/v1"')
     return config
 
 
-def _is_redis_url(url: str) -> bool:
+def _is_url(url: str, schemes: tuple[str, ...]) -> bool:
     try:
         parts = urlsplit(url)
         whole = parts.hostname and parts.port != 0 and url.count("@") == parts.netloc.count("@") < 2
     except ValueError:
         return False
-    return bool(whole) and parts.scheme in ("redis", "rediss")
+    return bool(whole) and parts.scheme in schemes
 
 
 def write_repo_settings(board: Board, repo: Path, settings: dict[str, object]) -> None:
@@ -50,7 +51,7 @@ def write_repo_settings(board: Board, repo: Path, settings: dict[str, object]) -
 
 def repo_key(config: Config, repo: Path) -> str | None:
     """How the user spelled `repo` under `[repos]`."""
-    return next((key for key in config.repos if Path(key).expanduser().resolve() == repo), None)
+    return next((key for key in config.repos if expanded(key).resolve() == repo), None)
 
 
 def repo_config(config: Config, repo: Path) -> RepoConfig:

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from blackboard.home import expanded
 from blackboard.text import typed_text
 from schemas.config import TestPolicy
 from schemas.errors import PizarraError
@@ -22,7 +23,7 @@ _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
 def granted_variables(policy: TestPolicy, repo: Path) -> dict[str, str]:
     found = {}
     if policy.env_file:
-        path = repo / Path(policy.env_file).expanduser()
+        path = repo / expanded(policy.env_file)
         if not path.is_file():
             raise PizarraError(f"the env_file {path} does not exist")
         for row in typed_text(path.read_bytes()).splitlines():

@@ -15,6 +15,7 @@ from mcp.types import ToolAnnotations
 from agents.workspace.repository import person
 from blackboard import history
 from blackboard.board import Board
+from blackboard.home import expanded
 from pizarra.claude_code.gate import judge
 from pizarra.claude_code.settings import SERVER
 from pizarra.intake.post import is_in_inbox, post_task, repository_here
@@ -82,7 +83,7 @@ def make_server(board: Board) -> MCPServer[Any]:
         with _explained():
             if not task.strip():
                 raise Invalid("task is empty; say what should be done")
-            folder = Path(repo).expanduser() if repo else repository_here()
+            folder = expanded(repo) if repo else repository_here()
             if folder is None:
                 raise Invalid(f"{Path.cwd()} is no repository to work in; give `repo`")
             # Posted as JSON, where `task` is only ever text: front matter in it sets nothing.

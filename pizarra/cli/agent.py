@@ -15,6 +15,7 @@ from typing import get_args
 from agents.process import serve
 from blackboard.board import open_board
 from blackboard.config import load_config
+from blackboard.home import expanded
 from blackboard.transport import open_queue
 from pizarra.notices.escape import terminal
 from schemas.base import Role
@@ -32,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     board = open_board(args.board)
     config = load_config(board)
     if args.work:
-        board.work = args.work.expanduser().resolve()
+        board.work = expanded(args.work).resolve()
     elif config.broker:
         # Caches are guarded by locks, and hosts share no lock.
         board.work = board.work / "hosts" / socket.gethostname()

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from agents.workspace.repository import find_root
 from blackboard.board import Board, open_board
+from blackboard.home import expanded
 from pizarra.audit import bundle, commits
 from pizarra.audit.check import check_task, known_ids
 from pizarra.cli import values
@@ -61,7 +62,7 @@ def _by_id(board: Board, args: argparse.Namespace) -> tuple[list[TaskRecord], bo
 
 
 def _by_commit(board: Board, args: argparse.Namespace) -> tuple[list[TaskRecord], bool]:
-    origin = commits.trace(board, args.commit, find_root(args.repo.expanduser()) if args.repo else Path.cwd())
+    origin = commits.trace(board, args.commit, find_root(expanded(args.repo)) if args.repo else Path.cwd())
     for task in origin.tasks:
         asked = task.state.submitted
         print(one_line(f"{task.id}, found by {origin.found_by}: {asked.title} (asked by {asked.by})"))

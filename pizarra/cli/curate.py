@@ -11,6 +11,7 @@ from pathlib import Path
 from agents.workspace.repository import find_root
 from blackboard.board import open_board
 from blackboard.curations import lock_path
+from blackboard.home import expanded
 from blackboard.queues import try_lock
 from pizarra.curation.proposals import applied
 from pizarra.curation.session import Session
@@ -31,12 +32,12 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     board = open_board(args.board)
-    repo = find_root(args.repo.expanduser()) if args.repo else repository_here()
+    repo = find_root(expanded(args.repo)) if args.repo else repository_here()
     if not (lock := try_lock(lock_path(board))):
         raise PizarraError(f"another `pizarra curate` is running on {board.root}")
     try:
-        session = Session(board, repo, (args.memory or board.memory).expanduser().resolve())
-        proposals = session.propose(args.since, args.transcript and args.transcript.expanduser())
+        session = Session(board, repo, expanded(args.memory or board.memory).resolve())
+        proposals = session.propose(args.since, args.transcript and expanded(args.transcript))
         print(terminal(session.account))
         _go_through(session, proposals)
     finally:

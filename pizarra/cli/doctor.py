@@ -9,7 +9,6 @@ import secrets
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import get_args
 
 from agents.model.local.fetch import check_extra
@@ -18,6 +17,7 @@ from agents.workspace.git import git, line
 from blackboard import atomic, presence
 from blackboard.board import Board, open_board
 from blackboard.config import load_config
+from blackboard.home import expanded
 from blackboard.queues import BEAT_S
 from blackboard.transport import open_queue
 from pizarra.notices.escape import terminal
@@ -74,7 +74,7 @@ def _git(board: Board) -> str:
 
 def _config(board: Board) -> str:
     for folder in load_config(board).repos:
-        repository.find_root(Path(folder).expanduser())
+        repository.find_root(expanded(folder))
     return str(board.config) if board.config.exists() else f"the defaults; there is no {board.config}"
 
 

@@ -9,7 +9,6 @@ import argparse
 import os
 import re
 import sys
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -21,6 +20,7 @@ from agents.workspace.store import Store
 from agents.workspace.suite import Run, Suite, lacks_dependencies
 from blackboard.board import open_board
 from blackboard.config import load_config, repo_config, write_repo_settings
+from blackboard.home import expanded
 from pizarra.notices.escape import terminal
 from pizarra.supervision.settings import test_policy
 from schemas.errors import PizarraError
@@ -38,7 +38,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     board = open_board(args.board)
     config = load_config(board)
-    repo = repository.find_root(Path(args.repo).expanduser())
+    repo = repository.find_root(expanded(args.repo))
     own = repo_config(config, repo)
     store = Store(board.work, repo)
     tree = store.copy_commit(repository.resolve_base(repo, own.base or "HEAD"))

@@ -11,6 +11,7 @@ from typing import get_args
 
 from agents.workspace.repository import find_root
 from blackboard.board import open_board
+from blackboard.home import expanded
 from pizarra.claude_code import setup
 from pizarra.curation.user_file import consent
 from schemas.base import Lang
@@ -33,7 +34,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     places = setup.user_places() if args.user else setup.project_places(_project())
     if args.instructions:
-        places = places._replace(instructions=args.instructions.expanduser().absolute())
+        places = places._replace(instructions=expanded(args.instructions).absolute())
     if args.uninstall:
         changes = setup.uninstalling(places)
     else:

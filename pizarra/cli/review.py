@@ -13,6 +13,7 @@ from agents.panel.diff import read_diff
 from agents.workspace import repository
 from blackboard.board import Board, open_board
 from blackboard.config import repo_config
+from blackboard.home import expanded
 from pizarra.cli import values
 from pizarra.cli.stopping import stop_requests
 from pizarra.intake.inbox import DIFF_SUFFIXES
@@ -74,7 +75,7 @@ def _post(board: Board, args: argparse.Namespace) -> str | None:
 
 def _repository(given: str | None) -> Path | None:
     try:
-        return repository.find_root(Path(given or ".").expanduser())
+        return repository.find_root(expanded(given or "."))
     except Invalid:
         if given:
             raise

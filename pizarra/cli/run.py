@@ -6,11 +6,11 @@ Example: pizarra run --repo ~/shop
 """
 
 import argparse
-from pathlib import Path
 from typing import get_args
 
 from agents.workspace.repository import find_root
 from blackboard.board import open_board
+from blackboard.home import expanded
 from pizarra.cli.demo import demonstrate
 from pizarra.cli.session import run_board
 from pizarra.curation.reminder import remind
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     board = open_board(args.board)
     if args.demo:
         return demonstrate(board, args.backend)
-    repo = find_root(Path(args.repo).expanduser()) if args.repo else repository_here()
+    repo = find_root(expanded(args.repo)) if args.repo else repository_here()
     code = run_board(board, Settings(board, args.backend), Options(repo, args.once))
     remind(board)
     return code

@@ -10,12 +10,12 @@ import msgspec
 
 from blackboard.board import Board, open_board
 from pizarra.intake.inbox import is_leftover
-from pizarra.intake.post import find_task
+from pizarra.intake.post import find_unread
 from pizarra.notices.escape import one_line, terminal
 from pizarra.supervision.lock import is_supervised
 from pizarra.terminal.plain import is_terminal
 from pizarra.views.standing import STATES
-from pizarra.views.summary import Summary, load_summary, summaries
+from pizarra.views.summary import Summary, load_summary, summaries, unread_summary
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,8 +26,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     board = open_board(args.board)
-    if args.id:
-        found = list(filter(None, [load_summary(board, find_task(board, args.id))]))
+    if args.id and (unread := find_unread(board, args.id)):
+        found = [unread_summary(unread)]
+    elif args.id:
+        found = list(filter(None, [load_summary(board, board.find(args.id))]))
     else:
         found = summaries(board, args.all)
     if args.json:

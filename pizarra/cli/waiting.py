@@ -12,7 +12,10 @@ from pizarra.cli.stopping import stop_requests
 from pizarra.intake.post import post_answer, post_task
 from pizarra.notices.escape import terminal
 from pizarra.supervision.follow import Follower
+from pizarra.supervision.lock import is_supervised
+from pizarra.supervision.settings import Settings
 from pizarra.supervision.state import End, Wait
+from pizarra.supervision.supervisor import check_credentials
 from pizarra.supervision.task import TaskRecord
 from pizarra.terminal.plain import is_terminal
 from schemas.errors import Invalid
@@ -22,6 +25,8 @@ log = logging.getLogger("pizarra")
 
 
 def submit_and_wait(board: Board, request: Task) -> int:
+    if not is_supervised(board):
+        check_credentials(board, Settings(board))
     task_id = post_task(board, request)
     print(task_id)
     # The table leaves the screen while a question is asked, so each stretch has its own listener.

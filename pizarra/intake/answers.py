@@ -18,7 +18,7 @@ def check(task: TaskRecord, answer: Answer) -> Wait | None:
     """The question that `answer` answers, if any. Raises Invalid if it does not fit the task."""
     state, step = task.state, task.state.next
     if answer.command == "revise":
-        if not state.delivered:
+        if not to_revise(task).state.delivered:
             raise Invalid(f"{task.id} has delivered no commit, so there is nothing to revise")
         if not answer.text:
             raise Invalid("a revision needs text that says what to change")
@@ -46,6 +46,12 @@ def check(task: TaskRecord, answer: Answer) -> Wait | None:
         raise Invalid(f"{task.id} has no escalated work to accept; answer it or cancel it")
     _order(task, step, answer.text)
     return step
+
+
+def to_revise(task: TaskRecord) -> TaskRecord:
+    """The task itself or, for a finished split, the last part with a commit."""
+    ids = [part.id for part in task.state.ended if part.commit]
+    return TaskRecord.load(task.board, ids[-1]) if ids and task.state.next == End("done") else task
 
 
 def to_event(task: TaskRecord, answer: Answer, arrival: Arrival, by: str) -> Answered | Accepted | Cancelled:

@@ -13,7 +13,7 @@ from schemas.errors import Invalid
 MAX_DEPTH = 50
 _MAX_ALIASES = 10
 SEVERAL = "the file holds several tasks; give each a file of its own"
-_TITLE = r"(?P<title>[^\n{\[]*\n\s*?)??"
+_TITLE = r"(?P<title>[^\n]*\n\s*?)??"
 _BLOCK = r"^---[ \t]*\n(?P<block>.*?)^(?:---|\.\.\.)[ \t]*$"
 
 
@@ -46,29 +46,41 @@ def front_matter(text: str, known: Collection[str]) -> tuple[dict[str, Any], str
     """The fields and the text after them. Markdown that merely opens with a rule has no fields."""
     text = text.strip()
     found = re.match(_TITLE + _BLOCK, text, re.MULTILINE | re.DOTALL)
-    if not found or not _names_fields(found["block"], known, strictly=bool(found["title"])):
+    if not found or not _names_fields(found["block"], known, titled=bool(found["title"])):
         return {}, text
     body = text[found.end() :].strip()
     unfenced = re.sub(r"(?ms)^```.*?^```", "", body)
-    if any(
-        _names_fields(block, known, strictly=True) for block in re.split(r"(?m)^---[ \t]*\n", unfenced)[1:]
-    ):
+    if any(_is_another_task(block, known) for block in re.split(r"(?m)^---[ \t]*\n", unfenced)[1:]):
         raise Invalid(SEVERAL)
     first_line = text[: found.start("block")].count("\n")
     return _yaml_fields(found["block"], first_line), f"{found['title'] or ''}{body}".strip()
 
 
-def _names_fields(block: str, known: Collection[str], *, strictly: bool) -> bool:
+def _keys(block: str) -> list[str]:
+    """The keys of a block that opens with one."""
     rows = [row for row in block.splitlines() if row.strip() and not row.lstrip().startswith("#")]
     pairs = [re.match(r"""\s*["']?([A-Za-z][\w -]{0,30}?)["']?[ \t]*:""", row) for row in rows]
-    keys = [pair[1] for pair in pairs if pair]
-    if not pairs or not pairs[0]:
-        return False
-    if strictly:
-        return all(field_name(key) in known for key in keys) and any(key in known for key in keys)
-    # `Note: …` between two rules is prose; `repository: …` is a field with the wrong name.
-    near = any(get_close_matches(field_name(key), known, n=1, cutoff=0.8) for key in keys)
-    return near or all(re.fullmatch(r"[a-z][a-z0-9_]*", key) for key in keys)
+    return [pair[1] for pair in pairs if pair] if pairs and pairs[0] else []
+
+
+def _names_fields(block: str, known: Collection[str], *, titled: bool) -> bool:
+    """`Note: …` between two rules is prose; `Budget: …` is a field with the wrong name."""
+    keys = _keys(block)
+    names = [field_name(key) for key in keys]
+    if any(get_close_matches(name, known, n=1, cutoff=0.9 if titled else 0.8) for name in names):
+        return True
+    if any(
+        len(name) > 3 and (field.startswith(name) or name == "repository")
+        for name in names
+        for field in known
+    ):
+        return True
+    return bool(keys) and not titled and all(re.fullmatch(r"[a-z][a-z0-9_]*", key) for key in keys)
+
+
+def _is_another_task(block: str, known: Collection[str]) -> bool:
+    keys = _keys(block)
+    return all(field_name(key) in known for key in keys) and any(key in known for key in keys)
 
 
 def _yaml_fields(block: str, first_line: int) -> dict[str, Any]:
@@ -84,7 +96,7 @@ def _yaml_fields(block: str, first_line: int) -> dict[str, Any]:
         place = f"line {first_line + mark.line + 1}, column {mark.column + 1}: " if mark else ""
         advice = "put quotes around a value that holds *, : or #"
         raise Invalid(f"{place}the front matter is not valid YAML: {error.problem}; {advice}") from None
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise Invalid(f"the front matter is not valid YAML: {error}") from None
 
 

@@ -1,5 +1,6 @@
 """The only way in: each inbox file becomes one trail entry, or lands whole in `rejected/`."""
 
+import errno
 import logging
 import os
 import stat
@@ -23,6 +24,8 @@ from schemas.trail import Cancelled, FromInbox
 log = logging.getLogger("pizarra")
 
 _RETRY_S = 5
+# These are no fault of the file's, so it is kept and tried again.
+_BOARD_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO, errno.EMFILE, errno.ENOMEM, errno.EAGAIN)
 
 
 class Intake:
@@ -108,7 +111,9 @@ class Intake:
             return False
         try:
             read_letter(path.name, inbox.read_whole(path))
-        except Invalid:
+        except FileNotFoundError:
+            raise
+        except Exception:
             self.expecting |= fresh  # Its writer may open it again to finish.
             return not fresh
         return True
@@ -122,10 +127,12 @@ class Intake:
                 self._submit(letter.message, arrival)
             else:
                 self._answer(letter.message, letter, arrival)
-        except OSError:
-            raise
         except Exception as error:
-            cause = str(error) if isinstance(error, PizarraError) else f"a defect in Pizarra: {error!r}"
+            if isinstance(error, OSError) and error.errno in _BOARD_FAULTS:
+                raise
+            cause = (
+                str(error) if isinstance(error, PizarraError | OSError) else f"a defect in Pizarra: {error!r}"
+            )
             kept = inbox.reject(self._board, taken, f"inbox/{taken.name}: {cause}")
             log.error("rejected %s: %s (kept as %s)", taken.name, cause, kept)
             self.troubled = True
@@ -155,7 +162,7 @@ class Intake:
 
     def _answer(self, answer: Answer, letter: Letter, arrival: Arrival) -> None:
         desk, task_id = self._desk, self._board.find(answer.task_id)
-        if task_id in desk.halted:
+        if task_id in desk.halted and answer.command != "cancel":
             raise Invalid(f"{task_id} is stopped by a fault; mend that first: {desk.halted[task_id]}")
         task = desk.tasks.get(task_id) or TaskRecord.load(self._board, task_id)
         if any(
@@ -170,6 +177,7 @@ class Intake:
         )
         if answer.command == "revise":
             answers.check(task, answer)
+            task = answers.to_revise(task)
             self._submit(_revision(task, answer, by), arrival, parent=task)
             return
         event = answers.to_event(task, answer, arrival, by)

@@ -1,6 +1,7 @@
 """Writes inbox files for the command line, the web page and the MCP server. No supervisor need be running."""
 
 import os
+import re
 import secrets
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 from agents.workspace import paths, repository
 from blackboard import artifacts, atomic
 from blackboard.board import Board
+from blackboard.home import expanded
 from pizarra.intake import answers
 from pizarra.intake.submission import is_diff_path, slug
 from pizarra.intake.task_file import read_letter
@@ -23,7 +25,7 @@ from schemas.inbox import Answer, Task
 def post_task(board: Board, task: Task) -> str:
     """The new task's id. Raises Invalid at once for most of what the supervisor would reject later."""
     task_id = task.id or _new_id(board, task.task or task.review or "")
-    repo = repository.find_root(Path(task.repo).expanduser()) if task.repo else None
+    repo = repository.find_root(expanded(task.repo)) if task.repo else None
     if repo and task.base:
         repository.resolve_base(repo, task.base)
     if repo and task.review and not is_diff_path(task.review):
@@ -48,8 +50,8 @@ def post_diff(board: Board, task: Task, name: str, diff: bytes) -> str:
 def post_answer(board: Board, answer: Answer) -> str:
     """The id of the task that the answer moves; for `revise`, the new one. With no `seq`, it answers what is
     being asked now."""
-    if answer.command == "cancel" and is_in_inbox(board, answer.task_id):
-        task_id, folder = answer.task_id, board.root
+    if answer.command == "cancel" and (unread := find_unread(board, answer.task_id)):
+        task_id, folder, answer = unread, board.root, replace(answer, task_id=unread)
     else:
         task = TaskRecord.load(board, find_task(board, answer.task_id))
         task_id, folder = task.id, task.repo if task.repo.is_dir() else board.root
@@ -65,9 +67,21 @@ def post_answer(board: Board, answer: Answer) -> str:
 
 
 def find_task(board: Board, prefix: str) -> str:
-    if is_in_inbox(board, prefix) and not (board.tasks / prefix / "head.json").exists():
-        raise Invalid(f"{prefix} is still in the inbox; `pizarra run` takes it in")
+    if unread := find_unread(board, prefix):
+        raise Invalid(f"{unread} is still in the inbox; `pizarra run` takes it in")
     return board.find(prefix)
+
+
+def find_unread(board: Board, prefix: str) -> str | None:
+    """The one submitted task that `prefix` names, if it has no trail yet."""
+    if not re.fullmatch(r"[\w-]{1,80}", prefix) or (board.tasks / prefix / "head.json").exists():
+        return None
+    # The inbox first: a file goes from there to `.taken`, and then gets its trail.
+    files = [*board.inbox.glob(f"{prefix}*.json"), *board.taken.glob(f"*/{prefix}*.json")]
+    ids = {path.stem for path in files if "." not in path.stem}
+    if prefix in ids:
+        return prefix
+    return ids.pop() if len(ids) == 1 and not any(board.tasks.glob(f"{prefix}*/head.json")) else None
 
 
 def is_in_inbox(board: Board, task_id: str) -> bool:

@@ -10,6 +10,7 @@ from agents.workspace import paths, repository
 from blackboard import artifacts
 from blackboard.board import Board
 from blackboard.config import repo_config
+from blackboard.home import expanded
 from pizarra.intake.inbox import DIFF_SUFFIXES, read_whole
 from pizarra.notices.escape import one_line
 from pizarra.review import subject
@@ -115,7 +116,7 @@ def _repository(given: str | None, default: Path | None) -> Path | None:
     if given is None:
         return default
     try:
-        folder = (default or Path()) / Path(given).expanduser()
+        folder = (default or Path()) / expanded(given)
         decomposed = Path(unicodedata.normalize("NFD", str(folder)))
         return repository.find_root(decomposed if decomposed.is_dir() and not folder.is_dir() else folder)
     except (OSError, RuntimeError) as error:

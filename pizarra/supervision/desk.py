@@ -82,6 +82,7 @@ class Desk:
 
     def apply(self, task: TaskRecord, actor: str, event: Event) -> None:
         """Like `record`, but a failure to write is raised, so that the person's file is kept."""
+        self.tasks[task.id] = task  # A task that a fault has stopped can still be cancelled.
         try:
             self._append(task, actor, event)
         except OSError:

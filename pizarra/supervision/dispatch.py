@@ -52,6 +52,7 @@ class Dispatcher:
         self._local_url = local_url
         self._in_scope = in_scope
         self._seats: dict[str, dict[Work, Seat]] = {}
+        self._unserved: set[str] = set()
         desk.withdraw = self.withdraw
 
     @property
@@ -86,7 +87,13 @@ class Dispatcher:
             with self._desk.guard(item.task_id):
                 seat = self._seats.get(item.task_id, {}).get(item.work)
                 pulse = self._queue.pulse(item)
-                hung = seat and isinstance(pulse, int) and seat.silence.seconds(pulse) > stall_s
+                stalled = seat and seat.silence.seconds(pulse) > stall_s
+                hung = stalled and isinstance(pulse, int)
+                if stalled and pulse == "queued" and item.role not in self._unserved:
+                    self._unserved.add(item.role)
+                    log.warning(
+                        "steps wait for a free %s; `pizarra agent %s` starts one", item.role, item.role
+                    )
                 if seat and (pulse == "lost" or hung):
                     self._take_back(seat)
                     lost = Crashed(f"the {item.role} agent {'hung' if hung else 'stopped'} during this step")
@@ -161,8 +168,9 @@ class Dispatcher:
         return any(
             ROLE_OF[work.job] == role and seats.get(work, Seat()).not_before <= now
             for task_id, seats in self._seats.items()
-            if task_id in self._desk.ready
-            for work in self._desk.ready[task_id].state.crashes
+            if (task := self._desk.ready.get(task_id)) and isinstance(task.state.next, Run)
+            for work in task.state.crashes
+            if work in task.state.next.works
         )
 
     def _apply(self, item: WorkItem, result: Result) -> None:

@@ -22,7 +22,7 @@ from pizarra.supervision.state import (
 from schemas import outcomes, trail
 from schemas.base import Work
 from schemas.trail import Entry
-from schemas.work import Guidance
+from schemas.work import ROLE_OF, Guidance
 
 MAX_CRASHES = 3
 MAX_GATE_ROUNDS = 2
@@ -86,7 +86,9 @@ def _step_ended(state: State, outcome: outcomes.Outcome) -> State:
         case outcomes.Scoped():
             following = Ask("split") if outcome.parts else run("baseline")
             return replace(state, parts=outcome.parts, next=following, resume=run("baseline"))
-        case outcomes.Failed() if state.next == run("review") and state.models.tests_decide:
+        case outcomes.Failed() if (
+            state.next == run("review") and state.models.tests_decide and state.is_tested
+        ):
             return replace(state, next=Deliver())
         case outcomes.Failed():
             return replace(state, next=Escalate(outcome.reason, outcome.detail), resume=state.next)
@@ -136,8 +138,9 @@ def _crashed(state: State, crash: trail.Crashed, entry: Entry) -> State:
 
 def _reconfigured(state: State, change: trail.Reconfigured, seq: int) -> State:
     """Another model cannot continue a conversation; other test settings need another baseline."""
-    if change.models != state.models:
-        state = replace(state, models=change.models, step=seq)
+    roles = [ROLE_OF[work.job] for work in state.next.works] if isinstance(state.next, Run) else []
+    was, now = ((m.backend, m.whole_files, *map(m.roles.get, roles)) for m in (state.models, change.models))
+    state = replace(state, models=change.models, step=state.step if was == now else seq)
     if change.tests != state.tests and state.baselined and isinstance(state.next, Run):
         job = state.next.works[0].job
         judged = state.verified and state.verified.change == state.change
@@ -146,5 +149,5 @@ def _reconfigured(state: State, change: trail.Reconfigured, seq: int) -> State:
         ):
             job = "verify"
         following = state.after_baseline if job == "baseline" else job
-        state = replace(state, next=run("baseline"), after_baseline=following, step=seq)
+        state = replace(state, next=run("baseline"), after_baseline=following, step=seq, crashes=())
     return replace(state, tests=change.tests)

@@ -39,12 +39,20 @@ class Follower:
                 raise KeyboardInterrupt
             if not pending and not task:
                 raise PizarraError(self._rejection())
-            if supervised_once:
-                notices = (self._board.notice(task.id if task else self._task_id), self._board.pause_notice)
-                said = next((notice.read_text() for notice in notices if notice.exists()), "")
-                raise PizarraError(f"{self._task_id} cannot go on yet; it stays on the board\n{said}".strip())
-            supervised_once = not is_supervised(self._board) and self._supervise(stopping)
+            supervised = is_supervised(self._board)
+            obstacle = self._obstacle(task) if supervised or supervised_once else ""
+            if obstacle or supervised_once:
+                raise PizarraError(
+                    f"{self._task_id} cannot go on yet; it stays on the board\n{obstacle}".strip()
+                )
+            supervised_once = not supervised and self._supervise(stopping)
             time.sleep(0 if supervised_once else _POLL_S)
+
+    def _obstacle(self, task: TaskRecord | None) -> str:
+        try:
+            return (task and task.fault()) or self._board.pause_notice.read_text()
+        except FileNotFoundError:
+            return ""
 
     def _supervise(self, stopping: Callable[[], bool]) -> bool:
         only = frozenset({self._task_id})

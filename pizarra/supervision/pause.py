@@ -20,7 +20,6 @@ class Pause:
         self._board = board
         self._wait_s = self._trial_at = 0.0
         self._since: datetime | None = None
-        board.pause_notice.unlink(missing_ok=True)
 
     @property
     def on(self) -> bool:

@@ -90,7 +90,9 @@ def start_local_model(board: Board, config: Config) -> tuple[Child, str]:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     output = board.work / "local-model.log"
-    server = Child(board, "agents.model.local.server", [str(file), str(port)], {}, output)
+    # By default its threads spin while they wait for each other, and one other busy process then stalls them.
+    env = {"GOMP_SPINCOUNT": "3000"}
+    server = Child(board, "agents.model.local.server", [str(file), str(port)], env, output)
     deadline = time.monotonic() + _LOAD_LIMIT_S
     while server.alive and time.monotonic() < deadline:
         try:

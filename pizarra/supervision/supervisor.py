@@ -27,6 +27,7 @@ from schemas.errors import PizarraError
 log = logging.getLogger("pizarra")
 
 _CHORES_S = 0.5
+_INTERRUPTED = 130
 NO_CREDENTIALS = (
     "there is no model to work with. Either set ANTHROPIC_API_KEY, or put "
     'backend = "local" in {config} to use a small embedded model that needs no key'
@@ -52,6 +53,7 @@ def supervise(board: Board, settings: Settings, options: Options) -> int:
         # Before the lock's release, so that the board is free while the last notifications go out.
         notifier = stack.enter_context(Notifier(board, settings))
         stack.callback(lock.release)
+        board.pause_notice.unlink(missing_ok=True)
         config = settings.config
         sandbox.is_sandboxed(config.sandbox)
         check_credentials(board, settings)
@@ -112,7 +114,7 @@ def _loop(
                 halted = desk.halted.keys() & options.only if options.only else desk.halted
                 return 3 if mine or halted or intake.troubled else 0
         watch.wait(0 if more else dispatcher.poll_s if intake.expecting or desk.ready else _CHORES_S)
-    return 0
+    return _INTERRUPTED if options.once else 0
 
 
 def _in_scope(task: TaskRecord, options: Options) -> bool:

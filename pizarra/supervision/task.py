@@ -35,6 +35,14 @@ class TaskRecord:
     def request(self) -> Task:
         return self.read(self.state.submitted.request, Task)
 
+    def fault(self) -> str:
+        """The notice of a fault that has stopped the task. A question's notice opens with front matter."""
+        try:
+            notice = self.board.notice(self.id).read_text(errors="replace")
+        except FileNotFoundError:
+            return ""
+        return notice if notice.startswith(f"# {self.id} is stopped") else ""
+
     def listed_calls(self) -> dict[str, Call]:
         """A call is listed again when more is known of it; the last listing stands."""
         return {call.id: call for entry in self.trail.entries for call in entry.calls}

@@ -67,13 +67,21 @@ def load_summary(board: Board, task_id: str) -> Summary | None:
         )
 
 
+def unread_summary(task_id: str) -> Summary:
+    """For a task that is still in the inbox."""
+    now = datetime.now(UTC)
+    return Summary(id=task_id, state="running", step="inbox", submitted_at=now, updated_at=now)
+
+
 def summarise(task: TaskRecord) -> Summary:
     state, step = task.state, task.state.next
     asked = step.event if isinstance(step, Wait) else None
     escalated = asked if isinstance(asked, Escalated) else None
     # The trail lists a step's calls when the step ends; until then only their files show them.
     calls = list(task.listed_calls().values()) if step == End("done") else task_calls(task.board, task.id)
-    fixed = state.delivering
+    fault = "" if isinstance(step, End | Wait) else task.fault()
+    # A split is as tested and as reviewed as all of its parts.
+    makers = [TaskRecord.load(task.board, part.id).state for part in state.ended if part.commit] or [state]
     last_part = next((f"pizarra/{part.id}" for part in reversed(state.ended) if part.commit), None)
     return Summary(
         id=task.id,
@@ -81,19 +89,23 @@ def summarise(task: TaskRecord) -> Summary:
         parent=state.submitted.parent,
         repo=state.submitted.repo,
         base=state.submitted.base,
-        state=step.state if isinstance(step, End) else "waiting" if asked else "running",
-        waiting_for=asked.waiting_for if isinstance(asked, Asked) else "escalation" if asked else None,
-        reason=escalated.reason if escalated else None,
+        state=step.state if isinstance(step, End) else "waiting" if asked or fault else "running",
+        waiting_for=asked.waiting_for
+        if isinstance(asked, Asked)
+        else "escalation"
+        if asked or fault
+        else None,
+        reason=escalated.reason if escalated else "environment" if fault else None,
         questions=asked.questions if isinstance(asked, Asked) else (),
         parts=state.parts,
         corrections=state.corrections,
         cost_usd=float(total(calls)),
         branch=state.delivered.branch if state.delivered else last_part,
-        tested=fixed.tested if fixed else state.is_tested,
-        reviewed=fixed.reviewed if fixed else state.is_approved,
+        tested=all(maker.is_tested for maker in makers),
+        reviewed=all(m.delivering.reviewed if m.delivering else m.is_approved for m in makers),
         title=state.submitted.title,
         step=_step_name(task),
-        detail=escalated.detail if escalated else "",
+        detail=escalated.detail if escalated else fault,
         submitted_at=task.trail.entries[0].at,
         updated_at=task.trail.entries[-1].at,
     )

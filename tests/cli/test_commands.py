@@ -40,7 +40,8 @@ def test_submit_fills_in_the_repository_and_has_a_flag_for_each_field(world):
 
 def test_a_task_can_be_cancelled_before_it_is_taken_in(world):
     task_id = world.cli("submit", script.REQUEST).stdout.strip()
-    world.cli("cancel", task_id)
+    assert world.status(task_id)["step"] == "inbox"
+    world.cli("cancel", task_id[:5])
     world.run()
     assert (world.status(task_id)["state"], world.api.seen) == ("cancelled", [])
 
@@ -102,3 +103,21 @@ def test_the_demo_fixes_its_bug_and_stops_the_other_two_at_the_gates(world):
         "done",
         "split",
     ]
+
+
+def test_submit_wait_returns_when_it_cannot_go_on(world):
+    world.api.key = "another key"
+    world.start()
+    world.agent("planner")
+    assert "paused" in world.cli("submit", script.REQUEST, "--wait", code=1).stderr
+    del world.env["ANTHROPIC_API_KEY"]
+    world.cli("submit", script.REQUEST, "--wait", "--board", world.folder / "other", code=1)
+    assert not list((world.folder / "other" / "inbox").iterdir())
+
+
+def test_an_interrupted_once_does_not_claim_that_all_is_done(world):
+    world.submit(test="sleep 600")
+    supervisor = world.start("run", "--once")
+    world.wait_for("submitted")
+    supervisor.terminate()
+    assert supervisor.wait(60) == 130

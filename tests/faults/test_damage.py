@@ -97,3 +97,17 @@ def test_a_branch_in_the_way_is_never_moved(world):
     world.cli("answer", "fix", "try again")
     world.run()
     assert world.delivered("calc.py").decode() == script.FIXED
+
+
+def test_a_task_that_a_fault_stopped_shows_so_and_can_be_cancelled(world):
+    def lose_the_plan(request):
+        next(world.board.glob("tasks/fix/artifacts/*plan*.json")).unlink()
+        return script.APPROVE
+
+    world.roles["reviewer"] = lose_the_plan
+    world.submit()
+    world.run(code=3)
+    assert (world.status()["state"], world.status()["reason"]) == ("waiting", "environment")
+    world.cli("cancel", "fix")
+    world.run()
+    assert world.status()["state"] == "cancelled"

@@ -31,6 +31,7 @@ def test_a_conversation_that_the_cap_cut_goes_on_without_paying_again(world):
     world.run(code=3)
     assert world.status()["cost_usd"] <= 0.55
     assert len(world.api.of("builder")) == 1
+    world.configure(second_opinion=False)
     world.cli("answer", "fix", "--budget", "2")
     world.run()
     assert [request.turn for request in world.api.of("builder")] == [0, 1]

@@ -14,6 +14,8 @@ def test_bad_files_land_whole_in_rejected_and_the_next_task_runs(world):
         "plain.md": (f"---\nrepo: {world.home}\n---\nFix it", "not a git repository"),
         "unborn.md": (f"---\nrepo: {world.folder / 'empty'}\n---\nFix it", "no commits yet"),
         "base.md": ("---\nbase: --upload-pack=x\n---\nFix it", "no commit or branch"),
+        "long.json": (json.dumps({"task": "Fix it", "base": "x" * 200_000}), "too long"),
+        "typo.md": ("---\nrepo: ~shop\n---\nFix it", "does not exist"),
         "large.md": ("x" * (2**20 + 1), "limit of 1 MB"),
         "large.diff": ("x" * (20 * 2**20 + 1), "limit of 20 MB"),
         "orphan.json": ('{"command": "cancel", "task_id": "nobody"}', "no task starts with"),
@@ -25,6 +27,7 @@ def test_bad_files_land_whole_in_rejected_and_the_next_task_runs(world):
     (inbox / "folder" / "inner.md").write_text("kept")
     os.mkfifo(inbox / "pipe.md")
     (inbox / "link.md").symlink_to(world.repo / "calc.py")
+    world.configure(repos={"~shop": {}})
     world.submit()
     world.run(code=3)
     for name, (content, cause) in bad.items():

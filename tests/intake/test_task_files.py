@@ -38,9 +38,11 @@ def test_a_file_reads_the_same_however_it_was_saved(name, text, way):
     assert read_letter(name, SAVED_AS[way](text)).message == EXPECTED
 
 
-def test_a_title_may_come_before_the_front_matter():
-    task = read_letter("a.md", f"# Envíos\n\n{CLEAN}".encode()).message
-    assert (task.task, task.repo) == (f"# Envíos\n\n{TEXT}", "~/tienda")
+@pytest.mark.parametrize("title", ["# Envíos", "# [BUG] Envíos", "Envíos"])
+@pytest.mark.parametrize("way", ["utf-8", "other case"])
+def test_a_title_may_come_before_the_front_matter(title, way):
+    task = read_letter("a.md", SAVED_AS[way](f"{title}\n\n{CLEAN}")).message
+    assert (task.task, task.repo, task.budget_usd) == (f"{title}\n\n{TEXT}", "~/tienda", 1.5)
 
 
 @pytest.mark.parametrize(
@@ -74,6 +76,9 @@ def bomb():
         ("a.md", "---\nbudget_usd: 1,500\n---\nFix it", "two amounts"),
         ("a.json", '{"task": "x", "id": "../up"}', "id"),
         ("a.json", '{"task": "x", "Task": "y"}', "appears twice"),
+        ("a.md", "---\nBudget: 0.5\n---\nFix it", 'did you mean "budget_usd"'),
+        ("a.md", "# Title\n---\nrepo: a\nbudget: 1\n---\nFix it", 'did you mean "budget_usd"'),
+        ("a.md", '---\nrepo: "C:\\UABCDEF12"\n---\nFix it', "not valid YAML"),
         ("a.docx", "text", "ends in .md"),
     ],
 )

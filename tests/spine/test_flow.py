@@ -6,6 +6,7 @@ from typing import get_args
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from pizarra.supervision import flow
 from pizarra.supervision.admission import Floor, Go, Hold, OverCap, Purse, Ticket, admit
@@ -41,7 +42,11 @@ class Walk:
         start = len(self.entries)
         while not isinstance(step := self.state.next, End | Wait):
             assert len(self.entries) - start < 40 * (self.cap + 1), "the flow does not end"
-            if isinstance(step, Run):
+            if isinstance(step, Run) and self.choose([False] * 30 + [True]):
+                tests = replace(self.state.tests, timeout_s=self.state.tests.timeout_s + 1)
+                self.add(trail.Reconfigured(self.state.models, tests))
+                assert set(self.state.crashes) <= set(self.state.next.works)
+            elif isinstance(step, Run):
                 self.add(self.result(step.works[0].job), step.works[0])
             else:
                 self.add(self.own(step))

@@ -67,6 +67,8 @@ def test_a_bundle_becomes_a_chain_of_commits_in_the_users_order(world):
         word in subject for word, subject in zip(("total", "subtract", "README"), subjects, strict=True)
     ] == [True] * 3
     assert world.status()["branch"] == children[-1]["branch"]
+    assert world.status()["tested"] and world.status()["reviewed"]
+    world.cli("revise", "fix", "Add a comment")
     world.cli("replay", "fix")
     world.cli("audit")
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from blackboard.home import expanded
 from schemas.errors import PizarraError
 
 _SAFETENSORS = re.compile(r"config\.json|tokenizer(_config)?\.json|model[\w-]*\.safetensors")
@@ -23,7 +24,7 @@ def check_extra() -> None:
 def model_file(name: str, say: Callable[[str], None]) -> Path:
     """`name` is a path, `OWNER/MODEL` or `OWNER/MODEL/FILE.gguf`."""
     check_extra()
-    path = Path(name).expanduser()
+    path = expanded(name)
     if path.is_file():
         return path.resolve()
     if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*(/[\w./-]+\.gguf)?", name):
