@@ -31,14 +31,16 @@ _STRENGTH: tuple[Joint, ...] = ("comma", "and", "colon", "semicolon", "sentence"
 _ASIDE = """
     also, additionally, separately, unrelated, by the way, btw, on top of that, besides(?: that)?, oh, while
     (?:youre|you are|were|we are) (?:at it|(?:in )?there), (?:another|one more|one other|the other)
-    (?:thing|job), lastly, tambien, ademas, aparte(?: de eso)?, adicionalmente, asimismo, por (?:otro
-    lado|otra parte|cierto), ah, de paso, ya que (?:estas|estamos), ya puestos, aprovecha(?:ndo)?(?: para)?,
-    otra (?:cosa|tarea), otro tema, una cosa mas, por ultimo, (?:no tiene )?nada que ver
+    (?:thing|job|task), on (?:a different|another|a separate) (?:note|topic), meanwhile, if (?:theres|there
+    is|you have) time, cambiando de tema, mientras tanto, si (?:te )?da tiempo, de una vez, ya que andas(?:
+    ahi)?, lo otro, la otra tarea, lastly, tambien, ademas, aparte(?: de eso)?, adicionalmente, asimismo, por
+    (?:otro lado|otra parte|cierto), ah, de paso, ya que (?:estas|estamos), ya puestos, aprovecha(?:ndo)?(?:
+    para)?, otra (?:cosa|tarea), otro tema, una cosa mas, por ultimo, (?:no tiene )?nada que ver
 """
 _SEQUENCE = """
-    then, next, first(?:ly)?, second(?:ly)?, third, finally, after(?: that|wards), once thats done, luego,
-    despues(?: de eso)?, primero, segundo, tercero, finalmente, a continuacion, cuando
-    (?:termines|acabes|este)
+    then, next, first(?:ly)?, second(?:ly)?, third, finally, after(?: that|wards), (?:once|when) (?:thats|that
+    is|its|youre|you are|youve) (?:done|in|out|finished|merged), luego, despues(?: de eso)?, primero, segundo,
+    tercero, finalmente, a continuacion, cuando (?:termines|acabes|este(?: listo)?|salga eso)
 """
 _COURTESY = """
     and, but, so, now, just, please, pls, ok, (?:can|could|would) (?:you|we), lets, not only, y, e, pero,

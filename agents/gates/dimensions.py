@@ -9,6 +9,7 @@ from schemas.gates import Action, Dimensions, Smell
 
 WEIGHTS = (3, 2, 1, 2, 2)
 PASS, NOTE, CLARIFY = 4.0, 3.0, 2.0
+_REPORT_WORDS = 40
 
 
 def score(dimensions: Dimensions) -> float:
@@ -42,19 +43,30 @@ def combine(offline: Dimensions, opinion: Dimensions) -> Dimensions:
 
 def _leans(has: Evidence, smells: Sequence[Smell]) -> tuple[float, ...]:
     named = has.files + has.names
-    # A long report that shows nothing leaves its reader to build the failing case.
-    told_not_shown = has.words > 40 and not has.pasted
-    checkable = min(2, has.pasted) + bool(has.errors) + bool(has.outcomes) + bool(has.numbers or has.quotes)
     unmeasured = {"vague_improvement", "performance_without_metric", "bug_without_repro"}.intersection(smells)
-    clarity = 0.5 * bool(has.outcomes and not told_not_shown) - 0.4 * ("magic_words" in smells)
+    clarity, checkable = _report_leans(has) if has.words > _REPORT_WORDS else _request_leans(has)
     context = 1.0 if named > has.words / 40 else 0.2 if named or has.places else -0.5
     return (
-        clarity - min(0.4, 5 * has.hedges / (has.words + 5)),
+        clarity - 0.4 * ("magic_words" in smells),
         context - 0.8 * ("implicit_context" in smells),
         0.6 * min(2, (has.limits + has.metrics) / max(1, has.words / 40)) - 0.3,
-        0.35 * min(4, checkable) - 0.25 - 0.5 * bool(unmeasured) - 0.75 * told_not_shown,
+        checkable - 0.5 * bool(unmeasured),
         0.3 - 1.5 * ("whole_system" in smells) - 0.8 * ("scope_creep" in smells),
     )
+
+
+def _request_leans(has: Evidence) -> tuple[float, float]:
+    """For clarity and verifiability."""
+    checkable = min(2, has.pasted) + bool(has.errors) + bool(has.outcomes) + bool(has.numbers or has.quotes)
+    hedging = min(0.4, 5 * has.hedges / (has.words + 5))
+    return 0.5 * bool(has.outcomes) - hedging, 0.35 * min(4, checkable) - 0.25
+
+
+def _report_leans(has: Evidence) -> tuple[float, float]:
+    """Any long text has a "should" and a number, so a report is judged by what it explains and shows."""
+    clarity = 0.45 * min(2, has.grounds) - 0.35 * min(2, has.musings) - 0.2
+    # One that shows nothing leaves its reader to build the failing case.
+    return clarity, 0.8 * min(2, has.pasted) + 0.3 * bool(has.metrics or has.quotes) - 0.8
 
 
 def _weighted(grades: Sequence[int]) -> float:

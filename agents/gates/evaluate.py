@@ -1,6 +1,7 @@
 """Both gates on one request: pure, offline, and with no state."""
 
 from collections.abc import Sequence
+from math import log
 
 from msgspec.structs import replace
 
@@ -22,7 +23,7 @@ from schemas.base import Lang
 from schemas.gates import Dimensions, GateResult, Smell
 
 # The margin of vagueness above which a request is stopped.
-STOP_MARGIN = 0.05
+STOP_MARGIN = -0.05
 CLOSE_CALL = (2.6, 3.3)
 _GOES_ON = -0.15
 _ANSWERED = -0.6
@@ -100,9 +101,13 @@ def _doubt(text: str, has: Evidence, smells: tuple[Smell, ...], prev_assistant: 
     if not has.words and not has.pasted:
         return 3.0
     doubt = vagueness(text, has, smells) - STOP_MARGIN - 0.5 * bool(MENTION.search(text[:READ_CHARS]))
+    # Left alone, the machine is too hard on terse orders and on questions, and too easy on long messages.
+    doubt += 0.2 * log(min(40, max(4, has.words)) / 10) - 0.4 * ("?" in prose(text[:READ_CHARS]))
     if has.pasted + has.files + has.names + has.errors > 1:
         # A long text that shows code or names things is a report, however unsure its author sounds.
         doubt -= min(1.5, max(0, has.words - 40) / 50 + 0.8 * (has.pasted > 1))
+    # The machine reads only the prose, and "f(x) is wrong" above its code leaves little to ask.
+    doubt -= 0.5 * bool(has.pasted and has.names)
     # A reply takes its "it" and its "where" from the turn before, but not a goal that nobody has stated.
     if prev_assistant and prev_assistant.strip() and not (has.words <= 15 and _AIMLESS.intersection(smells)):
         return min(doubt, _GOES_ON)

@@ -41,9 +41,9 @@ _OUTCOME = phrases(
 )
 _CONDITION = phrases(
     r"""
-    when(?:ever)?, if, after, (?<!like )(?<!as )before, unless, until, every, each, because, steps, reproduce, cuando, si,
-    tras, despues de, antes de, hasta que, cada, porque, al \w+[aei]r(?:se|l[oa]s?)?, pasos,
-    reproducir\w*
+    when(?:ever)?, if, after, (?<!like )(?<!as )before, unless, until, every, each, because, steps,
+    reproduce, cuando, si, tras, despues de, antes de, hasta que, cada, porque, al
+    \w+[aei]r(?:se|l[oa]s?)?, pasos, reproducir\w*
     """
 )
 _LIMIT = phrases(
@@ -91,6 +91,21 @@ _TASTE = phrases(
     \w+(?:ble|iv[oa]|al|nte)
     """
 )
+# What a full report gives: the expected result against the actual one, a way to see it, and its cause.
+_GROUND = phrases(
+    r"""
+    expect\w*, instead, rather than, reproduc\w+, example, e g, because, caused by, due to, the
+    (?:problem|issue|reason|cause) is, esper(?:ad)?o, esperaba, en (?:vez|lugar) de, ejemplo, porque, se debe
+    a, (?:el problema|la causa) es
+    """
+)
+# Its author has not decided what should happen.
+_MUSING = phrases(
+    r"""
+    not sure, maybe, perhaps, might, i (?:dont know|guess|wonder), no idea, thoughts, either, alternativ\w+,
+    or at least, quizas?, tal vez, a lo mejor, no estoy segur[oa], supongo, me pregunto, o bien, o al menos
+    """
+)
 
 
 class Evidence(NamedTuple):
@@ -111,6 +126,8 @@ class Evidence(NamedTuple):
     pasted: int
     hedges: int
     tastes: int
+    grounds: int
+    musings: int
 
 
 def find_evidence(text: str) -> Evidence:
@@ -134,4 +151,6 @@ def find_evidence(text: str) -> Evidence:
         pasted=own.count(PASTED),
         hedges=len(_HEDGE.findall(said)),
         tastes=len(_TASTE.findall(said)),
+        grounds=len({cue[:6] for cue in _GROUND.findall(said)}),
+        musings=len(_MUSING.findall(said)),
     )

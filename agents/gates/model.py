@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 MODEL_FILE = Path(__file__).with_name("model.npz")
+_COMMON_WORDS = 100
 Floats = NDArray[np.float32]
 Arrays = Mapping[str, NDArray[np.generic]]
 
@@ -30,6 +31,7 @@ class Vectors:
         self._words = unpacked(arrays["words"])
         self._rows = {word: row for row, word in enumerate(self._words)}
         self._table = arrays["vectors"]
+        self.common = frozenset(unpacked(arrays["familiar"])[:_COMMON_WORDS])
 
     def of(self, words: Iterable[str]) -> Floats:
         """A row for each word that is known, or nearly so; one row of zeros if none is."""

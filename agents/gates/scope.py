@@ -14,7 +14,7 @@ from agents.gates.spelling import meant
 from agents.gates.verbs import CHANGES
 
 # Splitting at all takes a wider margin than adding one more part.
-SPLIT_MARGIN = 0.35
+SPLIT_MARGIN = 0.3
 PART_MARGIN = -0.2
 # Past these sizes it is a specification or a report, whose many sentences are about one thing.
 MAX_CHARS = 4000
@@ -71,11 +71,13 @@ def _caution(own: str, clauses: Sequence[Clause], is_reply: bool) -> float:
     # "Read this, then explain that" is one errand.
     errand = changes < 2 and not listed and any(clause.verb in ("step", "explain") for clause in clauses)
     issue = words > 30 and not listed and (_TITLED.match(own) or (not changes and "\n" in own))
+    # People give one task its background and its details in paragraphs; a bundle is more often a list.
+    paragraphs = not listed and "\n\n" in own[: clauses[-1].start] and not ASIDE.search(plain(own))
     # Each sentence of a long text is one more chance of a false alarm; a reply often covers several points.
     length = min(1.0, max(0, words - 70) / 100)
     return (
         length
         + 0.8 * is_reply
-        + 0.6 * bool((headed or issue or errand or MENTION.search(own)) and not announced)
+        + 0.6 * bool((headed or issue or errand or paragraphs or MENTION.search(own)) and not announced)
         - 1.0 * bool(orders)
     )

@@ -78,8 +78,9 @@ def main() -> None:
     )
     args = parser.parse_args()
     if not args.files:
-        print("held-out requests")
-        report_requests(examples.read(examples.HELD_OUT))
+        for name, folder in (("held-out requests", examples.HELD_OUT), ("the hard set", examples.HARD)):
+            print(name)
+            report_requests(examples.read(folder))
     for path in args.files:
         rows = [json.loads(line) for line in path.read_bytes().splitlines()][_HALVES[args.rows]]
         print(f"{path.name}, {args.rows} rows")

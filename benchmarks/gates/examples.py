@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 DATA = Path(__file__).with_name("data")
 HELD_OUT = DATA / "held_out"
+HARD = HELD_OUT / "hard"
 PART = "¦"
 _EXPECTED = {"vague": "ask", "good": "pass", "bundles": "split", "turns": "pass"}
 

@@ -45,12 +45,18 @@ def bundle_row(rows: Sequence[Row]) -> tuple[Sample, bool]:
     return boundaries.pooled([sample for sample, _ in rows]), any(starts for _, starts in rows)
 
 
+def vocabulary(data: Sequence[Example], cache: Path | None) -> dict[str, NDArray[np.generic]]:
+    counts = Counter(word for example in data for word in words(example.text) if word.isalpha())
+    familiar = packed(word for word, _ in counts.most_common())
+    return word_vectors((example.text for example in data), cache) | {"familiar": familiar}
+
+
 def train(data: Sequence[Example], vectors: Vectors) -> Iterator[tuple[str, NDArray[np.generic]]]:
     chance = Random(0)
     written = [*data, *padded(data, chance)]
     for_scope = [*written, *recombined_bundles(data, chance)]
     cut = [rows for example in for_scope if (rows := boundary_rows(example, vectors))]
-    yield from fit("vagueness", [vagueness_row(example, vectors) for example in written], wording=1.0)
+    yield from fit("vagueness", [vagueness_row(example, vectors) for example in written], wording=1.3)
     yield from fit("bundle", [bundle_row(rows) for rows in cut], wording=0.4)
     yield from fit("boundary", [row for rows in cut for row in rows], wording=0.4)
 
@@ -59,9 +65,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, help="an .npz file that keeps encoded words between runs")
     data = examples.read(examples.DATA)
-    arrays = word_vectors((example.text for example in data), parser.parse_args().cache)
-    counts = Counter(word for example in data for word in words(example.text) if word.isalpha())
-    arrays["familiar"] = packed(word for word, _ in counts.most_common())
+    arrays = vocabulary(data, parser.parse_args().cache)
     arrays |= dict(train(data, Vectors(arrays)))
     np.savez_compressed(MODEL_FILE, allow_pickle=False, **arrays)
     print(f"{MODEL_FILE}: {len(data)} requests, {MODEL_FILE.stat().st_size / 1e6:.1f} MB")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from agents.gates import dimensions
 from agents.gates.evaluate import evaluate
 from agents.gates.language import detect
-from agents.gates.prose import fold
+from agents.gates.prose import fold, plain
 from agents.gates.spelling import mended
 from benchmarks.gates import examples
 from schemas.gates import GateResult
@@ -156,9 +156,16 @@ def test_any_text_gets_a_valid_and_consistent_result(text, previous):
         )
 
 
-def test_no_held_out_request_is_in_the_training_data():
-    trained, held_out = ({fold(e.text) for e in examples.read(f)} for f in (examples.DATA, examples.HELD_OUT))
+@pytest.mark.parametrize("folder", [examples.HELD_OUT, examples.HARD])
+def test_no_held_out_request_is_in_the_training_data(folder):
+    trained, held_out = ({plain(e.text) for e in examples.read(f)} for f in (examples.DATA, folder))
     assert held_out and not trained & held_out
+
+
+def test_every_training_bundle_marks_its_parts():
+    # Training reads the marks, so a bundle without them would be learned as one task.
+    for example in examples.read(examples.DATA):
+        assert (example.marked.count(examples.PART) > 1) == (example.expect == "split"), example.marked
 
 
 def test_the_hooks_modules_load_nothing_outside_the_standard_library():

@@ -61,6 +61,17 @@ def test_a_combined_grade_lies_between_the_two_and_no_further_from_the_opinion(o
         assert abs(both - theirs) <= abs(both - ours)
 
 
+def test_a_report_scores_higher_for_what_it_shows_and_lower_for_what_it_leaves_undecided():
+    told = (
+        "The `merge_rows` function in tables.py drops the last row of the second table when both tables have "
+        "the same number of rows. It has done so since the release in May, on Linux and on Windows, with "
+        "each of the three storage engines that we run in production."
+    )
+    shown = f"{told} I expected 4 rows instead of 3.\n```\nmerge_rows(a, b)\n```"
+    undecided = f"{told} Maybe it is meant to, or perhaps it needs an option."
+    assert evaluate(shown).score > evaluate(told).score > evaluate(undecided).score
+
+
 def test_a_favourable_opinion_lets_a_stopped_request_go_on():
     result = evaluate("Fix the total", opinion=Dimensions(5, 5, 5, 5, 5))
     assert evaluate("Fix the total").questions
