@@ -1,5 +1,6 @@
 """What the tester and the builder share: a model edits the files that the plan gives it, and no others."""
 
+import re
 from typing import TypeVar
 
 from agents.model.conversation import converse
@@ -16,6 +17,7 @@ from schemas.errors import Invalid
 from schemas.outcomes import Edited, Failed
 from schemas.replies import Verdict, WorkReport
 
+_TELLING = re.compile(r"\bassert|\bexpect\(|^\w*(Error|Exception)\b")
 E = TypeVar("E", bound=Edited)
 
 # The embedded model has to write a file out again within its token limit.
@@ -49,13 +51,37 @@ def _by_whole_files(
         detail = f"this model rewrites whole files, and cannot take {unseen[0]}: it is too large, or not text"
         raise Stopped(Failed("blocked", detail))
 
+    told: list[bool] = []
+
     def read(text: str) -> WorkReport:
         files = fenced_files(text, writable)
+        # A small model often copies the file out, at most with its name as a comment. It is told so, once.
+        if not told and all(
+            _code(content, path) == _code(shown.get(path, ""), path) for path, content in files.items()
+        ):
+            told.append(True)
+            raise Invalid(
+                f"that is the old code, unchanged. Change it so that this holds: {step.task.task[:600]}"
+            )
         for path, content in files.items():
             draft.write(path, content)
         return WorkReport(", ".join(files), None)
 
     return converse(step, lambda: _prompt("whole_files", step, draft, None, writable, others), read, None)
+
+
+def _code(text: str, path: str) -> list[str]:
+    return [row.rstrip() for row in text.splitlines() if row.strip("#/ ") not in ("", path)]
+
+
+def _failing(step: Step) -> str:
+    """What the failing tests assert, without the tracebacks that drown a small model."""
+    verified, baselined = step.item.verified, step.item.baselined
+    run = verified.run if verified else baselined and baselined.run
+    if not run or run.outcome != "failed" or step.item.tests.known_failures:
+        return ""
+    rows = (row.strip() for row in step.text(run.log).splitlines())
+    return "\n".join(dict.fromkeys(row[:200] for row in rows if _TELLING.search(row)))[:800]
 
 
 def _prompt(
@@ -73,6 +99,7 @@ def _prompt(
         tools,
         reply_schema(WorkReport) if tools else None,
         writable=writable,
+        failing=_failing(step) if step.model.small else "",
         shown=shown_files(draft, writable + others, _ROOM),
         rules=house_rules(step, Draft(step.store, step.base_tree)),
         verdict=step.load(reviewed.verdict, Verdict) if reviewed else None,

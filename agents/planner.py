@@ -79,7 +79,8 @@ def _small_prompt(step: Step, base: Draft) -> Prompt:
     choices = paths.matching(step.task.files or ["*"], choices)[:8]
     schema: dict[str, Any] = reply_schema(SmallPlan)
     for name, field in schema["properties"].items():
-        field |= {"minItems": 1, "maxItems": 3}
+        # Given room for more, it repeats itself or invents work.
+        field |= {"minItems": 1, "maxItems": 1}
         if name == "files_to_modify":
             field["maxItems"] = min(max(len(set(named) & set(choices)), 1), 3)
             field["items"] |= {"enum": list(dict.fromkeys(choices))} if choices else {}

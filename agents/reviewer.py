@@ -31,7 +31,7 @@ def _prompt(step: Step, tools: Toolbox | None) -> Prompt:
         schema["properties"]["issues"]["maxItems"] = 1
     changed = [file.path for file in present(step.item.change).files]
     return make_prompt(
-        "reviewer",
+        "reviewer_small" if step.model.small else "reviewer",
         step,
         tools,
         schema,

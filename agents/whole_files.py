@@ -14,8 +14,13 @@ def fenced_files(text: str, writable: tuple[str, ...]) -> dict[str, str]:
         named = [path for path in writable if re.search(rf"(?<![\w/.-]){re.escape(path)}(?![\w/])", label)]
         if len(named) == 1 and len(content) > len(files.get(named[0], "")):
             files[named[0]] = content
-    # With one file to write, an unlabelled fence is that file, unless it is labelled as another.
-    others = [content for label, content in blocks if not re.fullmatch(r"\W*[\w/.-]+\.\w+\W*\n.*", label)]
+    # With one file to write, an unlabelled fence is that file, unless it is labelled as another, or is
+    # the prompt's own request written out again.
+    others = [
+        content
+        for label, content in blocks
+        if not re.fullmatch(r"(\W*[\w/.-]+\.\w+\W*|# Request)\n.*", label)
+    ]
     if not files and len(writable) == 1 and others:
         files[writable[0]] = max(others, key=len)
     if not files:

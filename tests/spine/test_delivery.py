@@ -155,6 +155,16 @@ def test_whole_files_go_through_the_same_checks(world):
     assert world.git("diff", "--name-only", "main", "pizarra/fix") == "calc.py"
 
 
+def test_a_file_that_is_only_copied_out_is_asked_for_again_at_no_correction(world):
+    world.configure(whole_files=True)
+    copied = Say(f"```\n# calc.py\n{script.BROKEN}```\n\n# Request\n```\n{script.REQUEST}\n```")
+    world.roles["builder"] = lambda request: Say(f"```\n{FIXED}```") if request.turn else copied
+    world.submit()
+    world.run()
+    assert (world.delivered("calc.py").decode(), world.status()["corrections"]) == (FIXED, 0)
+    assert "passed before the change too" in world.report()
+
+
 def test_a_tool_loop_marks_its_unchanged_prefix_for_the_cache(world):
     turns = [use("read_file", path="calc.py"), use("edit_file", path="calc.py", old="a - b", new="a + b")]
     turns += [use("run_tests", paths=["test_calc.py"]), final(summary="Done.", blocker=None)]
