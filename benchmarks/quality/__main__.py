@@ -14,6 +14,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import get_args
 
+from msgspec.structs import replace
+
 from agents.model import prices
 from agents.model.access import model_access
 from agents.model.interface import Request, connect
@@ -74,6 +76,8 @@ def through_one_call(board: Board, config: Config, cases: list[Case]) -> Outcome
             stack.callback(server.stop)
         access = model_access(config, "builder", url)
         assert access
+        # The files take about 100 tokens. After them the embedded model can ramble for minutes.
+        access = replace(access, max_tokens=250) if access.small else access
         outcomes = {}
         for case in cases:
             shown = "".join(f"{name}\n{fence(text)}\n\n" for name, text in case.files().items())
