@@ -143,10 +143,7 @@ def _reconfigured(state: State, change: trail.Reconfigured, seq: int) -> State:
     state = replace(state, models=change.models, step=state.step if was == now else seq)
     if change.tests != state.tests and state.baselined and isinstance(state.next, Run):
         job = state.next.works[0].job
-        judged = state.verified and state.verified.change == state.change
-        if judged and (
-            job == "review" or (job != "plan" and state.verified and state.verified.result == "failed")
-        ):
+        if state.test_result and (job == "review" or (job != "plan" and state.test_result == "failed")):
             job = "verify"
         following = state.after_baseline if job == "baseline" else job
         state = replace(state, next=run("baseline"), after_baseline=following, step=seq, crashes=())

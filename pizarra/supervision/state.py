@@ -125,10 +125,15 @@ class State:
         return bool(self.change and self.change.files)
 
     @property
+    def test_result(self) -> str | None:
+        """How the tests ended on the work as it stands, or None if they did not run on it."""
+        if self.verified and self.change and self.verified.change.tree == self.change.tree:
+            return self.verified.result
+        return None
+
+    @property
     def is_tested(self) -> bool:
-        return bool(
-            self.verified and self.verified.change == self.change and self.verified.result == "passed"
-        )
+        return self.test_result == "passed"
 
     @property
     def is_approved(self) -> bool:

@@ -100,6 +100,15 @@ def test_a_correction_that_changes_nothing_escalates_at_once(world):
     world.submit()
     world.run(code=3)
     assert (world.status()["reason"], len(world.api.conversations("builder"))) == ("no_progress", 2)
+    assert world.status()["tested"] is True
+
+
+def test_an_escalation_for_no_progress_shows_the_tests_that_still_fail(world):
+    world.roles["builder"] = writes({"calc.py": "add = min\n"})
+    world.submit()
+    world.run(code=3)
+    assert world.status()["reason"] == "no_progress"
+    assert "test_zero" in world.notice("fix") and "did not run" not in world.notice("fix")
 
 
 def test_an_issue_in_a_test_file_goes_to_the_tester(world):
