@@ -25,7 +25,8 @@ _ROOM, _SMALL_ROOM = 40_000, 8_000
 
 
 def edit(step: Step, kind: type[E], writable: tuple[str, ...], also_shown: tuple[str, ...]) -> E:
-    draft = Draft(step.store, step.tree, writable)
+    # The embedded model copies its own mistakes out again, so each of its attempts starts from the base.
+    draft = Draft(step.store, step.base_tree if step.model.small else step.tree, writable)
     if step.model.whole_files:
         report = _by_whole_files(step, draft, writable, also_shown)
     else:
@@ -67,7 +68,8 @@ def _by_whole_files(
             draft.write(path, content)
         return WorkReport(", ".join(files), None)
 
-    return converse(step, lambda: _prompt("whole_files", step, draft, None, writable, others), read, None)
+    name = "whole_files_small" if step.model.small else "whole_files"
+    return converse(step, lambda: _prompt(name, step, draft, None, writable, others), read, None)
 
 
 def _code(text: str, path: str) -> list[str]:
@@ -75,9 +77,8 @@ def _code(text: str, path: str) -> list[str]:
 
 
 def _failing(step: Step) -> str:
-    """What the failing tests assert, without the tracebacks that drown a small model."""
-    verified, baselined = step.item.verified, step.item.baselined
-    run = verified.run if verified else baselined and baselined.run
+    """What the last attempt's failing tests assert, without the tracebacks that drown a small model."""
+    run = step.item.verified and step.item.verified.run
     if not run or run.outcome != "failed" or step.item.tests.known_failures:
         return ""
     rows = (row.strip() for row in step.text(run.log).splitlines())

@@ -65,10 +65,11 @@ def clip(text: str, limit: int) -> str:
     return f"{text[: limit // 4]}\n[{len(text) - limit:,} characters left out]\n{text[-limit * 3 // 4 :]}"
 
 
-def fence(text: str) -> str:
-    """A code fence that `text` cannot close."""
+def fence(text: str, path: str = "") -> str:
+    """A code fence that `text` cannot close, tagged with the suffix of its `path`."""
     marks = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{marks}\n{text.rstrip()}\n{marks}"
+    suffix = Path(path).suffix[1:]
+    return f"{marks}{suffix if suffix.isalnum() else ''}\n{text.rstrip()}\n{marks}"
 
 
 @cache

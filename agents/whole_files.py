@@ -5,12 +5,14 @@ import re
 from schemas.errors import Invalid
 
 _OPENING = re.compile(r"(`{3,})([^`]*)")
+_PATH_ALONE = re.compile(r"^\W*[\w/.-]+\.\w+\W*$", re.MULTILINE)
 
 
 def fenced_files(text: str, writable: tuple[str, ...]) -> dict[str, str]:
     blocks = _blocks(text)
     files: dict[str, str] = {}
-    for label, content in blocks:
+    # With one file, a sentence that names it is no label: it often leads to a quoted line.
+    for label, content in (block for block in blocks if len(writable) > 1 or _PATH_ALONE.search(block[0])):
         named = [path for path in writable if re.search(rf"(?<![\w/.-]){re.escape(path)}(?![\w/])", label)]
         if len(named) == 1 and len(content) > len(files.get(named[0], "")):
             files[named[0]] = content
@@ -19,7 +21,7 @@ def fenced_files(text: str, writable: tuple[str, ...]) -> dict[str, str]:
     others = [
         content
         for label, content in blocks
-        if not re.fullmatch(r"(\W*[\w/.-]+\.\w+\W*|# Request)\n.*", label)
+        if not (_PATH_ALONE.search(label) or label.startswith("# Request\n"))
     ]
     if not files and len(writable) == 1 and others:
         files[writable[0]] = max(others, key=len)

@@ -1,9 +1,35 @@
 import pytest
+from msgspec.structs import replace
 
+from agents.builder import build
 from agents.model.access import model_access, model_policy
+from agents.step import Step
 from agents.whole_files import fenced_files
+from blackboard.board import open_board
+from blackboard.trail import Trail
+from pizarra.supervision import flow
+from pizarra.supervision.items import work_item
+from schemas.base import Work
 from schemas.config import Config
 from schemas.errors import Invalid
+from tests.support import script
+from tests.support.api import Say
+
+
+def test_the_embedded_model_corrects_from_the_base_and_is_told_what_failed(world):
+    world.configure(max_corrections=0)
+    world.roles["builder"] = script.writes({"calc.py": "add = min\n"})
+    world.submit()
+    world.run(code=3)
+    board = open_board(world.board)
+    state = flow.state_of(Trail(board, "fix").entries)
+    model = model_access(Config(backend="local"), "builder", world.api.url)
+    item = replace(work_item("fix", state, Work("build"), model), step=99)
+    world.roles["builder"] = Say(f"The sign must change.\n```py\n{script.FIXED}```")
+    built = build(Step(board, item, lambda: True))
+    prompt = world.api.of("builder")[-1].body["messages"][-1]["content"]
+    assert script.BROKEN in prompt and "AssertionError" in prompt and "add = min" not in prompt
+    assert [(file.path, file.added) for file in built.change.files] == [("calc.py", 1)]
 
 
 def test_the_local_backend_is_free_returns_whole_files_and_has_no_second_opinion():
@@ -19,6 +45,7 @@ def test_the_local_backend_is_free_returns_whole_files_and_has_no_second_opinion
     [
         "a.py\n```python\nx = 1\n```",
         "Here it is:\n```\nx = 1\n```\nDone.",
+        "In a.py, this must change:\n```\nx\n```\nHere is the file:\n```py\nx = 1\n```",
         "```a.py\r\nx = 1\r\n```",
         "```\nx = 1\n```\n\n# Request\n```\nA request that is longer than the file\n```",
         "test_a.py\n```\nassert x == 1, 'longer'\n```\n```\nx = 1\n```",
