@@ -35,6 +35,10 @@ from schemas.errors import Invalid
 from schemas.inbox import Task
 
 SOLVED, WRONG, ESCALATED = "solved", "delivered but wrong", "escalated or no answer"
+_ASK = (
+    "\n\nFirst say in one sentence which line must change or be added, and how. "
+    "Then write the complete corrected file in one code block."
+)
 Outcomes = dict[str, tuple[str, Decimal]]
 
 
@@ -76,13 +80,14 @@ def through_one_call(board: Board, config: Config, cases: list[Case]) -> Outcome
             stack.callback(server.stop)
         access = model_access(config, "builder", url)
         assert access
-        # The files take about 100 tokens. After them the embedded model can ramble for minutes.
-        access = replace(access, max_tokens=250) if access.small else access
+        # An answer takes about 150 tokens. After it the embedded model can ramble for minutes.
+        access = replace(access, max_tokens=400) if access.small else access
         outcomes = {}
         for case in cases:
-            shown = "".join(f"{name}\n{fence(text)}\n\n" for name, text in case.files().items())
-            user = f"{shown}{case.request}\n\nWrite the complete new content of {case.file}, in a code fence."
-            prompt = Prompt("single", "You are a careful programmer.", user, (), None)
+            # The embedded model does worse when it sees the tests, so its builder is not shown them either.
+            files = {case.file: case.code} if access.small else case.files()
+            shown = "".join(f"Here is {name}:\n\n{fence(text, name)}\n\n" for name, text in files.items())
+            prompt = Prompt("single", "You are a careful programmer.", shown + case.request + _ASK, (), None)
             headers = {"x-pizarra-role": "builder", "x-pizarra-task": case.name}
             reply = connect(access).send(Request(prompt, (), headers))
             try:
