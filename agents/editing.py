@@ -3,8 +3,6 @@
 import re
 from typing import TypeVar
 
-from msgspec.structs import replace
-
 from agents.model.conversation import converse
 from agents.model.structured import read_reply, reply_schema
 from agents.prompting import clip, house_rules, make_prompt, shown_files
@@ -70,14 +68,8 @@ def _by_whole_files(
             draft.write(path, content)
         return WorkReport(", ".join(files), None)
 
-    def prompt() -> Prompt:
-        if not step.model.small:
-            return _prompt("whole_files", step, draft, None, writable, others)
-        # Unless a correction is sampled, it comes out the same as the attempt before it.
-        seed = step.item.step if step.item.change else None
-        return replace(_prompt("whole_files_small", step, draft, None, writable, others), seed=seed)
-
-    return converse(step, prompt, read, None)
+    name = "whole_files_small" if step.model.small else "whole_files"
+    return converse(step, lambda: _prompt(name, step, draft, None, writable, others), read, None)
 
 
 def _code(text: str, path: str) -> list[str]:

@@ -23,8 +23,6 @@ class Prompt(Message, frozen=True):
     user: str
     tools: tuple[Tool, ...]
     reply_schema: dict[str, Any] | None
-    # Makes the embedded model sample its reply. Without it, it takes the likeliest word each time.
-    seed: int | None = None
 
 
 class Intent(Message, frozen=True):

@@ -55,8 +55,6 @@ class ChatCompletions:
             "max_tokens": self._access.max_tokens,
             "messages": _messages(request),
         }
-        if prompt.seed is not None:
-            body |= {"seed": prompt.seed, "temperature": 0.9}
         if prompt.tools:
             # No response format here: servers that enforce one by grammar could then never call a tool.
             body["tools"] = [

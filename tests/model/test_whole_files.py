@@ -27,9 +27,7 @@ def test_the_embedded_model_corrects_from_the_base_and_is_told_what_failed(world
     item = replace(work_item("fix", state, Work("build"), model), step=99)
     world.roles["builder"] = Say(f"The sign must change.\n```py\n{script.FIXED}```")
     built = build(Step(board, item, lambda: True))
-    body = world.api.of("builder")[-1].body
-    prompt = body["messages"][-1]["content"]
-    assert body["temperature"] > 0 and body["seed"] == 99
+    prompt = world.api.of("builder")[-1].body["messages"][-1]["content"]
     assert script.BROKEN in prompt and "AssertionError" in prompt and "add = min" not in prompt
     assert [(file.path, file.added) for file in built.change.files] == [("calc.py", 1)]
 
