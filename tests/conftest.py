@@ -1,10 +1,13 @@
 import os
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.world import World
+from tests.support.world import ROOT, World, clean_env
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -15,6 +18,19 @@ settings.load_profile("seeded")
 for _variable, _folder in (("PYENV_ROOT", ".pyenv"), ("RUSTUP_HOME", ".rustup")):
     if (Path.home() / _folder).is_dir():
         os.environ.setdefault(_variable, str(Path.home() / _folder))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def preloaded():
+    # Not under pytest's folder, whose path can be too long for a socket.
+    with tempfile.TemporaryDirectory() as folder:
+        World.preloaded = f"{folder}/socket"
+        command = [sys.executable, "-m", "tests.support.preloaded", World.preloaded]
+        env = clean_env(folder) | {"OPENBLAS_NUM_THREADS": "1"}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen(command, cwd=ROOT, env=env, **pipes) as server:
+            assert server.stdout.readline() == b"ready\n"
+            yield
 
 
 @pytest.fixture(autouse=True)

@@ -135,10 +135,7 @@ class Handler(BaseHTTPRequestHandler):
             elif chat:
                 self.send(200, json.dumps(completion(reply, seen)), "application/json")
             else:
-                events = "".join(
-                    f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in stream(reply, seen)
-                )
-                self.send(200, events, "text/event-stream", cut=reply.fault == "cut")
+                self.send(200, events(reply, seen), "text/event-stream", cut=reply.fault == "cut")
 
     def check(self, body):
         if self.headers["authorization"] != f"Bearer {self.server.key}":
@@ -161,6 +158,10 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data[: len(data) // 2] if cut else data)
         self.close_connection |= cut
+
+
+def events(reply, seen):
+    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in stream(reply, seen))
 
 
 def stream(reply, seen):

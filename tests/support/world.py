@@ -7,14 +7,17 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import psutil
 import tomlkit
 
 from tests.support import script
 from tests.support.api import KEY, Api
+from tests.support.preloaded import Forked
 
 ROOT = Path(__file__).resolve().parents[2]
+COMMAND = [sys.executable, "-P", "-m", "pizarra"]
 _DROPPED = ("ANTHROPIC_", "OPENAI_", "CLAUDE", "PIZARRA_", "GIT_", "XDG_", "PYTHON", "PYTEST_", "VIRTUAL_ENV")
 
 
@@ -40,6 +43,9 @@ def snapshot(folder, leave_out=()):
 
 
 class World:
+    # The address of a `preloaded` server. With none, as in the benchmarks, each process starts from nothing.
+    preloaded = None
+
     def __init__(self, folder):
         self.folder = folder
         self.home, self.board = folder / "home", folder / "board"
@@ -49,7 +55,7 @@ class World:
         self.roles = self.api.roles
         self.env = clean_env(self.home) | {"PIZARRA_BOARD": str(self.board), "PYTHONPATH": str(ROOT)}
         self.env |= {"ANTHROPIC_BASE_URL": self.api.url, "ANTHROPIC_API_KEY": KEY}
-        self.command = [sys.executable, "-P", "-m", "pizarra"]
+        self.command = COMMAND
         self.repo = self.make_repo("repo", script.FILES)
         self.started = []
         self._seen = set()
@@ -92,15 +98,17 @@ class World:
 
     def cli(self, *arguments, code=0, stdin="", cwd=None):
         """Runs a command and checks its exit code, unless `code` is None. `.output` joins both streams."""
-        done = subprocess.run(
-            [*self.command, *map(str, arguments)],
-            cwd=cwd or self.repo,
-            env=self.env,
-            input=stdin,
-            capture_output=True,
-            text=True,
-            timeout=900,
-        )
+        with TemporaryFile("w+") as typed, TemporaryFile("w+") as output, TemporaryFile("w+") as errors:
+            typed.write(stdin)
+            typed.seek(0)
+            done = self._spawn(arguments, cwd or self.repo, (typed, output, errors))
+            try:
+                done.wait(900)
+            finally:
+                done.kill()
+            output.seek(0)
+            errors.seek(0)
+            done.stdout, done.stderr = output.read(), errors.read()
         done.output = done.stdout + done.stderr
         assert code is None or done.returncode == code, f"exit {done.returncode}\n{done.output}"
         assert "Traceback (most" not in done.stderr, done.stderr
@@ -112,18 +120,18 @@ class World:
     def start(self, *arguments):
         """A command in the background, by default a supervisor. `.log` is the file with its output."""
         log = self.folder / f"process-{len(self.started)}.log"
-        with log.open("w") as output:
-            process = subprocess.Popen(
-                [*self.command, *map(str, arguments or ["run"])],
-                cwd=self.repo,
-                env=self.env,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-            )
+        with Path(os.devnull).open() as nothing, log.open("w") as output:
+            process = self._spawn(arguments or ["run"], self.repo, (nothing, output, output))
         process.log = log
         self.started.append(process)
         return process
+
+    def _spawn(self, arguments, cwd, files):
+        words, streams = list(map(str, arguments)), [file.fileno() for file in files]
+        if self.preloaded and self.command == COMMAND:
+            return Forked(self.preloaded, "pizarra", words, cwd, self.env, streams)
+        named = dict(zip(("stdin", "stdout", "stderr"), streams, strict=True))
+        return subprocess.Popen([*self.command, *words], cwd=cwd, env=self.env, **named)
 
     def status(self, task_id="fix"):
         return json.loads(self.cli("status", task_id, "--json").stdout)[0]

@@ -31,6 +31,7 @@ class TestWhatOnlyTheSandboxStops:
         files = [world.home / ".profile", world.repo / ".env", world.board / "memory.md"]
         for file in files:
             file.write_text(f"{KEY}\n")
+        world.preloaded = None  # /proc shows the environment that a process was started with.
         holder = world.start("agent", "builder")
         world.configure(sandbox=mode)
         output = bench.run(f"cat {' '.join(map(str, files))} /proc/{holder.pid}/environ").output
