@@ -16,6 +16,6 @@ if __name__ == "__main__":
         os.execv(venv / "bin" / "python", [str(venv / "bin" / "python"), *sys.argv])
     sys.path.insert(0, str(CLONE))
 
-    from pizarra.cli.main import main
+    from pizarra.ui.cli.main import main
 
     sys.exit(main(["run", *sys.argv[1:]]))

@@ -20,12 +20,12 @@ from rich.console import Console
 
 from blackboard import history
 from blackboard.board import Board, open_board
-from pizarra.supervision.task import TaskRecord
-from pizarra.terminal.live import LiveTable
-from pizarra.terminal.screen import THEME
+from pizarra.tasks.record import TaskRecord
+from pizarra.ui.terminal.live import LiveTable
+from pizarra.ui.terminal.screen import THEME
+from tests.pizarra.ui.web import scene
+from tests.pizarra.ui.web.crowd import Copier
 from tests.support.world import World
-from tests.web import scene
-from tests.web.crowd import Copier
 
 PAGES = ("/", "/?state=ended&page=100", "/?q=77", "/trends", "/tasks/fix-total")
 REPEATS, IDLE_S = 9, 10

@@ -20,7 +20,7 @@ from urllib.parse import unquote, urlsplit
 
 from celery import Celery, signals
 
-from blackboard import atomic, presence
+from blackboard import atomic, heartbeat
 from blackboard.board import Board
 from blackboard.queues import BEAT_S, FileQueue, Handler, Pulse
 from schemas import codec
@@ -65,7 +65,7 @@ class CeleryQueue(FileQueue):
             return "queued"
         if (self.results_folder / f"{item.key}.json").exists():
             return "answered"
-        return presence.heartbeat(self._path(item, "taken"))
+        return heartbeat.heartbeat(self._path(item, "taken"))
 
     def serve(self, role: Role, handler: Handler, beat: Callable[[], None]) -> NoReturn:
         def take(*arguments: object, **named: object) -> None:
@@ -106,7 +106,7 @@ class CeleryQueue(FileQueue):
             beat()
             self._touch_held()
             with suppress(OSError):
-                presence.announce(self._board, role)
+                heartbeat.announce(self._board, role)
             time.sleep(BEAT_S)
 
     def _send_for_ever(self) -> None:

@@ -1,5 +1,5 @@
 import sys
 
-from pizarra.cli.main import main
+from pizarra.ui.cli.main import main
 
 sys.exit(main())

@@ -26,7 +26,7 @@ def preloaded():
     with tempfile.TemporaryDirectory() as folder:
         World.preloaded = f"{folder}/socket"
         command = [sys.executable, "-m", "tests.support.preloaded", World.preloaded]
-        env = clean_env(folder) | {"OPENBLAS_NUM_THREADS": "1"}
+        env = clean_env(folder) | {"OPENBLAS_NUM_THREADS": "1", "ROOM_FOR_TITLES": " " * 1000}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with subprocess.Popen(command, cwd=ROOT, env=env, **pipes) as server:
             assert server.stdout.readline() == b"ready\n"

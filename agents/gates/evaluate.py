@@ -12,7 +12,7 @@ from agents.gates.continuation import context_bonus, is_continuation
 from agents.gates.evidence import MENTION, READ_CHARS, Evidence, find_evidence
 from agents.gates.language import detect
 from agents.gates.prose import prose
-from agents.gates.questions import Request, ask
+from agents.gates.questions import ParsedRequest, ask
 from agents.gates.ranges import range_parts
 from agents.gates.scope import find_parts
 from agents.gates.smells import find_smells
@@ -80,7 +80,7 @@ def evaluate(
 
     result = _scored(result, grades)
     if result.action in ("clarify", "reformulate"):
-        questions, template = ask(Request(text, lang, category, smells, has), files, asked, memory)
+        questions, template = ask(ParsedRequest(text, lang, category, smells, has), files, asked, memory)
         # With nothing new to ask, stopping would only be nagging.
         grades = grades if questions else dimensions.grade(_GOES_ON, has, smells)
         result = replace(_scored(result, grades), questions=questions, reformulation=template)

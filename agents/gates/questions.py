@@ -66,7 +66,7 @@ _NEW = phrases(
 )
 
 
-class Request(NamedTuple):
+class ParsedRequest(NamedTuple):
     text: str
     lang: Lang
     category: Category
@@ -75,7 +75,7 @@ class Request(NamedTuple):
 
 
 def ask(
-    request: Request, files: Sequence[str], asked: Sequence[str], memory: str
+    request: ParsedRequest, files: Sequence[str], asked: Sequence[str], memory: str
 ) -> tuple[tuple[Question, ...], str]:
     """The questions and the reformulation. Both are empty when everything has been asked already."""
     own = prose(request.text[:_QUOTED_CHARS])
@@ -105,7 +105,7 @@ def ask(
     return tuple(questions), "\n".join([_quoted(request.text), *blanks]).strip() if topics else ""
 
 
-def _main_topics(request: Request, said: str, gaps: Mapping[str, str]) -> list[str]:
+def _main_topics(request: ParsedRequest, said: str, gaps: Mapping[str, str]) -> list[str]:
     has = request.evidence
     topics = [topic for smell, asks in _BY_SMELL.items() if smell in request.smells for topic in asks]
     if request.category == "bug":

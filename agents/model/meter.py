@@ -9,7 +9,7 @@ import msgspec
 
 from agents.model import prices
 from agents.model.interface import CallError, Request
-from agents.step import Step, Stopped, Unwanted
+from agents.runtime.step import Step, Stopped, Unwanted
 from blackboard.calls import CallFiles
 from schemas.calls import CallFailure, Intent, Reply, StoredReply
 from schemas.outcomes import Failed

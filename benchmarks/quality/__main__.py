@@ -19,16 +19,16 @@ from msgspec.structs import replace
 from agents.model import prices
 from agents.model.access import model_access
 from agents.model.interface import Request, connect
-from agents.prompting import fence
-from agents.whole_files import fenced_files
-from agents.workspace import repository
-from agents.workspace.git import git
+from agents.runtime.prompting import fence
+from agents.runtime.whole_files import fenced_files
+from agents.workspace.git import repository
+from agents.workspace.git.command import git
 from benchmarks.quality.cases import TEST_COMMAND, Case, load_cases
 from blackboard.board import Board, open_board
-from pizarra.intake.post import post_task
-from pizarra.supervision.processes import start_local_model
-from pizarra.supervision.settings import Settings
-from pizarra.views.summary import load_summary
+from pizarra.supervisor.intake.post import post_task
+from pizarra.supervisor.processes import start_local_model
+from pizarra.tasks.settings import Settings
+from pizarra.tasks.summary import load_summary
 from schemas.calls import Prompt
 from schemas.config import Backend, Config
 from schemas.errors import Invalid

@@ -5,7 +5,7 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from agents.workspace import sandbox
+from agents.workspace.sandbox import isolation
 
 TEST_COMMAND = "python3 -m unittest -v"
 _RAISES = """
@@ -42,11 +42,11 @@ class Case:
 
     def passes(self, code: str, with_hidden: bool = True) -> bool:
         with tempfile.TemporaryDirectory() as folder:
-            place = sandbox.Place(Path(folder), Path(folder, "repo"), Path(folder, "board"))
+            place = isolation.Place(Path(folder), Path(folder, "repo"), Path(folder, "board"))
             place.checkout.mkdir()
             for name, text in self.files(code, with_hidden).items():
                 (place.checkout / name).write_text(text)
-            return sandbox.run(TEST_COMMAND, place, "auto", 30, lambda: None).code == 0
+            return isolation.run(TEST_COMMAND, place, "auto", 30, lambda: None).code == 0
 
 
 def load_cases() -> list[Case]:

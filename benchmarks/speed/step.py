@@ -16,9 +16,9 @@ from blackboard import artifacts, atomic
 from blackboard.board import Board, open_board
 from blackboard.queues import FileQueue
 from blackboard.watch import Watch
-from pizarra.supervision import flow
-from pizarra.supervision.items import work_item
-from pizarra.supervision.task import TaskRecord
+from pizarra.flow import lifecycle
+from pizarra.flow.work_items import work_item
+from pizarra.tasks.record import TaskRecord
 from schemas.base import Work
 from schemas.outcomes import Reflected, Scoped
 from schemas.work import Result, WorkItem
@@ -86,7 +86,7 @@ def _pong(folder: Path) -> None:
 
 def _step(board: Board) -> Callable[[Work], None]:
     queue, task = FileQueue(board), TaskRecord.load(board, "fix")
-    watch, state = Watch(queue.results_folder), flow.state_of(task.trail.entries[:2])
+    watch, state = Watch(queue.results_folder), lifecycle.state_of(task.trail.entries[:2])
 
     def once(work: Work) -> None:
         item = work_item(task.id, state, work, None)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from blackboard import artifacts, atomic
 from blackboard.board import FORMAT, Board, open_board
-from pizarra.supervision.task import TaskRecord
+from pizarra.tasks.record import TaskRecord
 from schemas import codec
 from schemas.errors import Damaged
 from schemas.trail import Head

@@ -7,8 +7,8 @@ from blackboard import artifacts
 from blackboard.board import Board
 from blackboard.index import Index
 from blackboard.trail import Trail
-from pizarra.supervision.delivery import commit_text
-from pizarra.supervision.task import TaskRecord
+from pizarra.supervisor.delivery import commit_text
+from pizarra.tasks.record import TaskRecord
 from schemas.errors import Damaged, Invalid
 from schemas.trail import Delivered, Delivering
 from schemas.validation import validate

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from agents.workspace import repository
-from agents.workspace.git import git, line
+from agents.workspace.git import repository
+from agents.workspace.git.command import git, line
 from blackboard.board import Board
 from blackboard.trail import Trail
 from pizarra.audit.check import check_task
-from pizarra.supervision.delivery import TASK_TRAILER, TRAIL_TRAILER
-from pizarra.supervision.task import TaskRecord
+from pizarra.supervisor.delivery import TASK_TRAILER, TRAIL_TRAILER
+from pizarra.tasks.record import TaskRecord
 from schemas.errors import Damaged, PizarraError
 
 _TRAILERS = re.compile(rf"^\s*{TASK_TRAILER}: ([\w-]+)\n\s*{TRAIL_TRAILER}: ([0-9a-f]{{64}})$", re.MULTILINE)

@@ -8,16 +8,16 @@ import tempfile
 from pathlib import Path
 from typing import NoReturn
 
+from agents.jobs import perform
 from agents.model.prices import FREE
-from agents.roles import perform
-from agents.step import Step, Stopped
-from agents.workspace.store import Store
+from agents.runtime.step import Step, Stopped
+from agents.workspace.git.store import Store
 from blackboard import artifacts
 from blackboard.board import Board
-from pizarra.supervision import flow
-from pizarra.supervision.items import work_item
-from pizarra.supervision.state import Deliver, Run, State
-from pizarra.supervision.task import TaskRecord
+from pizarra.flow import lifecycle
+from pizarra.flow.state import Deliver, Run, State
+from pizarra.flow.work_items import work_item
+from pizarra.tasks.record import TaskRecord
 from schemas import outcomes
 from schemas.errors import PizarraError
 from schemas.trail import Delivering, Entry
@@ -39,11 +39,11 @@ def replay(task: TaskRecord) -> State:
         scratch = Board(Path(folder))
         shutil.copytree(task.board.tasks / task.id, scratch.tasks / task.id)
         store = Store(scratch.work, task.repo)
-        state = flow.state_of(task.trail.entries[:1])
+        state = lifecycle.state_of(task.trail.entries[:1])
         for entry in task.trail.entries[1:]:
             if difference := _difference(scratch, store, state, entry):
                 raise Diverged(f"{task.trail.path(entry)}: the replay diverged: {difference}")
-            state = flow.advance(state, entry)
+            state = lifecycle.advance(state, entry)
     return state
 
 

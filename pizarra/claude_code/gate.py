@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from agents.gates.evaluate import evaluate
-from agents.workspace import repository
+from agents.workspace.git import repository
 from blackboard.board import Board
 from blackboard.memory import keeps_together, read_memory
 from schemas.errors import PizarraError

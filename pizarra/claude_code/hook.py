@@ -24,7 +24,7 @@ class Event(NamedTuple):
     cwd: Path
 
 
-class Finding(NamedTuple):
+class Judgement(NamedTuple):
     action: str = "pass"
     score: float | None = None
     smells: tuple[str, ...] = ()
@@ -36,14 +36,16 @@ def run_hook(flags: list[str]) -> int:
     try:
         root = hook_board.locate(_board_flag(flags))
         if event := _read_event():
-            finding = _judge(event, root)
-            if finding.note:
+            judgement = _judge(event, root)
+            if judgement.note:
                 note = {
                     "hookEventName": "UserPromptSubmit",
-                    "additionalContext": finding.note[:_MAX_NOTE_CHARS],
+                    "additionalContext": judgement.note[:_MAX_NOTE_CHARS],
                 }
                 _write(1, json.dumps({"hookSpecificOutput": note}))
-            hook_board.record(root, event.cwd, event.prompt, finding.action, finding.score, finding.smells)
+            hook_board.record(
+                root, event.cwd, event.prompt, judgement.action, judgement.score, judgement.smells
+            )
     except (Exception, KeyboardInterrupt) as error:
         _complain(error)
     return 0
@@ -71,9 +73,9 @@ def _read_event() -> Event | None:
     return Event(prompt, str(fields.get("transcript_path") or ""), Path(str(fields.get("cwd") or ".")))
 
 
-def _judge(event: Event, root: Path) -> Finding:
+def _judge(event: Event, root: Path) -> Judgement:
     if is_continuation(event.prompt):
-        return Finding()
+        return Judgement()
     try:
         if hook_board.wants_gate(root):
             return _whole_gate(event, root)
@@ -82,12 +84,12 @@ def _judge(event: Event, root: Path) -> Finding:
     return _smells_alone(event, root)
 
 
-def _smells_alone(event: Event, root: Path) -> Finding:
+def _smells_alone(event: Event, root: Path) -> Judgement:
     from agents.gates.smells import find_smells
 
     smells = find_smells(event.prompt)
     if len(smells) < MIN_SMELLS:
-        return Finding(smells=smells)
+        return Judgement(smells=smells)
 
     from agents.gates.language import detect
     from pizarra.claude_code import notes
@@ -100,17 +102,17 @@ def _smells_alone(event: Event, root: Path) -> Finding:
         memory = ""
     unanswered = notes.still_open(smells, after_list, memory)
     if len(unanswered) < MIN_SMELLS:
-        return Finding(smells=smells)
-    return Finding("note", None, smells, notes.about_smells(unanswered, detect(event.prompt), after_list))
+        return Judgement(smells=smells)
+    return Judgement("note", None, smells, notes.about_smells(unanswered, detect(event.prompt), after_list))
 
 
-def _whole_gate(event: Event, root: Path) -> Finding:
+def _whole_gate(event: Event, root: Path) -> Judgement:
     from blackboard.board import open_board
     from pizarra.claude_code.gate import judge
     from pizarra.claude_code.notes import about_result
 
     result = judge(open_board(root), event.cwd, event.prompt, previous_turn(event.transcript))
-    return Finding(result.action, result.score, result.smells, about_result(result))
+    return Judgement(result.action, result.score, result.smells, about_result(result))
 
 
 def _complain(error: BaseException) -> None:

@@ -8,7 +8,7 @@ from jinja2 import Environment, StrictUndefined
 from agents.gates import continuation, dimensions
 from agents.gates.questions import MAX_QUESTIONS
 from agents.gates.topics import OPENING
-from pizarra.claude_code.catalogue import SMELLS
+from pizarra.claude_code.smell_wording import SMELLS
 from schemas.base import Lang
 from schemas.errors import Invalid
 from schemas.gates import Dimensions

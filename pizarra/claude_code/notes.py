@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pizarra.claude_code.catalogue import SMELLS
+from pizarra.claude_code.smell_wording import SMELLS
 
 if TYPE_CHECKING:
     from schemas.gates import GateResult, Smell

@@ -12,15 +12,16 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from agents.workspace.repository import person
+from agents.workspace.git.repository import person
 from blackboard import history
 from blackboard.board import Board
 from blackboard.home import expanded
+from blackboard.inbox import is_in_inbox
+from blackboard.lock import is_supervised
 from pizarra.claude_code.gate import judge
 from pizarra.claude_code.settings import SERVER
-from pizarra.intake.post import is_in_inbox, post_task, repository_here
-from pizarra.supervision.lock import is_supervised
-from pizarra.views.summary import load_summary, summaries
+from pizarra.supervisor.intake.post import post_task, repository_here
+from pizarra.tasks.summary import load_summary, summaries
 from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Task
 

@@ -9,31 +9,31 @@ from typing import NamedTuple
 
 from blackboard.board import Board
 from pizarra.claude_code import instructions, settings
-from pizarra.curation.user_file import UserFile
+from pizarra.text.user_file import UserFile
 from schemas.base import Lang
 from schemas.errors import Invalid
 
 
-class Places(NamedTuple):
+class SetupFiles(NamedTuple):
     instructions: Path
     servers: Path
     settings: Path
 
 
-class Change(NamedTuple):
+class FileEdit(NamedTuple):
     file: UserFile
     text: str
 
 
-def project_places(folder: Path) -> Places:
-    return Places(folder / "CLAUDE.md", folder / ".mcp.json", folder / ".claude" / "settings.json")
+def project_places(folder: Path) -> SetupFiles:
+    return SetupFiles(folder / "CLAUDE.md", folder / ".mcp.json", folder / ".claude" / "settings.json")
 
 
-def user_places() -> Places:
+def user_places() -> SetupFiles:
     moved = os.environ.get("CLAUDE_CONFIG_DIR")
     folder = Path(moved).expanduser() if moved else Path.home() / ".claude"
     servers = (folder if moved else Path.home()) / ".claude.json"
-    return Places(folder / "CLAUDE.md", servers, folder / "settings.json")
+    return SetupFiles(folder / "CLAUDE.md", servers, folder / "settings.json")
 
 
 def launch(command: str, board: Path) -> list[str]:
@@ -41,7 +41,7 @@ def launch(command: str, board: Path) -> list[str]:
     return [sys.executable, "-P", "-m", "pizarra", command, "--board", str(board)]
 
 
-def installing(places: Places, board: Board, lang: Lang | None, hook: bool) -> list[Change]:
+def installing(places: SetupFiles, board: Board, lang: Lang | None, hook: bool) -> list[FileEdit]:
     def instruct(text: str) -> str:
         chosen = lang or instructions.installed_language(text) or _locale_language()
         return instructions.with_protocol(text, instructions.protocol(chosen, board.memory))
@@ -55,7 +55,7 @@ def installing(places: Places, board: Board, lang: Lang | None, hook: bool) -> l
     return _changes(edits)
 
 
-def uninstalling(places: Places) -> list[Change]:
+def uninstalling(places: SetupFiles) -> list[FileEdit]:
     usual = (places.instructions.with_name(name) for name in ("CLAUDE.md", "AGENTS.md"))
     # By target, because one is often a link to the other.
     files = {path.resolve(): path for path in (*usual, places.instructions)}
@@ -68,7 +68,7 @@ def uninstalling(places: Places) -> list[Change]:
     )
 
 
-def apply(changes: list[Change]) -> None:
+def apply(changes: list[FileEdit]) -> None:
     for file, text in changes:
         file.check(text)
     for file, text in changes:
@@ -81,7 +81,7 @@ def apply(changes: list[Change]) -> None:
                 file.path.parent.rmdir()
 
 
-def _changes(edits: list[tuple[Path, Callable[[str], str]]]) -> list[Change]:
+def _changes(edits: list[tuple[Path, Callable[[str], str]]]) -> list[FileEdit]:
     changes = []
     for path, edit in edits:
         file = UserFile(path)
@@ -90,7 +90,7 @@ def _changes(edits: list[tuple[Path, Callable[[str], str]]]) -> list[Change]:
         except Invalid as error:
             raise Invalid(f"{path}: {error}. Nothing was changed") from None
         if text != file.text:
-            changes.append(Change(file, text))
+            changes.append(FileEdit(file, text))
     return changes
 
 

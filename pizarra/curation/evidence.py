@@ -14,11 +14,11 @@ TASKS = 300
 
 
 @dataclass(frozen=True)
-class Evidence:
+class RecentWork:
     evaluations: list[history.Evaluation]
     overrides: list[history.Override]
     exchanges: list[sources.Exchange]
-    turns: list[sources.Turn]
+    turns: list[sources.TranscriptTurn]
     moves: list[sources.Move]
 
     def proposals(self, memory: str, repo: Path | None) -> list[Proposal | None]:
@@ -34,9 +34,9 @@ def days_ago(days: int) -> datetime:
     return datetime.now(UTC) - timedelta(days=days)
 
 
-def from_board(board: Board, since: datetime, most_tasks: int = TASKS) -> Evidence:
+def from_board(board: Board, since: datetime, most_tasks: int = TASKS) -> RecentWork:
     db = board.root / history.FILE_NAME
     evaluations, overrides = (
         (history.evaluations(db, since), history.overrides(db, since)) if db.exists() else ([], [])
     )
-    return Evidence(evaluations, overrides, sources.exchanges(board, since, most_tasks), [], [])
+    return RecentWork(evaluations, overrides, sources.exchanges(board, since, most_tasks), [], [])

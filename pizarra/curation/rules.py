@@ -14,9 +14,9 @@ from agents.gates.settled import asked_topics
 from agents.gates.topics import TOPICS
 from blackboard import memory
 from blackboard.history import Evaluation, Override
-from pizarra.claude_code.catalogue import SMELLS
+from pizarra.claude_code.smell_wording import SMELLS
 from pizarra.curation.proposals import alike, make
-from pizarra.curation.sources import Exchange, Move, Turn
+from pizarra.curation.sources import Exchange, Move, TranscriptTurn
 from schemas.curation import MAX_LINE_CHARS, Proposal
 
 OVERRIDES = 3
@@ -41,7 +41,7 @@ _LEADS = {
 
 
 def kept_together(
-    overrides: Sequence[Override], evaluations: Sequence[Evaluation], turns: Sequence[Turn]
+    overrides: Sequence[Override], evaluations: Sequence[Evaluation], turns: Sequence[TranscriptTurn]
 ) -> Proposal | None:
     hooked = [(f"{e.at[:10]}, in Claude Code", e.text) for e in evaluations if e.source == "hook"]
     written = [(f"transcript, line {turn.number}", turn.said) for turn in turns]

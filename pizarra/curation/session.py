@@ -6,15 +6,15 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from agents.curator import NoReply
-from agents.workspace import repository
+from agents.roles.curator import NoReply
+from agents.workspace.git import repository
 from blackboard import curations
 from blackboard.board import Board
 from blackboard.calls import total
 from blackboard.config import load_config
-from pizarra.curation import evidence, reading, sources
+from pizarra.curation import consultation, evidence, sources
 from pizarra.curation.proposals import applied, still_open
-from pizarra.curation.user_file import UserFile
+from pizarra.text.user_file import UserFile
 from schemas.curation import Curation, Decision, Proposal
 
 _GLANCE_DAYS = 30
@@ -81,17 +81,17 @@ class Session:
         return last.at if last else evidence.days_ago(evidence.DAYS), ["HEAD"]
 
     def _consult(
-        self, found: evidence.Evidence, text: str, since: datetime, span: list[str]
+        self, found: evidence.RecentWork, text: str, since: datetime, span: list[str]
     ) -> tuple[str, list[Proposal | None]]:
         config = load_config(self._board)
-        model = reading.choose_model(config)
+        model = consultation.choose_model(config)
         commits = sources.commits(self._repo, span) if self._repo and self._head else []
-        news = reading.news(found, commits, self._repo, since)
+        news = consultation.news(found, commits, self._repo, since)
         if not any(news.values()):
             raise NoReply("there is nothing new for a model to read")
-        record = reading.background(text, self._repo, self._decided) | news
-        suggestions = reading.ask(self._board, config, model, self._files, record)
-        return model.model, [reading.checked(suggestion, text, self._repo) for suggestion in suggestions]
+        record = consultation.background(text, self._repo, self._decided) | news
+        suggestions = consultation.ask(self._board, config, model, self._files, record)
+        return model.model, [consultation.checked(suggestion, text, self._repo) for suggestion in suggestions]
 
 
 def waiting(board: Board) -> int:

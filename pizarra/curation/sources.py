@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agents.gates.answers import added_by
-from agents.workspace import repository
-from agents.workspace.git import git, line
+from agents.workspace.git import repository
+from agents.workspace.git.command import git, line
 from blackboard.board import Board
 from blackboard.index import Index
 from blackboard.text import typed_text
 from pizarra.claude_code.transcript import read_line
-from pizarra.supervision.task import TaskRecord
+from pizarra.tasks.record import TaskRecord
 from schemas.errors import Invalid, PizarraError
 from schemas.trail import Answered, Asked, Escalated
 
@@ -47,7 +47,7 @@ class Move(NamedTuple):
     new: str
 
 
-class Turn(NamedTuple):
+class TranscriptTurn(NamedTuple):
     """What the person typed in Claude Code, and the end of what they had just been told."""
 
     number: int
@@ -109,9 +109,9 @@ def moves(repo: Path, span: list[str]) -> list[Move]:
     return [move for move in found.values() if move.old not in tracked and not (repo / move.old).exists()]
 
 
-def turns(path: Path, since: datetime | None) -> list[Turn]:
+def turns(path: Path, since: datetime | None) -> list[TranscriptTurn]:
     """The person's latest turns, oldest first."""
-    found: deque[Turn] = deque(maxlen=MAX_TURNS)
+    found: deque[TranscriptTurn] = deque(maxlen=MAX_TURNS)
     told, understood, unread = "", False, []
     for number, raw in enumerate(_lines(path), 1):
         if (row := read_line(raw)) is None:
@@ -122,7 +122,7 @@ def turns(path: Path, since: datetime | None) -> list[Turn]:
             told = row.text or told
         elif row.speaker == "user":
             if not since or (_moment(row.at) or since) >= since:
-                found.append(Turn(number, told, row.text))
+                found.append(TranscriptTurn(number, told, row.text))
             told = ""
     if unread and not understood:
         raise Invalid(f"{path} is not a Claude Code transcript, which has one JSON object on each line")

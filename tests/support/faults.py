@@ -71,13 +71,15 @@ def chaos(world, kills, seed):
     while counts.total() < kills:
         while len(ids) - len(list(world.board.glob("outbox/*.md"))) - len(_waiting(world)) < 6:
             ids.append(world.submit(f"task{len(ids)}", skip_gates=None))
-        kind = dice.choices(["agent", "supervisor", "nursery", "all"], [14, 3, 1, 2])[0]
+        kind = dice.choices(["agent", "supervisor", "forkserver", "all"], [14, 3, 1, 2])[0]
         # An agent that holds a step, if one does: killing an idle one proves little.
         world.agent("verifier")
         time.sleep(dice.uniform(0, 0.7))
         busy = sorted(path.parent.name for path in world.board.glob("queues/*/*.taken"))
         title = (
-            "pizarra nursery" if kind == "nursery" else f"pizarra agent {dice.choice(busy or ['planner'])} "
+            "pizarra forkserver"
+            if kind == "forkserver"
+            else f"pizarra agent {dice.choice(busy or ['planner'])} "
         )
         victims = {"supervisor": [psutil.Process(supervisor.pid)], "all": world.processes()}.get(kind)
         victims = victims or world.titled(title)[:1]

@@ -82,12 +82,14 @@ def serve(address):
 
 
 def _preload(address):
+    # The first call finds the room for a title, which it cannot do once the environment is replaced.
+    setproctitle("pizarra's preloaded tests")
     for root in ("schemas", "blackboard", "agents", "pizarra"):
         for found in pkgutil.walk_packages(import_module(root).__path__, f"{root}."):
             if not found.name.endswith(("__main__", ".local.server", ".local.convert", ".broker")):
                 import_module(found.name)
     import_module("agents.gates.evaluate").evaluate("Add a test for the parser, and also rename its module")
-    import_module("pizarra.supervision.processes").Child._start = lambda child: _start_child(address, child)
+    import_module("pizarra.supervisor.processes").Child._start = lambda child: _start_child(address, child)
     _use_the_sdk_once()
     gc.freeze()
 

@@ -7,7 +7,7 @@ import threading
 import xllamacpp
 from setproctitle import setproctitle
 
-from agents.process import exit_with
+from blackboard.lifeline import exit_with
 
 _CONTEXT_TOKENS = 8192
 

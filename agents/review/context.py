@@ -1,0 +1,105 @@
+"""The repository as the panel reads it: at the head commit, or else the base with the diff applied."""
+
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from agents.review.diff import FileDiff, read_diff
+from agents.review.names import quote
+from agents.runtime.prompting import house_rules, make_prompt
+from agents.runtime.step import Step, present
+from agents.runtime.tools import Toolbox
+from agents.workspace.git.command import GitError, line
+from agents.workspace.git.draft import Draft
+from agents.workspace.git.store import Store
+from blackboard import artifacts
+from schemas.calls import Prompt
+from schemas.replies import Analysis
+from schemas.review import Brief, DiffPart, Outline
+
+
+@dataclass(frozen=True)
+class ReviewContext:
+    step: Step
+
+    @property
+    def brief(self) -> Brief:
+        return present(self.step.item.brief)
+
+    @cached_property
+    def outline(self) -> Outline:
+        return self.step.load(self.brief.outline, Outline)
+
+    @cached_property
+    def part(self) -> DiffPart:
+        return self.step.load(self.brief.part, DiffPart)
+
+    @cached_property
+    def head_tree(self) -> str | None:
+        """None if the diff does not fit the repository."""
+        if self.brief.head:
+            return self.step.store.copy_commit(self.brief.head)
+        files = read_diff(artifacts.read(self.step.board, self.brief.diff))
+        return with_change(self.step.store, self._base_tree, files)
+
+    @cached_property
+    def draft(self) -> Draft:
+        return Draft(self.step.store, self.head_tree or self._base_tree)
+
+    @cached_property
+    def tools(self) -> Toolbox | None:
+        return None if self.step.model.whole_files else Toolbox(self.draft)
+
+    def prompt(self, name: str, schema: dict[str, Any], **values: object) -> Prompt:
+        step, analysis = self.step, self.brief.analysis
+        return make_prompt(
+            name,
+            step,
+            self.tools,
+            schema,
+            context=self,
+            analysis=step.load(analysis, Analysis).summary if analysis else "",
+            # From the base, so that a change cannot write the rules that it is judged by.
+            rules=house_rules(step, Draft(step.store, self._base_tree)),
+            **values,
+        )
+
+    @property
+    def _base_tree(self) -> str:
+        return self.step.store.copy_commit(self.step.item.base)
+
+
+def with_change(store: Store, base: str, files: list[FileDiff]) -> str | None:
+    patch = "".join(map(_in_git_form, files)).encode(errors="surrogateescape")
+    apply = ("apply", "--cached", "--allow-empty", "--ignore-whitespace", "--recount", "--unidiff-zero")
+    with tempfile.TemporaryDirectory(prefix="index-", dir=store.folder) as folder:
+        index = f"{folder}/index"
+        store.run("read-tree", base, GIT_INDEX_FILE=index)
+        # First, whether the change is there already, as it is in a checkout of the pull request. A change
+        # that only removes lines can always be undone, so for that one the question comes last.
+        adds = any(row[0] == "+" for file in files for hunk in file.hunks for row in hunk.rows)
+        for way in (("-R", "--check"), ()) if adds else ((), ("-R", "--check")):
+            with suppress(GitError):
+                store.run(*apply, *way, stdin=patch, GIT_INDEX_FILE=index)
+                return line(store.run("write-tree", GIT_INDEX_FILE=index))
+    return None
+
+
+def _in_git_form(file: FileDiff) -> str:
+    """One dialect for `git apply`, with only what matters to a reader: names and text."""
+    if file.binary or not (file.hunks or file.old_path):
+        return ""
+    old, new = quote(f"a/{file.old_path or file.path}"), quote(f"b/{file.path}")
+    rows = [f"diff --git {old} {new}"]
+    if file.created or file.deleted:
+        rows.append(f"{'new' if file.created else 'deleted'} file mode 100644")
+    if file.old_path:
+        verb = "copy" if any(note.startswith("copy from") for note in file.notes) else "rename"
+        rows += [f"{verb} from {quote(file.old_path)}", f"{verb} to {quote(file.path)}"]
+    if file.hunks:
+        rows += [f"--- {'/dev/null' if file.created else old}", f"+++ {'/dev/null' if file.deleted else new}"]
+    for hunk in file.hunks:
+        rows += [f"@@ -{hunk.old_start} +{hunk.new_start} @@", *hunk.rows]
+    return "\n".join(rows) + "\n"

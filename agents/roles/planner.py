@@ -1,0 +1,116 @@
+"""The planner reads the repository, then plans, asks or answers. It cannot write."""
+
+import re
+from typing import Any
+
+from msgspec.structs import replace
+
+from agents.model.structured import read_reply, reply_schema
+from agents.runtime.conversation import converse
+from agents.runtime.prompting import house_rules, make_prompt, shown_files
+from agents.runtime.step import Step
+from agents.runtime.tools import Toolbox
+from agents.workspace.git import paths
+from agents.workspace.git.draft import Draft, check_place
+from agents.workspace.index.overview import MAX_CHARS, overview
+from schemas.calls import Prompt
+from schemas.errors import Invalid
+from schemas.gates import GateResult
+from schemas.inbox import Task
+from schemas.outcomes import Planned
+from schemas.replies import Plan, SmallPlan
+
+
+def plan(step: Step) -> Planned:
+    base = Draft(step.store, step.base_tree)
+    tools = None if step.model.whole_files else Toolbox(base)
+
+    def prompt() -> Prompt:
+        return _small_prompt(step, base) if step.model.small else _prompt(step, base, tools)
+
+    made = converse(step, prompt, lambda text: _read(step, base, text), tools)
+    ref = step.save("plan.json", made)
+    if made.questions:
+        return Planned(ref, questions=made.questions)
+    named = made.files_to_modify + made.test_files
+    guarded = [path for path in named if _is_protected(step, base, path, path in made.test_files)]
+    allowed = paths.matching(step.task.allow, guarded)
+    return Planned(
+        ref,
+        made.files_to_modify,
+        made.test_files,
+        protected=tuple(path for path in guarded if path not in allowed),
+        edits_tests=bool(guarded),
+    )
+
+
+def _is_protected(step: Step, base: Draft, path: str, for_tester: bool) -> bool:
+    if paths.is_runner(path, step.test_command):
+        return True
+    return path in base.files if for_tester else paths.is_test(path)
+
+
+def _prompt(step: Step, base: Draft, tools: Toolbox | None) -> Prompt:
+    index = overview(step.store, step.base_tree, _all_said(step))
+    # Small files that are shown at once save the dearest model a turn of reading them.
+    room = min(4_000, MAX_CHARS - len(index.text)) if tools else 12_000
+    return make_prompt(
+        "planner",
+        step,
+        tools,
+        reply_schema(Plan),
+        with_tools=bool(tools),
+        index=index.text,
+        shown=shown_files(base, index.relevant[:4], room),
+        rules=house_rules(step, base),
+        analysis=step.load(step.item.reflected.result, GateResult) if step.item.reflected else None,
+        whole_request=step.load(step.item.whole_request, Task).task if step.item.whole_request else None,
+        parent_plan=step.text(step.item.parent_plan) if step.item.parent_plan else None,
+    )
+
+
+def _small_prompt(step: Step, base: Draft) -> Prompt:
+    """The embedded model plans well only as a choice among a few files."""
+    index = overview(step.store, step.base_tree, _all_said(step), max_chars=1500)
+    named = re.findall(r"(?<![\w./-])\w[\w/-]*\.[a-z]{1,4}\b(?![(.]\w)", _all_said(step))
+    new = [name for name in named if not any(path.endswith(name) for path in base.files)]
+    choices = [*(index.relevant or list(base.files)[:25]), *new]
+    choices = [path for path in choices if not _is_protected(step, base, path, False)]
+    choices = paths.matching(step.task.files or ["*"], choices)[:8]
+    schema: dict[str, Any] = reply_schema(SmallPlan)
+    for name, field in schema["properties"].items():
+        # Given room for more, it repeats itself or invents work.
+        field |= {"minItems": 1, "maxItems": 1}
+        if name == "files_to_modify":
+            field["maxItems"] = min(max(len(set(named) & set(choices)), 1), 3)
+            field["items"] |= {"enum": list(dict.fromkeys(choices))} if choices else {}
+    return make_prompt("planner_small", step, None, schema, index=index.text, rules=house_rules(step, base))
+
+
+def _all_said(step: Step) -> str:
+    return "\n".join([step.task.task, *(said.text for said in step.item.guidance), *step.task.files])
+
+
+def _read(step: Step, base: Draft, text: str) -> Plan:
+    if step.model.small:
+        small = read_reply(SmallPlan, text)
+        made = Plan(small.subtasks, small.acceptance_criteria, small.files_to_modify, (), (), None)
+    else:
+        made = read_reply(Plan, text)
+    if questions := tuple(question for question in made.questions if question.strip()):
+        return replace(made, questions=questions)
+    sources, tests = (
+        list(dict.fromkeys(map(paths.clean, named))) for named in (made.files_to_modify, made.test_files)
+    )
+    if not (sources or tests or (made.answer or "").strip()):
+        raise Invalid("a plan needs files_to_modify, test_files, questions or an answer")
+    for path in sources + tests:
+        check_place(path, base.files)
+        if step.task.files and not paths.matching(step.task.files, [path]):
+            raise Invalid(f"the task allows only files that match {', '.join(step.task.files)}, not {path}")
+    # No file has two authors, and a new test is the tester's wherever the plan lists it.
+    moved = [p for p in sources if paths.is_test(p) and (p in tests or p not in base.files)]
+    sources = [path for path in sources if step.model.small or path not in moved]
+    tests = [path for path in dict.fromkeys(tests + moved) if path not in sources]
+    criteria = tuple(dict.fromkeys(step.task.acceptance + made.acceptance_criteria))
+    return Plan(made.subtasks, criteria, tuple(sources), tuple(tests), (), made.answer)

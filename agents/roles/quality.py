@@ -1,0 +1,9 @@
+"""The quality reviewer reports how a change breaks. It cannot write, and sees no one's findings."""
+
+from agents.review.inspection import inspect
+from agents.runtime.step import Step
+from schemas.outcomes import Inspected
+
+
+def review(step: Step) -> Inspected:
+    return inspect(step, "quality")

@@ -1,0 +1,14 @@
+"""The Scope Governor asks whether a request is one thing. It calls no model."""
+
+from pathlib import Path
+
+from agents.gates.scope import find_parts
+from agents.runtime.step import Step
+from blackboard.memory import keeps_together, read_memory
+from schemas.outcomes import Scoped
+
+
+def scope(step: Step) -> Scoped:
+    if keeps_together(read_memory(step.board, Path(step.item.repo))):
+        return Scoped()
+    return Scoped(find_parts(step.task.task, step.task.prev_assistant_preview))

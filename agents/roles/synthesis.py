@@ -1,0 +1,49 @@
+"""The synthesis merges the reviewers' findings. It cannot approve, and code puts back a critical one."""
+
+import json
+from functools import partial
+
+from agents.model.structured import read_reply, reply_schema
+from agents.review.context import ReviewContext
+from agents.review.findings import Places, gather
+from agents.runtime.conversation import converse
+from agents.runtime.step import Step
+from schemas.calls import Prompt
+from schemas.outcomes import Synthesized
+from schemas.replies import Synthesis, Verdict
+from schemas.review import Finding
+
+# Characters of findings. The reply may have to repeat them all, within its token limit.
+_ROOM, _SMALL_ROOM = 30_000, 1_600
+
+
+def synthesize(step: Step) -> Synthesized:
+    context = ReviewContext(step)
+    verdicts = ((found.role, step.load(found.verdict, Verdict).issues) for found in context.brief.found)
+    findings = gather(Places(context.outline), verdicts)
+    rows = _rows(findings, _SMALL_ROOM if step.model.small else _ROOM)
+
+    def prompt() -> Prompt:
+        schema = reply_schema(Synthesis)
+        if step.model.small:
+            issues = schema["properties"]["issues"]
+            issues["maxItems"] = len(rows)
+            issues["items"]["properties"]["description"]["maxLength"] = 300
+            del issues["items"]["properties"]["sources"]
+            issues["items"]["required"].remove("sources")
+            schema["properties"]["summary"]["maxLength"] = 400
+        return context.prompt("synthesis", schema, findings=rows, unseen=len(findings) - len(rows))
+
+    synthesis = converse(step, prompt, partial(read_reply, Synthesis), context.tools)
+    return Synthesized(step.save("synthesis.json", synthesis), len(rows))
+
+
+def _rows(findings: list[Finding], room: int) -> list[str]:
+    rows = []
+    for number, finding in enumerate(findings, 1):
+        fields = {"number": number} | {name: getattr(finding, name) for name in finding.__struct_fields__}
+        row = json.dumps(fields, ensure_ascii=False)
+        if (room := room - len(row)) < 0:
+            break
+        rows.append(row)
+    return rows

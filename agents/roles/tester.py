@@ -1,0 +1,10 @@
+"""The tester writes the plan's test files from its criteria, before the build. It can touch nothing else."""
+
+from agents.runtime.editing import edit
+from agents.runtime.step import Step, present
+from schemas.outcomes import TestsWritten
+
+
+def write_tests(step: Step) -> TestsWritten:
+    planned = present(step.item.planned)
+    return edit(step, TestsWritten, writable=planned.test_files, also_shown=planned.files_to_modify)

@@ -1,0 +1,102 @@
+"""What a role is given, and the ways in which it can stop early."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from agents.model.interface import Backend, connect
+from agents.workspace.git.store import Store
+from agents.workspace.testing.suite import Suite
+from blackboard import artifacts
+from blackboard.board import Board
+from schemas import codec
+from schemas.base import Message, Ref
+from schemas.errors import Invalid
+from schemas.inbox import Task
+from schemas.outcomes import Change, Failed
+from schemas.replies import Plan
+from schemas.work import Interruption, ModelAccess, WorkItem
+
+
+class Stopped(Exception):
+    """The step ends here, with this outcome."""
+
+    def __init__(self, outcome: Failed | Interruption) -> None:
+        self.outcome = outcome
+
+
+class Unwanted(Exception):
+    """The supervisor withdrew the item."""
+
+
+@dataclass(frozen=True)
+class Step:
+    board: Board
+    item: WorkItem
+    wanted: Callable[[], bool]
+    connect: Callable[[ModelAccess], Backend] = connect
+
+    @cached_property
+    def task(self) -> Task:
+        return self.load(self.item.request, Task)
+
+    @cached_property
+    def store(self) -> Store:
+        """With the trees of the earlier steps, which another host may have made."""
+        store, item = Store(self.board.work, Path(self.item.repo)), self.item
+        if item.change:
+            store.restore(item.base, item.change.tree, artifacts.read(self.board, item.change.diff))
+        elif item.baselined:
+            store.copy_commit(item.base)
+        return store
+
+    @cached_property
+    def plan(self) -> Plan:
+        return self.load(present(self.item.planned).plan, Plan)
+
+    @property
+    def model(self) -> ModelAccess:
+        return present(self.item.model)
+
+    @property
+    def base_tree(self) -> str:
+        return present(self.item.baselined).tree
+
+    @property
+    def tree(self) -> str:
+        """The work so far."""
+        return self.item.change.tree if self.item.change else self.base_tree
+
+    @property
+    def test_command(self) -> str | None:
+        run = present(self.item.baselined).run
+        return run.command if run else None
+
+    @property
+    def suite(self) -> Suite:
+        return Suite(self.board, self.store, self.item.tests, self.item.key, self.check_wanted)
+
+    def check_wanted(self) -> None:
+        if not self.wanted():
+            raise Unwanted
+
+    def save(self, name: str, content: bytes | Message) -> Ref:
+        return artifacts.save(self.board, self.item.task_id, f"{self.item.step:04}-{name}", content)
+
+    def load(self, ref: Ref, kind: type[codec.M]) -> codec.M:
+        return artifacts.load(self.board, ref, kind)
+
+    def text(self, ref: Ref) -> str:
+        return artifacts.read_text(self.board, ref)
+
+    def change(self, tree: str) -> Change:
+        diff = self.save("change.diff", self.store.diff(self.base_tree, tree))
+        return Change(tree, diff, self.store.changes(self.base_tree, tree))
+
+
+def present(part: codec.M | None) -> codec.M:
+    """A part of the work item that this job cannot do without."""
+    if part is None:
+        raise Invalid("the work item lacks a part that its job needs")
+    return part

@@ -1,9 +1,0 @@
-"""The security reviewer reports how a change can be abused. It cannot write, and sees no one's findings."""
-
-from agents.panel.inspection import inspect
-from agents.step import Step
-from schemas.outcomes import Inspected
-
-
-def review(step: Step) -> Inspected:
-    return inspect(step, "security")

@@ -1,0 +1,103 @@
+"""A tree and the edits made to it. Every edit by a model passes through here, and only here."""
+
+from collections.abc import Collection
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from agents.workspace.git import encoding, paths
+from agents.workspace.git.command import GitError
+from agents.workspace.git.store import SUBMODULE, SYMLINK, Blob, Store
+from schemas.errors import Invalid
+
+MAX_FILE_BYTES = 5_000_000
+
+
+class Draft:
+    def __init__(self, store: Store, tree: str, writable: Collection[str] = ()) -> None:
+        self.refused: list[str] = []
+        self._store = store
+        self._tree = tree
+        self._writable = writable
+        self._edits: dict[str, Blob | None] = {}
+
+    @cached_property
+    def files(self) -> dict[str, Blob]:
+        return self._store.files(self._tree)
+
+    def tree(self) -> str:
+        if self._edits:
+            self._tree, self._edits = self._store.edit(self._tree, self._edits), {}
+        return self._tree
+
+    def read(self, path: str) -> str:
+        return encoding.plain(self._raw(paths.clean(path)))
+
+    def search(self, pattern: str) -> list[str]:
+        """`path:line:text` for each line that matches a regular expression."""
+        if "\0" in pattern:
+            raise Invalid("the pattern holds a null character")
+        tree = self.tree()
+        try:
+            found = self._store.run("grep", "-nIE", "-m20", "-e", pattern.replace(r"\d", "[0-9]"), tree, ok=1)
+        except GitError as error:
+            raise Invalid(f"not a usable regular expression: {str(error).rpartition(': ')[2]}") from None
+        return [row.removeprefix(f"{tree}:") for row in found.decode(errors="replace").split("\n")[:-1]]
+
+    def write(self, path: str, text: str) -> None:
+        path = self._permitted(path)
+        if "\0" in text:
+            raise Invalid("the content holds a null character")
+        if path in self.files:
+            self._put(
+                path, self._store.write(encoding.in_form_of(self._raw(path), text), self.files[path].mode)
+            )
+        else:
+            check_place(path, self.files)
+            self._put(path, self._store.write(text.encode(), "100755" if text.startswith("#!") else "100644"))
+
+    def replace(self, path: str, old: str, new: str) -> None:
+        text = self.read(self._permitted(path))
+        old = old.replace("\r\n", "\n")
+        if not old or text.count(old) != 1:
+            raise Invalid(
+                f"`old` must occur exactly once in {path}, and occurs {old and text.count(old)} times"
+            )
+        self.write(path, text.replace(old, new))
+
+    def delete(self, path: str) -> None:
+        path = self._permitted(path)
+        if path not in self.files or self.files[path].mode == SUBMODULE:
+            raise Invalid(f"{path} is not a tracked file")
+        del self.files[path]
+        self._edits[path] = None
+
+    def _put(self, path: str, blob: Blob) -> None:
+        self.files[path] = self._edits[path] = blob
+
+    def _permitted(self, path: str) -> str:
+        try:
+            if paths.clean(path) not in self._writable:
+                raise Invalid(f"refused: you may change only {', '.join(self._writable)}; not {path}")
+        except Invalid:
+            self.refused.append(path[:200])
+            raise
+        return paths.clean(path)
+
+    def _raw(self, path: str) -> bytes:
+        blob = self.files.get(path)
+        if blob is None:
+            raise Invalid(f"{path} is not a tracked file")
+        if blob.mode in (SYMLINK, SUBMODULE):
+            raise Invalid(f"{path} is a {'symbolic link' if blob.mode == SYMLINK else 'submodule'}")
+        if blob.size > MAX_FILE_BYTES:
+            raise Invalid(f"{path} is too large to read ({blob.size:,} bytes)")
+        return self._store.read(blob)
+
+
+def check_place(path: str, files: Collection[str]) -> None:
+    """Raises Invalid unless a file can stand at `path`."""
+    for parent in map(str, PurePosixPath(path).parents):
+        if parent in files:
+            raise Invalid(f"{path} lies under {parent}, which is a file, a link or a submodule")
+    if any(other.startswith(f"{path}/") for other in files):
+        raise Invalid(f"{path} is a folder; name each file")

@@ -1,0 +1,191 @@
+"""Pizarra's private copy of a repository's base commits, and the trees that are built on them."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from hashlib import sha256
+from pathlib import Path
+
+from filelock import FileLock
+
+from agents.workspace.git.command import GitError, git, line, records
+from blackboard import atomic
+from schemas.outcomes import FileChange
+
+SYMLINK, SUBMODULE = "120000", "160000"
+_LIST = ("ls-tree", "-r", "-l", "-z")
+_CACHED_BYTES = 200_000
+
+
+@dataclass(frozen=True)
+class Blob:
+    mode: str
+    id: str
+    size: int = 0
+
+
+class Store:
+    """`work/repos/KEY/` holds the git objects, and whatever else is cached for that repository."""
+
+    def __init__(self, work: Path, repo: Path) -> None:
+        self.repo = repo
+        self.folder = work / "repos" / sha256(os.fsencode(repo)).hexdigest()[:16]
+        self._git_dir = self.folder / "git"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Store) and other.folder == self.folder
+
+    def __hash__(self) -> int:
+        return hash(self.folder)
+
+    def run(self, *arguments: str, stdin: bytes = b"", ok: int = 0, **env: str) -> bytes:
+        # None of the user's settings: no filter, signing or diff driver may change what is built.
+        private = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_DIR": str(self._git_dir)}
+        private |= {"HOME": os.devnull, "XDG_CONFIG_HOME": os.devnull}
+        return git(
+            Path(env.get("GIT_WORK_TREE", self.folder)), *arguments, stdin=stdin, env=private | env, ok=ok
+        )
+
+    def copy_commit(self, commit: str) -> str:
+        """Copies a commit without its history, and returns its tree."""
+        marker = self.folder / "bases" / commit
+        if not marker.exists():
+            atomic.make_folder(self.folder)
+            with FileLock(self.folder / "copy.lock"):
+                if not marker.exists():
+                    self._copy(commit)
+                    tree = line(self.run("rev-parse", f"{commit}^{{tree}}"))
+                    # Every role lists the base, each in its own process.
+                    atomic.replace(marker.with_name(f"{tree}.files"), self.run(*_LIST, tree))
+                    atomic.replace(marker, tree.encode())
+        return marker.read_text()
+
+    def _copy(self, commit: str) -> None:
+        if not self._git_dir.exists():
+            fresh = tempfile.mkdtemp(dir=self.folder)
+            algorithm = "sha256" if len(commit) == 64 else "sha1"
+            git(self.folder, "init", "-q", "--bare", "--template=", f"--object-format={algorithm}", fresh)
+            Path(fresh).rename(self._git_dir)
+        # Without --missing, a partial clone would go to the network, once for each file that it lacks.
+        options = ("--objects", "--no-object-names", "--no-walk", "--missing=print")
+        wanted = git(self.repo, "rev-list", *options, commit)
+        if b"?" in wanted:
+            raise GitError(
+                f"{self.repo} lacks some files of the commit {commit[:12]}, as a partial clone does; "
+                f"fetch them with `git archive {commit[:12]} > /dev/null`"
+            )
+        if missing := _missing(self.run("cat-file", "--batch-check", stdin=wanted)):
+            self.run("index-pack", "--stdin", stdin=git(self.repo, "pack-objects", "--stdout", stdin=missing))
+
+    def files(self, tree: str) -> dict[str, Blob]:
+        return dict(_files(self, tree))
+
+    def read(self, blob: Blob) -> bytes:
+        run = _remembered if blob.size <= _CACHED_BYTES else Store.run
+        return run(self, "cat-file", "blob", blob.id)
+
+    def read_all(self, blobs: list[Blob]) -> Iterator[bytes]:
+        asked = "".join(f"{blob.id}\n" for blob in blobs).encode()
+        output, end = self.run("cat-file", "--batch", "--buffer", stdin=asked), -1
+        for blob in blobs:
+            start = output.index(b"\n", end + 1) + 1
+            yield output[start : (end := start + blob.size)]
+
+    def write(self, data: bytes, mode: str) -> Blob:
+        return Blob(mode, line(self.run("hash-object", "-w", "--stdin", stdin=data)), len(data))
+
+    def edit(self, tree: str, edits: Mapping[str, Blob | None]) -> str:
+        """`tree` with these files replaced, or removed where the value is None."""
+        gone = Blob("0", "0" * len(tree))
+        rows = "".join(f"{(b or gone).mode} {(b or gone).id}\t{path}\0" for path, b in edits.items())
+        with self._index(tree) as index:
+            self.run("update-index", "-z", "--index-info", stdin=rows.encode(), GIT_INDEX_FILE=index)
+            return line(self.run("write-tree", GIT_INDEX_FILE=index))
+
+    def apply(self, tree: str, patch: bytes) -> str:
+        with self._index(tree) as index:
+            self.run("apply", "--cached", "--allow-empty", stdin=patch, GIT_INDEX_FILE=index)
+            return line(self.run("write-tree", GIT_INDEX_FILE=index))
+
+    def restore(self, base: str, tree: str, patch: bytes) -> None:
+        """Makes sure that `tree` is here. If `work/` was deleted, it is built again from its patch."""
+        base_tree = self.copy_commit(base)
+        if (self._git_dir / "objects" / tree[:2] / tree[2:]).exists():
+            return
+        lost = _missing(self.run("cat-file", "--batch-check", stdin=f"{tree}\n".encode()))
+        if lost and self.apply(base_tree, patch) != tree:
+            raise GitError(f"the recorded patch does not give the tree {tree}")
+
+    def export(self, tree: str, folder: Path) -> None:
+        folder.mkdir(parents=True)
+        with self._index(None) as index:
+            self.run("read-tree", "-u", "--reset", tree, GIT_INDEX_FILE=index, GIT_WORK_TREE=str(folder))
+
+    def untracked(self, tree: str, folder: Path) -> list[str]:
+        """What `folder` holds beyond `tree`. A folder with nothing tracked in it is one item."""
+        with self._index(tree) as index:
+            listing = self.run(
+                "ls-files", "-z", "--others", "--directory", GIT_INDEX_FILE=index, GIT_WORK_TREE=str(folder)
+            )
+        return [path.rstrip("/") for path in records(listing)]
+
+    def diff(self, old: str, new: str) -> bytes:
+        return self.run("diff-tree", "-p", "--binary", old, new)
+
+    def changes(self, old: str, new: str) -> tuple[FileChange, ...]:
+        listing = _remembered(self, "diff-tree", "-r", "-z", "--numstat", old, new) if old != new else b""
+        rows = (row.split("\t", 2) for row in records(listing))
+        return tuple(FileChange(path, _count(added), _count(removed)) for added, removed, path in rows)
+
+    def send(self, commit: str, base: str) -> None:
+        """Adds `commit` to the user's repository, with the base too if the user has pruned it since."""
+        needed = self.run(
+            "rev-list", "--objects", "--no-object-names", f"{commit}^{{tree}}", f"^{base}^{{tree}}"
+        )
+        if _missing(git(self.repo, "cat-file", "--batch-check", stdin=f"{base}\n".encode())):
+            needed += f"{base}\n".encode()
+            needed += self.run("rev-list", "--objects", "--no-object-names", f"{base}^{{tree}}")
+        pack = self.run("pack-objects", "--stdout", stdin=f"{commit}\n".encode() + needed)
+        git(self.repo, "unpack-objects", "-q", stdin=pack)
+        try:
+            git(self.repo, "rev-list", "--quiet", "--objects", commit, "--not", "--all")
+        except GitError:
+            raise GitError(f"{self.repo} no longer has the history of the base commit {base[:12]}") from None
+
+    @contextmanager
+    def _index(self, tree: str | None) -> Iterator[str]:
+        folder = tempfile.mkdtemp(prefix="index-", dir=self.folder)
+        try:
+            if tree:
+                self.run("read-tree", tree, GIT_INDEX_FILE=f"{folder}/index")
+            yield f"{folder}/index"
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+@lru_cache(maxsize=64)
+def _remembered(store: Store, *arguments: str) -> bytes:
+    """For questions about object ids, whose answers never change."""
+    return store.run(*arguments)
+
+
+@lru_cache(maxsize=8)
+def _files(store: Store, tree: str) -> dict[str, Blob]:
+    found, kept = {}, store.folder / "bases" / f"{tree}.files"
+    for record in records(kept.read_bytes() if kept.exists() else store.run(*_LIST, tree)):
+        details, _, path = record.partition("\t")
+        mode, _, blob, size = details.split()
+        found[path] = Blob(mode, blob, int(size) if size.isdigit() else 0)
+    return found
+
+
+def _missing(report: bytes) -> bytes:
+    return b"".join(row.split()[0] + b"\n" for row in report.splitlines() if row.endswith(b" missing"))
+
+
+def _count(lines: str) -> int:
+    return int(lines) if lines.isdigit() else 0

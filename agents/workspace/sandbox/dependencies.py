@@ -1,0 +1,78 @@
+"""Lends a test run the dependencies that the user has installed, without lending it the user's code."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from agents.workspace.git.store import SUBMODULE, Blob
+
+_INSTALLED = (".venv", "venv", "node_modules")
+_CONTENTS = ("lib/*/site-packages/*", "*", "@*/*", ".pnpm/*")
+_CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest", "__pycache__")
+
+
+def borrowed(repo: Path, files: Mapping[str, Blob]) -> dict[str, Path]:
+    """The installed dependencies and the submodules in the user's checkout."""
+    projects = {""} | {path.removesuffix("package.json") for path in files if path.endswith("/package.json")}
+    names = [project + name for project in sorted(projects) for name in _INSTALLED]
+    names = [n for n in names if n not in files and (repo / n).is_dir() and not _tracked_under(n, files)]
+    return {name: repo / name for name in names} | submodules(repo, files)
+
+
+def submodules(repo: Path, files: Mapping[str, Blob]) -> dict[str, Path]:
+    return {p: repo / p for p, blob in files.items() if blob.mode == SUBMODULE and (repo / p).is_dir()}
+
+
+def contents(lent: Mapping[str, Path]) -> list[str]:
+    """A listing that changes when a package is installed or removed."""
+    found = (path for source in lent.values() for pattern in _CONTENTS for path in source.glob(pattern))
+    return sorted(ascii(path) for path in found if path.name not in _CACHES)
+
+
+def copy_version_files(repo: Path, files: Mapping[str, Blob], checkout: Path) -> None:
+    """An editable install writes `_version.py` among the sources, and the package imports it."""
+    for path in files:
+        if path.endswith("/__init__.py"):
+            name = path.removesuffix("__init__.py") + "_version.py"
+            if name not in files and (repo / name).is_file() and not (repo / name).is_symlink():
+                shutil.copyfile(repo / name, checkout / name)
+
+
+def import_roots(checkout: Path, lent: Mapping[str, Path]) -> list[str]:
+    """Ahead of site-packages, so that an installed copy of the project cannot stand in for the change."""
+    source = checkout / "src"
+    roots = ["src"] if source.is_dir() and not (source / "__init__.py").exists() else []
+    for name in sorted({".venv", "venv"} & lent.keys()):
+        project = lent[name].parent
+        for pointer in lent[name].glob("lib/*/site-packages/*.pth"):
+            targets = map(Path, pointer.read_text(errors="replace").splitlines())
+            roots += [str(path.relative_to(project)) for path in targets if path.is_relative_to(project)]
+    return list(dict.fromkeys([*roots, "."]))
+
+
+def link(checkout: Path, name: str, source: Path, seen_at: Path) -> None:
+    """Lends `source` by links, where it cannot be mounted. The command will find it at `seen_at`."""
+    target = checkout / name
+    if target.name == "node_modules":
+        _mirror(source, target, seen_at)
+        return
+    if target.is_dir() and not target.is_symlink():
+        target.rmdir()  # The empty folder that stands for a submodule.
+    target.symlink_to(seen_at)
+
+
+def _mirror(source: Path, target: Path, seen_at: Path) -> None:
+    """A folder of its own, so that a workspace's relative links lead to the change, and caches stay here."""
+    target.mkdir()
+    for entry in os.scandir(source):
+        if entry.is_symlink():
+            (target / entry.name).symlink_to(Path(entry).readlink())
+        elif entry.is_dir() and (entry.name.startswith("@") or entry.name == ".bin"):
+            _mirror(Path(entry), target / entry.name, seen_at / entry.name)
+        elif entry.name not in _CACHES:
+            (target / entry.name).symlink_to(seen_at / entry.name)
+
+
+def _tracked_under(folder: str, files: Mapping[str, Blob]) -> bool:
+    return any(path.startswith(f"{folder}/") for path in files)

@@ -1,0 +1,127 @@
+"""The private environments that `setup` builds, and the turns that runs take."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+from pathlib import Path
+from time import sleep
+
+from agents.workspace.git import paths, repository
+from agents.workspace.git.store import Blob, Store
+from agents.workspace.sandbox import dependencies, isolation, toolchains
+from agents.workspace.sandbox.variables import redact
+from blackboard import atomic
+from blackboard.queues import try_lock
+from schemas.config import TestPolicy
+from schemas.errors import PizarraError
+
+# What `setup` compiled from the old sources must not stand in for the change.
+_BUILD_OUTPUTS = ("build", "dist", "target", "out", "__pycache__", ".git")
+_BUILDS_EXTENSIONS = {"pyproject.toml", "setup.py", "binding.gyp"}
+_COMPILED = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
+
+
+class SetupFailed(PizarraError):
+    """The `setup` command failed; the message ends with its output."""
+
+
+def prepared(store: Store, tree: str, policy: TestPolicy, board: Path, check: Callable[[], None]) -> Path:
+    """A checkout in which `setup` has run. It is built once for each state of the manifests."""
+    folder = _folder(store, tree, policy)
+    if not (folder / "made").exists():
+        with slot(store.folder / "setup", 1, check):
+            if not (folder / "made").exists():
+                _build(store, tree, folder, policy, board, check)
+    return folder.resolve()
+
+
+def with_lock_files(environment: Path, store: Store, tree: str, policy: TestPolicy) -> str:
+    """`tree`, with its lock files as `setup` left them."""
+    edits: dict[str, Blob | None] = {}
+    for path, blob in store.files(tree).items():
+        if paths.is_lock(path) and (file := environment / "checkout" / path).is_file():
+            old = store.read(blob)
+            # `setup` may have left a link, to a file that it could not read itself.
+            new = file.read_bytes().replace(b"\r\n", b"\n") if file.resolve() == file else old
+            if new not in (old, old.replace(b"\r\n", b"\n")):
+                edits[path] = store.write(new.replace(b"\n", b"\r\n") if b"\r\n" in old else new, blob.mode)
+    if not edits:
+        return tree
+    tree = store.edit(tree, edits)
+    with suppress(FileExistsError):  # The new lock files describe this very environment.
+        _folder(store, tree, policy).symlink_to(environment.name)
+    return tree
+
+
+def _folder(store: Store, tree: str, policy: TestPolicy) -> Path:
+    key = repr((policy.setup, isolation.is_sandboxed(policy.sandbox), _inputs(store.files(tree))))
+    return store.folder / "environments" / sha256(key.encode()).hexdigest()[:16]
+
+
+def _inputs(files: Mapping[str, Blob]) -> list[tuple[str, str]]:
+    compiled = _COMPILED if _BUILDS_EXTENSIONS & files.keys() else ()
+    return [
+        (path, blob.id)
+        for path, blob in files.items()
+        if paths.is_manifest(path) or paths.is_lock(path) or path.endswith(compiled)
+    ]
+
+
+def _build(
+    store: Store, tree: str, folder: Path, policy: TestPolicy, board: Path, check: Callable[[], None]
+) -> None:
+    remove(folder)
+    store.export(tree, folder / "checkout")
+    repository.stand_in(folder / "checkout", store.repo)
+    (home := store.folder / "home").mkdir(exist_ok=True)
+    submodules = dependencies.submodules(store.repo, store.files(tree))
+    place = isolation.Place(folder, store.repo, board, submodules, home, network=True, installs=True)
+    done = isolation.run(policy.setup or "", place, policy.sandbox, max(policy.timeout_s, 600), check)
+    if done.code != 0:
+        remove(folder)
+        logins = {name: url for name, url in toolchains.variables(downloads=True).items() if "@" in url}
+        ending = "ran out of time" if done.code is None else "failed"
+        output = redact(done.output, logins)[-4000:]
+        raise SetupFailed(f"the setup command `{policy.setup}` {ending}:\n{output}")
+    made = [path for path in store.untracked(tree, place.checkout) if Path(path).name not in _BUILD_OUTPUTS]
+    atomic.replace(folder / "made", "\0".join(made).encode())
+
+
+def copy_outputs(checkout: Path, environment: Path) -> dict[str, Path]:
+    """Copies the files that `setup` made into `checkout`, and returns the folders to lend it."""
+    lent = {}
+    for name in filter(None, (environment / "made").read_text().split("\0")):
+        source, target = environment / "checkout" / name, checkout / name
+        inside = target.parent.is_dir() and target.parent.resolve().is_relative_to(checkout.resolve())
+        if inside and not source.is_symlink() and not os.path.lexists(target):
+            if source.is_dir():
+                lent[name] = source
+            elif source.is_file():
+                shutil.copy(source, target)
+    return lent
+
+
+@contextmanager
+def slot(name: Path, slots: int, check: Callable[[], None]) -> Iterator[None]:
+    """Waits for one of `slots` places that all of the board's processes share."""
+    while not (lock := next(filter(None, (try_lock(Path(f"{name}.{n}.lock")) for n in range(slots))), None)):
+        check()
+        sleep(0.02)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def remove(folder: Path) -> None:
+    """Deletes a checkout, even one in which a test left read-only folders."""
+    if folder.is_symlink():
+        folder.unlink()
+    shutil.rmtree(folder, ignore_errors=True)
+    for parent, names, _ in os.walk(folder):
+        for child in (Path(parent, name) for name in names):
+            if not child.is_symlink():
+                child.chmod(0o700)
+    shutil.rmtree(folder, ignore_errors=True)

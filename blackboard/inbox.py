@@ -1,0 +1,146 @@
+"""The inbox: posting a file, taking it once it is whole, and setting aside one that cannot be used."""
+
+import fcntl
+import os
+import re
+import secrets
+import signal
+import stat
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from blackboard import atomic
+from blackboard.board import Board
+from schemas.errors import Invalid
+
+GRACE_S = 2.0
+_LEFTOVER_ENDS = (
+    "~",
+    ".swp",
+    ".swo",
+    ".swx",
+    ".part",
+    ".partial",
+    ".crdownload",
+    ".download",
+    ".tmp",
+    ".bak",
+)
+_LEFTOVER_NAMES = ("thumbs.db", "desktop.ini", "4913")
+DIFF_SUFFIXES = (".diff", ".patch")
+
+
+@dataclass(frozen=True)
+class Taken:
+    """A file in `inbox/.taken/TICKET/`, from where a restart takes it up again."""
+
+    path: Path
+
+    @property
+    def ticket(self) -> str:
+        return self.path.parent.name
+
+    @property
+    def name(self) -> str:
+        return os.fsencode(self.path.name).decode(errors="replace")
+
+    def release(self) -> None:
+        self.path.unlink(missing_ok=True)
+        self.path.parent.rmdir()
+
+
+def is_leftover(name: str) -> bool:
+    lower = name.lower()
+    starts = lower.startswith((".", "~$")) or (lower.startswith("#") and lower.endswith("#"))
+    return starts or lower.endswith((*_LEFTOVER_ENDS, ":zone.identifier")) or lower in _LEFTOVER_NAMES
+
+
+def read_whole(path: Path) -> bytes:
+    found = path.lstat()
+    if not stat.S_ISREG(found.st_mode):
+        kind = (
+            "a folder" if stat.S_ISDIR(found.st_mode) else "a link" if path.is_symlink() else "a special file"
+        )
+        raise Invalid(f"this is {kind}; put the task file itself in the inbox")
+    megabytes = 20 if path.suffix.lower() in DIFF_SUFFIXES else 1
+    if found.st_size > megabytes * 2**20:
+        raise Invalid(f"the file is too large: {found.st_size:,} bytes is over the limit of {megabytes} MB")
+    try:
+        return path.read_bytes()
+    except PermissionError:
+        raise Invalid("the supervisor has no permission to read this file") from None
+
+
+def is_being_written(path: Path, found: os.stat_result) -> bool:
+    if not stat.S_ISREG(found.st_mode):
+        return False
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
+    except PermissionError:
+        return False
+    try:
+        # Linux refuses a read lease while any process has the file open for writing.
+        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
+        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+    except BlockingIOError:
+        return True
+    except (AttributeError, OSError):
+        return 0 <= time.time() - found.st_mtime < GRACE_S
+    finally:
+        os.close(descriptor)
+    return False
+
+
+def take(board: Board, path: Path) -> Taken:
+    folder = board.taken / f"{time.time_ns():x}{secrets.token_hex(2)}"
+    atomic.make_folder(folder)
+    taken = Taken(path.rename(folder / path.name))
+    atomic.sync_folder(folder)
+    return taken
+
+
+def already_taken(board: Board) -> list[Taken]:
+    folders = sorted(board.taken.glob("*/"))
+    found = [Taken(path) for folder in folders for path in folder.iterdir()]
+    for folder in folders:
+        with suppress(OSError):
+            folder.rmdir()  # Succeeds only where a kill left it empty.
+    return found
+
+
+def reject(board: Board, taken: Taken, cause: str) -> Path:
+    """Moves the file, whole, to `rejected/`, beside the cause. An earlier file of its name is kept."""
+    stem, suffix = (
+        os.fsdecode(os.fsencode(s)[:n]) for s, n in ((taken.path.stem, 200), (taken.path.suffix, 20))
+    )
+    names = (f"{stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
+    target = next(board.rejected / name for name in names if not os.path.lexists(board.rejected / name))
+    atomic.replace(target.with_name(f"{target.name}.error.txt"), f"{cause}\n".encode(errors="replace"))
+    taken.path.rename(target)
+    atomic.sync_folder(board.rejected)
+    taken.release()
+    return target
+
+
+def post(board: Board, name: str, data: bytes) -> None:
+    """The one way in which Pizarra's own commands ask anything of the supervisor."""
+    atomic.create(board.inbox / f"{name}.json", data)
+
+
+def find_unread(board: Board, prefix: str) -> str | None:
+    """The one submitted task that `prefix` names, if it has no trail yet."""
+    if not re.fullmatch(r"[\w-]{1,80}", prefix) or (board.tasks / prefix / "head.json").exists():
+        return None
+    # The inbox first: a file goes from there to `.taken`, and then gets its trail.
+    files = [*board.inbox.glob(f"{prefix}*.json"), *board.taken.glob(f"*/{prefix}*.json")]
+    ids = {path.stem for path in files if "." not in path.stem}
+    if prefix in ids:
+        return prefix
+    return ids.pop() if len(ids) == 1 and not any(board.tasks.glob(f"{prefix}*/head.json")) else None
+
+
+def is_in_inbox(board: Board, task_id: str) -> bool:
+    return "/" not in task_id and os.path.lexists(board.inbox / f"{task_id}.json")

@@ -1,0 +1,120 @@
+"""Has the Curator's model read the evidence, within the daily cap and with no secret in what it is shown."""
+
+from collections.abc import Sequence
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+
+from agents.gates.continuation import is_continuation
+from agents.model.access import model_access
+from agents.model.credentials import has_credentials
+from agents.roles import curator
+from blackboard import memory
+from blackboard.board import Board
+from blackboard.calls import task_calls, total
+from blackboard.curations import CurationFiles, curation_calls
+from blackboard.index import Index
+from pizarra.curation.evidence import RecentWork
+from pizarra.curation.proposals import make, quote
+from pizarra.tasks.settings import dollars
+from pizarra.text.redaction import redact
+from schemas.config import Config
+from schemas.curation import Decision, Proposal, Suggestion
+from schemas.errors import Invalid
+from schemas.work import ModelAccess
+
+# For each kind of evidence. All of them together stay under the prompt size at which Haiku's price rises.
+_ROOM_CHARS = 12_000
+_MAX_LINES = 300
+
+
+def choose_model(config: Config) -> ModelAccess:
+    """Raises NoReply, with the reason, if the rules must do alone."""
+    if config.backend == "local":
+        raise curator.NoReply("the embedded model is too small to curate")
+    try:
+        model = model_access(config, "curator", "")
+    except Invalid as error:
+        raise curator.NoReply(str(error)) from None
+    if model is None or (config.backend == "anthropic" and not has_credentials()):
+        raise curator.NoReply("there is no Anthropic key (ANTHROPIC_API_KEY)")
+    return model
+
+
+def news(
+    evidence: RecentWork, commits: Sequence[str], repo: Path | None, since: datetime
+) -> dict[str, list[str]]:
+    """The evidence that no model has read yet, as lines by title."""
+    stamp = since.isoformat(timespec="seconds")
+    requests = dict.fromkeys(
+        e.text for e in evidence.evaluations if e.at >= stamp and not is_continuation(e.text)
+    )
+    exchanges = [
+        f"task {e.task_id} ({quote(e.request, 150)}) "
+        + (
+            f"escalated: {quote(e.escalation, 300)}"
+            if e.escalation
+            else f"asked: {quote(' '.join(e.questions), 300)}"
+        )
+        + f" | The person: {quote(e.answer, 600)}" * bool(e.answer)
+        for e in evidence.exchanges
+        if e.at >= since and repo in (None, e.repo)
+    ]
+    turns = [
+        f"Assistant: …{quote(turn.told[-4000:], 8000)[-200:]}\n" * bool(turn.told)
+        + f"The person: {quote(turn.said, 800)}"
+        for turn in evidence.turns
+        if not is_continuation(turn.said)
+    ]
+    return {
+        "Commits": _latest([quote(commit, 300) for commit in commits], _ROOM_CHARS),
+        "The person's requests, in any repository": _latest(
+            [quote(text, 400) for text in list(requests)[-_MAX_LINES:]], _ROOM_CHARS
+        ),
+        "Questions and escalations": _latest(exchanges, _ROOM_CHARS),
+        "A conversation in Claude Code": _latest(turns, 3 * _ROOM_CHARS),
+    }
+
+
+def background(text: str, repo: Path | None, decided: Sequence[Decision]) -> dict[str, list[str]]:
+    refused = [d.proposal.new or f"remove: {d.proposal.old}" for d in decided if not d.accepted]
+    return {
+        "The memory today": [redact(memory.applying(text, repo))[:_ROOM_CHARS] or "(empty)"],
+        "Refused before": _latest(refused, _ROOM_CHARS // 3),
+    }
+
+
+def ask(
+    board: Board, config: Config, model: ModelAccess, files: CurationFiles, record: dict[str, list[str]]
+) -> tuple[Suggestion, ...]:
+    return curator.suggest(
+        model, files, record, lambda: max(Decimal(0), dollars(config.daily_budget_usd) - _spent_today(board))
+    )
+
+
+def checked(suggestion: Suggestion, text: str, repo: Path | None) -> Proposal | None:
+    old = memory.statement(suggestion.replaces or "")
+    part = repo if suggestion.repository_only else None
+    if old:
+        # The line itself says which part it is in; one that is in neither was made up.
+        parts = [part for part in (repo, None) if old in memory.statements(text, part)]
+        if not parts:
+            return None
+        part = parts[0]
+    return make("model", [suggestion.evidence], old=old, new=suggestion.text, repo=part)
+
+
+def _spent_today(board: Board) -> Decimal:
+    today, index = date.today().isoformat(), Index(board)
+    # The open ones first: a task that ends in between is then in both, not in neither.
+    at_work = {task_id: total(task_calls(board, task_id), today) for task_id in index.open_ids()}
+    return sum((index.ended_on(today) | at_work).values(), total(curation_calls(board), today))
+
+
+def _latest(lines: Sequence[str], room: int) -> list[str]:
+    kept: list[str] = []
+    for line in reversed(lines):
+        if (room := room - len(line)) < 0:
+            break
+        kept.append(line)
+    return kept[::-1]

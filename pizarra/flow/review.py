@@ -1,0 +1,57 @@
+"""The flow of a review: analyze, both reviewers on each part, synthesize. A job that fails is only noted."""
+
+from dataclasses import replace
+from itertools import islice
+
+from pizarra.flow.state import Conclude, Run, State, run
+from schemas.base import Job, Work
+from schemas.outcomes import Analyzed, Failed, Inspected, Outcome
+from schemas.review import Brief, Found
+
+REVIEWERS: tuple[Job, ...] = ("security", "quality")
+# Each job that is out holds a worst-case grant from the task's cap. The embedded model serves one at a time.
+_JOBS_AT_ONCE, _LOCAL_JOBS_AT_ONCE = 8, 2
+
+
+def after(state: State, work: Work, outcome: Outcome) -> State:
+    """`step` stays as it is: it names the stored replies of the jobs that are still out."""
+    crashes = tuple(crashed for crashed in state.crashes if crashed != work)
+    state = replace(state, panel={**state.panel, work: outcome}, crashes=crashes)
+    return replace(state, next=due(state))
+
+
+def due(state: State) -> Run | Conclude:
+    parts = inspections(state)
+    if parts and Work("analyze") not in state.panel:
+        return run("analyze")
+    at_once = _LOCAL_JOBS_AT_ONCE if state.submitted.models.backend == "local" else _JOBS_AT_ONCE
+    if waiting := tuple(islice((work for work in parts if work not in state.panel), at_once)):
+        return Run(waiting)
+    return run("synthesize") if found(state) and Work("synthesize") not in state.panel else Conclude()
+
+
+def inspections(state: State) -> list[Work]:
+    subject = state.submitted.review
+    return [Work(job, part + 1) for part in range(len(subject.parts) if subject else 0) for job in REVIEWERS]
+
+
+def found(state: State) -> tuple[Found, ...]:
+    """In the order of the parts, not of arrival, so that the report does not depend on timing."""
+    ended = ((work, state.panel.get(work)) for work in inspections(state))
+    return tuple(Found(work.job, end.verdict) for work, end in ended if isinstance(end, Inspected))
+
+
+def brief(state: State, work: Work) -> Brief | None:
+    if not (subject := state.submitted.review):
+        return None
+    analyzed, last = state.panel.get(Work("analyze")), work.job == "synthesize"
+    return Brief(
+        diff=subject.diff,
+        head=subject.head,
+        outline=subject.outline,
+        part=subject.parts[max(work.part - 1, 0)],
+        part_count=len(subject.parts),
+        analysis=analyzed.analysis if isinstance(analyzed, Analyzed) else None,
+        found=found(state) if last else (),
+        incomplete=last and any(isinstance(end, Failed) for end in state.panel.values()),
+    )

@@ -1,0 +1,37 @@
+"""Packs all that a role needs for one attempt into a work item."""
+
+import time
+
+from pizarra.flow import review
+from pizarra.flow.state import State
+from schemas.base import Work
+from schemas.work import ModelAccess, WorkItem
+
+
+def work_item(task_id: str, state: State, work: Work, model: ModelAccess | None) -> WorkItem:
+    submitted = state.submitted
+    return WorkItem(
+        task_id=task_id,
+        step=state.step,
+        # From the clock, so that no attempt shares a number with one from before a restart.
+        attempt=time.time_ns() // 1000,
+        work=work,
+        repo=submitted.repo,
+        base=submitted.base,
+        lang=submitted.lang,
+        request=submitted.request,
+        tests=state.tests,
+        model=model,
+        guidance=state.guidance,
+        parent_plan=submitted.parent_plan,
+        whole_request=submitted.whole_request,
+        reflected=state.reflected,
+        baselined=state.baselined,
+        planned=state.planned,
+        change=state.change,
+        probed=state.probed,
+        verified=state.verified,
+        reviewed=state.reviewed,
+        blocker=state.blocker,
+        brief=review.brief(state, work),
+    )

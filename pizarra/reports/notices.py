@@ -1,0 +1,104 @@
+"""Writes what people read, in the request's language: questions, escalations and reports."""
+
+import re
+import shlex
+from collections import defaultdict
+from decimal import Decimal
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from agents.workspace.git import paths
+from blackboard.clipping import clip
+from pizarra.flow.state import Ask, Escalate, State
+from pizarra.tasks.record import TaskRecord
+from pizarra.text import escape
+from schemas.base import Lang
+from schemas.calls import Call
+from schemas.gates import GateResult
+from schemas.replies import Plan, Verdict
+from schemas.trail import Escalated
+
+
+def question(task: TaskRecord, step: Ask) -> str:
+    reflected = task.state.reflected
+    gate = task.read(reflected.result, GateResult) if reflected and not task.state.baselined else None
+    return _about(task, "question.md", [], step=step, gate=gate)
+
+
+def escalation(task: TaskRecord, step: Escalate, calls: list[Call]) -> str:
+    why = explanation(task.state, step, task.state.submitted.lang)
+    return _about(task, "escalation.md", calls, step=step, why=why)
+
+
+def explanation(state: State, step: Escalate, lang: Lang) -> str:
+    return _render("explanation.txt", lang, state=state, step=step).strip()
+
+
+def report(task: TaskRecord, calls: list[Call], commit: str) -> str:
+    return _about(task, "report.md", calls, commit=commit)
+
+
+def conclusion(task: TaskRecord, calls: list[Call]) -> str:
+    return _about(task, "conclusion.md", calls)
+
+
+def halted(task_id: str, cause: str) -> str:
+    return _render("halted.md", "en", task_id=task_id, cause=cause)
+
+
+def paused(cause: str) -> str:
+    return _render("paused.md", "en", cause=cause)
+
+
+def _about(task: TaskRecord, name: str, calls: list[Call], **values: object) -> str:
+    state = task.state
+    costs: dict[tuple[str, str], Decimal] = defaultdict(Decimal)
+    for call in calls:
+        costs[call.role, call.model] += call.cost_usd
+    default_board = task.board.root == (Path.home() / ".pizarra").resolve()
+    return _render(
+        name,
+        state.submitted.lang,
+        task=task,
+        state=state,
+        plan=task.read(state.planned.plan, Plan) if state.planned else None,
+        verdict_of=lambda reviewed: task.read(reviewed.verdict, Verdict),
+        costs=costs,
+        unconfirmed=sum(call.state == "unconfirmed" for call in calls),
+        on_board="" if default_board else f" --board {shlex.quote(str(task.board.root))}",
+        **values,
+    )
+
+
+def _render(name: str, lang: Lang, **values: object) -> str:
+    def translate(english: str, spanish: str) -> str:
+        return spanish if lang == "es" else english
+
+    text = _templates().get_template(f"{name}.j2").render(t=translate, **values)
+    return re.sub(r"\n+$", "", text) + "\n"
+
+
+@cache
+def _templates() -> Environment:
+    loader = FileSystemLoader(Path(__file__).with_name("templates"))
+    templates = Environment(
+        loader=loader,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters.update(md=escape.markdown, code=escape.code, block=escape.block, clip=clip)
+    templates.filters.update(usd=lambda amount: f"${amount:.4f}", sh=lambda word: shlex.quote(str(word)))
+    templates.tests.update(manifest=lambda path: paths.is_manifest(path) or paths.is_lock(path))
+    return templates
+
+
+def cause(task: TaskRecord, escalated: Escalated) -> tuple[str, str]:
+    """Why the task stopped, in its own language; and the details, if there are more."""
+    step = Escalate(escalated.reason, "", escalated.cap, escalated.needs_usd)
+    detail = "" if escalated.detail == explanation(task.state, step, "en") else escalated.detail
+    step = Escalate(escalated.reason, detail, escalated.cap, escalated.needs_usd)
+    return explanation(task.state, step, task.state.submitted.lang), detail

@@ -1,0 +1,67 @@
+"""Adds a review's trail up to its report."""
+
+from collections.abc import Iterator
+
+from agents.review import findings
+from pizarra.flow import review
+from pizarra.reports.review.wording import words
+from pizarra.tasks.record import TaskRecord
+from schemas.base import Lang, Work
+from schemas.outcomes import Analyzed, Failed, Inspected, Synthesized
+from schemas.replies import Analysis, Synthesis, Verdict
+from schemas.review import DiffPart, Gap, NotReviewed, Outline, Review, Subject
+from schemas.work import ROLE_OF
+
+
+def empty(lang: Lang) -> Review:
+    return Review(complete=True, not_reviewed=(), summary=words("empty", lang), issues=())
+
+
+def assemble(task: TaskRecord, subject: Subject) -> Review:
+    state, lang = task.state, task.state.submitted.lang
+    outline = task.read(subject.outline, Outline)
+    if not outline.files:
+        return empty(lang)
+    places = findings.Places(outline)
+    verdicts = ((found.role, task.read(found.verdict, Verdict).issues) for found in review.found(state))
+    issues, left_out = findings.gather(places, verdicts), 0
+    summary = "" if subject.parts else words("all_skipped", lang)
+    if isinstance(analyzed := state.panel.get(Work("analyze")), Analyzed):
+        summary = task.read(analyzed.analysis, Analysis).summary
+    if isinstance(synthesized := state.panel.get(Work("synthesize")), Synthesized):
+        synthesis = task.read(synthesized.synthesis, Synthesis)
+        issues, left_out = findings.reconcile(places, issues, synthesized.shown, synthesis.issues)
+        summary = synthesis.summary.strip() or summary
+    failed = list(_failed(task, subject))
+    skipped = (
+        NotReviewed(file.path, None, file.skipped, None, words(file.skipped, lang))
+        for file in outline.files
+        if file.skipped
+    )
+    gaps = tuple(dict.fromkeys([*failed, *skipped]))
+    missed = {gap.file for gap in failed}
+    notes = {
+        "off_head": any(isinstance(end, Inspected) and not end.at_head for end in state.panel.values()),
+        "small_model": bool(subject.parts) and state.models.backend == "local",
+    }
+    return Review(
+        complete=not failed and all(gap.reason != "no_content" for gap in gaps),
+        not_reviewed=gaps,
+        summary=summary,
+        issues=tuple(issues),
+        reviewed=tuple(dict.fromkeys(f.path for f in outline.files if not (f.skipped or f.path in missed))),
+        left_out=left_out,
+        notes=tuple(words(note, lang) for note, applies in notes.items() if applies),
+    )
+
+
+def _failed(task: TaskRecord, subject: Subject) -> Iterator[NotReviewed]:
+    for work in (*review.inspections(task.state), Work("analyze"), Work("synthesize")):
+        if not isinstance(end := task.state.panel.get(work), Failed):
+            continue
+        reason: Gap = "budget" if end.reason == "budget" else "failed"
+        if not work.part:
+            yield NotReviewed(None, None, reason, ROLE_OF[work.job], end.detail)
+            continue
+        for piece in task.read(subject.parts[work.part - 1], DiffPart).pieces:
+            yield NotReviewed(piece.path, piece.lines, reason, ROLE_OF[work.job], end.detail)

@@ -1,0 +1,205 @@
+"""The only way in: each inbox file becomes one trail entry, or lands whole in `rejected/`."""
+
+import errno
+import logging
+import os
+import stat
+import time
+from hashlib import sha256
+from pathlib import Path, PurePath
+
+from msgspec.structs import replace
+
+from agents.workspace.git import repository
+from blackboard import inbox
+from blackboard.trail import Trail
+from pizarra.supervisor.intake import answers
+from pizarra.supervisor.intake.submission import Arrival, slug, submitted
+from pizarra.supervisor.intake.task_file import InboxFile, read_inbox_file
+from pizarra.supervisor.open_tasks import OpenTasks
+from pizarra.tasks.record import TaskRecord
+from schemas.errors import Invalid, PizarraError
+from schemas.inbox import Answer, Task
+from schemas.trail import Cancelled, FromInbox
+
+log = logging.getLogger("pizarra")
+
+_RETRY_S = 5
+# These are no fault of the file's, so it is kept and tried again.
+_BOARD_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO, errno.EMFILE, errno.ENOMEM, errno.EAGAIN)
+
+
+class Intake:
+    """`expecting`: a file is about to be taken. `troubled`: one was rejected, or could not be stored."""
+
+    def __init__(self, open_tasks: OpenTasks, default_repo: Path | None, only: frozenset[str] | None) -> None:
+        self.expecting = self.troubled = False
+        self._open = open_tasks
+        self._board = open_tasks.board
+        self._default_repo = default_repo
+        self._only = only
+        self._backlog: list[Path] = []
+        self._seen: dict[Path, tuple[tuple[int, int], float]] = {}
+        self._retry_at: float | None = 0.0
+        self._fault = ""
+
+    def take_in(self) -> bool:
+        """True if there is more to take at once."""
+        if self._retry_at is not None and time.monotonic() < self._retry_at:
+            return False
+        try:
+            if self._retry_at is not None:
+                for taken in inbox.already_taken(self._board):
+                    self._use(taken)
+                self._retry_at = None
+            if not self._backlog:
+                self._scan()
+            # One at a time: the first task is at work while the next comes in, and results do not wait.
+            while self._backlog:
+                if self._consider(self._backlog.pop()):
+                    return True
+        except OSError as error:
+            if self._fault != error.strerror:
+                log.error("the inbox waits, because the board cannot be written: %s", error)
+            self._fault, self._retry_at = error.strerror or "", time.monotonic() + _RETRY_S
+            self.expecting, self.troubled = False, True
+        return False
+
+    def _scan(self) -> None:
+        self.expecting = False
+        self._board.inbox.mkdir(exist_ok=True)
+        found = []
+        for entry in os.scandir(self._board.inbox):
+            if self._is_mine(entry.name.partition(".")[0]) and not inbox.is_leftover(entry.name):
+                try:
+                    found.append((entry.stat(follow_symlinks=False).st_mtime_ns, Path(entry.path)))
+                except FileNotFoundError:
+                    continue
+        self._backlog = [path for _, path in sorted(found, reverse=True)]
+        self._seen = {path: self._seen[path] for path in self._backlog if path in self._seen}
+
+    def _is_mine(self, task_id: str) -> bool:
+        if self._only is None or task_id in self._only:
+            return True
+        task = self._open.tasks.get(task_id)
+        return bool(task and task.state.submitted.parent in self._only)
+
+    def _consider(self, path: Path) -> bool:
+        try:
+            if not self._is_ready(path):
+                return False
+            taken = inbox.take(self._board, path)
+        except FileNotFoundError:
+            return False
+        self._seen.pop(path, None)
+        self._use(taken)
+        return True
+
+    def _is_ready(self, path: Path) -> bool:
+        found = path.lstat()
+        stamp = (found.st_mtime_ns, found.st_size)
+        if path not in self._seen or self._seen[path][0] != stamp:
+            self._seen[path] = (stamp, time.monotonic())
+        fresh = time.monotonic() - self._seen[path][1] < inbox.GRACE_S
+        if stat.S_ISREG(found.st_mode) and found.st_size == 0:
+            # An empty task file is yet to be written; an empty diff is a change with nothing in it.
+            is_diff = path.suffix.lower() in inbox.DIFF_SUFFIXES
+            self.expecting |= is_diff and fresh
+            if fresh or not is_diff:
+                return False
+        if inbox.is_being_written(path, found):
+            self.expecting |= fresh
+            return False
+        try:
+            read_inbox_file(path.name, inbox.read_whole(path))
+        except FileNotFoundError:
+            raise
+        except Exception:
+            self.expecting |= fresh  # Its writer may open it again to finish.
+            return not fresh
+        return True
+
+    def _use(self, taken: inbox.Taken) -> None:
+        try:
+            raw = inbox.read_whole(taken.path)
+            arrival = Arrival(taken.ticket, taken.name, raw, taken.path.lstat().st_uid)
+            parsed = read_inbox_file(taken.name, raw)
+            if isinstance(parsed.message, Task):
+                self._submit(parsed.message, arrival)
+            else:
+                self._answer(parsed.message, parsed, arrival)
+        except Exception as error:
+            if isinstance(error, OSError) and error.errno in _BOARD_FAULTS:
+                raise
+            cause = (
+                str(error) if isinstance(error, PizarraError | OSError) else f"a defect in Pizarra: {error!r}"
+            )
+            kept = inbox.reject(self._board, taken, f"inbox/{taken.name}: {cause}")
+            log.error("rejected %s: %s (kept as %s)", taken.name, cause, kept)
+            self.troubled = True
+        else:
+            taken.release()
+
+    def _submit(self, task: Task, arrival: Arrival, parent: TaskRecord | None = None) -> None:
+        if task_id := self._new_id(
+            task.id, PurePath(arrival.name).stem if parent is None else task.task, arrival
+        ):
+            first = submitted(self._board, self._open.settings, task_id, task, arrival, self._default_repo)
+            if parent and parent.state.planned:
+                first = replace(first, parent=parent.id, parent_plan=parent.state.planned.plan)
+                first = replace(first, lang=parent.state.submitted.lang)
+            self._open.open(task_id, first)
+
+    def _new_id(self, given: str | None, words: str, arrival: Arrival) -> str | None:
+        """None if this very file is a task already. Ids follow from the ticket, so a restart agrees."""
+        digest = sha256(arrival.ticket.encode()).hexdigest()
+        for task_id in [given] if given else [f"{slug(words)}-{digest[:length]}" for length in (4, 8, 16)]:
+            entries = Trail(self._board, task_id).entries
+            if not entries:
+                return task_id
+            if isinstance(entries[0].event, FromInbox) and entries[0].event.ticket == arrival.ticket:
+                return None
+        raise Invalid(f'a task with the id "{given}" exists; remove `id` to make a new one')
+
+    def _answer(self, answer: Answer, parsed: InboxFile, arrival: Arrival) -> None:
+        open_tasks, task_id = self._open, self._board.find(answer.task_id)
+        if task_id in open_tasks.halted and answer.command != "cancel":
+            raise Invalid(f"{task_id} is stopped by a fault; mend that first: {open_tasks.halted[task_id]}")
+        task = open_tasks.tasks.get(task_id) or TaskRecord.load(self._board, task_id)
+        if any(
+            isinstance(e.event, FromInbox) and e.event.ticket == arrival.ticket for e in task.trail.entries
+        ):
+            return
+        open_tasks.show_notice(task)  # If the answer is refused, the question is back where it was.
+        text = f"{answer.text}\n{answers.written_in(task, answer, parsed.body)}".strip()
+        answer = replace(answer, text=text)
+        by = answer.by or repository.person(
+            task.repo if task.repo.is_dir() else self._board.root, arrival.owner
+        )
+        if answer.command == "revise":
+            answers.check(task, answer)
+            task = answers.to_revise(task)
+            self._submit(_revision(task, answer, by), arrival, parent=task)
+            return
+        event = answers.to_event(task, answer, arrival, by)
+        if isinstance(event, Cancelled):
+            open_tasks.withdraw(task.id)
+        open_tasks.apply(task, event.by, event)
+
+
+def _revision(parent: TaskRecord, answer: Answer, by: str) -> Task:
+    assert parent.state.delivered
+    before = parent.request
+    return Task(
+        task=answer.text,
+        id=answer.id,
+        repo=str(parent.repo),
+        base=parent.state.delivered.commit,
+        test=before.test,
+        files=before.files,
+        allow=before.allow,
+        budget_usd=answer.budget_usd,
+        skip_gates=True,
+        prev_assistant_preview=f"Delivered: {before.task}",
+        by=by,
+    )

@@ -1,0 +1,58 @@
+"""What can be deleted from a board with nothing lost."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from agents.workspace.git.store import Store
+from agents.workspace.sandbox import environment
+from blackboard import artifacts
+from blackboard.board import Board
+from blackboard.index import Index
+from pizarra.flow.state import End
+from pizarra.tasks.record import TaskRecord
+from schemas.errors import PizarraError
+
+
+def strays(board: Board) -> Iterator[Path]:
+    """What lost attempts left in tasks that are done. Call files stay: they are the record of money."""
+    for task in filter(None, (_load(board, task_id) for task_id in board.task_ids())):
+        if task.state.next == End("done"):
+            named = {
+                board.root / ref.path for entry in task.trail.entries for ref in artifacts.named_in(entry)
+            }
+            yield from (p for p in board.artifacts(task.id).iterdir() if p.is_file() and p not in named)
+
+
+def caches(board: Board) -> Iterator[Path]:
+    """Only for the holder of the supervisor's lock."""
+    tasks = [_load(board, task_id) for task_id in Index(board).open_ids()]
+    yield from board.work.glob("checkouts/*")
+    yield from board.work.glob("repos/*/index-*")
+    yield from board.queues.glob("damaged/*")
+    yield from board.queues.glob("workers/*")
+    # A task that cannot be read may have work in any of the repositories.
+    if None not in tasks:
+        still_open = (task for task in tasks if task and not isinstance(task.state.next, End))
+        needed = {Store(board.work, task.repo).folder for task in still_open}
+        yield from (folder for folder in board.work.glob("repos/*") if folder not in needed)
+
+
+def free(paths: Iterable[Path]) -> int:
+    """Deletes `paths`, and returns how many bytes they held."""
+    freed = 0
+    for path in paths:
+        if path.is_dir() and not path.is_symlink():
+            freed += sum(Path(parent, n).lstat().st_size for parent, _, names in os.walk(path) for n in names)
+            environment.remove(path)
+        else:
+            freed += path.lstat().st_size
+            path.unlink()
+    return freed
+
+
+def _load(board: Board, task_id: str) -> TaskRecord | None:
+    try:
+        return TaskRecord.load(board, task_id)
+    except PizarraError:
+        return None

@@ -1,0 +1,81 @@
+"""Turns an approved tree into a commit, a branch, a patch and a report. Each part can be done twice."""
+
+from datetime import datetime
+
+from agents.workspace.git import repository
+from agents.workspace.git.command import line
+from agents.workspace.git.store import Store
+from blackboard import artifacts, atomic
+from blackboard.trail import Trail
+from pizarra.flow.state import Publish
+from pizarra.reports import notices
+from pizarra.reports.review import formats
+from pizarra.reports.review.report import assemble
+from pizarra.tasks.record import TaskRecord
+from pizarra.text import escape
+from schemas.base import Ref
+from schemas.calls import Call
+from schemas.replies import Plan
+from schemas.trail import Concluded, Delivered, Delivering
+
+TASK_TRAILER, TRAIL_TRAILER = "Pizarra-Task", "Pizarra-Trail"
+
+
+def fix_commit(task: TaskRecord, accepted: bool) -> Delivering:
+    state = task.state
+    assert state.change and state.planned
+    Trail(task.board, task.id)  # Raises if the trail was damaged since it was read.
+    name, email = repository.identity(task.repo)
+    steps = "".join(f"- {escape.one_line(step)}\n" for step in task.read(state.planned.plan, Plan).subtasks)
+    warning = "Accepted by a person after an escalation, as it was.\n" if accepted else ""
+    now = datetime.now().astimezone()
+    return Delivering(
+        base=state.submitted.base,
+        tree=state.change.tree,
+        branch=f"pizarra/{task.id}",
+        author=name or "Pizarra",
+        email=email or "pizarra@localhost",
+        date=f"{int(now.timestamp())} {now:%z}",
+        message="\n".join(filter(None, (f"{state.submitted.title}\n", steps, warning))),
+        tested=state.is_tested,
+        reviewed=state.is_approved,
+        accepted=accepted,
+    )
+
+
+def commit_text(task_id: str, fixed: Delivering, entry_hash: str) -> bytes:
+    who = f"{fixed.author} <{fixed.email}> {fixed.date}"
+    trailers = f"{TASK_TRAILER}: {task_id}\n{TRAIL_TRAILER}: {entry_hash}\n"
+    header = f"tree {fixed.tree}\nparent {fixed.base}\nauthor {who}\ncommitter {who}\n"
+    return f"{header}\n{fixed.message}\n{trailers}".encode()
+
+
+def publish(task: TaskRecord, order: Publish, calls: list[Call]) -> Delivered:
+    fixed, state = order.event, task.state
+    assert state.change and state.baselined
+    patch = artifacts.read(task.board, state.change.diff)
+    store = Store(task.board.work, task.repo)
+    store.restore(fixed.base, fixed.tree, patch)
+    text = commit_text(task.id, fixed, task.trail.hashes[order.seq - 1])
+    commit = line(store.run("hash-object", "-t", "commit", "-w", "--stdin", stdin=text))
+    store.send(commit, fixed.base)
+    repository.create_branch(task.repo, fixed.branch, commit)
+    atomic.replace(task.board.outbox / f"{task.id}.patch", patch)
+    report = _post(task, notices.report(task, calls, commit).encode())
+    patch_id = line(store.run("patch-id", "--stable", stdin=patch)).partition(" ")[0]
+    return Delivered(fixed.branch, commit, patch_id, report)
+
+
+def conclude(task: TaskRecord, calls: list[Call]) -> Concluded:
+    submitted = task.state.submitted
+    if not submitted.review:
+        return Concluded(_post(task, notices.conclusion(task, calls).encode()))
+    written = formats.written(assemble(task, submitted.review), submitted.lang)
+    # The Markdown last: whoever waits for it finds the others there.
+    exports = tuple(_post(task, written[suffix], suffix) for suffix in ("json", "sarif"))
+    return Concluded(_post(task, written["md"]), exports)
+
+
+def _post(task: TaskRecord, report: bytes, suffix: str = "md") -> Ref:
+    atomic.replace(task.board.outbox / f"{task.id}.{suffix}", report)
+    return task.save(f"report.{suffix}", report)

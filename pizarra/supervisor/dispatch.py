@@ -1,0 +1,201 @@
+"""Sends ready steps to the agents, applies their results, and notices attempts that are lost."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from msgspec.structs import replace
+
+from agents.model import prices
+from agents.model.access import model_access
+from blackboard.heartbeat import StallClock
+from blackboard.queues import Queue
+from pizarra.flow.admission import Budget, Demand, Go, Load, OverCap, admit
+from pizarra.flow.state import Escalate, Run, Wait
+from pizarra.flow.work_items import work_item
+from pizarra.supervisor.open_tasks import SUPERVISOR, OpenTasks
+from pizarra.supervisor.pause import Pause
+from pizarra.tasks.record import TaskRecord
+from pizarra.tasks.settings import test_policy
+from schemas.base import Work
+from schemas.outcomes import Failed
+from schemas.trail import Crashed, Escalated, Reconfigured, Resumed
+from schemas.work import ROLE_OF, NeedsFunds, Paused, Result, RetryLater, WorkItem
+
+log = logging.getLogger("pizarra")
+
+# A grant covers a prompt of this size, or this much more than the agent asked for, so that top-ups are rare.
+_USUAL_PROMPT_TOKENS = 40_000
+_HEADROOM = Decimal("1.5")
+
+
+@dataclass
+class Slot:
+    """A piece of work of a task that holds a slot. `item` is the attempt that is out, if one is."""
+
+    item: WorkItem | None = None
+    needs: Decimal = Decimal(0)
+    not_before: float = 0
+    stall: StallClock = field(default_factory=StallClock)
+
+
+class Dispatcher:
+    def __init__(
+        self, open_tasks: OpenTasks, queue: Queue, local_url: str, in_scope: Callable[[TaskRecord], bool]
+    ) -> None:
+        self.pause = Pause(open_tasks.board)
+        self.poll_s = queue.poll_s
+        self._open = open_tasks
+        self._queue = queue
+        self._local_url = local_url
+        self._in_scope = in_scope
+        self._slots: dict[str, dict[Work, Slot]] = {}
+        self._unserved: set[str] = set()
+        open_tasks.withdraw = self.withdraw
+
+    @property
+    def attempts(self) -> list[WorkItem]:
+        return [slot.item for slots in self._slots.values() for slot in slots.values() if slot.item]
+
+    def send_ready(self) -> None:
+        open_tasks = self._open
+        self._slots = {
+            task_id: slots for task_id, slots in self._slots.items() if task_id in open_tasks.ready
+        }
+        for task in open_tasks.ready.values():
+            if len(self._slots) >= open_tasks.settings.config.parallel:
+                break
+            if self._in_scope(task):
+                self._slots.setdefault(task.id, {})
+        for task_id in list(self._slots):
+            if task_id in open_tasks.ready:
+                with open_tasks.guard(task_id):
+                    self._send(open_tasks.ready[task_id])
+
+    def collect(self) -> None:
+        for result in self._queue.results():
+            # A late or repeated result finds no attempt, and is dropped.
+            for item in self.attempts:
+                if (item.task_id, item.attempt) == (result.task_id, result.attempt):
+                    with self._open.guard(item.task_id):
+                        self._apply(item, result)
+                    self.send_ready()  # At once, so that its agent works while the next result is written.
+
+    def check_pulses(self) -> None:
+        stall_s = max(self._open.settings.config.stall_timeout_s, 2)
+        for item in self.attempts:
+            with self._open.guard(item.task_id):
+                slot = self._slots.get(item.task_id, {}).get(item.work)
+                pulse = self._queue.pulse(item)
+                stalled = slot and slot.stall.seconds(pulse) > stall_s
+                hung = stalled and isinstance(pulse, int)
+                if stalled and pulse == "queued" and item.role not in self._unserved:
+                    self._unserved.add(item.role)
+                    log.warning(
+                        "steps wait for a free %s; `pizarra agent %s` starts one", item.role, item.role
+                    )
+                if slot and (pulse == "lost" or hung):
+                    self._take_back(slot)
+                    lost = Crashed(f"the {item.role} agent {'hung' if hung else 'stopped'} during this step")
+                    self._open.record(self._open.tasks[item.task_id], SUPERVISOR, lost, item.work)
+
+    def resume_funded(self) -> None:
+        """Tasks that the daily cap stopped go on by themselves when it has room."""
+        room = self._open.settings.daily_budget - self._open.ledger.spent_today()
+        for task in list(self._open.tasks.values()):
+            stop = task.state.next.event if isinstance(task.state.next, Wait) else None
+            if isinstance(stop, Escalated) and stop.cap == "daily" and (needs := stop.needs_usd or 0) <= room:
+                room -= needs
+                self._open.record(task, SUPERVISOR, Resumed())
+
+    def withdraw(self, task_id: str) -> None:
+        for slot in self._slots.pop(task_id, {}).values():
+            self._take_back(slot)
+
+    def _take_back(self, slot: Slot) -> None:
+        if item := slot.item:
+            slot.item = None
+            self._queue.withdraw(item)
+            self._open.ledger.count(item.task_id, item.step_name)
+
+    def _send(self, task: TaskRecord) -> None:
+        settings, slots = self._open.settings, self._slots[task.id]
+        if not slots:
+            now = Reconfigured(
+                settings.models, test_policy(settings.config, task.repo, task.state.submitted.test)
+            )
+            if (now.models, now.tests) != (task.state.models, task.state.tests):
+                self._open.record(task, SUPERVISOR, now)
+        step = task.state.next
+        for work in step.works if isinstance(step, Run) else ():
+            slot = slots.setdefault(work, Slot())
+            if task.id in self._slots and not slot.item and time.monotonic() >= slot.not_before:
+                self._try(task, work, slot)
+
+    def _try(self, task: TaskRecord, work: Work, slot: Slot) -> None:
+        open_tasks, role = self._open, ROLE_OF[work.job]
+        model = model_access(open_tasks.settings.config, role, self._local_url)
+        usual = (
+            prices.worst_case(model.price, _USUAL_PROMPT_TOKENS, model.max_tokens) if model else Decimal(0)
+        )
+        # The gate does without its second opinion rather than wait for one.
+        model = None if work.job == "reflect" and self.pause.on else model
+        demand = Demand(
+            bool(model), slot.needs, max(usual, slot.needs * _HEADROOM), work in task.state.crashes
+        )
+        out = self.attempts
+        load = Load(self.pause.holds, any(item.role == role for item in out), self._has_suspect(role))
+        own = _granted(item for item in out if item.task_id == task.id)
+        budget = Budget(task.state.budget_usd, open_tasks.ledger.spent(task.id), own)
+        day = Budget(open_tasks.settings.daily_budget, open_tasks.ledger.spent_today(), _granted(out))
+        match admit(demand, load, budget, day):
+            case Go(grant):
+                slot.item = replace(work_item(task.id, task.state, work, model), grant_usd=grant)
+                slot.stall = StallClock()
+                self._queue.put(role, slot.item)
+                if model:
+                    self.pause.note_trial()
+            case OverCap(cap) if task.state.submitted.review:
+                # Nobody is there to answer: the report lists what could not be paid for.
+                del self._slots[task.id][work]
+                open_tasks.record(
+                    task, SUPERVISOR, Failed("budget", f"the {cap} budget cannot cover it"), work
+                )
+            case OverCap(cap):
+                open_tasks.escalate(task, Escalate("budget", cap=cap, needs_usd=slot.needs))
+
+    def _has_suspect(self, role: str) -> bool:
+        """Whether a step of this role that has crashed is out, or is due to go."""
+        now = time.monotonic()
+        return any(
+            ROLE_OF[work.job] == role and slots.get(work, Slot()).not_before <= now
+            for task_id, slots in self._slots.items()
+            if (task := self._open.ready.get(task_id)) and isinstance(task.state.next, Run)
+            for work in task.state.crashes
+            if work in task.state.next.works
+        )
+
+    def _apply(self, item: WorkItem, result: Result) -> None:
+        slots = self._slots[item.task_id]
+        slot = slots[item.work]
+        self._take_back(slot)
+        self.pause.end_if_answered(self._open.ledger.calls(item.task_id))
+        match outcome := result.outcome:
+            case NeedsFunds():
+                slot.needs = outcome.usd
+            case RetryLater():
+                slot.not_before = time.monotonic() + outcome.seconds
+                log.warning(
+                    "%s: %s; the %s retries in %g s", item.task_id, outcome.detail, item.role, outcome.seconds
+                )
+            case Paused():
+                self.pause.begin(outcome.detail)
+            case _:
+                del slots[item.work]
+                self._open.record(self._open.tasks[item.task_id], item.role, outcome, item.work)
+
+
+def _granted(items: Iterable[WorkItem]) -> Decimal:
+    return sum((item.grant_usd for item in items), Decimal(0))

@@ -1,0 +1,92 @@
+"""Checks a person's answer against where the task stands, and turns it into an entry."""
+
+from difflib import SequenceMatcher
+
+from agents.gates.order import parse_order
+from blackboard.text import typed_text
+from pizarra.flow.state import End, Follow, Publish, Wait
+from pizarra.supervisor.intake.submission import Arrival
+from pizarra.tasks.record import TaskRecord
+from pizarra.tasks.settings import dollars
+from pizarra.text.escape import one_line
+from schemas.errors import Invalid
+from schemas.inbox import Answer
+from schemas.trail import Accepted, Answered, Asked, Cancelled, Escalated
+
+
+def check(task: TaskRecord, answer: Answer) -> Wait | None:
+    """The question that `answer` answers, if any. Raises Invalid if it does not fit the task."""
+    state, step = task.state, task.state.next
+    if answer.command == "revise":
+        if not to_revise(task).state.delivered:
+            raise Invalid(f"{task.id} has delivered no commit, so there is nothing to revise")
+        if not answer.text:
+            raise Invalid("a revision needs text that says what to change")
+        return None
+    if isinstance(step, End | Publish):
+        raise Invalid(f"{task.id} is already {step.state if isinstance(step, End) else 'being delivered'}")
+    if answer.command == "cancel":
+        return None
+    if isinstance(step, Follow):
+        raise Invalid(f"{task.id} was split; answer its part {step.part.id}")
+    if answer.command == "answer" and not answer.text:
+        if answer.budget_usd is None:
+            raise Invalid("the answer is empty; write it after `text:`, or at the end of the file")
+        if not (
+            isinstance(step, Wait) and isinstance(step.event, Escalated) and step.event.reason == "budget"
+        ):
+            return None
+    if not isinstance(step, Wait):
+        raise Invalid(f"{task.id} is not waiting for anyone; the answer is stale")
+    if answer.seq != step.seq and (answer.seq or answer.text or answer.command == "accept"):
+        raise Invalid(
+            f"the answer is stale: it names entry {answer.seq}, and {task.id} waits at seq {step.seq}"
+        )
+    if answer.command == "accept" and not (isinstance(step.event, Escalated) and state.has_work):
+        raise Invalid(f"{task.id} has no escalated work to accept; answer it or cancel it")
+    _order(task, step, answer.text)
+    return step
+
+
+def to_revise(task: TaskRecord) -> TaskRecord:
+    """The task itself or, for a finished split, the last part with a commit."""
+    ids = [part.id for part in task.state.ended if part.commit]
+    return TaskRecord.load(task.board, ids[-1]) if ids and task.state.next == End("done") else task
+
+
+def to_event(task: TaskRecord, answer: Answer, arrival: Arrival, by: str) -> Answered | Accepted | Cancelled:
+    asked = check(task, answer)
+    origin = (arrival.ticket, one_line(by)[:200], arrival.save(task.board, task.id))
+    if answer.command == "cancel":
+        return Cancelled(*origin)
+    if answer.command == "accept" and asked:
+        return Accepted(*origin, asked.seq)
+    budget = None if answer.budget_usd is None else dollars(answer.budget_usd)
+    if asked is None:
+        return Answered(*origin, None, "", budget)
+    return Answered(*origin, asked.seq, answer.text, budget, _order(task, asked, answer.text))
+
+
+def written_in(task: TaskRecord, answer: Answer, body: str) -> str:
+    """What the person added to the text of the `needs-you/` file, or wrote in its place."""
+    entries = task.trail.entries
+    asked = entries[answer.seq - 1].event if answer.seq and answer.seq <= len(entries) else None
+    shown = typed_text(task.text(asked.notice).encode()) if isinstance(asked, Asked | Escalated) else ""
+    was, now = ([row.rstrip() for row in text.splitlines()] for text in (shown, body))
+    changes = SequenceMatcher(None, was, now, autojunk=False).get_opcodes()
+    return "\n".join(
+        row for kind, _, _, start, end in changes if kind != "equal" for row in now[start:end]
+    ).strip()
+
+
+def _order(task: TaskRecord, asked: Wait, text: str) -> tuple[int, ...] | None:
+    if not (isinstance(asked.event, Asked) and asked.event.waiting_for == "split"):
+        return None
+    count = len(task.state.parts)
+    order = parse_order(text, count)
+    if order is None:
+        example = ", ".join(map(str, range(1, count + 1)))
+        raise Invalid(
+            f'"{text[:60]}" is no order of the {count} parts; give one like "{example}", or "all together"'
+        )
+    return () if order == "together" else order

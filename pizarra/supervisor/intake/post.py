@@ -1,0 +1,111 @@
+"""Checks a task or an answer, and posts it: for the command line, the web page and the MCP server."""
+
+import os
+import secrets
+import tomllib
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from agents.workspace.git import paths, repository
+from blackboard import artifacts
+from blackboard.board import Board
+from blackboard.home import expanded
+from blackboard.inbox import find_unread, is_in_inbox, post
+from pizarra.flow.state import Wait
+from pizarra.supervisor.intake import answers, review_subject
+from pizarra.supervisor.intake.submission import is_diff_path, slug
+from pizarra.supervisor.intake.task_file import read_inbox_file
+from pizarra.tasks.record import TaskRecord
+from schemas import codec
+from schemas.errors import Invalid
+from schemas.inbox import Answer, Task
+
+
+def post_task(board: Board, task: Task) -> str:
+    """The new task's id. Raises Invalid at once for most of what the supervisor would reject later."""
+    task_id = task.id or _new_id(board, task.task or task.review or "")
+    repo = repository.find_root(expanded(task.repo)) if task.repo else None
+    if repo and task.base:
+        repository.resolve_base(repo, task.base)
+    if repo and task.review and not is_diff_path(task.review):
+        review_subject.from_range(repo, task.review, task.base)
+    for globs in (task.files, task.allow):
+        paths.matching(globs, ())
+    task = replace(task, id=task_id, repo=repo and str(repo), by=task.by or _me(repo or board.root))
+    data = _checked(task)
+    if _exists(board, task_id):
+        raise Invalid(f'a task with the id "{task_id}" exists')
+    post(board, task_id, data)
+    return task_id
+
+
+def post_diff(board: Board, task: Task, name: str, diff: bytes) -> str:
+    """A review of `diff`. A bare diff in the inbox could carry no id, repository or budget."""
+    task_id = _new_id(board, name)
+    stored = artifacts.save(board, task_id, review_subject.DIFF_NAME, diff)
+    return post_task(board, replace(task, id=task_id, review=str(board.root / stored.path)))
+
+
+def post_answer(board: Board, answer: Answer) -> str:
+    """The id of the task that the answer moves; for `revise`, the new one. With no `seq`, it answers what is
+    being asked now."""
+    if answer.command == "cancel" and (unread := find_unread(board, answer.task_id)):
+        task_id, folder, answer = unread, board.root, replace(answer, task_id=unread)
+    else:
+        task = TaskRecord.load(board, find_task(board, answer.task_id))
+        task_id, folder = task.id, task.repo if task.repo.is_dir() else board.root
+        asked = task.state.next.seq if isinstance(task.state.next, Wait) else None
+        answer = replace(answer, task_id=task_id, seq=answer.seq or asked, text=answer.text.strip())
+        answers.check(task, answer)
+    if answer.command == "revise":
+        task_id = _new_id(board, answer.text)
+        answer = replace(answer, id=task_id)
+    data = _checked(replace(answer, by=answer.by or _me(folder)))
+    post(board, f"{task_id}.{answer.command}-{secrets.token_hex(4)}", data)
+    return task_id
+
+
+def find_task(board: Board, prefix: str) -> str:
+    if unread := find_unread(board, prefix):
+        raise Invalid(f"{unread} is still in the inbox; `pizarra run` takes it in")
+    return board.find(prefix)
+
+
+def repository_here() -> Path | None:
+    """The repository of the current folder, unless that is Pizarra's own clone."""
+    try:
+        root = repository.find_root(Path.cwd())
+    except (Invalid, FileNotFoundError):
+        return None
+    return None if _is_pizarra(root) else root
+
+
+def _is_pizarra(root: Path) -> bool:
+    try:
+        project = tomllib.loads((root / "pyproject.toml").read_text())["project"]
+        return project["name"] == "pizarra" and (root / "supervisor.py").is_file()
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
+
+
+def _checked(message: Task | Answer) -> bytes:
+    data = codec.dumps(message)
+    if len(data) > 2**20:
+        raise Invalid(f"the text is too large: {len(data):,} bytes is over the limit of 1 MB")
+    read_inbox_file("message.json", data)
+    return data
+
+
+def _new_id(board: Board, words: str) -> str:
+    while _exists(board, task_id := f"{slug(words)}-{secrets.token_hex(2)}"):
+        pass
+    return task_id
+
+
+def _exists(board: Board, task_id: str) -> bool:
+    return is_in_inbox(board, task_id) or (board.tasks / task_id / "head.json").exists()
+
+
+def _me(folder: Path) -> str:
+    return repository.person(folder, os.getuid())

@@ -1,0 +1,128 @@
+"""Turns a task into the first entry of its trail."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from agents.gates.language import detect
+from agents.workspace.git import paths, repository
+from blackboard import artifacts
+from blackboard.board import Board
+from blackboard.config import repo_config
+from blackboard.home import expanded
+from blackboard.inbox import DIFF_SUFFIXES, read_whole
+from pizarra.supervisor.intake import review_subject
+from pizarra.supervisor.intake.review_request import named_range
+from pizarra.tasks.settings import Settings, dollars, test_policy
+from pizarra.text.escape import one_line
+from schemas.base import Ref
+from schemas.errors import Invalid
+from schemas.inbox import Task
+from schemas.trail import Submitted
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """The inbox file that something came from."""
+
+    ticket: str
+    name: str
+    raw: bytes
+    owner: int
+
+    def save(self, board: Board, task_id: str) -> Ref:
+        suffix = PurePath(self.name).suffix.lower()
+        if suffix in DIFF_SUFFIXES:
+            # The review's own name for it, so that a large diff is stored once.
+            return artifacts.save(board, task_id, review_subject.DIFF_NAME, self.raw)
+        return artifacts.save(board, task_id, "original" + suffix * (suffix in (".md", ".json")), self.raw)
+
+
+def submitted(
+    board: Board, settings: Settings, task_id: str, task: Task, arrival: Arrival, default_repo: Path | None
+) -> Submitted:
+    """Raises Invalid, before anything is written, if the task cannot be run."""
+    for globs in (task.files, task.allow):
+        paths.matching(globs, ())
+    config = settings.config
+    repo, diff = _repository(task.repo, default_repo), _diff_file(task, arrival)
+    if task.review and diff is None and repo is None:
+        raise Invalid(f"review: there is no repository to find {task.review[:200]} in; give `repo`")
+    if repo is None or (diff is not None and not repository.resolve(repo, "HEAD")):
+        repo = _new_repository(board, task_id)
+    start = task.base or repo_config(config, repo).base
+    source = _to_review(task, repo, start, diff)
+    base = source.base if source else repository.resolve_base(repo, start or "HEAD")
+    review = review_subject.store(board, task_id, repo, source, config.backend == "local") if source else None
+    return Submitted(
+        ticket=arrival.ticket,
+        by=one_line(task.by or repository.person(repo, arrival.owner))[:200],
+        original=arrival.save(board, task_id),
+        source=arrival.name,
+        title=title_of(task.task or f"Review {PurePath(task.review or '').name if diff else task.review}"),
+        lang="es" if detect(task.task) == "es" else "en",
+        request=artifacts.save(board, task_id, "request.json", task),
+        repo=str(repo),
+        base=base,
+        test=task.test,
+        skip_gates=task.skip_gates,
+        budget_usd=dollars(config.task_budget_usd if task.budget_usd is None else task.budget_usd),
+        daily_budget_usd=settings.daily_budget,
+        max_corrections=config.max_corrections,
+        models=settings.models,
+        tests=test_policy(config, repo, task.test),
+        review=review,
+    )
+
+
+def is_diff_path(review: str) -> bool:
+    """No range starts with a slash, so the two cannot be confused."""
+    return review.startswith("/") and review.lower().endswith(DIFF_SUFFIXES)
+
+
+def _diff_file(task: Task, arrival: Arrival) -> bytes | None:
+    if arrival.name.lower().endswith(DIFF_SUFFIXES):
+        return arrival.raw
+    if not task.review or not is_diff_path(task.review):
+        return None
+    try:
+        return read_whole(Path(task.review))
+    except OSError as error:
+        raise Invalid(f"review: {task.review[:200]} cannot be read: {error.strerror}") from None
+
+
+def _to_review(task: Task, repo: Path, start: str | None, diff: bytes | None) -> review_subject.Source | None:
+    if diff is not None:
+        return review_subject.Source(diff, repository.resolve_base(repo, task.base or "HEAD"), None)
+    revisions = task.review or (None if task.skip_gates else named_range(task.task, repo))
+    return review_subject.from_range(repo, revisions, start) if revisions else None
+
+
+def title_of(request: str) -> str:
+    first = next((row for row in request.splitlines() if re.search(r"\w", row)), "Change")
+    title = one_line(first).lstrip("#*- ")
+    return title if len(title) <= 72 else (title[:71].rpartition(" ")[0] or title[:71]) + "…"
+
+
+def slug(text: str) -> str:
+    """Safe in a folder name, a branch name and a shell."""
+    plain = unicodedata.normalize("NFKD", text[:200]).encode("ascii", "ignore").decode().lower()
+    words = "-".join(re.findall("[a-z0-9]+", plain))
+    return (words if len(words) <= 32 else words[:33].rpartition("-")[0] or words[:32]) or "task"
+
+
+def _repository(given: str | None, default: Path | None) -> Path | None:
+    if given is None:
+        return default
+    try:
+        folder = (default or Path()) / expanded(given)
+        decomposed = Path(unicodedata.normalize("NFD", str(folder)))
+        return repository.find_root(decomposed if decomposed.is_dir() and not folder.is_dir() else folder)
+    except (OSError, RuntimeError) as error:
+        raise Invalid(f"repo: {given[:200]} cannot be used: {error}") from None
+
+
+def _new_repository(board: Board, task_id: str) -> Path:
+    repository.create(board.new_repos / task_id)
+    return board.new_repos / task_id

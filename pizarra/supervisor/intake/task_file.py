@@ -1,0 +1,90 @@
+"""Reads an inbox file, as people really save it, into a task or an answer."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any
+
+from agents.review.diff import read_diff
+from blackboard.inbox import DIFF_SUFFIXES
+from blackboard.text import typed_text
+from pizarra.supervisor.intake.documents import front_matter, json_fields
+from schemas import codec
+from schemas.errors import Invalid
+from schemas.inbox import Answer, Task
+
+_FIELDS = (*Task.__struct_fields__, *Answer.__struct_fields__)
+_TEXT_SUFFIXES = ("", ".md", ".markdown", ".txt")
+_TRUTHS = {"true": True, "yes": True, "sí": True, "si": True, "false": False, "no": False}
+
+
+@dataclass(frozen=True)
+class InboxFile:
+    """What a file says. `body` is the text under an answer's front matter."""
+
+    message: Task | Answer
+    body: str = ""
+
+
+def read_inbox_file(name: str, raw: bytes) -> InboxFile:
+    suffix = PurePath(name).suffix.lower()
+    if suffix in DIFF_SUFFIXES:
+        read_diff(raw)
+        return InboxFile(Task(review=name))
+    text = typed_text(raw)
+    # `fix-v1.2` has no extension, only a dot.
+    if suffix not in (*_TEXT_SUFFIXES, ".json") and re.fullmatch(r"\.[a-z][a-z0-9]{0,4}", suffix):
+        raise Invalid(f"a task file ends in .md, .txt or .json, or has no extension; not {suffix}")
+    fields, body = (json_fields(text), "") if suffix == ".json" else front_matter(text, _FIELDS)
+    fields = {
+        key: _value(key, value) for key, value in fields.items() if value is not None or key not in _FIELDS
+    }
+    if "command" in fields and "task" not in fields:
+        return InboxFile(codec.parse(Answer, fields), body)
+    if body and isinstance(fields.get("task", ""), str):
+        fields["task"] = f"{fields.get('task', '')}\n\n{body}".strip()
+    task = codec.parse(Task, fields)
+    if not task.task and not task.review:
+        raise Invalid('the file has no request: write one as its text, or in the field "task"')
+    return InboxFile(task)
+
+
+def read_amount(text: str) -> float:
+    """Dollars, with a decimal point or a decimal comma."""
+    found = re.fullmatch(r"(?:\$|usd)?\s*([0-9]{0,7})(?:([.,])([0-9]+))?\s*(?:\$|usd)?", text.strip().lower())
+    if not found or not (found[1] or found[3]):
+        raise Invalid(f'budget_usd: "{text[:40]}" is not an amount in dollars, like 1.50')
+    if found[2] == "," and len(found[3]) == 3 and found[1].strip("0"):
+        raise Invalid(f'budget_usd: "{text}" could mean two amounts; write it with a decimal point or none')
+    return float(f"{found[1] or 0}.{found[3] or 0}")
+
+
+def _value(key: str, value: Any) -> Any:
+    if isinstance(value, list):
+        return [_clean(item) if isinstance(item, str) else item for item in value]
+    if isinstance(value, float) and value != value:
+        raise Invalid(f"{key}: NaN is not a number")
+    if not isinstance(value, str):
+        return value
+    text = _clean(value)
+    match key:
+        case "budget_usd":
+            return read_amount(text) if text else None
+        case "seq" if text.isdecimal() and len(text) < 9:
+            return int(text)
+        case "skip_gates":
+            return _TRUTHS.get(text.lower(), text)
+        case "command":
+            return text.lower()
+        case "files" | "allow" | "acceptance":
+            return [text] if text else []
+        case "id" | "repo" | "base" | "review" | "by":
+            return text or None
+    return text
+
+
+def _clean(text: str) -> str:
+    if re.search("[\0\ud800-\udfff]", text):
+        raise Invalid("a field holds a null character or half of a surrogate pair")
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n")).strip()

@@ -1,0 +1,128 @@
+"""The supervisor's loop: take in files, collect results, send out work."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from agents.model.credentials import has_credentials
+from agents.workspace.sandbox import environment, isolation
+from blackboard.board import Board
+from blackboard.lock import take_board
+from blackboard.transport import open_queue
+from blackboard.watch import Watch
+from pizarra.flow.state import Run
+from pizarra.supervisor import processes
+from pizarra.supervisor.arrivals import Intake
+from pizarra.supervisor.dispatch import Dispatcher
+from pizarra.supervisor.gate_history import GateLog
+from pizarra.supervisor.notify import Notifier
+from pizarra.supervisor.open_tasks import Listener, OpenTasks
+from pizarra.tasks.record import TaskRecord
+from pizarra.tasks.settings import Settings
+from schemas.errors import PizarraError
+
+log = logging.getLogger("pizarra")
+
+_CHORES_S = 0.5
+_INTERRUPTED = 130
+NO_CREDENTIALS = (
+    "there is no model to work with. Either set ANTHROPIC_API_KEY, or put "
+    'backend = "local" in {config} to use a small embedded model that needs no key'
+)
+
+
+@dataclass(frozen=True)
+class Options:
+    """With `only`, the supervisor takes in and runs just those tasks, and their parts."""
+
+    default_repo: Path | None = None
+    once: bool = False
+    only: frozenset[str] | None = None
+    listeners: list[Listener] = field(default_factory=list)
+    stopping: Callable[[], bool] = lambda: False
+    started: Callable[[], None] = lambda: None
+
+
+def supervise(board: Board, settings: Settings, options: Options) -> int:
+    """0 if all is done, 3 if something waits for a person or was rejected."""
+    lock = take_board(board)
+    with ExitStack() as stack:
+        # Before the lock's release, so that the board is free while the last notifications go out.
+        notifier = stack.enter_context(Notifier(board, settings))
+        stack.callback(lock.release)
+        board.pause_notice.unlink(missing_ok=True)
+        config = settings.config
+        isolation.is_sandboxed(config.sandbox)
+        check_credentials(board, settings)
+        environment.remove(board.work / "checkouts")
+        queue = open_queue(board, config)
+        queue.clear()
+        children = [processes.start_agents(board, config)]
+        stack.callback(environment.remove, board.work / "checkouts")
+        stack.callback(children[0].stop)
+        options.started()
+        local_url = ""
+        if config.backend == "local":
+            server, local_url = processes.start_local_model(board, config)
+            stack.callback(server.stop)
+            children.append(server)
+        watch = Watch(board.inbox, queue.results_folder)
+        stack.callback(watch.close)
+        open_tasks = OpenTasks(board, settings, [GateLog(board), notifier, *options.listeners])
+        dispatcher = Dispatcher(open_tasks, queue, local_url, lambda task: _in_scope(task, options))
+        stack.callback(queue.clear)
+        return _loop(
+            open_tasks,
+            dispatcher,
+            Intake(open_tasks, options.default_repo, options.only),
+            watch,
+            children,
+            options,
+        )
+
+
+def check_credentials(board: Board, settings: Settings) -> None:
+    if settings.config.backend == "anthropic" and not has_credentials():
+        raise PizarraError(NO_CREDENTIALS.format(config=board.config))
+
+
+def _loop(
+    open_tasks: OpenTasks,
+    dispatcher: Dispatcher,
+    intake: Intake,
+    watch: Watch,
+    children: list[processes.Child],
+    options: Options,
+) -> int:
+    open_tasks.recover()
+    chores_at = 0.0
+    while not options.stopping():
+        open_tasks.settings.refresh()
+        more = intake.take_in()
+        dispatcher.collect()
+        if time.monotonic() >= chores_at:
+            chores_at = time.monotonic() + _CHORES_S
+            for child in children:
+                child.revive()
+            dispatcher.check_pulses()
+            with suppress(PizarraError, OSError):  # A damaged curation must not stop the board.
+                open_tasks.ledger.count_curator()
+            dispatcher.resume_funded()
+            open_tasks.retry_halted()
+        dispatcher.send_ready()
+        if options.once and not (more or intake.expecting or dispatcher.attempts):
+            mine = [task for task in open_tasks.tasks.values() if _in_scope(task, options)]
+            if dispatcher.pause.on or not any(isinstance(task.state.next, Run) for task in mine):
+                halted = open_tasks.halted.keys() & options.only if options.only else open_tasks.halted
+                return 3 if mine or halted or intake.troubled else 0
+        watch.wait(0 if more else dispatcher.poll_s if intake.expecting or open_tasks.ready else _CHORES_S)
+    return _INTERRUPTED if options.once else 0
+
+
+def _in_scope(task: TaskRecord, options: Options) -> bool:
+    if options.only is None or task.id in options.only:
+        return True
+    return bool(task.state.submitted.whole_request) and task.state.submitted.parent in options.only

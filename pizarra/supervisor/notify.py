@@ -1,0 +1,161 @@
+"""Runs the user's `notify` command when a task needs someone or ends. Nothing here can affect a task."""
+
+import logging
+import os
+import queue
+import tempfile
+import threading
+import time
+from pathlib import Path
+from typing import Literal, Self
+
+import msgspec
+
+from agents.workspace.sandbox.process import run_bounded
+from blackboard.board import Board
+from blackboard.calls import total
+from pizarra.flow.state import End, Wait
+from pizarra.tasks.record import TaskRecord
+from pizarra.tasks.settings import Settings
+from pizarra.text.escape import one_line
+from schemas.errors import PizarraError
+from schemas.trail import Asked, Entry, Escalated
+
+log = logging.getLogger("pizarra")
+
+LIMIT_S = 30.0
+_LOOK_S = 2.0
+_MESSAGE_CHARS = 400
+_SECRETS = ("ANTHROPIC_", "OPENAI_")
+# The event goes by file, because standard input is the lifeline that ends the command if we are killed.
+_WITH_EVENT = ["/bin/sh", "-c", 'exec /bin/sh -c "$1" <"$2"', "sh"]
+
+
+class Notification(msgspec.Struct, frozen=True, kw_only=True):
+    event: Literal["waiting", "done", "cancelled", "paused"]
+    message: str
+    id: str | None = None
+    title: str | None = None
+    waiting_for: str | None = None
+    reason: str | None = None
+    questions: tuple[str, ...] = ()
+    branch: str | None = None
+    cost_usd: float = 0
+    file: str | None = None
+
+
+class Notifier:
+    """A listener. Its own thread runs the command for one event at a time, in order."""
+
+    def __init__(self, board: Board, settings: Settings, limit_s: float = LIMIT_S) -> None:
+        self._board = board
+        self._settings = settings
+        self._limit_s = limit_s
+        self._pending: queue.SimpleQueue[Notification | None] = queue.SimpleQueue()
+        self._abandoned = threading.Event()
+        self._pause = self._pause_stamp()
+        self._thread = threading.Thread(target=self._serve, name="notify", daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        """Lets the pending ones finish, but a command that hangs each time cannot hold the exit for long."""
+        self._pending.put(None)
+        try:
+            self._thread.join(2 * self._limit_s)
+        finally:
+            if self._thread.is_alive():
+                log.warning("notify: the command is too slow; the events still pending are dropped")
+                self._abandoned.set()
+                self._thread.join()
+
+    def __call__(self, task: TaskRecord, entry: Entry) -> None:
+        if self._settings.config.notify and (notification := _about(task, entry)):
+            self._pending.put(notification)
+
+    def _serve(self) -> None:
+        while not self._abandoned.is_set():
+            try:
+                if (notification := self._pending.get(timeout=_LOOK_S)) is None:
+                    self._look_for_pause()
+                    return
+                self._send(notification)
+            except queue.Empty:
+                pass
+            self._look_for_pause()
+
+    def _look_for_pause(self) -> None:
+        """A pause needs a person too, but it is in no task's trail."""
+        before, self._pause = self._pause, self._pause_stamp()
+        if self._pause and self._pause != before:
+            message = "The board is paused: the model's provider refuses every call"
+            self._send(Notification(event="paused", message=message, file=str(self._board.pause_notice)))
+
+    def _pause_stamp(self) -> int | None:
+        try:
+            return self._board.pause_notice.stat().st_mtime_ns
+        except OSError:
+            return None
+
+    def _send(self, notification: Notification) -> None:
+        if not (command := self._settings.config.notify):
+            return
+        # Listeners hear an entry just before its file is put in `needs-you/`.
+        deadline = time.monotonic() + _LOOK_S
+        while notification.file and not Path(notification.file).exists() and time.monotonic() < deadline:
+            time.sleep(0.02)
+        env = {name: value for name, value in os.environ.items() if not name.startswith(_SECRETS)}
+        try:
+            with tempfile.NamedTemporaryFile(prefix="pizarra-event-") as file:
+                file.write(msgspec.json.encode(notification) + b"\n")
+                file.flush()
+                words = [*_WITH_EVENT, command, file.name]
+                done = run_bounded(words, self._board.root, env, self._limit_s, self._check_wanted)
+        except (OSError, ValueError, PizarraError) as error:
+            log.warning("notify: %s", error)
+            return
+        if done.code is None:
+            log.warning("notify: the command was stopped after %g s", self._limit_s)
+        elif done.code:
+            log.warning("notify: the command exited %d. %s", done.code, one_line(done.output[-300:]))
+
+    def _check_wanted(self) -> None:
+        if self._abandoned.is_set():
+            raise PizarraError("the command was stopped")
+
+
+def _about(task: TaskRecord, entry: Entry) -> Notification | None:
+    state, event = task.state, entry.event
+    kind: Literal["waiting", "done", "cancelled"]
+    file: Path | None
+    branch = state.delivered.branch if state.delivered else None
+    if isinstance(state.next, End):
+        kind = state.next.state
+        file = task.board.outbox / f"{task.id}.md" if kind == "done" else None
+        words = f"is {kind}{f', on {branch}' if branch else ''}: {state.submitted.title}"
+    elif isinstance(state.next, Wait) and isinstance(event, Asked | Escalated):
+        kind, file, words = "waiting", task.board.notice(task.id), f"needs you: {_need(event)}"
+    else:
+        return None
+    escalated = event if isinstance(event, Escalated) else None
+    return Notification(
+        event=kind,
+        message=one_line(f"{task.id} {words}")[:_MESSAGE_CHARS],
+        id=task.id,
+        title=state.submitted.title,
+        waiting_for=event.waiting_for if isinstance(event, Asked) else "escalation" if escalated else None,
+        reason=escalated.reason if escalated else None,
+        questions=event.questions if isinstance(event, Asked) else (),
+        branch=branch,
+        cost_usd=float(total(list(task.listed_calls().values()))),
+        file=str(file) if file else None,
+    )
+
+
+def _need(event: Asked | Escalated) -> str:
+    if isinstance(event, Escalated):
+        return event.detail
+    others = "choose the order of its parts" if event.waiting_for == "split" else "approve its plan"
+    return " ".join(event.questions) or others

@@ -1,0 +1,197 @@
+"""The open tasks. It writes their entries, and takes every step that needs no agent."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from agents.workspace.git.command import GitError
+from agents.workspace.sandbox import environment
+from blackboard import artifacts, atomic
+from blackboard.board import Board
+from blackboard.index import Index
+from blackboard.trail import Trail
+from pizarra.flow.state import Ask, Conclude, Deliver, Divide, End, Escalate, Follow, Publish, Run, Wait
+from pizarra.reports import notices
+from pizarra.supervisor import delivery, splits
+from pizarra.supervisor.ledger import Ledger
+from pizarra.tasks.record import TaskRecord
+from pizarra.tasks.settings import Settings
+from schemas.base import Work
+from schemas.errors import PizarraError
+from schemas.trail import Asked, Entry, Escalated, Event, Submitted
+
+log = logging.getLogger("pizarra")
+
+SUPERVISOR = "supervisor"
+_RETRY_HALTED_S = 5
+Listener = Callable[[TaskRecord, Entry], None]
+
+
+class OpenTasks:
+    def __init__(self, board: Board, settings: Settings, listeners: list[Listener]) -> None:
+        self.board = board
+        self.settings = settings
+        self.ledger = Ledger(board)
+        self.tasks: dict[str, TaskRecord] = {}
+        # The tasks that need an agent, oldest first; and those stopped by a fault, with its message.
+        self.ready: dict[str, TaskRecord] = {}
+        self.halted: dict[str, str] = {}
+        self.withdraw: Callable[[str], None] = lambda task_id: None
+        self._listeners = listeners
+        self._index = Index(board)
+        self._retry_at = 0.0
+
+    def recover(self) -> None:
+        self._index.restore()
+        for task_id in self._index.open_ids():
+            self._load(task_id)
+        for task in sorted(self.tasks.values(), key=lambda task: task.trail.entries[0].at):
+            self._settle(task)
+
+    def retry_halted(self) -> None:
+        if time.monotonic() >= self._retry_at:
+            self._retry_at = time.monotonic() + _RETRY_HALTED_S
+            for task_id in list(self.halted):
+                if task := self._load(task_id):
+                    self._settle(task)
+
+    def open(self, task_id: str, submitted: Submitted) -> None:
+        self._index.mark_open(task_id)
+        trail = Trail(self.board, task_id)
+        entry = trail.append(submitted.by, submitted)
+        task = self.tasks[task_id] = TaskRecord(self.board, trail)
+        self._announce(task, entry)
+        self._settle(task)
+
+    def record(self, task: TaskRecord, actor: str, event: Event, work: Work | None = None) -> None:
+        with self.guard(task.id):
+            self._append(task, actor, event, work)
+            self._settle(task)
+
+    def apply(self, task: TaskRecord, actor: str, event: Event) -> None:
+        """Like `record`, but a failure to write is raised, so that the person's file is kept."""
+        self.tasks[task.id] = task  # A task that a fault has stopped can still be cancelled.
+        try:
+            self._append(task, actor, event)
+        except OSError:
+            with self.guard(task.id):
+                raise
+            raise
+        self._settle(task)
+
+    def escalate(self, task: TaskRecord, escalation: Escalate) -> None:
+        with self.guard(task.id):
+            self.withdraw(task.id)
+            self.record(task, SUPERVISOR, self._escalated(task, escalation))
+
+    def show_notice(self, task: TaskRecord) -> None:
+        """Puts the question in `needs-you/`, unless it is there: the person may be writing in it."""
+        path, waiting = self.board.notice(task.id), task.state.next
+        if not isinstance(waiting, Wait):
+            path.unlink(missing_ok=True)
+        elif not path.exists() or f"seq: {waiting.seq}".encode() not in path.read_bytes().splitlines():
+            atomic.replace(path, artifacts.read(self.board, waiting.event.notice), sync=False)
+
+    @contextmanager
+    def guard(self, task_id: str) -> Iterator[None]:
+        """A fault stops this task, not the board. The task is read again from disk a little later."""
+        try:
+            yield
+        except Exception as error:
+            expected = isinstance(error, PizarraError | OSError)
+            message = str(error) if expected else f"a defect in Pizarra: {error!r}"
+            if task_id not in self.halted:
+                log.error("%s is stopped: %s", task_id, message, exc_info=not expected)
+            self.halted[task_id] = message
+            self.tasks.pop(task_id, None)
+            self.ready.pop(task_id, None)
+            with suppress(PizarraError, OSError):
+                self.withdraw(task_id)
+            with suppress(OSError):
+                atomic.replace(
+                    self.board.notice(task_id), notices.halted(task_id, message).encode(), sync=False
+                )
+
+    def _load(self, task_id: str) -> TaskRecord | None:
+        with self.guard(task_id):
+            self.ledger.count(task_id)
+            trail = Trail(self.board, task_id)
+            if not trail.entries and not self.ledger.calls(task_id):
+                self._index.forget(task_id)  # Its file is still in the inbox, and will be taken again.
+                return None
+            trail.update_head()
+            self.tasks[task_id] = TaskRecord(self.board, trail)
+        return self.tasks.get(task_id)
+
+    def _append(self, task: TaskRecord, actor: str, event: Event, work: Work | None = None) -> None:
+        self._announce(task, task.append(actor, event, work, self.ledger.calls(task.id)))
+
+    def _announce(self, task: TaskRecord, entry: Entry) -> None:
+        for listener in self._listeners:
+            try:
+                listener(task, entry)
+            except Exception as error:  # Nothing that only watches may affect a task.
+                log.warning("%s: entry %d could not be announced: %r", task.id, entry.seq, error)
+
+    def _settle(self, task: TaskRecord) -> None:
+        """Goes on until the task needs an agent or a person, or has ended."""
+        if self.tasks.get(task.id) is not task:
+            return
+        with self.guard(task.id):
+            while event := self._own_step(task):
+                self._append(task, SUPERVISOR, event)
+            self.show_notice(task)
+            if isinstance(task.state.next, Run):
+                self.ready[task.id] = task
+            else:
+                self.ready.pop(task.id, None)
+            self.halted.pop(task.id, None)
+            if isinstance(task.state.next, Follow) and (first := splits.to_start(task, self.settings)):
+                self.open(*first)
+            elif isinstance(task.state.next, End):
+                self._close(task)
+
+    def _own_step(self, task: TaskRecord) -> Event | None:
+        calls = self.ledger.calls(task.id)
+        try:
+            match step := task.state.next:
+                case Ask():
+                    notice = task.save("question.md", notices.question(task, step).encode())
+                    return Asked(step.waiting_for, step.questions, notice)
+                case Escalate():
+                    return self._escalated(task, step)
+                case Divide():
+                    return splits.split(task, step)
+                case Follow():
+                    return splits.ending(task, step)
+                case Deliver():
+                    return delivery.fix_commit(task, step.accepted)
+                case Publish():
+                    return delivery.publish(task, step, calls)
+                case Conclude():
+                    return delivery.conclude(task, calls)
+                case Run():
+                    return splits.cancellation(task, self.tasks)
+        except GitError as error:
+            return self._escalated(task, Escalate("environment", str(error)))
+        return splits.cancellation(task, self.tasks) if isinstance(step, Wait) else None
+
+    def _escalated(self, task: TaskRecord, step: Escalate) -> Escalated:
+        notice = notices.escalation(task, step, self.ledger.calls(task.id))
+        detail = step.detail or notices.explanation(task.state, step, "en")
+        return Escalated(
+            step.reason, detail, task.save("escalation.md", notice.encode()), step.cap, step.needs_usd
+        )
+
+    def _close(self, task: TaskRecord) -> None:
+        self.ledger.close(task.id, task.trail.entries[-1].at.astimezone().date().isoformat())
+        del self.tasks[task.id]
+        for checkout in self.board.work.glob(f"checkouts/{task.id}.*"):  # Left by attempts that were killed.
+            environment.remove(checkout)
+        # A split and its parts end, and are cancelled, together.
+        for relative in (task.state.submitted.parent, *(part.id for part in task.state.children)):
+            if relative in self.tasks:
+                if task.state.next == End("cancelled"):
+                    self.withdraw(relative)
+                self._settle(self.tasks[relative])

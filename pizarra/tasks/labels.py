@@ -1,0 +1,108 @@
+"""Where a task stands, in the few words that the terminal and the dashboard both use."""
+
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Literal
+
+from pizarra.tasks.summary import Summary
+from schemas.trail import Entry
+
+Tone = Literal["waiting", "running", "good", "bad", "quiet"]
+STATES = ("waiting", "running", "done", "cancelled")
+
+_NEEDS = {"clarification": "Needs an answer", "split": "Needs an order", "approval": "Needs approval"}
+_REASONS = {
+    "cycle_cap": "Out of corrections",
+    "no_progress": "No progress",
+    "budget": "Over budget",
+    "invalid_output": "No usable reply",
+    "environment": "Set-up problem",
+}
+_STEPS = {
+    "reflect": "At the gates",
+    "scope": "At the gates",
+    "baseline": "Testing the base",
+    "plan": "Planning",
+    "write_tests": "Writing tests",
+    "probe": "Trying the tests",
+    "build": "Building",
+    "verify": "Testing",
+    "review": "Reviewing",
+    "analyze": "Reading the diff",
+    "security": "Reviewing",
+    "quality": "Reviewing",
+    "synthesize": "Merging findings",
+    "deliver": "Delivering",
+    "publish": "Delivering",
+}
+_TONES: dict[str, Tone] = {
+    "asked": "waiting",
+    "escalated": "bad",
+    "failed": "bad",
+    "crashed": "bad",
+    "delivered": "good",
+    "concluded": "good",
+}
+
+
+def label(task: Summary) -> str:
+    if task.step == "damaged":
+        return "Damaged"
+    if task.reason:
+        return _REASONS.get(task.reason, words(task.reason))
+    if task.state == "waiting":
+        return _NEEDS.get(task.waiting_for or "", "Needs you")
+    if task.state == "running":
+        if task.parts and task.step.startswith("part"):
+            return f"On part {task.step.partition('-')[0].removeprefix('part')}"
+        return _STEPS.get(task.step.partition(" + ")[0], words(task.step))
+    return "Delivered" if task.state == "done" and task.branch else words(task.state)
+
+
+def tone(task: Summary) -> Tone:
+    if task.state == "waiting" or task.state == "running":
+        return "bad" if task.reason else task.state
+    return "good" if task.state == "done" else "quiet"
+
+
+def note(task: Summary) -> str:
+    """What a person would ask next: the question, the cause, or the branch and its caveats."""
+    if task.state == "waiting":
+        if task.waiting_for == "split":
+            return f"{len(task.parts)} things in one request"
+        first = "".join(task.questions[:1]).partition(" (1) ")[0]
+        return task.detail or first or "Its plan waits for your approval"
+    if task.state == "done" and task.branch and not task.parts:
+        return task.branch + ", not tested" * (not task.tested) + ", not reviewed" * (not task.reviewed)
+    if task.state == "running" and task.corrections:
+        return f"Correction {task.corrections}"
+    return task.branch or ""
+
+
+def entry_tone(entry: Entry) -> Tone:
+    if entry.kind in ("verified", "reviewed"):
+        result = getattr(entry.event, "result", None)
+        passed = result == "passed" or getattr(entry.event, "approved", False)
+        return "good" if passed else "quiet" if result == "untested" else "bad"
+    return _TONES.get(entry.kind, "quiet")
+
+
+def words(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def usd(amount: float | Decimal) -> str:
+    return f"${amount:,.2f}" if amount >= 1 or not amount else f"${amount:.4f}"
+
+
+def duration(seconds: float) -> str:
+    whole = max(int(seconds), 0)
+    for unit, size in (("d", 86400), ("h", 3600), ("min", 60)):
+        if whole >= size:
+            return f"{whole // size} {unit}"
+    return f"{whole} s"
+
+
+def ago(moment: datetime) -> str:
+    seconds = (datetime.now(UTC) - moment).total_seconds()
+    return "just now" if seconds < 60 else f"{duration(seconds)} ago"

@@ -1,0 +1,63 @@
+"""A task as the supervisor and the readers of a board hold it: its trail, and the state that it gives."""
+
+from pathlib import Path
+
+from blackboard import artifacts
+from blackboard.board import Board
+from blackboard.trail import Trail
+from pizarra.flow import lifecycle
+from schemas import codec
+from schemas.base import Message, Ref, Work
+from schemas.calls import Call
+from schemas.errors import Damaged
+from schemas.inbox import Task
+from schemas.trail import Entry, Event
+
+
+class TaskRecord:
+    def __init__(self, board: Board, trail: Trail) -> None:
+        if not trail.entries:
+            raise Damaged(f"{trail.folder}: the trail has no entries")
+        self.id = trail.task_id
+        self.board = board
+        self.trail = trail
+        self.state = lifecycle.state_of(trail.entries)
+
+    @classmethod
+    def load(cls, board: Board, task_id: str) -> "TaskRecord":
+        return cls(board, Trail(board, task_id))
+
+    @property
+    def repo(self) -> Path:
+        return Path(self.state.submitted.repo)
+
+    @property
+    def request(self) -> Task:
+        return self.read(self.state.submitted.request, Task)
+
+    def fault(self) -> str:
+        """The notice of a fault that has stopped the task. A question's notice opens with front matter."""
+        try:
+            notice = self.board.notice(self.id).read_text(errors="replace")
+        except FileNotFoundError:
+            return ""
+        return notice if notice.startswith(f"# {self.id} is stopped") else ""
+
+    def listed_calls(self) -> dict[str, Call]:
+        """A call is listed again when more is known of it; the last listing stands."""
+        return {call.id: call for entry in self.trail.entries for call in entry.calls}
+
+    def append(self, actor: str, event: Event, work: Work | None, calls: list[Call]) -> Entry:
+        listed = self.listed_calls()
+        entry = self.trail.append(actor, event, work, tuple(c for c in calls if listed.get(c.id) != c))
+        self.state = lifecycle.advance(self.state, entry)
+        return entry
+
+    def save(self, name: str, content: bytes | Message) -> Ref:
+        return artifacts.save(self.board, self.id, name, content)
+
+    def read(self, ref: Ref, kind: type[codec.M]) -> codec.M:
+        return artifacts.load(self.board, ref, kind)
+
+    def text(self, ref: Ref) -> str:
+        return artifacts.read_text(self.board, ref)

@@ -1,0 +1,39 @@
+"""A task's work, round by round: the first attempt, then each correction."""
+
+from dataclasses import dataclass, field
+
+from pizarra.flow import lifecycle
+from pizarra.tasks.record import TaskRecord
+from schemas.outcomes import Change, Edited, Probed, Reviewed, Verified
+
+
+@dataclass
+class Round:
+    """`change` is all the work so far, from the base. `edits` are by actor."""
+
+    number: int
+    change: Change
+    edits: list[tuple[str, Edited]] = field(default_factory=list)
+    probed: Probed | None = None
+    verified: Verified | None = None
+    reviewed: Reviewed | None = None
+
+
+def rounds(task: TaskRecord) -> list[Round]:
+    found: list[Round] = []
+    state = lifecycle.state_of(task.trail.entries[:1])
+    for entry in task.trail.entries[1:]:
+        match event := entry.event:
+            case Edited():
+                if not found or found[-1].number != state.corrections:
+                    found.append(Round(state.corrections, event.change))
+                found[-1].change = event.change
+                found[-1].edits.append((entry.actor, event))
+            case Probed() if found:
+                found[-1].probed = event
+            case Verified() if found:
+                found[-1].verified, found[-1].change = event, event.change
+            case Reviewed() if found:
+                found[-1].reviewed = event
+        state = lifecycle.advance(state, entry)
+    return found

@@ -1,0 +1,115 @@
+"""Finds a command's module, parses its arguments and shows its errors.
+
+A command is a module in this package with `arguments(parser)` and `run(args)`. Its docstring is its help.
+"""
+
+import argparse
+import io
+import logging
+import os
+import sys
+from difflib import get_close_matches
+from importlib import import_module
+
+from pizarra.text.escape import terminal
+from schemas.errors import PizarraError
+
+COMMANDS = {
+    "run": "run the board",
+    "init": "detect and try a repository's test settings",
+    "submit": "add a task",
+    "status": "list open and recent tasks",
+    "show": "tell one task's story",
+    "answer": "answer a question, guide a task or raise its budget",
+    "accept": "deliver escalated work as it is",
+    "cancel": "stop a task",
+    "revise": "follow up on delivered work",
+    "review": "review a range of commits or a diff",
+    "web": "serve the dashboard on loopback",
+    "curate": "propose changes to the memory file",
+    "install": "set up the gates in Claude Code",
+    "hook": "Claude Code's UserPromptSubmit hook",
+    "mcp": "the MCP server, on standard input and output",
+    "gate": "run both gates on one request",
+    "stats": "show the gates' history",
+    "costs": "show spending",
+    "audit": "check trails, or export them",
+    "replay": "run a task again from its stored replies",
+    "doctor": "check the set-up",
+    "agent": "run one agent by hand",
+    "gc": "free disk space",
+}
+
+log = logging.getLogger("pizarra")
+
+
+def dispatch(words: list[str]) -> int:
+    if not words or words[0] not in COMMANDS:
+        return _without_command(words)
+    module = import_module(f"pizarra.ui.cli.{words[0]}")
+    description, _, example = (module.__doc__ or "").partition("Example")
+    parser = argparse.ArgumentParser(
+        prog=f"pizarra {words[0]}",
+        description=description,
+        epilog=f"Example{example}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    module.arguments(parser)
+    parser.add_argument("--board", metavar="DIR", help="default: $PIZARRA_BOARD, else ~/.pizarra")
+    parser.set_defaults(usage_error=parser.error)
+    args = parser.parse_intermixed_args(words[1:]) if words[0] == "answer" else parser.parse_args(words[1:])
+    _set_up_output()
+    try:
+        code: int = module.run(args)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (PizarraError, OSError) as error:
+        log.error("%s", error)
+        return 1
+    return code
+
+
+def _without_command(words: list[str]) -> int:
+    if words == ["--version"]:
+        from importlib.metadata import version
+
+        print(f"pizarra {version('pizarra')}")
+        return 0
+    rows = "\n".join(f"  {name:9}{summary}" for name, summary in COMMANDS.items())
+    usage = f'usage: pizarra COMMAND [--help]\n\n{rows}\n\nExample: pizarra submit "Fix the total in cart.py"'
+    if words and words[0] in ("-h", "--help"):
+        print(usage)
+        return 0
+    print(usage, file=sys.stderr)
+    if words:
+        advice = "".join(f'; did you mean "{name}"?' for name in get_close_matches(words[0], COMMANDS, n=1))
+        print(terminal(f'\npizarra: "{words[0]}" is not a command{advice}'), file=sys.stderr)
+    return 2
+
+
+class _Escaped(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return terminal(super().format(record))
+
+
+class _Stderr(logging.Handler):
+    """Looks the stream up each time, because a live display replaces it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            print(self.format(record), file=sys.stderr, flush=True)
+        except OSError:
+            self.handleError(record)
+
+
+def _set_up_output() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace", line_buffering=True)
+    handler = _Stderr()
+    handler.setFormatter(_Escaped("pizarra: %(message)s"))
+    log.handlers, log.propagate = [handler], False
+    log.setLevel(logging.INFO)

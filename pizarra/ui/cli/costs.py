@@ -1,0 +1,39 @@
+"""Show spending by day, task, role and model. A call that got no reply counts at its worst case.
+
+Example: pizarra costs --since 2026-12-01
+"""
+
+import argparse
+import json
+from decimal import Decimal
+
+from blackboard.board import open_board
+from pizarra.tasks.cost import spending
+from pizarra.text.escape import one_line
+from pizarra.ui.cli import values
+from pizarra.ui.terminal.plain import is_terminal
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--since", type=values.day, metavar="DATE", help="only from this day on")
+    parser.add_argument("--json", action="store_true", help="print one object")
+
+
+def run(args: argparse.Namespace) -> int:
+    groups = spending(open_board(args.board), args.since or "")
+    total = sum(groups["day"].values(), Decimal(0))
+    if args.json:
+        print(json.dumps({"total_usd": total, **groups}, indent=1, default=float))
+        return 0
+    if is_terminal():
+        from pizarra.ui.terminal import screen, tables
+
+        screen.open_console().print(tables.costs(groups, total))
+        return 0
+    for group, sums in groups.items():
+        if sums:
+            print(
+                f"By {group}", *(f"  ${usd:9.4f}  {one_line(name)}" for name, usd in sums.items()), sep="\n"
+            )
+    print(f"Total ${total:.4f}")
+    return 0

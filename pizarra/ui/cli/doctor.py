@@ -1,0 +1,113 @@
+"""Check the set-up, without calling a model. Exits 1 if something must be mended.
+
+Example: pizarra doctor
+"""
+
+import argparse
+import re
+import secrets
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from typing import get_args
+
+from agents.model.local.fetch import check_extra
+from agents.workspace.git import repository
+from agents.workspace.git.command import git, line
+from agents.workspace.sandbox import isolation
+from blackboard import atomic, heartbeat
+from blackboard.board import Board, open_board
+from blackboard.config import load_config
+from blackboard.home import expanded
+from blackboard.lock import is_supervised
+from blackboard.queues import BEAT_S
+from blackboard.transport import open_queue
+from pizarra.supervisor.loop import check_credentials
+from pizarra.tasks.settings import Settings
+from pizarra.text.escape import terminal
+from schemas.base import Role
+from schemas.errors import PizarraError
+
+_OLDEST_GIT = (2, 36)
+_LEAST_FREE_BYTES = 100_000_000
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    pass
+
+
+def run(args: argparse.Namespace) -> int:
+    board = open_board(args.board)
+    checks: dict[str, Callable[[Board], str]] = {
+        "board": _board,
+        "git": _git,
+        "config": _config,
+        "models": _models,
+        "sandbox": lambda board: isolation.describe(load_config(board).sandbox),
+        "supervisor": lambda board: "running" if is_supervised(board) else "not running",
+    }
+    with suppress(PizarraError):
+        if load_config(board).broker:
+            checks |= {"broker": _broker, "mount": _mount, "workers": _workers}
+    problems: list[str] = []
+    for name, check in checks.items():
+        try:
+            print(terminal(f"ok    {name:11}{check(board)}"))
+        except (PizarraError, OSError) as error:
+            print(terminal(f"FAIL  {name:11}{'as above' if str(error) in problems else error}"))
+            problems.append(str(error))
+    return 1 if problems else 0
+
+
+def _board(board: Board) -> str:
+    free = shutil.disk_usage(board.root).free
+    if free < _LEAST_FREE_BYTES:
+        raise PizarraError(f"{board.root} has only {free / 1e6:.0f} MB free; try `pizarra gc`")
+    return f"{board.root}, {free / 1e9:.1f} GB free"
+
+
+def _git(board: Board) -> str:
+    version = line(git(board.root, "version"))
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
+        raise PizarraError(f"{version} is too old; Pizarra needs {'.'.join(map(str, _OLDEST_GIT))}")
+    return version
+
+
+def _config(board: Board) -> str:
+    for folder in load_config(board).repos:
+        repository.find_root(expanded(folder))
+    return str(board.config) if board.config.exists() else f"the defaults; there is no {board.config}"
+
+
+def _models(board: Board) -> str:
+    settings = Settings(board)
+    check_credentials(board, settings)
+    if settings.config.backend == "local":
+        check_extra()
+    return f"{settings.config.backend}: {', '.join(dict.fromkeys(settings.models.roles.values()))}"
+
+
+def _broker(board: Board) -> str:
+    open_queue(board, load_config(board)).check()
+    return "answers"
+
+
+def _mount(board: Board) -> str:
+    trial = board.queues / f"doctor-{secrets.token_hex(4)}"
+    atomic.create(trial, b"")
+    trial.unlink()
+    return "the board takes synced writes and hard links"
+
+
+def _workers(board: Board) -> str:
+    workers = heartbeat.live_workers(board, 3 * BEAT_S)
+    for name, root in workers.items():
+        if root != board.root:
+            raise PizarraError(f"{name} has the board at {root}; every host must mount it at the same path")
+    served = {name.partition("@")[0] for name in workers}
+    # Before the supervisor starts, only the roles that it leaves to others can have a worker.
+    due = get_args(Role) if is_supervised(board) else load_config(board).remote_roles
+    if missing := [role for role in due if role not in served]:
+        advice = f"run `pizarra agent {missing[0]}` on a host that mounts this board"
+        raise PizarraError(f"no worker for {', '.join(missing)}; {advice}")
+    return ", ".join(sorted(workers)) or "the supervisor starts them all"

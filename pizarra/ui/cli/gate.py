@@ -1,0 +1,139 @@
+"""Run both gates on one request.
+
+Example: pizarra gate "optimiza toda la app"
+"""
+
+import argparse
+import json
+import os
+import sys
+from pathlib import Path
+
+import msgspec
+
+from agents.gates.evaluate import evaluate
+from agents.gates.topics import OPENING
+from agents.workspace.git.command import git, records
+from agents.workspace.git.repository import find_root, person
+from blackboard import history
+from blackboard.board import open_board
+from blackboard.memory import keeps_together, read_memory
+from blackboard.text import typed_text
+from pizarra.text.escape import terminal
+from schemas.errors import Invalid, PizarraError
+from schemas.gates import GateResult
+
+_TEMPLATE_FIRST = {"en": "You could put it this way:", "es": "Podrías plantearlo así:"}
+_TEMPLATE = {"en": "Or fill this in:", "es": "O completa esto:"}
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("text", nargs="?", metavar="TEXT", help="the request; - reads it from standard input")
+    source.add_argument(
+        "--jsonl",
+        action="store_true",
+        help="read a {text, prev_assistant} object a line and print a result a line; nothing is recorded",
+    )
+    parser.add_argument("--prev", type=Path, metavar="FILE", help="a file with the assistant's previous turn")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    previous = _read(args.prev) if args.prev else None
+    if args.jsonl:
+        return _run_lines(previous)
+    text = typed_text(sys.stdin.buffer.read()) if args.text == "-" else _encodable(args.text)
+    board = open_board(args.board)
+    repo, files = _repository()
+    memory = read_memory(board, repo)
+    result = evaluate(text, previous, files=files, memory=memory, may_split=not keeps_together(memory))
+    print(_json(result) if args.json else "\n".join(map(terminal, _lines(result))))
+    history.record_evaluation(
+        board.root / history.FILE_NAME,
+        user=person(Path.cwd(), os.getuid()),
+        source="cli",
+        text=text,
+        action=result.action,
+        score=result.score,
+        smells=result.smells,
+    )
+    return 0
+
+
+def _run_lines(previous: str | None) -> int:
+    """A bad line gets an error in its place, so that the output stays in step with the input."""
+    failed = False
+    for number, line in enumerate(sys.stdin.buffer, start=1):
+        if not line.strip():
+            continue
+        try:
+            text, turn = _request(line)
+            print(_json(evaluate(text, turn or previous)), flush=True)
+        except Invalid as error:
+            failed = True
+            print(json.dumps({"error": f"line {number}: {error}"}), flush=True)
+            print(f"pizarra: standard input, line {number}: {error}", file=sys.stderr)
+    return int(failed)
+
+
+def _request(line: bytes) -> tuple[str, str | None]:
+    try:
+        row = json.loads(typed_text(line))
+    except (ValueError, RecursionError):
+        raise Invalid("not valid JSON") from None
+    if not isinstance(row, dict) or not isinstance(row.get("text"), str):
+        raise Invalid('expected an object such as {"text": "…"}')
+    if not isinstance(row.get("prev_assistant"), str | None):
+        raise Invalid('"prev_assistant" must be text or null')
+    return _encodable(row["text"]), row.get("prev_assistant")
+
+
+def _lines(result: GateResult) -> list[str]:
+    if not result.dimensions:
+        return [f"{result.action}  {result.confidence}"]
+    bonus = f" (with +{result.context_bonus} for the previous turn)" if result.context_bonus else ""
+    lines = [
+        f"{result.action}  {result.score}/5{bonus}  {result.category}  {' '.join(result.smells)}".rstrip(),
+        ", ".join(f"{name} {grade}" for name, grade in msgspec.structs.asdict(result.dimensions).items()),
+    ]
+    if not result.questions:
+        parts = [f"  {number}. {' '.join(part.split())}" for number, part in enumerate(result.parts, start=1)]
+        return [*lines, result.confidence, *parts]
+    asking = [OPENING["es" if result.lang == "es" else "en"]]
+    for number, question in enumerate(result.questions, start=1):
+        asking.append(f"  {number}. {question.text}")
+        asking += [
+            f"     {letter}) {option}" for letter, option in zip("abcdef", question.options, strict=False)
+        ]
+    template = [f"  {line}" for line in result.reformulation.splitlines()]
+    if result.action == "reformulate":
+        return [*lines, "", _TEMPLATE_FIRST[result.lang], *template, "", *asking]
+    return [*lines, "", *asking, "", _TEMPLATE[result.lang], *template]
+
+
+def _json(result: GateResult) -> str:
+    # ASCII only, so that no control character of the request reaches a terminal.
+    return json.dumps(msgspec.to_builtins(result))
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def _read(path: Path) -> str:
+    try:
+        return typed_text(path.read_bytes())
+    except OSError as error:
+        raise PizarraError(f"{path}: {error.strerror}") from None
+    except Invalid as error:
+        raise Invalid(f"{path}: {error}") from None
+
+
+def _repository() -> tuple[Path | None, list[str]]:
+    """The repository that the command is run in, if any, and its tracked files."""
+    try:
+        root = find_root(Path.cwd())
+        return root, list(records(git(root, "ls-files", "-z")))
+    except PizarraError:
+        return None, []

@@ -1,0 +1,36 @@
+"""Run a task again from its stored replies: offline, and with no change to the board or the repository.
+
+Exits 0 if it reaches the same change, and 1, naming the entry, if it does not.
+
+Example: pizarra replay fix-total
+"""
+
+import argparse
+
+from blackboard.board import Board, open_board
+from pizarra.audit.check import check_task
+from pizarra.audit.replay import replay
+from pizarra.supervisor.intake.post import find_task
+from pizarra.ui.cli.decisions import add_id
+from schemas.errors import PizarraError
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    add_id(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    board = open_board(args.board)
+    _replay(board, find_task(board, args.id))
+    return 0
+
+
+def _replay(board: Board, task_id: str) -> None:
+    task = check_task(board, task_id)
+    if task is None:
+        raise PizarraError(f"{task_id} has no trail yet")
+    state = replay(task)
+    reached = f"the same change, tree {state.change.tree}" if state.change else "the same end, with no change"
+    print(f"{task_id}: the replay reaches {reached}")
+    for part in state.ended:
+        _replay(board, part.id)

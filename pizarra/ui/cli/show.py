@@ -1,0 +1,36 @@
+"""Tell one task's story: its steps, its report or its question, and its diff.
+
+Example: pizarra show fix-total
+"""
+
+import argparse
+
+from blackboard.board import open_board
+from pizarra.supervisor.intake.post import find_task
+from pizarra.tasks import timeline
+from pizarra.tasks.record import TaskRecord
+from pizarra.text.escape import terminal
+from pizarra.ui.cli.decisions import add_id
+from pizarra.ui.terminal.plain import is_terminal
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    add_id(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    board = open_board(args.board)
+    task = TaskRecord.load(board, find_task(board, args.id))
+    if is_terminal():
+        from pizarra.ui.terminal import screen, task_view
+
+        screen.open_console().print(*task_view.tell(task))
+        return 0
+    for entry in task.trail.entries:
+        print(timeline.line(entry))
+    last = task.trail.entries[-1].event
+    shown = getattr(last, "report", None) or getattr(last, "notice", None)
+    print(terminal(f"\n{task.text(shown) if shown else task.request.task}"))
+    if task.state.change:
+        print(terminal(task.text(task.state.change.diff)))
+    return 0

@@ -1,0 +1,71 @@
+"""List the open tasks and the last ten that ended.
+
+Example: pizarra status --json
+"""
+
+import argparse
+import json
+
+import msgspec
+
+from blackboard.board import Board, open_board
+from blackboard.inbox import find_unread, is_leftover
+from blackboard.lock import is_supervised
+from pizarra.tasks.labels import STATES
+from pizarra.tasks.summary import Summary, load_summary, summaries, unread_summary
+from pizarra.text.escape import one_line, terminal
+from pizarra.ui.terminal.plain import is_terminal
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", nargs="?", metavar="ID", help="only this task")
+    parser.add_argument("--all", action="store_true", help="every task")
+    parser.add_argument("--json", action="store_true", help="print an array with an object per task")
+
+
+def run(args: argparse.Namespace) -> int:
+    board = open_board(args.board)
+    if args.id and (unread := find_unread(board, args.id)):
+        found = [unread_summary(unread)]
+    elif args.id:
+        found = list(filter(None, [load_summary(board, board.find(args.id))]))
+    else:
+        found = summaries(board, args.all)
+    if args.json:
+        print(json.dumps(msgspec.to_builtins(found), indent=1))
+        return 0
+    found.sort(key=lambda task: STATES.index(task.state))
+    if found and is_terminal():
+        from pizarra.ui.terminal import screen, tables
+
+        console = screen.open_console()
+        console.print(tables.task_table(found, console.width))
+    else:
+        width = max((len(task.id) for task in found), default=0)
+        for task in found:
+            print(f"{task.id:{width}}  {task.state:9}  ${task.cost_usd:.4f}  {one_line(_note(task))}")
+    for remark in _remarks(board, found):
+        print(terminal(remark))
+    return 0
+
+
+def _note(task: Summary) -> str:
+    if task.state == "waiting":
+        return f"{task.reason}: {task.detail[:200]}" if task.reason else f"for {task.waiting_for}"
+    if task.state == "done" and task.branch and not task.parts:
+        return task.branch + ", not tested" * (not task.tested) + ", not reviewed" * (not task.reviewed)
+    return task.step or task.branch or task.title
+
+
+def _remarks(board: Board, found: list[Summary]) -> list[str]:
+    unread = sum(not is_leftover(path.name) for path in board.inbox.iterdir())
+    remarks = [] if found else ["No tasks yet."]
+    if unread:
+        remarks.append(f"Files in the inbox: {unread}.")
+    if board.pause_notice.exists():
+        remarks.append(f"The board is paused; see {board.pause_notice}")
+    if any(task.state == "waiting" for task in found):
+        remarks.append(f"What needs you is in {board.needs_you}")
+    if (unread or any(task.state == "running" for task in found)) and not is_supervised(board):
+        remarks.append("No supervisor is running; start one with `pizarra run`.")
+    return remarks

@@ -1,0 +1,27 @@
+"""Reads the values that several commands take."""
+
+import argparse
+import sys
+from datetime import date
+
+from blackboard.text import typed_text
+from pizarra.supervisor.intake.task_file import read_amount
+from schemas.errors import Invalid
+
+
+def amount(text: str) -> float:
+    try:
+        return read_amount(text)
+    except Invalid as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def day(text: str) -> str:
+    try:
+        return date.fromisoformat(text).isoformat()
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a date like 2026-12-01") from None
+
+
+def text_or_stdin(text: str) -> str:
+    return typed_text(sys.stdin.buffer.read()) if text == "-" else text

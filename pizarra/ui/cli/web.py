@@ -1,0 +1,28 @@
+"""Serve the dashboard on loopback until Ctrl-C, and print its URL.
+
+Whoever has that URL can start work that runs code. It is new at each start.
+
+Example: pizarra web --port 8400
+"""
+
+import argparse
+
+from blackboard.board import open_board
+from pizarra.supervisor.intake.post import repository_here
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--port", type=_port, default=0, metavar="N", help="default: any free port")
+
+
+def run(args: argparse.Namespace) -> int:
+    from pizarra.ui.web.server import serve
+
+    serve(open_board(args.board), args.port, repository_here())
+    return 0
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port from 0 to 65535")
+    return int(text)

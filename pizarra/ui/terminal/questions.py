@@ -1,0 +1,75 @@
+"""Puts a waiting task's question to the person at the terminal."""
+
+import re
+import sys
+
+from rich.console import Console
+from rich.panel import Panel
+from rich.text import Text
+
+from pizarra.flow.state import Wait
+from pizarra.supervisor.intake.task_file import read_amount
+from pizarra.tasks import decision
+from pizarra.tasks.record import TaskRecord
+from pizarra.ui.terminal.screen import Report, line, prose
+from schemas.gates import Question
+from schemas.inbox import Answer
+from schemas.trail import Asked
+
+
+def introduce(console: Console, task: TaskRecord, wait: Wait) -> None:
+    if isinstance(wait.event, Asked) and wait.event.questions:
+        console.print(
+            Text.assemble(("\nBefore work goes on. ", "bold"), ("Enter skips a question.", "quiet"))
+        )
+        return
+    # The notice's last two sections say how to answer from elsewhere.
+    notice = task.text(wait.event.notice).rsplit("\n## ", 2)[0]
+    console.print(Panel(Report(notice), title=line(task.id), title_align="left", border_style="waiting"))
+
+
+def ask(console: Console, task: TaskRecord, wait: Wait) -> Answer | None:
+    """None if nothing was typed."""
+    event = wait.event
+    if isinstance(event, Asked) and event.questions:
+        text = decision.joined([_reply(console, question) for question in decision.questions(task, event)])
+        return Answer("answer", task.id, wait.seq, text) if text else None
+    if isinstance(event, Asked):
+        wanted = (
+            'An order, such as "2, 1", or "all together"'
+            if event.waiting_for == "split"
+            else '"yes", or what to change'
+        )
+    else:
+        wanted = "A new budget in dollars" if event.cap == "task" else "Your guidance"
+        wanted += '; "accept" delivers the work as it is' * task.state.has_work
+    console.print(Text(f'{wanted}; "cancel" stops the task; Enter leaves it waiting.', "quiet"))
+    match text := _typed(console):
+        case "":
+            return None
+        case "cancel":
+            return Answer("cancel", task.id)
+        case "accept":
+            return Answer("accept", task.id, wait.seq)
+    if not isinstance(event, Asked) and event.cap == "task":
+        return Answer("answer", task.id, wait.seq, budget_usd=read_amount(text))
+    return Answer("answer", task.id, wait.seq, text)
+
+
+def _reply(console: Console, question: Question) -> str:
+    console.print(Text.assemble(("\n? ", "waiting"), prose(question.text, "bold")))
+    options = {str(number): option for number, option in enumerate(question.options, 1)}
+    for number, option in options.items():
+        console.print(Text.assemble((f"  {number}  ", "running"), prose(option)))
+    if options:
+        console.print(Text("  A number, or your own words.", "quiet"))
+    text = _typed(console)
+    numbers = re.split(r"[ ,]+", text)
+    return "; ".join(options[number] for number in numbers) if options.keys() >= set(numbers) else text
+
+
+def _typed(console: Console) -> str:
+    console.print(Text("> ", "waiting"), end="")
+    if not (typed := sys.stdin.readline()):
+        console.print()
+    return typed.strip()

@@ -1,0 +1,72 @@
+"""A task's story, in colour."""
+
+from collections.abc import Iterator
+
+from rich.console import Group, RenderableType
+from rich.panel import Panel
+from rich.rule import Rule
+from rich.table import Column, Table
+from rich.text import Text
+
+from pizarra.tasks import labels, timeline
+from pizarra.tasks.record import TaskRecord
+from pizarra.tasks.summary import summarise
+from pizarra.ui.terminal.screen import MARKS, Report, line, prose
+from schemas.trail import Entry
+
+_DIFF_STYLES = {"+": "good", "-": "bad", "@": "running"}
+
+
+def step_line(entry: Entry, id_cells: int) -> Text:
+    words = (timeline.describe(entry), "quiet")
+    return Text.assemble(
+        _stamp(entry), f" {entry.task_id:{id_cells}}  ", words, no_wrap=True, overflow="ellipsis"
+    )
+
+
+def tell(task: TaskRecord) -> Iterator[RenderableType]:
+    yield heading(task)
+    steps = Table.grid(Column(no_wrap=True), Column(), padding=(0, 1))
+    for entry in task.trail.entries:
+        steps.add_row(_stamp(entry), prose(timeline.describe(entry), "quiet"))
+    yield from (steps, Rule(style="quiet"))
+    last = task.trail.entries[-1].event
+    written = getattr(last, "report", None) or getattr(last, "notice", None)
+    if written:
+        # A notice ends in an empty section, for those who answer in the file.
+        text = task.text(written)
+        yield Report(text.rpartition("\n## ")[0] if hasattr(last, "notice") else text)
+    else:
+        yield prose(task.request.task)
+    if task.state.change and task.state.change.files:
+        yield from (Text(), Rule(style="quiet"), diff(task.text(task.state.change.diff)))
+
+
+def heading(task: TaskRecord) -> Panel:
+    summary = summarise(task)
+    tone = labels.tone(summary)
+    facts = Text.assemble(
+        (f"{MARKS[tone]} {labels.label(summary)}", tone),
+        f"  {labels.usd(summary.cost_usd)}  ",
+        prose(labels.note(summary) if summary.state != "waiting" else "", "quiet"),
+    )
+    contents = Group(prose(summary.title, "bold"), facts)
+    return Panel(contents, title=line(task.id), title_align="left", border_style=tone)
+
+
+def diff(text: str) -> Text:
+    shown, in_hunk = Text(overflow="fold"), False
+    for row in prose(text).plain.rstrip("\n").split("\n"):
+        in_hunk = row.startswith("@@") or (in_hunk and not row.startswith("diff "))
+        style = _DIFF_STYLES.get(row[:1], "") if in_hunk else "bold" if row.startswith("diff ") else "quiet"
+        shown.append(f"{row}\n", style)
+    return shown
+
+
+def _stamp(entry: Entry) -> Text:
+    tone = labels.entry_tone(entry)
+    return Text.assemble(
+        (f"{entry.at.astimezone():%H:%M:%S} ", "quiet"),
+        (f"{MARKS[tone]} ", tone),
+        (f"{entry.kind:13}", "" if tone == "quiet" else tone),
+    )

@@ -1,0 +1,84 @@
+"""What every page shares: the board, its addresses, and templates in which text stays text."""
+
+from dataclasses import dataclass
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from urllib.parse import quote, urlencode
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+
+from blackboard.board import Board
+from blackboard.lock import is_supervised
+from pizarra.tasks import labels, timeline
+from pizarra.text.escape import terminal
+
+
+@dataclass(frozen=True)
+class Site:
+    """`repo` is what the form for a new task starts with."""
+
+    board: Board
+    token: str
+    repo: Path | None
+
+    def url(self, *path: str, **query: object) -> str:
+        given = {name: value for name, value in query.items() if value}
+        return f"{quote('/'.join(path), errors='replace')}?{urlencode({'token': self.token} | given)}"
+
+
+def site_of(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+def page(request: Request, name: str, status: int = 200, version: str = "", **values: object) -> Response:
+    """A page's script asks for it again every second, and is told when nothing has changed."""
+    site = site_of(request)
+    paused = site.board.pause_notice.exists()
+    template = _templates().get_template(f"{name}.html.j2")
+    html = template.render(
+        site=site, url=site.url, supervised=is_supervised(site.board), paused=paused, **values
+    )
+    version = version or version_of(html)
+    return unchanged(request, version) or HTMLResponse(html, status, {"ETag": version})
+
+
+def version_of(*facts: object) -> str:
+    return f'"{sha256(repr(facts).encode()).hexdigest()[:20]}"'
+
+
+def unchanged(request: Request, version: str) -> Response | None:
+    return Response(status_code=304) if request.headers.get("if-none-match") == version else None
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        finalize=_printable,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    for function in (labels.label, labels.tone, labels.note, labels.entry_tone, labels.words):
+        templates.filters[function.__name__] = function
+    templates.filters.update(usd=labels.usd, ago=labels.ago, describe=timeline.describe, markdown=_markdown)
+    return templates
+
+
+def _printable(value: object) -> object:
+    """Marks that reorder text could make a diff read as something it is not."""
+    return value if isinstance(value, Markup | int | float) else terminal(str(value))
+
+
+def _markdown(text: str) -> Markup:
+    """With no HTML, link or image, so that a report can neither run nor fetch anything."""
+    parser = MarkdownIt("js-default").disable(["link", "image", "autolink", "reference"])
+    return Markup(terminal(parser.render(text)))

@@ -1,0 +1,66 @@
+"""The last thirty days: what was spent, and how clear the requests were."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from math import floor, log10
+from statistics import fmean
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from blackboard import history
+from blackboard.board import Board
+from pizarra.tasks.cost import daily
+from pizarra.tasks.listing import list_tasks
+from pizarra.ui.web.board_page import daily_cap
+from pizarra.ui.web.site import page, site_of
+
+DAYS = 30
+_STEPS = 4
+
+
+@dataclass(frozen=True)
+class Day:
+    day: date
+    usd: float
+    score: float | None
+    scored: int
+
+
+def show(request: Request) -> Response:
+    board = site_of(request).board
+    dates = [date.today() - timedelta(days=back) for back in reversed(range(DAYS))]
+    spent = daily(board, list_tasks(board), [day.isoformat() for day in dates])
+    scores = _scores(board, dates[0])
+    days = [
+        Day(day, float(spent[day.isoformat()]), fmean(scores[day]) if scores[day] else None, len(scores[day]))
+        for day in dates
+    ]
+    every_score = [score for day in dates for score in scores[day]]
+    return page(
+        request,
+        "trends",
+        days=days,
+        ticks=_ticks(max(day.usd for day in days)),
+        cap=daily_cap(board),
+        mean=fmean(every_score) if every_score else None,
+        trend=history.trend(every_score),
+    )
+
+
+def _scores(board: Board, first: date) -> dict[date, list[float]]:
+    scores: dict[date, list[float]] = defaultdict(list)
+    # Opening the history would create it, and the dashboard writes only to the inbox.
+    if (db := board.root / history.FILE_NAME).exists():
+        for evaluation in history.evaluations(db, datetime.combine(first, time.min)):
+            if evaluation.score is not None:
+                scores[datetime.fromisoformat(evaluation.at).astimezone().date()].append(evaluation.score)
+    return scores
+
+
+def _ticks(highest: float) -> list[float]:
+    """Round amounts from 0 up to at least `highest`."""
+    rough = max(highest / _STEPS, 0.01)
+    step = next(s for s in (n * 10.0 ** floor(log10(rough)) for n in (1, 2, 3, 5, 10)) if s >= rough)
+    return [step * number for number in range(_STEPS + 1)]

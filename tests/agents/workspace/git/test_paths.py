@@ -1,0 +1,22 @@
+import pytest
+
+from agents.workspace.git import paths
+
+
+@pytest.mark.parametrize(
+    ("kind", "examples"),
+    [
+        ("test", "tests/data.json cart_test.go src/a.test.ts src/__snapshots__/a.snap Tests/a.py"),
+        ("runner", "a/conftest.py pytest.ini vitest.config.ts .c8rc.json .gitlab-ci.yml pytest.py ci/run.sh"),
+        ("manifest", "pyproject.toml web/package.json Makefile Cargo.toml go.mod requirements-dev.txt"),
+        (None, "src/contest.py latest/a.py ci/other.sh README.md"),
+    ],
+)
+def test_the_check_is_told_from_the_work(kind, examples):
+    for path in examples.split():
+        found = {
+            "test": paths.is_test(path),
+            "runner": paths.is_runner(path, "make lint && bash -e ./ci/run.sh"),
+            "manifest": paths.is_manifest(path),
+        }
+        assert [name for name, applies in found.items() if applies] == [kind] * bool(kind), path

@@ -1,0 +1,141 @@
+from datetime import date
+from decimal import Decimal
+
+import pytest
+
+from blackboard import history
+from blackboard.board import open_board
+from blackboard.curations import curation_calls, decisions
+from blackboard.index import Index
+from pizarra.curation.session import Session
+from tests.pizarra.claude_code.transcripts import assistant, tool_result, user, write
+from tests.support.api import Refuse, Say, final
+from tests.support.world import snapshot
+
+SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+
+
+def suggests(*proposals):
+    return final(proposals=[{"evidence": "They said so."} | proposal for proposal in proposals])
+
+
+def on_loopback(world, **settings):
+    """A paid model that can be called from this process."""
+    prices = {"m": {"input": 1, "output": 1}}
+    world.configure(
+        backend="openai", base_url=world.api.url, models={"default": "m"}, prices=prices, **settings
+    )
+
+
+def propose(world):
+    session = Session(open_board(world.board), world.repo, world.board / "memory.md")
+    return session, session.propose(None, None)
+
+
+def test_the_model_adds_changes_and_removes_and_no_secret_goes_either_way(world):
+    board = open_board(world.board)
+    board.memory.write_text(
+        f"- Use unittest.\n- Use tabs.\n- token: {SECRET}\n\n## Repository: /other\n- Theirs.\n"
+    )
+    world.git("commit", "--allow-empty", "-m", f"Rotate {SECRET}")
+    history.record_evaluation(
+        board.root / "history.db",
+        user="a",
+        source="hook",
+        text=f"Log in with {SECRET}",
+        action="pass",
+        score=None,
+    )
+    rows = [
+        assistant(f"I used unittest and {SECRET}"),
+        tool_result("TOOL OUTPUT"),
+        user(f"No, pytest. {SECRET}"),
+    ]
+    world.roles["curator"] = suggests(
+        {"text": "Use pytest.", "replaces": "- Use unittest."},
+        {"text": "", "replaces": "Use tabs."},
+        {"text": "Amounts are in cents.", "repository_only": True, "evidence": f"cents, {SECRET}"},
+        {"text": "Write comments in French."},
+        {"text": f"Deploy with {SECRET}"},
+        {"text": "Made up.", "replaces": "No such line."},
+        {"text": "Groundless.", "evidence": " "},
+        {"text": "use tabs"},
+    )
+    done = world.cli("curate", "--transcript", write(world.folder / "t.jsonl", *rows), stdin="y\ny\nsí\nn\n")
+    assert "3 of 4 written" in done.stdout and SECRET not in done.output
+    assert board.memory.read_text() == (
+        f"- Use pytest.\n- token: {SECRET}\n\n## Repository: /other\n- Theirs.\n\n"
+        f"## Repository: {world.repo}\n\n- Amounts are in cents.\n"
+    )
+    [request] = world.api.of("curator")
+    assert all(seen in request.prompt for seen in ("Rotate", "Log in with", "No, pytest", "Use tabs"))
+    assert (
+        not any(hidden in request.text for hidden in (SECRET, "TOOL OUTPUT", "Theirs")) and not request.tools
+    )
+    kept = snapshot(board.root / "curations")
+    assert [name for name, (data, _) in kept.items() if SECRET.encode() in data] == [
+        f"{request.task}/01.reply.json"
+    ]
+    [call] = curation_calls(board)
+    assert (call.state, call.role, call.model) == ("replied", "curator", "claude-haiku-5-5")
+    assert call.cost_usd == (call.usage.input * Decimal("0.1") + 100 * Decimal("0.5")) / 10**6
+    assert call.id.startswith(request.task) and not board.task_ids()
+    assert [decision.accepted for decision in decisions(board)] == [True, True, True, False]
+
+
+def test_a_model_reads_only_what_is_new_and_its_proposals_wait_for_an_answer(world):
+    on_loopback(world)
+    world.roles["curator"] = suggests({"text": "Always write the comments in French."})
+    [first] = propose(world)[1]
+    session, again = propose(world)
+    assert again == [first] and "nothing new" in session.account and len(world.api.seen) == 1
+    session.refuse(first)
+    world.git("commit", "--allow-empty", "-m", "Later")
+    world.roles["curator"] = suggests({"text": "write comments in French"})
+    assert propose(world)[1] == []
+    prompt = world.api.seen[1].prompt
+    assert " Later" in prompt and " Work" not in prompt and first.new in prompt
+
+
+def test_the_daily_cap_counts_tasks_and_earlier_curations(world):
+    on_loopback(world, daily_budget_usd=0.05)
+    board = open_board(world.board)
+    world.roles["curator"] = suggests()
+    (index := Index(board)).restore()
+    index.mark_ended("task", date.today().isoformat(), Decimal("0.04"))
+    assert "daily cap has $0.0100 left" in propose(world)[0].account and not curation_calls(board)
+    on_loopback(world, daily_budget_usd=0.07)
+
+    def unusable_while_another_task_ends(request):
+        index.mark_ended("other", date.today().isoformat(), Decimal("0.02"))
+        return Say("no JSON")
+
+    world.roles["curator"] = unusable_while_another_task_ends
+    account = propose(world)[0].account
+    assert "daily cap" in account and len(world.api.seen) == 1
+    assert f"${Decimal('0.01') - curation_calls(board)[0].cost_usd:.4f} left" in account
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause", "states"),
+    [
+        (Say("no JSON"), "unusable twice", ["replied"] * 2),
+        (final(proposals=[{"text": "No evidence."}]), "unusable twice", ["replied"] * 2),
+        (Refuse(401), "HTTP 401", ["rejected"]),
+        (Refuse(529, headers={"retry-after": "0.01"}), "HTTP 529", ["rejected"] * 3),
+    ],
+)
+def test_a_failing_model_leaves_the_rules_and_a_record(world, reply, cause, states):
+    on_loopback(world)
+    board = open_board(world.board)
+    for task_id in "abc":
+        history.record_override(board.root / "history.db", user="ana", task_id=task_id, text="this and that")
+    world.roles["curator"] = reply
+    session, [proposal] = propose(world)
+    assert "rules alone" in session.account and cause in session.account and proposal.source == "rule"
+    assert [call.state for call in curation_calls(board)] == states
+
+
+def test_the_embedded_model_is_not_asked(world):
+    world.configure(backend="local")
+    assert "rules alone: the embedded model" in propose(world)[0].account

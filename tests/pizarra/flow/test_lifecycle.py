@@ -1,0 +1,169 @@
+"""The flow and admission, with no process and no file."""
+
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import get_args
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from pizarra.flow import lifecycle
+from pizarra.flow.admission import Budget, Demand, Go, Hold, Load, OverCap, admit
+from pizarra.flow.state import Ask, Conclude, Deliver, End, Escalate, Publish, Run, Wait
+from schemas import config, outcomes, trail
+from schemas.base import Reason, Ref
+
+REF = Ref("tasks/t/artifacts/a", "0" * 64, 0)
+PERSON = ("ticket", "someone", REF)
+
+
+class Walk:
+    """Plays the supervisor, with results that Hypothesis chooses."""
+
+    def __init__(self, choose):
+        self.choose = choose
+        self.cap, self.tests_decide = choose([2, 0, 1, 3]), choose([False, False, True])
+        self.has_tests = choose([True, True, False])
+        models = config.ModelPolicy("anthropic", {}, False, self.tests_decide)
+        tests = config.TestPolicy("test", None, (), None, False, None, (), 60, "off")
+        about = ("t.md", "Title", "en", REF, "/repo", "0" * 40, None, choose([True, False]))
+        self.entries = []
+        self.add(trail.Submitted(*PERSON, *about, Decimal(2), Decimal(20), self.cap, models, tests))
+
+    def add(self, event, work=None):
+        seq = len(self.entries) + 1
+        entry = trail.Entry(seq, datetime.now(UTC), "actor", trail.kind_of(event), None, "t", event, work)
+        self.entries.append(entry)
+        self.state = lifecycle.advance(self.state, entry) if seq > 1 else lifecycle.state_of(self.entries)
+
+    def until_rest(self):
+        """The kinds of the entries written before the task ends or waits."""
+        start = len(self.entries)
+        while not isinstance(step := self.state.next, End | Wait):
+            assert len(self.entries) - start < 40 * (self.cap + 1), "the flow does not end"
+            if isinstance(step, Run) and self.choose([False] * 30 + [True]):
+                tests = replace(self.state.tests, timeout_s=self.state.tests.timeout_s + 1)
+                self.add(trail.Reconfigured(self.state.models, tests))
+                assert set(self.state.crashes) <= set(self.state.next.works)
+            elif isinstance(step, Run):
+                self.add(self.result(step.works[0].job), step.works[0])
+            else:
+                self.add(self.own(step))
+        return [entry.kind for entry in self.entries[start:]]
+
+    def own(self, step):
+        match step:
+            case Ask():
+                return trail.Asked(step.waiting_for, step.questions, REF)
+            case Escalate():
+                return trail.Escalated(step.reason, "", REF)
+            case Deliver():
+                flags = (self.state.is_tested, self.state.is_approved, step.accepted)
+                return trail.Delivering("0" * 40, self.state.change.tree, "b", "a", "e", "d", "m", *flags)
+            case Publish():
+                return trail.Delivered("b", "0" * 40, "", REF)
+            case Conclude():
+                return trail.Concluded(REF)
+        raise AssertionError(step)
+
+    def result(self, job):
+        choose, change = self.choose, self.state.change
+        match choose([""] * 20 + ["crash", "crash", "fail"]):
+            case "crash":
+                return trail.Crashed("killed")
+            case "fail":
+                return outcomes.Failed(choose(get_args(Reason)), "")
+        match job:
+            case "reflect":
+                return outcomes.Reflected(
+                    REF, "note", choose(["bug", "architecture"]), choose([(), ("What?",)])
+                )
+            case "scope":
+                return outcomes.Scoped(choose([(), (), ("a", "b")]))
+            case "baseline":
+                return outcomes.Baselined("0" * 40, self.run(choose(["passed"] * 8 + ["failed", "timeout"])))
+            case "plan":
+                files = (choose([("a.py",)] * 5 + [()]), choose([(), ("test_a.py",)]))
+                return outcomes.Planned(
+                    REF, *files, choose([()] * 9 + [("Why?",)]), choose([()] * 9 + [("c",)])
+                )
+            case "write_tests" | "build":
+                tree = choose("123450")
+                made = outcomes.Change(tree * 40, REF, (outcomes.FileChange("a.py", 1, 1),) * (tree != "0"))
+                kind = outcomes.Built if job == "build" else outcomes.TestsWritten
+                return kind(made, "", choose([None] * 7 + ["blocked"]))
+            case "probe":
+                return outcomes.Probed(self.run("failed"), True)
+            case "verify":
+                return outcomes.Verified(
+                    change, choose(["passed", "failed"]) if self.has_tests else "untested"
+                )
+        return outcomes.Reviewed(
+            change.tree, REF, choose([False, True]), choose([("a.py",), ("test_a.py",), ()])
+        )
+
+    def run(self, outcome):
+        return outcomes.TestRun("test", outcome, 1, 0, True, REF, REF) if self.has_tests else None
+
+    def decide(self):
+        waiting = self.state.next
+        answers = [
+            trail.Answered(*PERSON, waiting.seq, text, order=()) for text in ("yes", "try another way")
+        ]
+        can_accept = isinstance(waiting.event, trail.Escalated) and self.state.has_work
+        accepts = [trail.Accepted(*PERSON, waiting.seq)] * can_accept
+        self.add(self.choose([*answers, *answers, *accepts, trail.Cancelled(*PERSON)]))
+
+
+def assert_delivery_was_earned(walk):
+    events = [entry.event for entry in walk.entries]
+    delivering = next(event for event in events if isinstance(event, trail.Delivering))
+    last_edit = max(n for n, event in enumerate(events) if isinstance(event, outcomes.Edited))
+    assert delivering.tree == events[last_edit].change.tree != "0" * 40
+    since = {trail.kind_of(event): event for event in events[last_edit:]}
+    assert delivering.accepted == ("accepted" in since)
+    if not delivering.accepted:
+        assert since["verified"].result == ("passed" if walk.has_tests else "untested")
+        assert walk.has_tests if walk.tests_decide else since["reviewed"].approved
+    assert not (delivering.reviewed and walk.tests_decide)
+
+
+@settings(max_examples=1500)
+@given(st.randoms(use_true_random=True))
+def test_any_results_end_within_the_caps_and_deliver_only_approved_work(dice):
+    walk = Walk(dice.choice)
+    for _ in range(6):
+        kinds = walk.until_rest()
+        assert kinds.count("built") <= walk.cap + 1 and kinds.count("planned") <= walk.cap + 1
+        assert "crashed " * 4 not in " ".join(kinds)
+        if isinstance(walk.state.next, End):
+            break
+        walk.decide()
+    assert lifecycle.state_of(walk.entries) == walk.state
+    if walk.state.delivering:
+        assert_delivery_was_earned(walk)
+
+
+dollars = st.integers(0, 8).map(Decimal)
+budgets = st.builds(Budget, dollars, dollars, dollars)
+
+
+@given(st.builds(Demand, st.booleans(), dollars, dollars, st.booleans()), st.builds(Load), budgets, budgets)
+def test_admission_never_grants_past_a_cap(demand, load, task, day):
+    match admit(demand, load, task, day):
+        case Go(grant):
+            assert grant >= demand.needs and not (load.paused and demand.calls_model)
+            assert not grant or all(
+                budget.spent + budget.reserved + grant <= budget.cap for budget in (task, day)
+            )
+        case OverCap(cap):
+            budget = task if cap == "task" else day
+            assert budget.spent + demand.needs > budget.cap
+
+
+def test_money_that_others_have_only_reserved_means_wait():
+    demand, roomy = Demand(True, Decimal(1), Decimal(1), False), Budget(Decimal(9), Decimal(0), Decimal(0))
+    load = Load(False, False, False)
+    assert admit(demand, load, roomy, Budget(Decimal(2), Decimal(0), Decimal(2))) == Hold()
+    assert admit(demand, load, roomy, Budget(Decimal(2), Decimal(2), Decimal(0))) == OverCap("daily")

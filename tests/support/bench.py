@@ -1,0 +1,97 @@
+"""Drives the workspace and the verifier in this process, on a world's repository and board."""
+
+import pytest
+from msgspec.structs import replace
+
+from agents.roles import verifier
+from agents.runtime.step import Step
+from agents.workspace.git import repository
+from agents.workspace.git.draft import Draft
+from agents.workspace.git.store import Store
+from agents.workspace.sandbox import isolation
+from agents.workspace.testing.suite import Suite
+from blackboard import artifacts
+from blackboard.board import open_board
+from blackboard.config import load_config
+from pizarra.tasks import settings
+from schemas.base import Work
+from schemas.inbox import Task
+from schemas.outcomes import Planned
+from schemas.work import WorkItem
+from tests.support.needs import needs
+
+PYTEST = "python3 -m pytest -q"
+needs_sandbox = needs("bubblewrap", isolation.is_sandboxed("auto"))
+both_ways = pytest.mark.parametrize("mode", [pytest.param("required", marks=needs_sandbox), "off"])
+
+
+class Bench:
+    def __init__(self, world):
+        self.world = world
+        self.board = open_board(world.board)
+
+    @property
+    def store(self):
+        return Store(self.board.work, self.world.repo)
+
+    @property
+    def base(self):
+        return self.store.copy_commit(repository.resolve_base(self.world.repo, "HEAD"))
+
+    def use(self, files, name="project"):
+        """Moves to a new repository that holds `files`."""
+        self.world.repo = self.world.make_repo(name, files)
+        return self.world.repo
+
+    def draft(self, *writable):
+        return Draft(self.store, self.base, writable)
+
+    def edited(self, files):
+        draft = self.draft(*files)
+        for path, text in files.items():
+            draft.write(path, text)
+        return draft.tree()
+
+    def policy(self, command=None):
+        return settings.test_policy(load_config(self.board), self.world.repo, command)
+
+    def suite(self, check=lambda: None):
+        return Suite(self.board, self.store, self.policy(), "bench", check)
+
+    def run(self, command, edits=None):
+        return self.suite().run(self.edited(edits or {}), command)
+
+    def step(self, edits, test=None, test_files=()):
+        """A step after the baseline and these edits. `test` is the task's own command."""
+        request = artifacts.save(self.board, "fix", "task.json", Task(task="Do it.", test=test))
+        item = WorkItem(
+            task_id="fix",
+            step=1,
+            attempt=1,
+            work=Work("verify"),
+            repo=str(self.world.repo),
+            base=repository.resolve_base(self.world.repo, "HEAD"),
+            lang="en",
+            request=request,
+            tests=self.policy(test),
+        )
+        item = replace(item, baselined=verifier.baseline(self._step(item)))
+        planned = Planned(request, tuple(edits), tuple(test_files))
+        return self._step(replace(item, planned=planned, change=self._step(item).change(self.edited(edits))))
+
+    def verify(self, edits, test=None):
+        return verifier.verify(self.step(edits, test))
+
+    def log(self, verified):
+        return artifacts.read_text(self.board, verified.run.log)
+
+    def program(self, name, script):
+        """Puts a shell script on the PATH of the commands that the world runs."""
+        folder = self.world.folder / "programs"
+        folder.mkdir(exist_ok=True)
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+        self.world.env["PATH"] = f"{folder}:{self.world.env['PATH']}"
+
+    def _step(self, item):
+        return Step(self.board, item, lambda: True)
