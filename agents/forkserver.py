@@ -15,11 +15,11 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import get_args
 
 from setproctitle import setproctitle
 
 from agents.gates.evaluate import evaluate
+from agents.model.providers import PROVIDERS
 from agents.process import serve
 from blackboard.board import Board
 from blackboard.heartbeat import StallClock
@@ -27,8 +27,8 @@ from blackboard.lifeline import exit_with
 from blackboard.queues import Queue
 from blackboard.transport import open_queue
 from schemas import codec
-from schemas.base import Role
 from schemas.config import Config
+from schemas.roles import AGENTS, Role
 
 log = logging.getLogger("pizarra")
 
@@ -81,10 +81,7 @@ def _start(board: Board, queue: Queue, agent: Agent, lifeline: int, held: int) -
 
 def _preload(config: Config) -> None:
     """What several agents would each load for themselves. A client has no connection until it is used."""
-    if config.backend == "anthropic":
-        from agents.model import claude
-
-        claude.client()
+    PROVIDERS[config.backend].preload()
     evaluate("Add a test for the parser, and also rename its module")
 
 
@@ -98,7 +95,7 @@ def main(root: str, config: Config) -> None:
     queue = open_queue(board, config)
     gc.freeze()
     gc.enable()
-    roles = [role for role in get_args(Role) if role not in config.remote_roles]
+    roles = [role for role in AGENTS if role not in config.remote_roles]
     tend(board, queue, roles, max(config.stall_timeout_s, 2))
 
 

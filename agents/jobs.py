@@ -1,43 +1,18 @@
-"""Each job's function, and the edge at which whatever goes wrong in one becomes an outcome."""
+"""Runs a job's function. This is the edge at which whatever goes wrong in one becomes an outcome."""
 
 import logging
 from collections.abc import Callable
+from importlib import import_module
 
-from agents.roles import (
-    analyzer,
-    builder,
-    planner,
-    quality,
-    reflexive,
-    reviewer,
-    scope_governor,
-    security,
-    synthesis,
-    tester,
-    verifier,
-)
-from agents.runtime.step import Step, Stopped, Unwanted
-from schemas.base import Job
+from agents.runtime.step import Step
 from schemas.errors import PizarraError
 from schemas.outcomes import Failed, Outcome
-from schemas.work import Interruption
+from schemas.roles import ROLE_OF, Job
+from schemas.work import Interruption, Stopped, Unwanted
 
 log = logging.getLogger("pizarra")
-
 JOBS: dict[Job, Callable[[Step], Outcome]] = {
-    "reflect": reflexive.reflect,
-    "scope": scope_governor.scope,
-    "baseline": verifier.baseline,
-    "plan": planner.plan,
-    "write_tests": tester.write_tests,
-    "probe": verifier.probe,
-    "build": builder.build,
-    "verify": verifier.verify,
-    "review": reviewer.review,
-    "analyze": analyzer.analyze,
-    "security": security.review,
-    "quality": quality.review,
-    "synthesize": synthesis.synthesize,
+    job: getattr(import_module(f"agents.roles.{role}"), job) for job, role in ROLE_OF.items()
 }
 
 

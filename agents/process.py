@@ -9,7 +9,7 @@ from agents.jobs import perform
 from agents.runtime.step import Step
 from blackboard.board import Board
 from blackboard.queues import Queue
-from schemas.base import Role
+from schemas.roles import Role
 from schemas.work import Result, WorkItem
 
 

@@ -15,7 +15,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, NoReturn, get_args
+from typing import Any, NoReturn
 from urllib.parse import unquote, urlsplit
 
 from celery import Celery, signals
@@ -24,8 +24,8 @@ from blackboard import atomic, heartbeat
 from blackboard.board import Board
 from blackboard.queues import BEAT_S, FileQueue, Handler, Pulse
 from schemas import codec
-from schemas.base import Role
 from schemas.errors import PizarraError
+from schemas.roles import AGENTS, Role
 from schemas.work import WorkItem
 
 log = logging.getLogger("pizarra")
@@ -135,7 +135,7 @@ class CeleryQueue(FileQueue):
     def _refill(self) -> bool:
         """An item that waits while its queue is empty has lost its message, to a restart or a kill."""
         sent = False
-        for role in get_args(Role):
+        for role in AGENTS:
             if waiting := sorted((self._root / role).glob("*.offered")):
                 with self.app.connection_for_write() as connection:
                     connection.ensure_connection(max_retries=0)

@@ -20,16 +20,14 @@ def load_config(board: Board) -> Config:
         return Config()
     except (Invalid, tomllib.TOMLDecodeError) as error:
         raise Invalid(f"{board.config}: {error}") from None
-    if config.broker and not _is_url(config.broker, ("redis", "rediss")):
+    if config.broker and not is_url(config.broker, ("redis", "rediss")):
         # The value is not shown, because it may hold a password.
         advice = "write a /, ?, # or @ in the password as %2F, %3F, %23 or %40"
         raise Invalid(f'{board.config}: broker must be like "redis://:PASSWORD@HOST:6379/0"; {advice}')
-    if config.backend == "openai" and not _is_url(config.base_url, ("http", "https")):
-        raise Invalid(f'{board.config}: the openai backend needs base_url, like "http://localhost:11434/v1"')
     return config
 
 
-def _is_url(url: str, schemes: tuple[str, ...]) -> bool:
+def is_url(url: str, schemes: tuple[str, ...]) -> bool:
     try:
         parts = urlsplit(url)
         whole = parts.hostname and parts.port != 0 and url.count("@") == parts.netloc.count("@") < 2

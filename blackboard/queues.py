@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NoReturn, Protocol, get_args
+from typing import Literal, NoReturn, Protocol
 
 from filelock import BaseFileLock, FileLock, Timeout
 
@@ -19,8 +19,8 @@ from blackboard import atomic
 from blackboard.board import Board
 from blackboard.watch import Watch
 from schemas import codec
-from schemas.base import Role
 from schemas.errors import Invalid
+from schemas.roles import AGENTS, Role
 from schemas.work import Result, WorkItem
 
 log = logging.getLogger("pizarra")
@@ -66,7 +66,7 @@ class FileQueue:
         self._root = board.queues
         self._held: set[Path] = set()
         self.results_folder = self._root / "results"
-        self._folders = [self.results_folder, *(self._root / role for role in get_args(Role))]
+        self._folders = [self.results_folder, *(self._root / role for role in AGENTS)]
         for folder in self._folders:
             folder.mkdir(parents=True, exist_ok=True)
 

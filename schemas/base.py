@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from schemas.roles import Job
+
 # Ids become folder and branch names. The lookahead is there because `$` also matches before a final newline.
 TaskId = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,79}$(?!\n)")]
 Sha256 = Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]
@@ -13,34 +15,6 @@ Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
 
 Lang = Literal["en", "es"]
-Role = Literal[
-    "reflexive",
-    "scope_governor",
-    "planner",
-    "tester",
-    "builder",
-    "verifier",
-    "reviewer",
-    "analyzer",
-    "security",
-    "quality",
-    "synthesis",
-]
-Job = Literal[
-    "reflect",
-    "scope",
-    "baseline",
-    "plan",
-    "write_tests",
-    "probe",
-    "build",
-    "verify",
-    "review",
-    "analyze",
-    "security",
-    "quality",
-    "synthesize",
-]
 Reason = Literal[
     "cycle_cap",
     "no_progress",

@@ -4,7 +4,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any, Literal
 
-from schemas.base import Count, Message, Positive, Ref
+from schemas.base import Count, GitId, Message, Positive, Ref, Sha256
 
 
 class Tool(Message, frozen=True):
@@ -86,11 +86,21 @@ class ToolResult(Message, frozen=True):
     is_error: bool
 
 
+class TurnEffect(Message, frozen=True):
+    """The tree that a turn's tool calls led to, its patch from the tree before, and the edits refused."""
+
+    calls_sha256: Sha256
+    tree: GitId
+    patch: bytes
+    refused: tuple[str, ...]
+
+
 class Feedback(Message, frozen=True):
     """What a model is shown after a reply: its tools' results, or why the reply cannot be used."""
 
     results: tuple[ToolResult, ...] = ()
     complaint: str = ""
+    effect: TurnEffect | None = None
 
 
 class Call(Message, frozen=True):

@@ -4,24 +4,13 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from schemas.base import Count, Dollars, Message, Positive, Role
+from schemas.base import Count, Dollars, Message, Positive
+from schemas.roles import ModelKey, Role
 
 Backend = Literal["anthropic", "openai", "local"]
 SandboxMode = Literal["auto", "required", "off"]
 Seconds = Annotated[float, Meta(gt=0, le=1_000_000)]
-ModelKey = Literal[
-    "default",
-    "planner",
-    "tester",
-    "builder",
-    "reviewer",
-    "reflexive",
-    "analyzer",
-    "security",
-    "quality",
-    "synthesis",
-    "curator",
-]
+ProfileName = Literal["full", "whole_files", "embedded"]
 
 
 class Price(Message, frozen=True):

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from schemas import calls, config, curation, gates, inbox, outcomes, replies, review, trail, work
+from schemas import calls, config, curation, gates, inbox, outcomes, plan, replies, review, trail, work
 from schemas.validation import FOLDER, file_name
 
 ROOTS = (
@@ -24,7 +24,8 @@ ROOTS = (
     inbox.Task,
     outcomes.TestResults,
     replies.Analysis,
-    replies.Plan,
+    plan.Plan,
+    replies.PlanReply,
     replies.SmallPlan,
     replies.Synthesis,
     replies.Verdict,

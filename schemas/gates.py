@@ -36,6 +36,9 @@ class Question(Message, frozen=True):
     text: str
     options: tuple[str, ...]
 
+    def __str__(self) -> str:
+        return self.text + "".join(f" ({number}) {option}" for number, option in enumerate(self.options, 1))
+
 
 class GateResult(Message, frozen=True):
     """The judgement of one request. `score`, `dimensions` and `category` are null when it was skipped."""

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from schemas.base import Count, GitId, Message, Reason, Ref, Tagged
-from schemas.gates import Action, Category
+from schemas.gates import Action, Category, Question
 
 Caveat = Literal["dirty", "submodules", "lfs"]
 
@@ -45,12 +45,15 @@ class TestRun(Message, frozen=True):
 
 
 class Reflected(Tagged, frozen=True, tag="reflected"):
-    """Is the request clear? `result` is the whole gate result; `questions` are set if the task must wait."""
+    """Is the request clear? `result` is the whole gate result; `asks` are set if the task must wait.
+
+    `questions` are the same, each as the line that a person reads."""
 
     result: Ref
     action: Action
     category: Category | None
     questions: tuple[str, ...] = ()
+    asks: tuple[Question, ...] = ()
 
 
 class Scoped(Tagged, frozen=True, tag="scoped"):

@@ -7,7 +7,7 @@ from schemas.base import Message
 Severity = Literal["critical", "warning", "info"]
 
 
-class Plan(Message, frozen=True):
+class PlanReply(Message, frozen=True):
     """What will be done, in which files; or questions; or a plain answer."""
 
     subtasks: tuple[str, ...]

@@ -10,6 +10,8 @@ from schemas.config import ModelPolicy, TestPolicy
 from schemas.outcomes import Outcome
 from schemas.review import Subject
 
+KindName = Literal["change", "revision", "part", "review"]
+
 
 class FromInbox(Tagged, frozen=True):
     """An event made from an inbox file. `ticket` tells that file from any other, so it is applied once."""
@@ -22,7 +24,8 @@ class FromInbox(Tagged, frozen=True):
 class Submitted(FromInbox, frozen=True, tag="submitted"):
     """Who asked for what, and the caps and policy in force. `test` is the task's own command.
 
-    A revision has its `parent_plan`; a part of a split has the `whole_request`; a `review` has its diff."""
+    `flow` is the version of the rules that read this trail. By its `kind`, a revision has its `parent_plan`,
+    a part of a split has the `whole_request`, and a review has its diff in `review`."""
 
     source: str
     title: str
@@ -41,17 +44,21 @@ class Submitted(FromInbox, frozen=True, tag="submitted"):
     parent_plan: Ref | None = None
     whole_request: Ref | None = None
     review: Subject | None = None
+    flow: Positive = 1
+    kind: KindName | None = None
 
 
 class Answered(FromInbox, frozen=True, tag="answered"):
     """A person's words, a new cap, or both. `answers` is the entry that asked.
 
-    In answer to a split, `order` holds the parts' numbers; it is empty if they are to be done together."""
+    In answer to a split, `order` holds the parts' numbers; it is empty if they are to be done together.
+    `approved` says whether the words were taken to approve a plan."""
 
     answers: Positive | None
     text: str
     budget_usd: Decimal | None = None
     order: tuple[Positive, ...] | None = None
+    approved: bool | None = None
 
 
 class Accepted(FromInbox, frozen=True, tag="accepted"):

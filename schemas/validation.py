@@ -15,8 +15,12 @@ from schemas.errors import Invalid
 FOLDER = Path(__file__).with_name("json")
 
 
+def snake_case(class_name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", class_name).lower()
+
+
 def file_name(class_name: str) -> str:
-    return re.sub(r"(?<!^)(?=[A-Z])", "_", class_name).lower() + ".json"
+    return f"{snake_case(class_name)}.json"
 
 
 @cache

@@ -2,37 +2,33 @@
 
 from decimal import Decimal
 
-from schemas.base import Count, GitId, Job, Lang, Message, Positive, Ref, Role, Tagged, TaskId, Work
-from schemas.config import Backend, Price, TestPolicy
-from schemas.outcomes import Baselined, Change, Outcome, Planned, Probed, Reflected, Reviewed, Verified
+from schemas.base import Count, GitId, Lang, Message, Positive, Ref, Tagged, TaskId, Work
+from schemas.config import Backend, Price, ProfileName, TestPolicy
+from schemas.gates import Question
+from schemas.outcomes import (
+    Baselined,
+    Change,
+    Failed,
+    Outcome,
+    Planned,
+    Probed,
+    Reflected,
+    Reviewed,
+    Verified,
+)
 from schemas.review import Brief
-
-ROLE_OF: dict[Job, Role] = {
-    "reflect": "reflexive",
-    "scope": "scope_governor",
-    "baseline": "verifier",
-    "plan": "planner",
-    "write_tests": "tester",
-    "probe": "verifier",
-    "build": "builder",
-    "verify": "verifier",
-    "review": "reviewer",
-    "analyze": "analyzer",
-    "security": "security",
-    "quality": "quality",
-    "synthesize": "synthesis",
-}
+from schemas.roles import ROLE_OF, Role
 
 
 class Guidance(Message, frozen=True):
     """What a person said, and the questions it answers."""
 
-    questions: tuple[str, ...]
+    questions: tuple[Question, ...]
     text: str
 
 
 class ModelAccess(Message, frozen=True):
-    """How to reach a role's model. `small` asks for prompts that fit the embedded model."""
+    """How to reach a role's model. `profile` says what that model can be asked to do."""
 
     backend: Backend
     base_url: str
@@ -40,8 +36,7 @@ class ModelAccess(Message, frozen=True):
     price: Price
     max_tokens: Positive
     retries: Count
-    whole_files: bool
-    small: bool
+    profile: ProfileName
 
 
 class WorkItem(Message, frozen=True):
@@ -112,3 +107,14 @@ class Result(Message, frozen=True):
     task_id: TaskId
     attempt: Positive
     outcome: Outcome | Interruption
+
+
+class Stopped(Exception):
+    """The step ends here, with this outcome."""
+
+    def __init__(self, outcome: Failed | Interruption) -> None:
+        self.outcome = outcome
+
+
+class Unwanted(Exception):
+    """The supervisor withdrew the item."""

@@ -1,4 +1,4 @@
-"""Reads the answer to a proposed split."""
+"""Reads the answer to a proposed split, or to a plan that waits for approval."""
 
 import re
 from typing import Literal
@@ -14,14 +14,14 @@ _NOT_TOGETHER = re.compile(r"\b(?:no|not|dont|never|nunca)\b(?: \w+){0,3} (?:jun
 _AGREEMENT = word_set(
     """
     si yes y yep yeah ok okay vale dale sure claro adelante perfecto bien fine good correcto go proceed
-    acuerdo listo asi shown ese that order orden
+    acuerdo listo asi s approve approved apruebo aprobado lgtm
     """
 )
 _FILLER = word_set(
     """
     y e and then luego despues el la las los the part parte partes parts task tarea in en order orden this
     este that ese as is esta please por favor de do haz start with empieza con finally ultimo finalmente
-    al final last after ahead looks sounds me parece gracias thanks
+    al final last after ahead shown looks sounds me parece gracias thanks
     """
 )
 _NUMBERS = {
@@ -40,6 +40,12 @@ _NUMBERS = {
 }
 
 
+def agrees(text: str) -> bool:
+    """Plain agreement: no question, no condition and no choice."""
+    said = set(words(text))
+    return "?" not in text and bool(said & _AGREEMENT) and said <= _AGREEMENT | _FILLER
+
+
 def parse_order(text: str, count: int) -> tuple[int, ...] | Literal["together"] | None:
     """The parts to do, numbered from 1 as they were shown. Parts that the answer leaves out are not in it."""
     said = words(re.sub(r"(?<=\d)-(?=\d)", " to ", text) if text.count("-") == 1 else text)
@@ -55,8 +61,12 @@ def parse_order(text: str, count: int) -> tuple[int, ...] | Literal["together"] 
         return None
     order = _numbers(said, count)
     if not order:
-        return tuple(range(1, count + 1)) if _AGREEMENT.intersection(said) else None
+        return tuple(range(1, count + 1)) if agrees(text) or _as_shown(said) else None
     return order if len(set(order)) == len(order) and all(1 <= part <= count for part in order) else None
+
+
+def _as_shown(said: list[str]) -> bool:
+    return bool({"shown", "ese", "that", "order", "orden"}.intersection(said))
 
 
 def _numbers(said: list[str], count: int) -> tuple[int, ...]:

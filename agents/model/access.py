@@ -1,79 +1,67 @@
 """Which model plays each role under the user's config, and at what price."""
 
-from agents.model.chat import is_loopback
 from agents.model.prices import FREE, LIST_PRICES
-from schemas.config import Config, ModelKey, ModelPolicy, Price
+from agents.model.profiles import PROFILES, profile_name
+from agents.model.providers import PROVIDERS
+from blackboard.config import is_url
+from schemas.config import Config, ModelPolicy, Price
 from schemas.errors import Invalid
+from schemas.roles import DEFAULT_MODELS
 from schemas.work import ModelAccess
-
-OPUS, SONNET, HAIKU = "claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5"
-DEFAULTS: dict[ModelKey, str] = {
-    "reflexive": HAIKU,
-    "planner": OPUS,
-    "tester": SONNET,
-    "builder": SONNET,
-    "reviewer": SONNET,
-    "analyzer": SONNET,
-    "security": SONNET,
-    "quality": HAIKU,
-    "synthesis": OPUS,
-    "curator": HAIKU,
-}
-
-MAX_TOKENS = 16_000
-# The embedded model has 8K of context and writes about 13 tokens a second.
-_SMALL_MAX_TOKENS = {"builder": 2500}
-_SMALL_DEFAULT = 700
 
 
 def model_policy(config: Config) -> ModelPolicy:
     """Raises Invalid if a role has no model, or a paid model has no price."""
-    local = config.backend == "local"
-    roles: dict[str, str] = {role: _model(config, role) for role in DEFAULTS}
-    if local or not config.second_opinion:
+    provider = PROVIDERS[config.backend]
+    if provider.needs_base_url and not is_url(config.base_url, ("http", "https")):
+        example = "http://localhost:11434/v1"
+        raise Invalid(f'config.toml: the {config.backend} backend needs base_url, like "{example}"')
+    roles = {role: _model(config, role) for role in DEFAULT_MODELS}
+    if provider.embedded or not config.second_opinion:
         del roles["reflexive"]
     for model in roles.values():
         _price(config, model)
-    return ModelPolicy(config.backend, roles, whole_files=local or config.whole_files, tests_decide=local)
+    whole_files = provider.embedded or config.whole_files
+    return ModelPolicy(config.backend, roles, whole_files, tests_decide=provider.embedded)
 
 
 def model_access(config: Config, role: str, local_url: str) -> ModelAccess | None:
-    """None for a role that has no model."""
+    """None for a role that has no model. `local_url` is the embedded model's, if it is being served."""
     policy = model_policy(config)
     if role not in policy.roles:
         return None
-    local = config.backend == "local"
+    profile = PROFILES[profile_name(policy)]
     return ModelAccess(
         backend=config.backend,
-        base_url=local_url if local else config.base_url,
+        base_url=local_url or config.base_url,
         model=policy.roles[role],
         price=_price(config, policy.roles[role]),
-        max_tokens=_SMALL_MAX_TOKENS.get(role, _SMALL_DEFAULT) if local else MAX_TOKENS,
+        max_tokens=profile.role_max_tokens.get(role, profile.max_tokens),
         retries=config.model_retries,
-        whole_files=policy.whole_files,
-        small=local,
+        profile=profile_name(policy),
     )
 
 
-def _model(config: Config, role: ModelKey) -> str:
-    if config.backend == "local":
+def _model(config: Config, role: str) -> str:
+    provider = PROVIDERS[config.backend]
+    if provider.embedded:
         return config.local_model
-    if chosen := config.models.get(role) or config.models.get("default"):
+    if chosen := config.models.get(role) or config.models.get("default") or provider.default_models.get(role):
         return chosen
-    if config.backend == "anthropic":
-        return DEFAULTS[role]
     # A config that names only some roles means the server has few models; the first named stands in.
     if config.models:
         return next(iter(config.models.values()))
-    raise Invalid('config.toml: the openai backend needs a model; add default = "NAME" under [models]')
+    advice = 'add default = "NAME" under [models]'
+    raise Invalid(f"config.toml: the {config.backend} backend needs a model; {advice}")
 
 
 def _price(config: Config, model: str) -> Price:
-    if config.backend == "local":
+    provider = PROVIDERS[config.backend]
+    if provider.embedded:
         return FREE
     if model in config.prices:
         return config.prices[model]
-    if config.backend == "openai" and is_loopback(config.base_url):
+    if provider.is_free(config):
         return FREE
     if model in LIST_PRICES:
         return LIST_PRICES[model]

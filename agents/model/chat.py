@@ -1,7 +1,6 @@
 """The OpenAI-style chat completions backend: Ollama, llama.cpp, vLLM, and the embedded model."""
 
 import json
-import os
 from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
@@ -26,14 +25,14 @@ def _client(loopback: bool) -> httpx2.Client:
 
 
 class ChatCompletions:
-    def __init__(self, access: ModelAccess) -> None:
+    def __init__(self, access: ModelAccess, key: str) -> None:
         self._access = access
-        self._key = os.environ.get("OPENAI_API_KEY", "").strip() if access.backend == "openai" else ""
+        self._key = key
 
-    def send(self, request: Request) -> Reply:
+    def send(self, request: Request, headers: dict[str, str]) -> Reply:
         url = self._access.base_url.rstrip("/")
         url += "/chat/completions" if urlsplit(url).path else "/v1/chat/completions"
-        headers = request.headers | ({"authorization": f"Bearer {self._key}"} if self._key else {})
+        headers = headers | ({"authorization": f"Bearer {self._key}"} if self._key else {})
         try:
             response = _client(is_loopback(url)).post(url, json=self._body(request), headers=headers)
         except httpx2.HTTPError as error:

@@ -1,12 +1,12 @@
 """The Anthropic backend."""
 
+import os
 from functools import cache
 from typing import Any
 
 import anthropic
 import httpx2
 
-from agents.model.credentials import has_credentials
 from agents.model.interface import CallError, Request, rejection
 from schemas.calls import Reply, ToolCall, Usage
 from schemas.work import ModelAccess
@@ -20,15 +20,25 @@ def client() -> anthropic.Anthropic:
     return anthropic.Anthropic(max_retries=0)
 
 
+def has_credentials() -> bool:
+    """A key, a token, or one of the SDK's profiles."""
+    if any(os.environ.get(name, "").strip() for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")):
+        return True
+    try:
+        return anthropic.Anthropic().credentials is not None
+    except anthropic.AnthropicError:
+        return False
+
+
 class Claude:
     def __init__(self, access: ModelAccess) -> None:
         self._access = access
 
-    def send(self, request: Request) -> Reply:
+    def send(self, request: Request, headers: dict[str, str]) -> Reply:
         if not has_credentials():
             raise CallError("there is no Anthropic key; set ANTHROPIC_API_KEY", "person", billed=False)
         try:
-            with client().messages.stream(**self._body(request), extra_headers=request.headers) as stream:
+            with client().messages.stream(**self._body(request), extra_headers=headers) as stream:
                 message = stream.get_final_message()
         except anthropic.APIStatusError as error:
             raise _status_error(error) from None

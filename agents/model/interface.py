@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from schemas.calls import Feedback, Prompt, Reply
-from schemas.work import ModelAccess
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,6 @@ class Turn:
 class Request:
     prompt: Prompt
     turns: tuple[Turn, ...]
-    headers: dict[str, str]
 
 
 class CallError(Exception):
@@ -39,19 +37,8 @@ class CallError(Exception):
         self.wait_s = wait_s
 
 
-class Backend(Protocol):
-    def send(self, request: Request) -> Reply: ...
-
-
-def connect(access: ModelAccess) -> Backend:
-    # Imported late: the Anthropic SDK takes a second and 70 MB.
-    if access.backend == "anthropic":
-        from agents.model.claude import Claude
-
-        return Claude(access)
-    from agents.model.chat import ChatCompletions
-
-    return ChatCompletions(access)
+class Client(Protocol):
+    def send(self, request: Request, headers: dict[str, str]) -> Reply: ...
 
 
 _NO_MONEY = (

@@ -1,74 +1,85 @@
 """The one place where money is spent: reserve, call, store."""
 
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import NoReturn
 
 import msgspec
 
-from agents.model import prices
-from agents.model.interface import CallError, Request
-from agents.runtime.step import Step, Stopped, Unwanted
+from agents.model import prices, providers
+from agents.model.interface import CallError, Client, Request
 from blackboard.calls import CallFiles
 from schemas.calls import CallFailure, Intent, Reply, StoredReply
 from schemas.outcomes import Failed
-from schemas.work import NeedsFunds, Paused, RetryLater
+from schemas.work import ModelAccess, NeedsFunds, Paused, RetryLater, Stopped, Unwanted
 
 MAX_WAIT_S = 60
 # What a provider adds to a prompt for tools and structured output.
 _OVERHEAD_TOKENS = 1500
 
+Reserve = Callable[[Decimal], AbstractContextManager[None]]
 
+
+@dataclass
 class Meter:
-    def __init__(self, step: Step, files: CallFiles) -> None:
-        self._step = step
-        self._files = files
-        self._left = step.item.grant_usd
+    """An agent spends from a grant, of which `left` remains. A caller that has no grant gives `reserve`,
+    which is entered with each call's worst case while its intent is written."""
+
+    model: ModelAccess
+    files: CallFiles
+    role: str
+    task_id: str
+    left: Decimal = Decimal("Infinity")
+    reserve: Reserve = lambda worst: nullcontext()
+    wanted: Callable[[], bool] = lambda: True
+    connect: Callable[[ModelAccess], Client] = providers.connect
 
     def reply(self, request: Request) -> Reply:
-        """The stored reply to this turn, or else a new one that the grant covers."""
+        """The stored reply to this turn, or else a new one that there is money for."""
         turn = len(request.turns) + 1
-        if not self._files.path(f"{turn:02}.reply").exists():
+        if not self.files.path(f"{turn:02}.reply").exists():
             self._call(request, turn)
-        stored = self._files.read(f"{turn:02}.reply", StoredReply)
+        stored = self.files.read(f"{turn:02}.reply", StoredReply)
         assert stored
         return stored.reply
 
     def _call(self, request: Request, turn: int) -> None:
-        model = self._step.model
-        backend = self._step.connect(model)
+        model, client = self.model, self.connect(self.model)
         worst = prices.worst_case(model.price, most_tokens(request), model.max_tokens)
-        if worst > self._left:
+        if worst > self.left:
             raise Stopped(NeedsFunds(worst))
-        self._step.check_wanted()
-        number = self._files.tries(turn) + 1
+        if not self.wanted():
+            raise Unwanted
+        number = self.files.tries(turn) + 1
         name = f"{turn:02}-{number}"
-        role = self._step.item.role
-        intent = Intent(datetime.now(UTC), role, model.model, request.prompt.version, worst)
-        self._files.write(f"{name}.intent", intent)
+        with self.reserve(worst):
+            intent = Intent(datetime.now(UTC), self.role, model.model, request.prompt.version, worst)
+            self.files.write(f"{name}.intent", intent)
         # Checked again after the intent: a supervisor that withdraws the item and then counts sees the call.
-        if not self._step.wanted():
-            self._files.write(f"{name}.failure", CallFailure("withdrawn", released=True, counted=False))
+        if not self.wanted():
+            self.files.write(f"{name}.failure", CallFailure("withdrawn", released=True, counted=False))
             raise Unwanted
         try:
-            reply = backend.send(request)
+            reply = client.send(request, {"x-pizarra-role": self.role, "x-pizarra-task": self.task_id})
         except CallError as error:
             failure = CallFailure(str(error), released=not error.billed, counted=error.cure != "person")
-            self._files.write(f"{name}.failure", failure)
-            self._give_up(error, self._files.failures(turn))
+            self.files.write(f"{name}.failure", failure)
+            self._give_up(error, self.files.failures(turn))
         # A server that reports no usage has proved nothing, so the call keeps its worst case.
-        cost: Decimal = prices.cost(model.price, reply.usage) if prices.prompt_tokens(reply.usage) else worst
-        self._left -= cost
+        cost = prices.cost(model.price, reply.usage) if prices.prompt_tokens(reply.usage) else worst
+        self.left -= cost
         with suppress(FileExistsError):
-            self._files.write(f"{turn:02}.reply", StoredReply(number, cost, reply))
+            self.files.write(f"{turn:02}.reply", StoredReply(number, cost, reply))
 
     def _give_up(self, error: CallError, failures: int) -> NoReturn:
         if error.cure == "person":
             raise Stopped(Paused(str(error)))
         if error.cure == "none":
             raise Stopped(Failed("model_error", str(error)))
-        if failures > self._step.model.retries:
+        if failures > self.model.retries:
             raise Stopped(Failed("model_error", f"{error} ({failures} tries)"))
         raise Stopped(RetryLater(min(error.wait_s or 2 ** (failures - 1), MAX_WAIT_S), str(error)))
 

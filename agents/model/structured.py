@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from schemas import codec
@@ -10,9 +11,15 @@ from schemas.errors import Invalid
 from schemas.validation import file_name, schema
 
 
-def reply_schema(kind: type[Message]) -> dict[str, Any]:
-    """A copy of the schema file that the caller may narrow."""
-    copied: dict[str, Any] = json.loads(json.dumps(schema(file_name(kind.__name__))))
+def reply_schema(kind: type[Message], bounds: Mapping[str, Mapping[str, int]] = {}) -> dict[str, Any]:
+    """A copy of the schema file that the caller may narrow. `bounds` are for fields at any depth, by name."""
+
+    def bounded(node: dict[str, Any]) -> dict[str, Any]:
+        for name, field in node.get("properties", {}).items():
+            field |= bounds.get(name, {})
+        return node
+
+    copied: dict[str, Any] = json.loads(json.dumps(schema(file_name(kind.__name__))), object_hook=bounded)
     return copied
 
 

@@ -10,11 +10,11 @@ from agents.review.diff import FileDiff, read_diff
 from agents.review.names import quote
 from agents.runtime.prompting import house_rules, make_prompt
 from agents.runtime.step import Step, present
-from agents.runtime.tools import Toolbox
 from agents.workspace.git.command import GitError, line
 from agents.workspace.git.draft import Draft
 from agents.workspace.git.store import Store
 from blackboard import artifacts
+from schemas.base import Message
 from schemas.calls import Prompt
 from schemas.replies import Analysis
 from schemas.review import Brief, DiffPart, Outline
@@ -48,17 +48,11 @@ class ReviewContext:
     def draft(self) -> Draft:
         return Draft(self.step.store, self.head_tree or self._base_tree)
 
-    @cached_property
-    def tools(self) -> Toolbox | None:
-        return None if self.step.model.whole_files else Toolbox(self.draft)
-
-    def prompt(self, name: str, schema: dict[str, Any], **values: object) -> Prompt:
+    def prompt(self, reply: type[Message] | dict[str, Any], **values: object) -> Prompt:
         step, analysis = self.step, self.brief.analysis
         return make_prompt(
-            name,
             step,
-            self.tools,
-            schema,
+            reply,
             context=self,
             analysis=step.load(analysis, Analysis).summary if analysis else "",
             # From the base, so that a change cannot write the rules that it is judged by.

@@ -7,8 +7,6 @@ from agents.review.diff import FileDiff, Hunk
 from agents.review.names import readable
 from schemas.review import ChangedFile, DiffPart, Gap, Piece, Stretch
 
-# Characters. The embedded model has 8K tokens for the part, the instructions and its reply.
-PART_CHARS, SMALL_PART_CHARS = 48_000, 6_000
 _ROW_CHARS = 2_000
 
 

@@ -4,26 +4,23 @@ import re
 from functools import partial
 from pathlib import PurePosixPath
 
-from agents.model.structured import read_reply, reply_schema
+from agents.model.structured import read_reply
 from agents.review.context import ReviewContext
 from agents.runtime.conversation import converse
 from agents.runtime.step import Step
 from agents.workspace.git import paths
-from schemas.calls import Prompt
 from schemas.outcomes import Analyzed
 from schemas.replies import Analysis
 
 
 def analyze(step: Step) -> Analyzed:
     context = ReviewContext(step)
-
-    def prompt() -> Prompt:
-        schema = reply_schema(Analysis)
-        if step.model.small:
-            schema["properties"]["summary"]["maxLength"] = 500
-        return context.prompt("analyzer", schema, tests=_tests(context))
-
-    analysis = converse(step, prompt, partial(read_reply, Analysis), context.tools)
+    analysis = converse(
+        step,
+        lambda: context.prompt(Analysis, tests=_tests(context)),
+        partial(read_reply, Analysis),
+        context.draft,
+    )
     return Analyzed(step.save("analysis.json", analysis))
 
 

@@ -1,15 +1,15 @@
 """The planner reads the repository, then plans, asks or answers. It cannot write."""
 
 import re
+from functools import partial
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from agents.model.structured import read_reply, reply_schema
 from agents.runtime.conversation import converse
 from agents.runtime.prompting import house_rules, make_prompt, shown_files
 from agents.runtime.step import Step
-from agents.runtime.tools import Toolbox
 from agents.workspace.git import paths
 from agents.workspace.git.draft import Draft, check_place
 from agents.workspace.index.overview import MAX_CHARS, overview
@@ -18,17 +18,14 @@ from schemas.errors import Invalid
 from schemas.gates import GateResult
 from schemas.inbox import Task
 from schemas.outcomes import Planned
-from schemas.replies import Plan, SmallPlan
+from schemas.plan import Plan
+from schemas.replies import PlanReply, SmallPlan
 
 
 def plan(step: Step) -> Planned:
     base = Draft(step.store, step.base_tree)
-    tools = None if step.model.whole_files else Toolbox(base)
-
-    def prompt() -> Prompt:
-        return _small_prompt(step, base) if step.model.small else _prompt(step, base, tools)
-
-    made = converse(step, prompt, lambda text: _read(step, base, text), tools)
+    prompt, read = (_choice_prompt, _read_choice) if step.profile.plans_by_choice else (_prompt, _read)
+    made = converse(step, partial(prompt, step, base), partial(read, step, base), base)
     ref = step.save("plan.json", made)
     if made.questions:
         return Planned(ref, questions=made.questions)
@@ -50,16 +47,13 @@ def _is_protected(step: Step, base: Draft, path: str, for_tester: bool) -> bool:
     return path in base.files if for_tester else paths.is_test(path)
 
 
-def _prompt(step: Step, base: Draft, tools: Toolbox | None) -> Prompt:
+def _prompt(step: Step, base: Draft) -> Prompt:
     index = overview(step.store, step.base_tree, _all_said(step))
     # Small files that are shown at once save the dearest model a turn of reading them.
-    room = min(4_000, MAX_CHARS - len(index.text)) if tools else 12_000
+    room = min(4_000, MAX_CHARS - len(index.text)) if step.profile.uses_tools else 12_000
     return make_prompt(
-        "planner",
         step,
-        tools,
-        reply_schema(Plan),
-        with_tools=bool(tools),
+        PlanReply,
         index=index.text,
         shown=shown_files(base, index.relevant[:4], room),
         rules=house_rules(step, base),
@@ -69,7 +63,7 @@ def _prompt(step: Step, base: Draft, tools: Toolbox | None) -> Prompt:
     )
 
 
-def _small_prompt(step: Step, base: Draft) -> Prompt:
+def _choice_prompt(step: Step, base: Draft) -> Prompt:
     """The embedded model plans well only as a choice among a few files."""
     index = overview(step.store, step.base_tree, _all_said(step), max_chars=1500)
     named = re.findall(r"(?<![\w./-])\w[\w/-]*\.[a-z]{1,4}\b(?![(.]\w)", _all_said(step))
@@ -84,23 +78,34 @@ def _small_prompt(step: Step, base: Draft) -> Prompt:
         if name == "files_to_modify":
             field["maxItems"] = min(max(len(set(named) & set(choices)), 1), 3)
             field["items"] |= {"enum": list(dict.fromkeys(choices))} if choices else {}
-    return make_prompt("planner_small", step, None, schema, index=index.text, rules=house_rules(step, base))
+    return make_prompt(step, schema, index=index.text, rules=house_rules(step, base))
 
 
 def _all_said(step: Step) -> str:
     return "\n".join([step.task.task, *(said.text for said in step.item.guidance), *step.task.files])
 
 
+def _read_choice(step: Step, base: Draft, text: str) -> Plan:
+    chosen = read_reply(SmallPlan, text)
+    return _checked(step, base, Plan(chosen.subtasks, chosen.acceptance_criteria, chosen.files_to_modify))
+
+
 def _read(step: Step, base: Draft, text: str) -> Plan:
-    if step.model.small:
-        small = read_reply(SmallPlan, text)
-        made = Plan(small.subtasks, small.acceptance_criteria, small.files_to_modify, (), (), None)
-    else:
-        made = read_reply(Plan, text)
+    made = Plan(**asdict(read_reply(PlanReply, text)))
     if questions := tuple(question for question in made.questions if question.strip()):
         return replace(made, questions=questions)
+    made = _checked(step, base, made)
+    # No file has two authors, and a new test is the tester's wherever the plan lists it.
+    sources, tests = made.files_to_modify, made.test_files
+    moved = tuple(p for p in sources if paths.is_test(p) and (p in tests or p not in base.files))
+    sources = tuple(path for path in sources if path not in moved)
+    tests = tuple(path for path in dict.fromkeys(tests + moved) if path not in sources)
+    return replace(made, files_to_modify=sources, test_files=tests)
+
+
+def _checked(step: Step, base: Draft, made: Plan) -> Plan:
     sources, tests = (
-        list(dict.fromkeys(map(paths.clean, named))) for named in (made.files_to_modify, made.test_files)
+        tuple(dict.fromkeys(map(paths.clean, named))) for named in (made.files_to_modify, made.test_files)
     )
     if not (sources or tests or (made.answer or "").strip()):
         raise Invalid("a plan needs files_to_modify, test_files, questions or an answer")
@@ -108,9 +113,7 @@ def _read(step: Step, base: Draft, text: str) -> Plan:
         check_place(path, base.files)
         if step.task.files and not paths.matching(step.task.files, [path]):
             raise Invalid(f"the task allows only files that match {', '.join(step.task.files)}, not {path}")
-    # No file has two authors, and a new test is the tester's wherever the plan lists it.
-    moved = [p for p in sources if paths.is_test(p) and (p in tests or p not in base.files)]
-    sources = [path for path in sources if step.model.small or path not in moved]
-    tests = [path for path in dict.fromkeys(tests + moved) if path not in sources]
     criteria = tuple(dict.fromkeys(step.task.acceptance + made.acceptance_criteria))
-    return Plan(made.subtasks, criteria, tuple(sources), tuple(tests), (), made.answer)
+    return replace(
+        made, acceptance_criteria=criteria, files_to_modify=sources, test_files=tests, questions=()
+    )

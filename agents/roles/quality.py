@@ -5,5 +5,5 @@ from agents.runtime.step import Step
 from schemas.outcomes import Inspected
 
 
-def review(step: Step) -> Inspected:
-    return inspect(step, "quality")
+def quality(step: Step) -> Inspected:
+    return inspect(step)

@@ -9,11 +9,12 @@ from agents.gates.evaluate import evaluate, is_close_call
 from agents.model.structured import read_reply, reply_schema
 from agents.runtime.conversation import converse
 from agents.runtime.prompting import make_prompt
-from agents.runtime.step import Step, Stopped
+from agents.runtime.step import Step
 from agents.workspace.git import repository
 from blackboard.memory import keeps_together, read_memory
-from schemas.gates import Dimensions, GateResult, Question
+from schemas.gates import Dimensions, Question
 from schemas.outcomes import Reflected
+from schemas.work import Stopped
 
 _NOTHING_TO_CONTINUE = {
     "en": "This continues a conversation that did not come with it. What should be done, and where?",
@@ -30,7 +31,7 @@ def reflect(step: Step) -> Reflected:
         step.task.prev_assistant_preview,
         files=repository.tracked_files(repo, step.item.base),
         answers=[answer.text for answer in said],
-        asked=[question.partition(" (1) ")[0] for answer in said for question in answer.questions],
+        asked=[question.text for answer in said for question in answer.questions],
         memory=memory,
         may_split=not keeps_together(memory),
     )
@@ -41,16 +42,9 @@ def reflect(step: Step) -> Reflected:
         )
     elif step.item.model and is_close_call(result) and (opinion := _second_opinion(step)):
         result = judge(opinion=opinion)
-    return Reflected(step.save("gate.json", result), result.action, result.category, _to_ask(result))
-
-
-def _to_ask(result: GateResult) -> tuple[str, ...]:
-    if result.action not in ("clarify", "reformulate"):
-        return ()
-    return tuple(
-        question.text + "".join(f" ({number}) {option}" for number, option in enumerate(question.options, 1))
-        for question in result.questions
-    )
+    asks = result.questions if result.action in ("clarify", "reformulate") else ()
+    saved = step.save("gate.json", result)
+    return Reflected(saved, result.action, result.category, tuple(map(str, asks)), asks)
 
 
 def _second_opinion(step: Step) -> Dimensions | None:
@@ -60,8 +54,8 @@ def _second_opinion(step: Step) -> Dimensions | None:
     schema["properties"] = {
         name: {"type": "integer", "enum": [1, 2, 3, 4, 5]} for name in schema["properties"]
     }
-    prompt = partial(make_prompt, "reflexive", step, None, schema)
+    prompt = partial(make_prompt, step, schema)
     try:
-        return converse(step, prompt, partial(read_reply, Dimensions), None)
+        return converse(step, prompt, partial(read_reply, Dimensions))
     except Stopped:
         return None

@@ -1,41 +1,37 @@
 """The reviewer judges the real diff. It cannot write, and is shown nothing that the builder said."""
 
 import re
+from functools import partial
 
-from agents.model.structured import read_reply, reply_schema
+from agents.model.structured import read_reply
 from agents.runtime.conversation import converse
 from agents.runtime.prompting import house_rules, make_prompt
-from agents.runtime.step import Step, Stopped, present
-from agents.runtime.tools import Toolbox
+from agents.runtime.step import Step, present
 from agents.workspace.git import paths
 from agents.workspace.git.draft import Draft
 from blackboard.clipping import clip
 from schemas.calls import Prompt
 from schemas.outcomes import Failed, Reviewed
 from schemas.replies import Verdict
+from schemas.work import Stopped
 
 _MAX_DIFF_CHARS = 600_000
 
 
 def review(step: Step) -> Reviewed:
-    tools = None if step.model.whole_files else Toolbox(Draft(step.store, step.tree))
-    verdict = converse(step, lambda: _prompt(step, tools), lambda text: read_reply(Verdict, text), tools)
+    draft = Draft(step.store, step.tree)
+    verdict = converse(step, partial(_prompt, step), partial(read_reply, Verdict), draft)
     approved = verdict.approved and all(issue.severity != "critical" for issue in verdict.issues)
     serious = [issue for issue in verdict.issues if issue.severity != "info"] or verdict.issues
     files = tuple(dict.fromkeys(issue.file and issue.file.removeprefix("./") for issue in serious))
     return Reviewed(step.tree, step.save("verdict.json", verdict), approved, files)
 
 
-def _prompt(step: Step, tools: Toolbox | None) -> Prompt:
-    schema = reply_schema(Verdict)
-    if step.model.small:
-        schema["properties"]["issues"]["maxItems"] = 1
+def _prompt(step: Step) -> Prompt:
     changed = [file.path for file in present(step.item.change).files]
     return make_prompt(
-        "reviewer_small" if step.model.small else "reviewer",
         step,
-        tools,
-        schema,
+        Verdict,
         diff=_diff(step),
         manifests=[path for path in changed if paths.is_manifest(path) or paths.is_lock(path)],
         rules=house_rules(step, Draft(step.store, step.base_tree)),
@@ -45,8 +41,8 @@ def _prompt(step: Step, tools: Toolbox | None) -> Prompt:
 def _diff(step: Step) -> str:
     sections = re.split(r"(?m)^(?=diff --git )", step.text(present(step.item.change).diff))
     diff = "".join(clip(s, 20_000) if paths.is_lock(s.partition("\n")[0]) else s for s in sections)
-    if step.model.small:
-        return clip(diff, 6_000)
+    if limit := step.profile.clipped_diff_chars:
+        return clip(diff, limit)
     if len(diff) > _MAX_DIFF_CHARS:
         raise Stopped(Failed("blocked", f"the diff is too large to review whole ({len(diff):,} characters)"))
     return diff

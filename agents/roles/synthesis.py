@@ -13,28 +13,24 @@ from schemas.outcomes import Synthesized
 from schemas.replies import Synthesis, Verdict
 from schemas.review import Finding
 
-# Characters of findings. The reply may have to repeat them all, within its token limit.
-_ROOM, _SMALL_ROOM = 30_000, 1_600
-
 
 def synthesize(step: Step) -> Synthesized:
     context = ReviewContext(step)
     verdicts = ((found.role, step.load(found.verdict, Verdict).issues) for found in context.brief.found)
     findings = gather(Places(context.outline), verdicts)
-    rows = _rows(findings, _SMALL_ROOM if step.model.small else _ROOM)
+    # The reply may have to repeat them all, within its token limit.
+    rows = _rows(findings, step.profile.findings_chars)
 
     def prompt() -> Prompt:
-        schema = reply_schema(Synthesis)
-        if step.model.small:
+        schema = reply_schema(Synthesis, step.profile.reply_bounds.get("synthesis", {}))
+        if not step.profile.cites_findings:
             issues = schema["properties"]["issues"]
             issues["maxItems"] = len(rows)
-            issues["items"]["properties"]["description"]["maxLength"] = 300
             del issues["items"]["properties"]["sources"]
             issues["items"]["required"].remove("sources")
-            schema["properties"]["summary"]["maxLength"] = 400
-        return context.prompt("synthesis", schema, findings=rows, unseen=len(findings) - len(rows))
+        return context.prompt(schema, findings=rows, unseen=len(findings) - len(rows))
 
-    synthesis = converse(step, prompt, partial(read_reply, Synthesis), context.tools)
+    synthesis = converse(step, prompt, partial(read_reply, Synthesis), context.draft)
     return Synthesized(step.save("synthesis.json", synthesis), len(rows))
 
 

@@ -1,6 +1,6 @@
 """The tester writes the plan's test files from its criteria, before the build. It can touch nothing else."""
 
-from agents.runtime.editing import edit
+from agents.roles.builder import edit
 from agents.runtime.step import Step, present
 from schemas.outcomes import TestsWritten
 

@@ -43,7 +43,7 @@ def verify(step: Step) -> Verified:
     base_run = present(step.item.baselined).run
     if base_run is None:
         return Verified(present(step.item.change), "untested")
-    tree = step.suite.with_lock_files(step.base_tree, step.tree)
+    tree = step.sandbox.with_lock_files(step.base_tree, step.tree)
     change = present(step.item.change) if tree == step.tree else step.change(tree)
     before = step.load(base_run.results, TestResults)
     run = first = step.suite.run(tree, base_run.command)

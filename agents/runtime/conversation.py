@@ -1,21 +1,30 @@
-"""A step's talk with its model. Every part is stored, so a second attempt reads it back and pays nothing."""
+"""One agent's talk with its model: a prompt, then turns of tool calls, then a final reply.
+
+Every part is stored, so a second attempt or a replay reads it back. It pays nothing and runs no tool again.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
+from hashlib import sha256
 from typing import TypeVar
+
+import msgspec
+from msgspec.structs import replace
 
 from agents.model.interface import Request, Turn
 from agents.model.meter import Meter
-from agents.runtime.step import Step, Stopped
+from agents.runtime import format1
+from agents.runtime.step import Step
 from agents.runtime.tools import Toolbox
+from agents.workspace.git.draft import Draft
 from blackboard.calls import CallFiles, step_files
 from schemas import codec
-from schemas.calls import Feedback, Prompt, Reply
-from schemas.errors import Invalid
+from schemas.calls import Feedback, Prompt, Reply, TurnEffect
+from schemas.errors import Damaged, Invalid
 from schemas.outcomes import Failed
+from schemas.work import Stopped
 
 T = TypeVar("T")
-
 MAX_TURNS = 60
 _CANNOT_GO_ON = {
     "refusal": "the model refused to answer",
@@ -23,40 +32,72 @@ _CANNOT_GO_ON = {
 }
 
 
-def converse(step: Step, prompt: Callable[[], Prompt], read: Callable[[str], T], tools: Toolbox | None) -> T:
+def converse(
+    step: Step, prompt: Callable[[], Prompt], read: Callable[[str], T], draft: Draft | None = None
+) -> T:
+    """A step's conversation, paid from its grant. The role's tools work on `draft`."""
+    item = step.item
+    files = step_files(step.board, item.task_id, item.step_name)
+    meter = Meter(
+        step.model, files, item.role, item.task_id, item.grant_usd, wanted=step.wanted, connect=step.connect
+    )
+    return take_turns(meter, prompt, read, Toolbox(step, draft) if draft else None)
+
+
+def take_turns(
+    meter: Meter, prompt: Callable[[], Prompt], read: Callable[[str], T], tools: Toolbox | None = None
+) -> T:
     """Runs tools until the model's final reply passes `read`, which raises Invalid for one more try."""
-    files = step_files(step.board, step.item.task_id, step.item.step_name)
-    meter = Meter(step, files)
+    files = meter.files
     shown = _once(files, "prompt", Prompt, prompt)
-    headers = {"x-pizarra-role": step.item.role, "x-pizarra-task": step.item.task_id}
     turns: list[Turn] = []
     complained = False
     while len(turns) < MAX_TURNS:
-        reply = meter.reply(Request(shown, tuple(turns), headers))
+        reply = meter.reply(Request(shown, tuple(turns)))
         name = f"{len(turns) + 1:02}.feedback"
         if reply.stop in _CANNOT_GO_ON:
             raise Stopped(Failed("model_error", _CANNOT_GO_ON[reply.stop]))
-        if reply.stop == "tool_use" and reply.tool_calls and tools:
+        if reply.stop == "tool_use" and reply.tool_calls and tools and shown.tools:
             feedback = _use_tools(files, name, reply, tools)
         elif reply.stop == "pause_turn":
-            feedback = _keep(files, name, Feedback(complaint="Continue."))
+            feedback = _complain(files, name, "Continue.")
         else:
             try:
-                return read(final_text(reply))
+                return read(_final_text(reply))
             except Invalid as error:
                 if complained:
-                    raise Stopped(
-                        Failed("invalid_output", f"the reply was unusable twice: {error}")
-                    ) from None
+                    failed = Failed("invalid_output", f"the reply was unusable twice: {error}")
+                    raise Stopped(failed) from None
                 complained = True
-                feedback = _keep(
-                    files, name, Feedback(complaint=f"That reply is unusable: {error}. Try again.")
-                )
-        turns.append(Turn(reply, feedback))
+                feedback = _complain(files, name, f"That reply is unusable: {error}. Try again.")
+        turns.append(Turn(reply, replace(feedback, effect=None)))
     raise Stopped(Failed("invalid_output", f"the model gave no final reply in {MAX_TURNS} turns"))
 
 
-def final_text(reply: Reply) -> str:
+def _use_tools(files: CallFiles, name: str, reply: Reply, tools: Toolbox) -> Feedback:
+    """Leaves the draft at the tree that the stored turn led to, whichever attempt made that turn."""
+    draft = tools.draft
+    before = draft.tree()
+    digest = sha256(msgspec.json.encode(reply.tool_calls)).hexdigest()
+
+    def use() -> Feedback:
+        results = tuple(tools.use(call) for call in reply.tool_calls)
+        patch = draft.store.diff(before, draft.tree())
+        return Feedback(results, effect=TurnEffect(digest, draft.tree(), patch, tuple(draft.refused)))
+
+    feedback = _once(files, name, Feedback, use)
+    if feedback.effect is None:
+        format1.repeat_edits(draft, reply, feedback)
+    elif feedback.effect.calls_sha256 != digest:
+        raise Damaged(f"{files.path(name)}: it answers other tool calls than those of the stored reply")
+    else:
+        draft.store.rebuild(before, feedback.effect.tree, feedback.effect.patch)
+        draft.move_to(feedback.effect.tree)
+        draft.refused = list(feedback.effect.refused)
+    return feedback
+
+
+def _final_text(reply: Reply) -> str:
     if reply.stop == "max_tokens":
         raise Invalid("it was cut off at the token limit, so keep it shorter")
     if reply.stop != "end_turn" or reply.tool_calls:
@@ -64,16 +105,8 @@ def final_text(reply: Reply) -> str:
     return reply.text
 
 
-def _use_tools(files: CallFiles, name: str, reply: Reply, tools: Toolbox) -> Feedback:
-    if stored := files.read(name, Feedback):
-        for call in reply.tool_calls:
-            tools.redo(call)
-        return stored
-    return _keep(files, name, Feedback(tuple(tools.use(call) for call in reply.tool_calls)))
-
-
-def _keep(files: CallFiles, name: str, message: codec.M) -> codec.M:
-    return _once(files, name, type(message), lambda: message)
+def _complain(files: CallFiles, name: str, complaint: str) -> Feedback:
+    return _once(files, name, Feedback, lambda: Feedback(complaint=complaint))
 
 
 def _once(files: CallFiles, name: str, kind: type[codec.M], make: Callable[[], codec.M]) -> codec.M:

@@ -8,11 +8,13 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from agents.model.structured import reply_schema
 from agents.runtime.step import Step
-from agents.runtime.tools import Toolbox
+from agents.runtime.tools import offered
 from agents.workspace.git.draft import Draft
 from blackboard.clipping import clip
 from blackboard.memory import read_memory
+from schemas.base import Message
 from schemas.calls import Prompt, Tool
 from schemas.errors import Invalid
 
@@ -22,19 +24,20 @@ _DIVIDER = "\n=== user ===\n"
 _CONVENTIONS = ("AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md", ".cursorrules")
 
 
-def make_prompt(
-    name: str, step: Step, tools: Toolbox | None, reply_schema: dict[str, Any] | None, **values: object
-) -> Prompt:
+def make_prompt(step: Step, reply: type[Message] | dict[str, Any] | None, **values: object) -> Prompt:
+    """The role's prompt, as its model's profile wants it. `reply` is the final reply's class or schema."""
+    role, profile, tools = step.item.role, step.profile, offered(step)
+    schema = reply_schema(reply, profile.reply_bounds.get(role, {})) if isinstance(reply, type) else reply
+    values |= {"step": step, "profile": profile, "tools": [tool.name for tool in tools]}
     language = {"en": "English", "es": "Spanish"}[step.item.lang]
-    offered = tools.offered if tools else ()
-    return render_prompt(name, offered, reply_schema, step=step, language=language, **values)
+    return render_prompt(profile.prompts.get(role, role), tools, schema, language=language, **values)
 
 
 def render_prompt(
-    name: str, tools: tuple[Tool, ...], reply_schema: dict[str, Any] | None, **values: object
+    name: str, tools: tuple[Tool, ...], schema: dict[str, Any] | None, /, **values: object
 ) -> Prompt:
     system, _, user = _templates().get_template(f"{name}.j2").render(**values).partition(_DIVIDER)
-    return Prompt(_version(name), system.strip(), user.strip(), tools, reply_schema)
+    return Prompt(_version(name), system.strip(), user.strip(), tools, schema)
 
 
 def house_rules(step: Step, base: Draft) -> dict[str, str]:
@@ -42,7 +45,7 @@ def house_rules(step: Step, base: Draft) -> dict[str, str]:
     found = shown_files(base, _CONVENTIONS, 16_000)
     if memory := read_memory(step.board, Path(step.item.repo)):
         found["The user's memory"] = memory
-    return {name: clip(text, 800 if step.model.small else 16_000) for name, text in found.items()}
+    return {name: clip(text, step.profile.conventions_chars) for name, text in found.items()}
 
 
 def shown_files(draft: Draft, paths: tuple[str, ...] | list[str], room: int) -> dict[str, str]:

@@ -1,12 +1,15 @@
-"""What a role is given, and the ways in which it can stop early."""
+"""What a role is given."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from agents.model.interface import Backend, connect
+from agents.model.interface import Client
+from agents.model.profiles import PROFILES, Profile
+from agents.model.providers import connect
 from agents.workspace.git.store import Store
+from agents.workspace.sandbox.checkout import Sandbox
 from agents.workspace.testing.suite import Suite
 from blackboard import artifacts
 from blackboard.board import Board
@@ -14,20 +17,9 @@ from schemas import codec
 from schemas.base import Message, Ref
 from schemas.errors import Invalid
 from schemas.inbox import Task
-from schemas.outcomes import Change, Failed
-from schemas.replies import Plan
-from schemas.work import Interruption, ModelAccess, WorkItem
-
-
-class Stopped(Exception):
-    """The step ends here, with this outcome."""
-
-    def __init__(self, outcome: Failed | Interruption) -> None:
-        self.outcome = outcome
-
-
-class Unwanted(Exception):
-    """The supervisor withdrew the item."""
+from schemas.outcomes import Change
+from schemas.plan import Plan
+from schemas.work import ModelAccess, Unwanted, WorkItem
 
 
 @dataclass(frozen=True)
@@ -35,7 +27,7 @@ class Step:
     board: Board
     item: WorkItem
     wanted: Callable[[], bool]
-    connect: Callable[[ModelAccess], Backend] = connect
+    connect: Callable[[ModelAccess], Client] = connect
 
     @cached_property
     def task(self) -> Task:
@@ -60,6 +52,10 @@ class Step:
         return present(self.item.model)
 
     @property
+    def profile(self) -> Profile:
+        return PROFILES[self.model.profile]
+
+    @property
     def base_tree(self) -> str:
         return present(self.item.baselined).tree
 
@@ -74,8 +70,12 @@ class Step:
         return run.command if run else None
 
     @property
+    def sandbox(self) -> Sandbox:
+        return Sandbox(self.board, self.store, self.item.tests, self.item.key, self.check_wanted)
+
+    @property
     def suite(self) -> Suite:
-        return Suite(self.board, self.store, self.item.tests, self.item.key, self.check_wanted)
+        return Suite(self.sandbox)
 
     def check_wanted(self) -> None:
         if not self.wanted():

@@ -1,11 +1,55 @@
 """Reads whole files out of code fences, for models too small to use tools."""
 
 import re
+from collections.abc import Callable
 
+from agents.runtime.prompting import shown_files
+from agents.runtime.step import Step
+from agents.workspace.git.draft import Draft
 from schemas.errors import Invalid
+from schemas.outcomes import Failed
+from schemas.replies import WorkReport
+from schemas.work import Stopped
 
+_ASSERTION = re.compile(r"\bassert|\bexpect\(|^\w*(Error|Exception)\b")
 _OPENING = re.compile(r"(`{3,})([^`]*)")
 _PATH_ALONE = re.compile(r"^\W*[\w/.-]+\.\w+\W*$", re.MULTILINE)
+
+
+def reader(step: Step, draft: Draft) -> Callable[[str], WorkReport]:
+    """Reads a final reply into `draft`."""
+    shown = shown_files(draft, draft.writable, step.profile.files_chars)
+    if unseen := [path for path in draft.writable if path in draft.files and path not in shown]:
+        detail = f"this model rewrites whole files, and cannot take {unseen[0]}: it is too large, or not text"
+        raise Stopped(Failed("blocked", detail))
+    told = False
+
+    def read(text: str) -> WorkReport:
+        nonlocal told
+        files = fenced_files(text, draft.writable)
+        # A small model often copies the file out, at most with its name as a comment. It is told so, once.
+        if not told and all(_code(files[path], path) == _code(shown.get(path, ""), path) for path in files):
+            told = True
+            wanted = step.task.task[:600]
+            raise Invalid(f"that is the old code, unchanged. Change it so that this holds: {wanted}")
+        for path, content in files.items():
+            draft.write(path, content)
+        return WorkReport(", ".join(files), None)
+
+    return read
+
+
+def _code(text: str, path: str) -> list[str]:
+    return [row.rstrip() for row in text.splitlines() if row.strip("#/ ") not in ("", path)]
+
+
+def failing(step: Step) -> str:
+    """What the last attempt's failing tests assert, without the tracebacks that drown a small model."""
+    run = step.item.verified and step.item.verified.run
+    if not run or run.outcome != "failed" or step.item.tests.known_failures:
+        return ""
+    rows = (row.strip() for row in step.text(run.log).splitlines())
+    return "\n".join(dict.fromkeys(row[:200] for row in rows if _ASSERTION.search(row)))[:800]
 
 
 def fenced_files(text: str, writable: tuple[str, ...]) -> dict[str, str]:

@@ -18,7 +18,8 @@ from msgspec.structs import replace
 
 from agents.model import prices
 from agents.model.access import model_access
-from agents.model.interface import Request, connect
+from agents.model.interface import Request
+from agents.model.providers import connect
 from agents.runtime.prompting import fence
 from agents.runtime.whole_files import fenced_files
 from agents.workspace.git import repository
@@ -81,15 +82,15 @@ def through_one_call(board: Board, config: Config, cases: list[Case]) -> Outcome
         access = model_access(config, "builder", url)
         assert access
         # An answer takes about 150 tokens. After it the embedded model can ramble for minutes.
-        access = replace(access, max_tokens=400) if access.small else access
+        access = replace(access, max_tokens=400) if access.profile == "embedded" else access
         outcomes = {}
         for case in cases:
             # The embedded model does worse when it sees the tests, so its builder is not shown them either.
-            files = {case.file: case.code} if access.small else case.files()
+            files = {case.file: case.code} if access.profile == "embedded" else case.files()
             shown = "".join(f"Here is {name}:\n\n{fence(text, name)}\n\n" for name, text in files.items())
             prompt = Prompt("single", "You are a careful programmer.", shown + case.request + _ASK, (), None)
             headers = {"x-pizarra-role": "builder", "x-pizarra-task": case.name}
-            reply = connect(access).send(Request(prompt, (), headers))
+            reply = connect(access).send(Request(prompt, ()), headers)
             try:
                 code = fenced_files(reply.text, (case.file,))[case.file]
             except Invalid:

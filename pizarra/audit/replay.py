@@ -10,7 +10,8 @@ from typing import NoReturn
 
 from agents.jobs import perform
 from agents.model.prices import FREE
-from agents.runtime.step import Step, Stopped
+from agents.model.profiles import profile_name
+from agents.runtime.step import Step
 from agents.workspace.git.store import Store
 from blackboard import artifacts
 from blackboard.board import Board
@@ -21,7 +22,7 @@ from pizarra.tasks.record import TaskRecord
 from schemas import outcomes
 from schemas.errors import PizarraError
 from schemas.trail import Delivering, Entry
-from schemas.work import ModelAccess
+from schemas.work import ModelAccess, Stopped
 
 _FROM_A_MODEL = (
     *(outcomes.Planned, outcomes.TestsWritten, outcomes.Built, outcomes.Reviewed),
@@ -88,9 +89,7 @@ def _essence(outcome: object) -> str:
 
 def _stored_model(state: State) -> ModelAccess:
     models = state.models
-    return ModelAccess(
-        models.backend, "", "stored", FREE, 1, 0, models.whole_files, small=models.tests_decide
-    )
+    return ModelAccess(models.backend, "", "stored", FREE, 1, 0, profile_name(models))
 
 
 def _offline(access: ModelAccess) -> NoReturn:

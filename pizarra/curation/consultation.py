@@ -1,13 +1,14 @@
 """Has the Curator's model read the evidence, within the daily cap and with no secret in what it is shown."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
 
 from agents.gates.continuation import is_continuation
 from agents.model.access import model_access
-from agents.model.credentials import has_credentials
+from agents.model.providers import PROVIDERS
 from agents.roles import curator
 from blackboard import memory
 from blackboard.board import Board
@@ -30,13 +31,13 @@ _MAX_LINES = 300
 
 def choose_model(config: Config) -> ModelAccess:
     """Raises NoReply, with the reason, if the rules must do alone."""
-    if config.backend == "local":
+    if PROVIDERS[config.backend].embedded:
         raise curator.NoReply("the embedded model is too small to curate")
     try:
         model = model_access(config, "curator", "")
     except Invalid as error:
         raise curator.NoReply(str(error)) from None
-    if model is None or (config.backend == "anthropic" and not has_credentials()):
+    if model is None or not PROVIDERS[config.backend].has_credentials():
         raise curator.NoReply("there is no Anthropic key (ANTHROPIC_API_KEY)")
     return model
 
@@ -87,9 +88,14 @@ def background(text: str, repo: Path | None, decided: Sequence[Decision]) -> dic
 def ask(
     board: Board, config: Config, model: ModelAccess, files: CurationFiles, record: dict[str, list[str]]
 ) -> tuple[Suggestion, ...]:
-    return curator.suggest(
-        model, files, record, lambda: max(Decimal(0), dollars(config.daily_budget_usd) - _spent_today(board))
-    )
+    @contextmanager
+    def reserve(worst: Decimal) -> Iterator[None]:
+        left = max(Decimal(0), dollars(config.daily_budget_usd) - _spent_today(board))
+        if worst > left:
+            raise curator.NoReply(f"the call could cost ${worst:.4f}, and the daily cap has ${left:.4f} left")
+        yield
+
+    return curator.suggest(model, files, record, reserve)
 
 
 def checked(suggestion: Suggestion, text: str, repo: Path | None) -> Proposal | None:

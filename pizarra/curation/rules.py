@@ -117,7 +117,7 @@ def _says_something(exchange: Exchange) -> bool:
 
 def _lead(group: Sequence[Exchange]) -> str:
     """What the answer is an answer to, if the first question was the same each time."""
-    questions = [e.questions[0].partition(" (1) ")[0] if e.questions else "" for e in group]
+    questions = [e.questions[0] if e.questions else "" for e in group]
     topics = set.intersection(*(asked_topics([question]) for question in questions))
     # The gates take "where" and "start" for one topic; only the second has an answer that lasts.
     if questions[0] not in (wordings["start"].question("") for wordings in TOPICS.values()):

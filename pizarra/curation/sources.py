@@ -16,9 +16,11 @@ from blackboard.board import Board
 from blackboard.index import Index
 from blackboard.text import typed_text
 from pizarra.claude_code.transcript import read_line
+from pizarra.flow import lifecycle
+from pizarra.flow.state import Ask, Wait
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import Invalid, PizarraError
-from schemas.trail import Answered, Asked, Escalated
+from schemas.trail import Answered, Escalated
 
 MAX_COMMITS = 500
 MAX_TURNS = 300
@@ -65,7 +67,7 @@ def exchanges(board: Board, since: datetime, most_tasks: int) -> list[Exchange]:
         names = [path.name for path in (board.tasks / task_id / "trail").glob("*.json")]
         if any(name.endswith(("-answered.json", "-escalated.json")) for name in names):
             try:
-                found += _exchanges(TaskRecord.load(board, task_id))
+                found += dict.fromkeys(_exchanges(TaskRecord.load(board, task_id)))
             except (PizarraError, OSError) as error:
                 log.warning("%s; the Curator leaves this task out", error)
     return sorted(exchange for exchange in found if exchange.at >= since)
@@ -76,12 +78,16 @@ def _exchanges(task: TaskRecord) -> Iterator[Exchange]:
     replies = {
         e.event.answers: (e.at, e.event.text) for e in task.trail.entries if isinstance(e.event, Answered)
     }
-    for entry in task.trail.entries:
-        event, (at, text) = entry.event, replies.get(entry.seq, (entry.at, ""))
-        if isinstance(event, Escalated):
-            yield Exchange(at, task.id, task.repo, request, (), f"{event.reason}: {event.detail}", text)
-        elif isinstance(event, Asked) and event.waiting_for != "split" and text:
-            yield Exchange(at, task.id, task.repo, request, event.questions, "", added_by(text, request))
+    for state in lifecycle.states(task.trail.entries):
+        if not isinstance(wait := state.next, Wait):
+            continue
+        at, text = replies.get(wait.seq, (task.trail.entries[wait.seq - 1].at, ""))
+        if isinstance(wait.event, Escalated):
+            escalation = f"{wait.event.reason}: {wait.event.detail}"
+            yield Exchange(at, task.id, task.repo, request, (), escalation, text)
+        elif isinstance(wait.cause, Ask) and wait.cause.waiting_for != "split" and text:
+            questions = tuple(question.text for question in wait.cause.questions)
+            yield Exchange(at, task.id, task.repo, request, questions, "", added_by(text, request))
 
 
 def commits(repo: Path, span: list[str]) -> list[str]:

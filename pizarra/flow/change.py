@@ -1,16 +1,39 @@
-"""The flow from baseline to delivery: plan, test, build, verify, review, and the cap on corrections."""
+"""The flow of a change: the gates, then plan, test, build, verify, review, and the cap on corrections."""
 
 from dataclasses import replace
+from typing import assert_never
 
 from pizarra.flow.state import Ask, Conclude, Deliver, Escalate, State, run
-from schemas.base import Job, Reason
-from schemas.outcomes import Baselined, Built, Planned, Probed, Reviewed, TestsWritten, Verified
+from schemas.base import Reason
+from schemas.gates import Question
+from schemas.outcomes import (
+    Analyzed,
+    Baselined,
+    Built,
+    Failed,
+    Inspected,
+    Outcome,
+    Planned,
+    Probed,
+    Reflected,
+    Reviewed,
+    Scoped,
+    Synthesized,
+    TestsWritten,
+    Verified,
+)
+from schemas.roles import Job
 
-Made = Baselined | Planned | TestsWritten | Probed | Built | Verified | Reviewed
+MAX_GATE_ROUNDS = 2
 
 
-def after(state: State, outcome: Made) -> State:
+def after(state: State, outcome: Outcome) -> State:
     match outcome:
+        case Reflected():
+            return _reflected(replace(state, reflected=outcome), outcome)
+        case Scoped():
+            following = Ask("split") if outcome.parts else run("baseline")
+            return replace(state, parts=outcome.parts, next=following, resume=run("baseline"))
         case Baselined():
             return _baselined(replace(state, baselined=outcome), outcome)
         case Planned():
@@ -32,6 +55,12 @@ def after(state: State, outcome: Made) -> State:
             return _verified(replace(state, verified=outcome, change=outcome.change, reviewed=None), outcome)
         case Reviewed():
             return _reviewed(replace(state, reviewed=outcome), outcome)
+        case Failed():
+            return _failed(state, outcome)
+        case Analyzed() | Inspected() | Synthesized():
+            return state
+        case _:
+            assert_never(outcome)
 
 
 def new_round(state: State, reason: Reason) -> State:
@@ -40,6 +69,18 @@ def new_round(state: State, reason: Reason) -> State:
     if reason in ("cycle_cap", "no_progress") or (reason == "blocked" and state.blocker):
         return replace(state, corrections=state.corrections + 1, corrections_left=max(cap - 1, 0))
     return replace(state, corrections_left=cap)
+
+
+def _failed(state: State, outcome: Failed) -> State:
+    if state.next == run("review") and state.models.tests_decide and state.is_tested:
+        return replace(state, next=Deliver())
+    return replace(state, next=Escalate(outcome.reason, outcome.detail), resume=state.next)
+
+
+def _reflected(state: State, outcome: Reflected) -> State:
+    if outcome.asks and len(state.guidance) < MAX_GATE_ROUNDS:
+        return replace(state, next=Ask("clarification", outcome.asks), resume=run("reflect"))
+    return replace(state, next=run("scope"))
 
 
 def _baselined(state: State, outcome: Baselined) -> State:
@@ -51,7 +92,8 @@ def _baselined(state: State, outcome: Baselined) -> State:
 
 def _planned(state: State, plan: Planned) -> State:
     if plan.questions:
-        return replace(state, planned=plan, next=Ask("clarification", plan.questions), resume=run("plan"))
+        questions = tuple(Question(text, ()) for text in plan.questions)
+        return replace(state, planned=plan, next=Ask("clarification", questions), resume=run("plan"))
     # A new plan starts from the base, so that nothing of the old one rides along unplanned.
     state = replace(state, planned=plan, change=None, probed=None, verified=None, reviewed=None)
     state = replace(state, blocker=None, sent_back=None, builder_follows=True)

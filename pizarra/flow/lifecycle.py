@@ -1,50 +1,91 @@
-"""The life of a task, as a pure function of its trail: what comes next after each entry."""
+"""The life of a task, as a pure function of its trail: what comes next after each entry.
 
-from collections.abc import Sequence
+Here is what every task shares. `change.py` and `review.py` have the steps of each kind.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
+from itertools import accumulate
+from typing import assert_never
 
-from pizarra.flow import change, review
+from pizarra.flow import change, format1, review
 from pizarra.flow.state import (
     Ask,
     Conclude,
     Deliver,
+    DiffReview,
     Divide,
     End,
     Escalate,
     Follow,
+    Kind,
+    NewChange,
     Publish,
+    Revision,
     Run,
+    SplitPart,
     State,
     Wait,
     run,
 )
 from schemas import outcomes, trail
 from schemas.base import Work
+from schemas.errors import Damaged
+from schemas.gates import Question
+from schemas.roles import ROLE_OF
 from schemas.trail import Entry
-from schemas.work import ROLE_OF, Guidance
+from schemas.work import Guidance
 
+# Stored in each trail. Raise it when the same entries would lead elsewhere, and freeze the old rules.
+FLOW = 2
 MAX_CRASHES = 3
-MAX_GATE_ROUNDS = 2
-_YES = {"yes", "y", "ok", "approve", "approved", "sí", "si", "s", "vale", "apruebo", "aprobado", "adelante"}
 
 
 def state_of(entries: Sequence[Entry]) -> State:
-    first = entries[0].event
+    return reduce(advance, entries[1:], _start(entries[0]))
+
+
+def states(entries: Sequence[Entry]) -> Iterator[State]:
+    """The state after each entry."""
+    return accumulate(entries[1:], advance, initial=_start(entries[0]))
+
+
+def _start(entry: Entry) -> State:
+    first = entry.event
     assert isinstance(first, trail.Submitted)
+    if first.flow > FLOW:
+        raise Damaged(f"{entry.task_id} was written by a newer Pizarra; upgrade to use it")
     begin = run("baseline" if first.skip_gates else "reflect")
-    start = State(first, begin, first.models, first.tests, first.budget_usd, first.max_corrections)
-    return reduce(advance, entries[1:], replace(start, next=review.due(start)) if first.review else start)
+    kind = _kind(first)
+    state = State(first, kind, begin, first.models, first.tests, first.budget_usd, first.max_corrections)
+    return replace(state, next=review.due(state)) if isinstance(kind, DiffReview) else state
+
+
+def _kind(first: trail.Submitted) -> Kind:
+    match name := first.kind or format1.kind_name(first):
+        case "change":
+            return NewChange()
+        case "revision":
+            return Revision()
+        case "part":
+            assert first.parent
+            return SplitPart(first.parent)
+        case "review":
+            assert first.review
+            return DiffReview(first.review)
+        case _:
+            assert_never(name)
 
 
 def advance(state: State, entry: Entry) -> State:
-    event = entry.event
+    event = format1.decided(entry.event) if state.submitted.flow == 1 else entry.event
     match event:
         case trail.Asked():
-            return replace(state, next=Wait(entry.seq, event))
+            asked = state.next if isinstance(state.next, Ask) else Ask(event.waiting_for)
+            return replace(state, next=Wait(entry.seq, event, asked))
         case trail.Escalated():
-            interrupted = state.resume if isinstance(state.next, Escalate | Wait) else state.next
-            return replace(state, next=Wait(entry.seq, event), resume=interrupted)
+            return _escalated(state, event, entry.seq)
         case trail.Answered():
             return _answered(state, event, entry.seq)
         case trail.Resumed():
@@ -70,32 +111,27 @@ def advance(state: State, entry: Entry) -> State:
             return replace(state, next=End("done"))
         case trail.Submitted():
             return state
-        case _ if state.submitted.review and entry.work:
-            return review.after(state, entry.work, event)
         case _:
-            return _step_ended(replace(state, step=entry.seq, crashes=()), event)
+            return _step_ended(state, entry.work or Work("baseline"), event, entry.seq)
 
 
-def _step_ended(state: State, outcome: outcomes.Outcome) -> State:
-    match outcome:
-        case outcomes.Reflected():
-            state = replace(state, reflected=outcome)
-            if outcome.questions and len(state.guidance) < MAX_GATE_ROUNDS:
-                return replace(state, next=Ask("clarification", outcome.questions), resume=run("reflect"))
-            return replace(state, next=run("scope"))
-        case outcomes.Scoped():
-            following = Ask("split") if outcome.parts else run("baseline")
-            return replace(state, parts=outcome.parts, next=following, resume=run("baseline"))
-        case outcomes.Failed() if (
-            state.next == run("review") and state.models.tests_decide and state.is_tested
-        ):
-            return replace(state, next=Deliver())
-        case outcomes.Failed():
-            return replace(state, next=Escalate(outcome.reason, outcome.detail), resume=state.next)
-        case outcomes.Analyzed() | outcomes.Inspected() | outcomes.Synthesized():
-            return state
+def _step_ended(state: State, work: Work, outcome: outcomes.Outcome, seq: int) -> State:
+    match state.kind:
+        case NewChange() | Revision() | SplitPart():
+            return change.after(replace(state, step=seq, crashes=()), outcome)
+        case DiffReview():
+            return review.after(state, work, outcome)
         case _:
-            return change.after(state, outcome)
+            assert_never(state.kind)
+
+
+def _escalated(state: State, event: trail.Escalated, seq: int) -> State:
+    if isinstance(state.next, Escalate):
+        return replace(state, next=Wait(seq, event, state.next))
+    # The supervisor stopped the step itself, at a cap or on an error of git's.
+    cause = Escalate(event.reason, "" if event.cap else event.detail, event.cap, event.needs_usd)
+    interrupted = state.resume if isinstance(state.next, Wait) else state.next
+    return replace(state, next=Wait(seq, event, cause), resume=interrupted)
 
 
 def _answered(state: State, answer: trail.Answered, seq: int) -> State:
@@ -103,9 +139,9 @@ def _answered(state: State, answer: trail.Answered, seq: int) -> State:
         state = replace(state, budget_usd=answer.budget_usd)
     if answer.answers is None or not isinstance(state.next, Wait) or state.resume is None:
         return state
-    asked = state.next.event
+    asked = state.next.cause
     state = replace(state, next=state.resume, crashes=())
-    if isinstance(asked, trail.Escalated):
+    if isinstance(asked, Escalate):
         # A conversation that the cap cut short goes on from its stored replies, unless more is said.
         if asked.reason == "budget" and not answer.text:
             return state
@@ -114,13 +150,13 @@ def _answered(state: State, answer: trail.Answered, seq: int) -> State:
         texts = tuple(state.parts[number - 1] for number in answer.order or ())
         return replace(state, next=Divide(texts)) if texts else state
     if asked.waiting_for == "approval":
-        if answer.text.strip(" \n.!¡").lower() in _YES:
+        if answer.approved:
             return state
         state = replace(state, next=run("plan"))
     return _told(state, asked.questions, answer.text, seq)
 
 
-def _told(state: State, questions: tuple[str, ...], text: str, seq: int) -> State:
+def _told(state: State, questions: tuple[Question, ...], text: str, seq: int) -> State:
     said = (Guidance(questions, text),) if text else ()
     return replace(state, step=seq, guidance=state.guidance + said)
 
@@ -130,10 +166,7 @@ def _crashed(state: State, crash: trail.Crashed, entry: Entry) -> State:
     state = replace(state, crashes=(*state.crashes, work))
     if state.crashes.count(work) < MAX_CRASHES:
         return state
-    failed = outcomes.Failed("crash", crash.detail)
-    if state.submitted.review:
-        return review.after(state, work, failed)
-    return _step_ended(replace(state, step=entry.seq), failed)
+    return _step_ended(state, work, outcomes.Failed("crash", crash.detail), entry.seq)
 
 
 def _reconfigured(state: State, edit: trail.Reconfigured, seq: int) -> State:

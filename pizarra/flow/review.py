@@ -3,10 +3,11 @@
 from dataclasses import replace
 from itertools import islice
 
-from pizarra.flow.state import Conclude, Run, State, run
-from schemas.base import Job, Work
+from pizarra.flow.state import Conclude, DiffReview, Run, State, run
+from schemas.base import Work
 from schemas.outcomes import Analyzed, Failed, Inspected, Outcome
 from schemas.review import Brief, Found
+from schemas.roles import Job
 
 REVIEWERS: tuple[Job, ...] = ("security", "quality")
 # Each job that is out holds a worst-case grant from the task's cap. The embedded model serves one at a time.
@@ -24,15 +25,15 @@ def due(state: State) -> Run | Conclude:
     parts = inspections(state)
     if parts and Work("analyze") not in state.panel:
         return run("analyze")
-    at_once = _LOCAL_JOBS_AT_ONCE if state.submitted.models.backend == "local" else _JOBS_AT_ONCE
+    at_once = _LOCAL_JOBS_AT_ONCE if state.submitted.models.tests_decide else _JOBS_AT_ONCE
     if waiting := tuple(islice((work for work in parts if work not in state.panel), at_once)):
         return Run(waiting)
     return run("synthesize") if found(state) and Work("synthesize") not in state.panel else Conclude()
 
 
 def inspections(state: State) -> list[Work]:
-    subject = state.submitted.review
-    return [Work(job, part + 1) for part in range(len(subject.parts) if subject else 0) for job in REVIEWERS]
+    assert isinstance(state.kind, DiffReview)
+    return [Work(job, part + 1) for part in range(len(state.kind.subject.parts)) for job in REVIEWERS]
 
 
 def found(state: State) -> tuple[Found, ...]:
@@ -42,8 +43,9 @@ def found(state: State) -> tuple[Found, ...]:
 
 
 def brief(state: State, work: Work) -> Brief | None:
-    if not (subject := state.submitted.review):
+    if not isinstance(state.kind, DiffReview):
         return None
+    subject = state.kind.subject
     analyzed, last = state.panel.get(Work("analyze")), work.job == "synthesize"
     return Brief(
         diff=subject.diff,

@@ -5,9 +5,12 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal
 
-from schemas.base import Job, Reason, Work
+from schemas.base import Reason, Work
 from schemas.config import ModelPolicy, TestPolicy
+from schemas.gates import Question
 from schemas.outcomes import Baselined, Change, Outcome, Planned, Probed, Reflected, Reviewed, Verified
+from schemas.review import Subject
+from schemas.roles import Job
 from schemas.trail import Asked, Delivered, Delivering, Escalated, Part, PartEnded, Submitted
 from schemas.work import Guidance
 
@@ -26,7 +29,7 @@ def run(job: Job) -> Run:
 @dataclass(frozen=True)
 class Ask:
     waiting_for: Literal["clarification", "split", "approval"]
-    questions: tuple[str, ...] = ()
+    questions: tuple[Question, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Wait:
 
     seq: int
     event: Asked | Escalated
+    cause: Ask | Escalate
 
 
 @dataclass(frozen=True)
@@ -86,8 +90,32 @@ Next = Run | Ask | Escalate | Wait | Divide | Follow | Deliver | Publish | Concl
 
 
 @dataclass(frozen=True)
+class NewChange:
+    """A request that starts from the user's own commit."""
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A follow-up to the delivered work of its parent."""
+
+
+@dataclass(frozen=True)
+class SplitPart:
+    parent: str
+
+
+@dataclass(frozen=True)
+class DiffReview:
+    subject: Subject
+
+
+Kind = NewChange | Revision | SplitPart | DiffReview
+
+
+@dataclass(frozen=True)
 class State:
     submitted: Submitted
+    kind: Kind
     next: Next
     models: ModelPolicy
     tests: TestPolicy

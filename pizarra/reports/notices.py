@@ -17,7 +17,8 @@ from pizarra.text import escape
 from schemas.base import Lang
 from schemas.calls import Call
 from schemas.gates import GateResult
-from schemas.replies import Plan, Verdict
+from schemas.plan import Plan
+from schemas.replies import Verdict
 from schemas.trail import Escalated
 
 

@@ -147,7 +147,7 @@ class Intake:
             first = submitted(self._board, self._open.settings, task_id, task, arrival, self._default_repo)
             if parent and parent.state.planned:
                 first = replace(first, parent=parent.id, parent_plan=parent.state.planned.plan)
-                first = replace(first, lang=parent.state.submitted.lang)
+                first = replace(first, kind="revision", lang=parent.state.submitted.lang)
             self._open.open(task_id, first)
 
     def _new_id(self, given: str | None, words: str, arrival: Arrival) -> str | None:

@@ -7,7 +7,7 @@ from agents.workspace.git.command import line
 from agents.workspace.git.store import Store
 from blackboard import artifacts, atomic
 from blackboard.trail import Trail
-from pizarra.flow.state import Publish
+from pizarra.flow.state import DiffReview, Publish
 from pizarra.reports import notices
 from pizarra.reports.review import formats
 from pizarra.reports.review.report import assemble
@@ -15,7 +15,7 @@ from pizarra.tasks.record import TaskRecord
 from pizarra.text import escape
 from schemas.base import Ref
 from schemas.calls import Call
-from schemas.replies import Plan
+from schemas.plan import Plan
 from schemas.trail import Concluded, Delivered, Delivering
 
 TASK_TRAILER, TRAIL_TRAILER = "Pizarra-Task", "Pizarra-Trail"
@@ -67,10 +67,10 @@ def publish(task: TaskRecord, order: Publish, calls: list[Call]) -> Delivered:
 
 
 def conclude(task: TaskRecord, calls: list[Call]) -> Concluded:
-    submitted = task.state.submitted
-    if not submitted.review:
+    kind = task.state.kind
+    if not isinstance(kind, DiffReview):
         return Concluded(_post(task, notices.conclusion(task, calls).encode()))
-    written = formats.written(assemble(task, submitted.review), submitted.lang)
+    written = formats.written(assemble(task, kind.subject), task.state.submitted.lang)
     # The Markdown last: whoever waits for it finds the others there.
     exports = tuple(_post(task, written[suffix], suffix) for suffix in ("json", "sarif"))
     return Concluded(_post(task, written["md"]), exports)

@@ -13,7 +13,7 @@ from agents.model.access import model_access
 from blackboard.heartbeat import StallClock
 from blackboard.queues import Queue
 from pizarra.flow.admission import Budget, Demand, Go, Load, OverCap, admit
-from pizarra.flow.state import Escalate, Run, Wait
+from pizarra.flow.state import DiffReview, Escalate, Run, Wait
 from pizarra.flow.work_items import work_item
 from pizarra.supervisor.open_tasks import SUPERVISOR, OpenTasks
 from pizarra.supervisor.pause import Pause
@@ -21,8 +21,9 @@ from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import test_policy
 from schemas.base import Work
 from schemas.outcomes import Failed
+from schemas.roles import ROLE_OF
 from schemas.trail import Crashed, Escalated, Reconfigured, Resumed
-from schemas.work import ROLE_OF, NeedsFunds, Paused, Result, RetryLater, WorkItem
+from schemas.work import NeedsFunds, Paused, Result, RetryLater, WorkItem
 
 log = logging.getLogger("pizarra")
 
@@ -157,7 +158,7 @@ class Dispatcher:
                 self._queue.put(role, slot.item)
                 if model:
                     self.pause.note_trial()
-            case OverCap(cap) if task.state.submitted.review:
+            case OverCap(cap) if isinstance(task.state.kind, DiffReview):
                 # Nobody is there to answer: the report lists what could not be paid for.
                 del self._slots[task.id][work]
                 open_tasks.record(

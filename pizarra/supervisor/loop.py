@@ -7,13 +7,12 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agents.model.credentials import has_credentials
 from agents.workspace.sandbox import environment, isolation
 from blackboard.board import Board
 from blackboard.lock import take_board
 from blackboard.transport import open_queue
 from blackboard.watch import Watch
-from pizarra.flow.state import Run
+from pizarra.flow.state import Run, SplitPart
 from pizarra.supervisor import processes
 from pizarra.supervisor.arrivals import Intake
 from pizarra.supervisor.dispatch import Dispatcher
@@ -65,7 +64,7 @@ def supervise(board: Board, settings: Settings, options: Options) -> int:
         stack.callback(children[0].stop)
         options.started()
         local_url = ""
-        if config.backend == "local":
+        if settings.provider.embedded:
             server, local_url = processes.start_local_model(board, config)
             stack.callback(server.stop)
             children.append(server)
@@ -85,7 +84,7 @@ def supervise(board: Board, settings: Settings, options: Options) -> int:
 
 
 def check_credentials(board: Board, settings: Settings) -> None:
-    if settings.config.backend == "anthropic" and not has_credentials():
+    if not settings.provider.has_credentials():
         raise PizarraError(NO_CREDENTIALS.format(config=board.config))
 
 
@@ -125,4 +124,4 @@ def _loop(
 def _in_scope(task: TaskRecord, options: Options) -> bool:
     if options.only is None or task.id in options.only:
         return True
-    return bool(task.state.submitted.whole_request) and task.state.submitted.parent in options.only
+    return isinstance(task.state.kind, SplitPart) and task.state.kind.parent in options.only

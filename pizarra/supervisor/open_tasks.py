@@ -158,7 +158,7 @@ class OpenTasks:
             match step := task.state.next:
                 case Ask():
                     notice = task.save("question.md", notices.question(task, step).encode())
-                    return Asked(step.waiting_for, step.questions, notice)
+                    return Asked(step.waiting_for, tuple(map(str, step.questions)), notice)
                 case Escalate():
                     return self._escalated(task, step)
                 case Divide():

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from blackboard import artifacts
 from blackboard.calls import task_calls, total
 from blackboard.trail import Trail
-from pizarra.flow.state import Divide, End, Follow
+from pizarra.flow.lifecycle import FLOW
+from pizarra.flow.state import Divide, End, Follow, SplitPart
 from pizarra.supervisor.intake.submission import title_of
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
@@ -41,6 +42,8 @@ def to_start(task: TaskRecord, settings: Settings) -> tuple[str, Submitted] | No
         skip_gates=True,
         budget_usd=max(state.budget_usd - spent, Decimal(0)),
         models=settings.models,
+        flow=FLOW,
+        kind="part",
         parent=task.id,
         whole_request=state.submitted.request,
     )
@@ -61,9 +64,9 @@ def ending(task: TaskRecord, step: Follow) -> PartEnded | Cancelled | None:
 
 def cancellation(task: TaskRecord, still_open: dict[str, TaskRecord]) -> Cancelled | None:
     """The entry that cancelled this part's split, if one has."""
-    submitted = task.state.submitted
-    if submitted.parent is None or submitted.whole_request is None:
+    kind = task.state.kind
+    if not isinstance(kind, SplitPart):
         return None
-    parent = still_open.get(submitted.parent) or TaskRecord.load(task.board, submitted.parent)
+    parent = still_open.get(kind.parent) or TaskRecord.load(task.board, kind.parent)
     last = parent.trail.entries[-1].event
     return last if isinstance(last, Cancelled) else None

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from agents.model.access import model_policy
+from agents.model.providers import PROVIDERS, Provider
 from blackboard.board import Board
 from blackboard.config import load_config, repo_config
 from schemas.config import Backend, Config, TestPolicy
@@ -23,6 +24,10 @@ class Settings:
         self._backend = backend
         self._stamp = self._read_stamp()
         self._load()
+
+    @property
+    def provider(self) -> Provider:
+        return PROVIDERS[self.config.backend]
 
     @property
     def daily_budget(self) -> Decimal:

@@ -62,7 +62,6 @@ def test_a_newer_board_or_a_foreign_folder_is_refused_untouched(tmp_path, name, 
         ("parallel = 0", "parallel: 0 is less than"),
         ("backend = local", "line 1"),
         ('[models]\nbiulder = "x"', 'did you mean "builder"'),
-        ('backend = "openai"', "needs base_url"),
         ("daily_budget_usd = nan", "daily_budget_usd"),
     ],
 )

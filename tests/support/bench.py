@@ -9,6 +9,7 @@ from agents.workspace.git import repository
 from agents.workspace.git.draft import Draft
 from agents.workspace.git.store import Store
 from agents.workspace.sandbox import isolation
+from agents.workspace.sandbox.checkout import Sandbox
 from agents.workspace.testing.suite import Suite
 from blackboard import artifacts
 from blackboard.board import open_board
@@ -56,7 +57,7 @@ class Bench:
         return settings.test_policy(load_config(self.board), self.world.repo, command)
 
     def suite(self, check=lambda: None):
-        return Suite(self.board, self.store, self.policy(), "bench", check)
+        return Suite(Sandbox(self.board, self.store, self.policy(), "bench", check))
 
     def run(self, command, edits=None):
         return self.suite().run(self.edited(edits or {}), command)

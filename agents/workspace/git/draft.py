@@ -13,21 +13,26 @@ MAX_FILE_BYTES = 5_000_000
 
 
 class Draft:
-    def __init__(self, store: Store, tree: str, writable: Collection[str] = ()) -> None:
+    def __init__(self, store: Store, tree: str, writable: tuple[str, ...] = ()) -> None:
         self.refused: list[str] = []
-        self._store = store
+        self.store = store
         self._tree = tree
-        self._writable = writable
+        self.writable = writable
         self._edits: dict[str, Blob | None] = {}
 
     @cached_property
     def files(self) -> dict[str, Blob]:
-        return self._store.files(self._tree)
+        return self.store.files(self._tree)
 
     def tree(self) -> str:
         if self._edits:
-            self._tree, self._edits = self._store.edit(self._tree, self._edits), {}
+            self._tree, self._edits = self.store.edit(self._tree, self._edits), {}
         return self._tree
+
+    def move_to(self, tree: str) -> None:
+        if tree != self.tree():
+            self._tree = tree
+            self.__dict__.pop("files", None)
 
     def read(self, path: str) -> str:
         return encoding.plain(self._raw(paths.clean(path)))
@@ -38,7 +43,7 @@ class Draft:
             raise Invalid("the pattern holds a null character")
         tree = self.tree()
         try:
-            found = self._store.run("grep", "-nIE", "-m20", "-e", pattern.replace(r"\d", "[0-9]"), tree, ok=1)
+            found = self.store.run("grep", "-nIE", "-m20", "-e", pattern.replace(r"\d", "[0-9]"), tree, ok=1)
         except GitError as error:
             raise Invalid(f"not a usable regular expression: {str(error).rpartition(': ')[2]}") from None
         return [row.removeprefix(f"{tree}:") for row in found.decode(errors="replace").split("\n")[:-1]]
@@ -49,11 +54,11 @@ class Draft:
             raise Invalid("the content holds a null character")
         if path in self.files:
             self._put(
-                path, self._store.write(encoding.in_form_of(self._raw(path), text), self.files[path].mode)
+                path, self.store.write(encoding.in_form_of(self._raw(path), text), self.files[path].mode)
             )
         else:
             check_place(path, self.files)
-            self._put(path, self._store.write(text.encode(), "100755" if text.startswith("#!") else "100644"))
+            self._put(path, self.store.write(text.encode(), "100755" if text.startswith("#!") else "100644"))
 
     def replace(self, path: str, old: str, new: str) -> None:
         text = self.read(self._permitted(path))
@@ -76,8 +81,8 @@ class Draft:
 
     def _permitted(self, path: str) -> str:
         try:
-            if paths.clean(path) not in self._writable:
-                raise Invalid(f"refused: you may change only {', '.join(self._writable)}; not {path}")
+            if paths.clean(path) not in self.writable:
+                raise Invalid(f"refused: you may change only {', '.join(self.writable)}; not {path}")
         except Invalid:
             self.refused.append(path[:200])
             raise
@@ -91,7 +96,7 @@ class Draft:
             raise Invalid(f"{path} is a {'symbolic link' if blob.mode == SYMLINK else 'submodule'}")
         if blob.size > MAX_FILE_BYTES:
             raise Invalid(f"{path} is too large to read ({blob.size:,} bytes)")
-        return self._store.read(blob)
+        return self.store.read(blob)
 
 
 def check_place(path: str, files: Collection[str]) -> None:

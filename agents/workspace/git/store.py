@@ -112,12 +112,14 @@ class Store:
             return line(self.run("write-tree", GIT_INDEX_FILE=index))
 
     def restore(self, base: str, tree: str, patch: bytes) -> None:
+        self.rebuild(self.copy_commit(base), tree, patch)
+
+    def rebuild(self, before: str, tree: str, patch: bytes) -> None:
         """Makes sure that `tree` is here. If `work/` was deleted, it is built again from its patch."""
-        base_tree = self.copy_commit(base)
-        if (self._git_dir / "objects" / tree[:2] / tree[2:]).exists():
+        if tree == before or (self._git_dir / "objects" / tree[:2] / tree[2:]).exists():
             return
         lost = _missing(self.run("cat-file", "--batch-check", stdin=f"{tree}\n".encode()))
-        if lost and self.apply(base_tree, patch) != tree:
+        if lost and self.apply(before, patch) != tree:
             raise GitError(f"the recorded patch does not give the tree {tree}")
 
     def export(self, tree: str, folder: Path) -> None:
@@ -134,7 +136,7 @@ class Store:
         return [path.rstrip("/") for path in records(listing)]
 
     def diff(self, old: str, new: str) -> bytes:
-        return self.run("diff-tree", "-p", "--binary", old, new)
+        return self.run("diff-tree", "-p", "--binary", old, new) if old != new else b""
 
     def changes(self, old: str, new: str) -> tuple[FileChange, ...]:
         listing = _remembered(self, "diff-tree", "-r", "-z", "--numstat", old, new) if old != new else b""

@@ -1,9 +1,6 @@
 """Runs the user's test command on a fresh export of a tree."""
 
-import os
 import re
-import secrets
-from collections.abc import Callable
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -12,15 +9,12 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from agents.workspace.git import paths
-from agents.workspace.git.store import Store
-from agents.workspace.sandbox import dependencies, environment, isolation, toolchains
+from agents.workspace.sandbox import dependencies, environment, toolchains
+from agents.workspace.sandbox.checkout import Sandbox
 from agents.workspace.sandbox.process import Finished
-from agents.workspace.sandbox.variables import granted_variables, redact
+from agents.workspace.sandbox.variables import granted_variables
 from agents.workspace.testing.results import none_passed, read_results
 from blackboard import atomic
-from blackboard.board import Board
-from schemas.config import TestPolicy
 from schemas.outcomes import TestResults
 
 Ending = Literal["passed", "failed", "empty", "timeout", "cannot_start"]
@@ -46,46 +40,33 @@ class SuiteRun(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Suite:
-    board: Board
-    store: Store
-    policy: TestPolicy
-    owner: str
-    check_wanted: Callable[[], None]
+    sandbox: Sandbox
 
     def run(self, tree: str, command: str) -> SuiteRun:
-        sandboxed = isolation.is_sandboxed(self.policy.sandbox)
-        variables = granted_variables(self.policy, self.store.repo)
+        sandboxed = self.sandbox.isolates
         try:
-            prepared = self._prepared(tree)
-        except environment.SetupFailed as error:
-            return SuiteRun("cannot_start", None, str(error), 0, sandboxed, TestResults())
-        folder = self.board.work / "checkouts" / f"{self.owner}.{secrets.token_hex(4)}"
-        slots = self.policy.parallel or os.cpu_count() or 1
-        with environment.slot(self.store.folder / "tests", slots, self.check_wanted):
-            try:
-                place = self._place(tree, folder, prepared, variables)
+            with self.sandbox.checkout(tree) as checkout:
+                place = checkout.place
                 tracked = _reports(place.checkout)
-                done = isolation.run(
-                    command, place, self.policy.sandbox, self.policy.timeout_s, self.check_wanted
-                )
+                done = checkout.run(command)
                 reports = sorted(place.reports.glob("*.xml")) or sorted(_reports(place.checkout) - tracked)
                 found = read_results(done.output, reports, place.checkout)
-            finally:
-                environment.remove(folder)
-        passed, failed = (tuple(redact(n, variables) for n in ns) for ns in (found.passed, found.failed))
-        results, output = TestResults(found.ran, passed, failed), redact(done.output, variables)
-        return SuiteRun(_ending(done, found), done.code, output, done.seconds, sandboxed, results)
+        except environment.SetupFailed as error:
+            return SuiteRun("cannot_start", None, str(error), 0, sandboxed, TestResults())
+        passed, failed = (tuple(map(checkout.redact, names)) for names in (found.passed, found.failed))
+        results = TestResults(found.ran, passed, failed)
+        return SuiteRun(_ending(done, found), done.code, done.output, done.seconds, sandboxed, results)
 
     def run_once(self, tree: str, command: str, *, afresh: bool = False) -> SuiteRun:
         """For a base: the run is kept for every task, until something that it depended on changes."""
-        policy, repo = self.policy, self.store.repo
+        policy, store, repo = self.sandbox.policy, self.sandbox.store, self.sandbox.store.repo
         installed = (
-            [] if policy.setup else dependencies.contents(dependencies.borrowed(repo, self.store.files(tree)))
+            [] if policy.setup else dependencies.contents(dependencies.borrowed(repo, store.files(tree)))
         )
-        key = (tree, command, policy.setup or "", policy.network, isolation.is_sandboxed(policy.sandbox))
+        key = (tree, command, policy.setup or "", policy.network, self.sandbox.isolates)
         outside = (installed, granted_variables(policy, repo), toolchains.search_path())
-        path = self.store.folder / "baselines" / sha256(ascii((key, outside)).encode()).hexdigest()[:24]
-        with environment.slot(path, 1, self.check_wanted):
+        path = store.folder / "baselines" / sha256(ascii((key, outside)).encode()).hexdigest()[:24]
+        with environment.slot(path, 1, self.sandbox.check_wanted):
             if afresh:
                 path.unlink(missing_ok=True)
             try:
@@ -96,45 +77,11 @@ class Suite:
                 atomic.replace(path, msgspec.json.encode(run), sync=False)
             return run
 
-    def with_lock_files(self, base: str, tree: str) -> str:
-        """`tree`, with the lock files that `setup` writes for its changed manifests."""
-        changed = [file.path for file in self.store.changes(base, tree)] if self.policy.setup else []
-        try:
-            prepared = self._prepared(tree) if any(map(_is_manifest_or_lock, changed)) else None
-        except environment.SetupFailed:
-            return tree  # The test run that follows reports it.
-        return environment.with_lock_files(prepared, self.store, tree, self.policy) if prepared else tree
-
-    def _prepared(self, tree: str) -> Path | None:
-        if not self.policy.setup:
-            return None
-        return environment.prepared(self.store, tree, self.policy, self.board.root, self.check_wanted)
-
-    def _place(
-        self, tree: str, folder: Path, prepared: Path | None, variables: dict[str, str]
-    ) -> isolation.Place:
-        self.store.export(tree, folder / "checkout")
-        files = self.store.files(tree)
-        if prepared:
-            lent = dependencies.submodules(self.store.repo, files)
-            lent |= environment.copy_outputs(folder / "checkout", prepared)
-        else:
-            lent = dependencies.borrowed(self.store.repo, files)
-            dependencies.copy_version_files(self.store.repo, files, folder / "checkout")
-        home = self.store.folder / "home" if prepared else None
-        return isolation.Place(
-            folder, self.store.repo, self.board.root, lent, home, variables, self.policy.network
-        )
-
 
 def lacks_dependencies(run: SuiteRun) -> bool:
     """Whether nothing passed, and the likely cause is a package that is not installed."""
     nothing = run.ending == "failed" and (none_passed(run.results) or not run.results.ran)
     return run.ending == "cannot_start" or (nothing and bool(_NO_PACKAGE.search(run.output)))
-
-
-def _is_manifest_or_lock(path: str) -> bool:
-    return paths.is_manifest(path) or paths.is_lock(path)
 
 
 def _reports(checkout: Path) -> set[Path]:

@@ -10,7 +10,7 @@ from schemas.base import Lang, Work
 from schemas.outcomes import Analyzed, Failed, Inspected, Synthesized
 from schemas.replies import Analysis, Synthesis, Verdict
 from schemas.review import DiffPart, Gap, NotReviewed, Outline, Review, Subject
-from schemas.work import ROLE_OF
+from schemas.roles import ROLE_OF
 
 
 def empty(lang: Lang) -> Review:
@@ -42,7 +42,7 @@ def assemble(task: TaskRecord, subject: Subject) -> Review:
     missed = {gap.file for gap in failed}
     notes = {
         "off_head": any(isinstance(end, Inspected) and not end.at_head for end in state.panel.values()),
-        "small_model": bool(subject.parts) and state.models.backend == "local",
+        "small_model": bool(subject.parts) and state.models.tests_decide,
     }
     return Review(
         complete=not failed and all(gap.reason != "no_content" for gap in gaps),

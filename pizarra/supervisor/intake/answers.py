@@ -2,9 +2,9 @@
 
 from difflib import SequenceMatcher
 
-from agents.gates.order import parse_order
+from agents.gates.order import agrees, parse_order
 from blackboard.text import typed_text
-from pizarra.flow.state import End, Follow, Publish, Wait
+from pizarra.flow.state import Ask, End, Follow, Publish, Wait
 from pizarra.supervisor.intake.submission import Arrival
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import dollars
@@ -63,8 +63,10 @@ def to_event(task: TaskRecord, answer: Answer, arrival: Arrival, by: str) -> Ans
         return Accepted(*origin, asked.seq)
     budget = None if answer.budget_usd is None else dollars(answer.budget_usd)
     if asked is None:
-        return Answered(*origin, None, "", budget)
-    return Answered(*origin, asked.seq, answer.text, budget, _order(task, asked, answer.text))
+        return Answered(*origin, None, "", budget, approved=False)
+    order = _order(task, asked, answer.text)
+    approved = isinstance(asked.cause, Ask) and asked.cause.waiting_for == "approval" and agrees(answer.text)
+    return Answered(*origin, asked.seq, answer.text, budget, order, approved)
 
 
 def written_in(task: TaskRecord, answer: Answer, body: str) -> str:

@@ -56,7 +56,7 @@ def branches(repo: Path) -> list[str]:
     return line(listing).splitlines()
 
 
-def store(board: Board, task_id: str, repo: Path, source: Source, small: bool) -> Subject:
+def store(board: Board, task_id: str, repo: Path, source: Source, room: int) -> Subject:
     files = read_diff(source.diff)
     try:
         attributes = line(git(repo, "cat-file", "blob", f"{source.base}:.gitattributes"))
@@ -64,7 +64,6 @@ def store(board: Board, task_id: str, repo: Path, source: Source, small: bool) -
         attributes = ""
     ruled = list(zip(files, skipping.rules_for(files, attributes), strict=True))
     outline = Outline(tuple(parts.outlined(file, rule) for file, rule in ruled))
-    room = parts.SMALL_PART_CHARS if small else parts.PART_CHARS
     cut = parts.cut([file for file, rule in ruled if not rule], room)
     return Subject(
         diff=artifacts.save(board, task_id, DIFF_NAME, source.diff),

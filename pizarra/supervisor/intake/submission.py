@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from agents.gates.language import detect
+from agents.model.profiles import PROFILES, profile_name
 from agents.workspace.git import paths, repository
 from blackboard import artifacts
 from blackboard.board import Board
 from blackboard.config import repo_config
 from blackboard.home import expanded
 from blackboard.inbox import DIFF_SUFFIXES, read_whole
+from pizarra.flow.lifecycle import FLOW
 from pizarra.supervisor.intake import review_subject
 from pizarra.supervisor.intake.review_request import named_range
 from pizarra.tasks.settings import Settings, dollars, test_policy
@@ -54,7 +56,8 @@ def submitted(
     start = task.base or repo_config(config, repo).base
     source = _to_review(task, repo, start, diff)
     base = source.base if source else repository.resolve_base(repo, start or "HEAD")
-    review = review_subject.store(board, task_id, repo, source, config.backend == "local") if source else None
+    room = PROFILES[profile_name(settings.models)].part_chars
+    review = review_subject.store(board, task_id, repo, source, room) if source else None
     return Submitted(
         ticket=arrival.ticket,
         by=one_line(task.by or repository.person(repo, arrival.owner))[:200],
@@ -73,6 +76,8 @@ def submitted(
         models=settings.models,
         tests=test_policy(config, repo, task.test),
         review=review,
+        flow=FLOW,
+        kind="review" if review else "change",
     )
 
 

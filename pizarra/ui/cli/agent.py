@@ -10,7 +10,6 @@ import os
 import socket
 from contextlib import suppress
 from pathlib import Path
-from typing import get_args
 
 from agents.process import serve
 from blackboard.board import open_board
@@ -18,11 +17,11 @@ from blackboard.config import load_config
 from blackboard.home import expanded
 from blackboard.transport import open_queue
 from pizarra.text.escape import terminal
-from schemas.base import Role
+from schemas.roles import AGENTS
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("role", choices=get_args(Role), metavar="ROLE", help=", ".join(get_args(Role)))
+    parser.add_argument("role", choices=AGENTS, metavar="ROLE", help=", ".join(AGENTS))
     parser.add_argument("--slots", type=int, metavar="N", help="steps at a time, with a broker (`parallel`)")
     parser.add_argument("--work", type=Path, metavar="DIR", help="a local folder for checkouts and caches")
 

@@ -5,11 +5,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from agents.model.credentials import has_credentials
 from agents.workspace.git import repository
 from blackboard import atomic
 from blackboard.board import Board
-from blackboard.config import load_config
 from blackboard.lock import take_board
 from pizarra.supervisor.loop import Options
 from pizarra.tasks.settings import Settings
@@ -27,7 +25,7 @@ _BUG, _VAGUE, _BUNDLE = "fix-total", "mejora-la-tienda", "three-things"
 def demonstrate(board: Board, backend: Backend | None) -> int:
     """0 if the bug is fixed. The other two tasks are meant to stop at the gates."""
     take_board(board).release()
-    if not backend and load_config(board).backend == "anthropic" and not has_credentials():
+    if not backend and not Settings(board).provider.has_credentials():
         print("There is no Anthropic key, so the demo uses the embedded model.")
         backend = "local"
     settings = Settings(board, backend)

@@ -9,7 +9,6 @@ import secrets
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
-from typing import get_args
 
 from agents.model.local.fetch import check_extra
 from agents.workspace.git import repository
@@ -25,8 +24,8 @@ from blackboard.transport import open_queue
 from pizarra.supervisor.loop import check_credentials
 from pizarra.tasks.settings import Settings
 from pizarra.text.escape import terminal
-from schemas.base import Role
 from schemas.errors import PizarraError
+from schemas.roles import AGENTS
 
 _OLDEST_GIT = (2, 36)
 _LEAST_FREE_BYTES = 100_000_000
@@ -82,7 +81,7 @@ def _config(board: Board) -> str:
 def _models(board: Board) -> str:
     settings = Settings(board)
     check_credentials(board, settings)
-    if settings.config.backend == "local":
+    if settings.provider.embedded:
         check_extra()
     return f"{settings.config.backend}: {', '.join(dict.fromkeys(settings.models.roles.values()))}"
 
@@ -106,7 +105,7 @@ def _workers(board: Board) -> str:
             raise PizarraError(f"{name} has the board at {root}; every host must mount it at the same path")
     served = {name.partition("@")[0] for name in workers}
     # Before the supervisor starts, only the roles that it leaves to others can have a worker.
-    due = get_args(Role) if is_supervised(board) else load_config(board).remote_roles
+    due = AGENTS if is_supervised(board) else load_config(board).remote_roles
     if missing := [role for role in due if role not in served]:
         advice = f"run `pizarra agent {missing[0]}` on a host that mounts this board"
         raise PizarraError(f"no worker for {', '.join(missing)}; {advice}")

@@ -16,6 +16,7 @@ from agents.workspace.git import repository
 from agents.workspace.git.draft import Draft
 from agents.workspace.git.store import Store
 from agents.workspace.sandbox import dependencies, isolation
+from agents.workspace.sandbox.checkout import Sandbox
 from agents.workspace.testing.detect import detect_setup, detect_test, install_command
 from agents.workspace.testing.results import is_among
 from agents.workspace.testing.suite import Suite, SuiteRun, lacks_dependencies
@@ -60,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
 
     def attempt() -> SuiteRun:
         policy = replace(test_policy(config, repo, test), setup=setup)
-        return Suite(board, store, policy, "init", lambda: None).run_once(tree, test, afresh=True)
+        return Suite(Sandbox(board, store, policy, "init", lambda: None)).run_once(tree, test, afresh=True)
 
     tried = attempt()
     if setup is None and lacks_dependencies(tried) and (setup := install_command(base)):

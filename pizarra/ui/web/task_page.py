@@ -28,7 +28,8 @@ from pizarra.ui.web.site import page, site_of, unchanged, version_of
 from schemas.base import Ref
 from schemas.calls import Call
 from schemas.errors import PizarraError
-from schemas.replies import Plan, Verdict
+from schemas.plan import Plan
+from schemas.replies import Verdict
 from schemas.trail import Asked, Escalated
 
 # Costs, parts and the audit can change with no new entry, so an open page is also redrawn this often.

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.gates.evaluate import evaluate
-from agents.gates.order import parse_order
+from agents.gates.order import agrees, parse_order
 from agents.gates.scope import find_parts
 
 THREE = ("Add dark mode", "Fix the CSV export", "Upgrade Django")
@@ -97,3 +97,17 @@ def test_an_answer_that_is_no_order_is_refused(answer):
 @given(st.permutations(range(1, 8)), st.sampled_from([", ", " ", " y ", " then "]))
 def test_any_permutation_is_read_back(order, separator):
     assert parse_order(separator.join(map(str, order)), 7) == tuple(order)
+
+
+@pytest.mark.parametrize(
+    "text", ["yes", "Sí.", "dale", "yes please", "ok, go ahead", "de acuerdo", "approved"]
+)
+def test_the_same_words_confirm_a_split_and_approve_a_plan(text):
+    assert (parse_order(text, 2), agrees(text)) == ((1, 2), True)
+
+
+@pytest.mark.parametrize(
+    "text", ["no", "not ok", "yes, but keep the tests", "is that ok?", "do that part", "", "ok 2"]
+)
+def test_a_doubt_or_a_condition_is_no_agreement(text):
+    assert not agrees(text)

@@ -37,7 +37,7 @@ def test_the_local_backend_is_free_returns_whole_files_and_has_no_second_opinion
     assert model_policy(config).tests_decide
     assert model_access(config, "reflexive", "http://127.0.0.1:1/v1") is None
     builder = model_access(config, "builder", "http://127.0.0.1:1/v1")
-    assert (builder.whole_files, builder.price.output) == (True, 0)
+    assert (builder.profile, builder.price.output) == ("embedded", 0)
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ def test_setup_runs_again_only_when_what_it_installs_from_changes(bench, world, 
         return bench.run("cat deps/runs deps/list", edits).output.split()
 
     assert seen({}) == seen({"calc.py": FIXED}) == ["1", "b"]
-    tree = bench.suite().with_lock_files(bench.base, bench.edited({"requirements.txt": "b\na\n"}))
+    tree = bench.suite().sandbox.with_lock_files(bench.base, bench.edited({"requirements.txt": "b\na\n"}))
     assert bench.store.read(bench.store.files(tree)["uv.lock"]) == b"a\nb\n"
     assert bench.suite().run(tree, "cat deps/runs deps/list").output.split() == ["2", "b", "a"]
     assert seen({"fast.c": "2"}) == ["3", "b"]

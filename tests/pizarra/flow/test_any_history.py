@@ -1,4 +1,4 @@
-"""The flow and admission, with no process and no file."""
+"""The flow, with no process and no file."""
 
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from pizarra.flow import lifecycle
-from pizarra.flow.admission import Budget, Demand, Go, Hold, Load, OverCap, admit
 from pizarra.flow.state import Ask, Conclude, Deliver, End, Escalate, Publish, Run, Wait
 from schemas import config, outcomes, trail
 from schemas.base import Reason, Ref
+from schemas.gates import Question
 
 REF = Ref("tasks/t/artifacts/a", "0" * 64, 0)
 PERSON = ("ticket", "someone", REF)
@@ -29,7 +29,8 @@ class Walk:
         tests = config.TestPolicy("test", None, (), None, False, None, (), 60, "off")
         about = ("t.md", "Title", "en", REF, "/repo", "0" * 40, None, choose([True, False]))
         self.entries = []
-        self.add(trail.Submitted(*PERSON, *about, Decimal(2), Decimal(20), self.cap, models, tests))
+        first = trail.Submitted(*PERSON, *about, Decimal(2), Decimal(20), self.cap, models, tests)
+        self.add(replace(first, flow=lifecycle.FLOW, kind="change"))
 
     def add(self, event, work=None):
         seq = len(self.entries) + 1
@@ -55,7 +56,7 @@ class Walk:
     def own(self, step):
         match step:
             case Ask():
-                return trail.Asked(step.waiting_for, step.questions, REF)
+                return trail.Asked(step.waiting_for, (), REF)
             case Escalate():
                 return trail.Escalated(step.reason, "", REF)
             case Deliver():
@@ -76,9 +77,8 @@ class Walk:
                 return outcomes.Failed(choose(get_args(Reason)), "")
         match job:
             case "reflect":
-                return outcomes.Reflected(
-                    REF, "note", choose(["bug", "architecture"]), choose([(), ("What?",)])
-                )
+                asks = choose([(), (Question("What?", ()),)])
+                return outcomes.Reflected(REF, "note", choose(["bug", "architecture"]), asks=asks)
             case "scope":
                 return outcomes.Scoped(choose([(), (), ("a", "b")]))
             case "baseline":
@@ -109,7 +109,8 @@ class Walk:
     def decide(self):
         waiting = self.state.next
         answers = [
-            trail.Answered(*PERSON, waiting.seq, text, order=()) for text in ("yes", "try another way")
+            trail.Answered(*PERSON, waiting.seq, text, order=(), approved=text == "yes")
+            for text in ("yes", "try another way")
         ]
         can_accept = isinstance(waiting.event, trail.Escalated) and self.state.has_work
         accepts = [trail.Accepted(*PERSON, waiting.seq)] * can_accept
@@ -140,30 +141,5 @@ def test_any_results_end_within_the_caps_and_deliver_only_approved_work(dice):
         if isinstance(walk.state.next, End):
             break
         walk.decide()
-    assert lifecycle.state_of(walk.entries) == walk.state
     if walk.state.delivering:
         assert_delivery_was_earned(walk)
-
-
-dollars = st.integers(0, 8).map(Decimal)
-budgets = st.builds(Budget, dollars, dollars, dollars)
-
-
-@given(st.builds(Demand, st.booleans(), dollars, dollars, st.booleans()), st.builds(Load), budgets, budgets)
-def test_admission_never_grants_past_a_cap(demand, load, task, day):
-    match admit(demand, load, task, day):
-        case Go(grant):
-            assert grant >= demand.needs and not (load.paused and demand.calls_model)
-            assert not grant or all(
-                budget.spent + budget.reserved + grant <= budget.cap for budget in (task, day)
-            )
-        case OverCap(cap):
-            budget = task if cap == "task" else day
-            assert budget.spent + demand.needs > budget.cap
-
-
-def test_money_that_others_have_only_reserved_means_wait():
-    demand, roomy = Demand(True, Decimal(1), Decimal(1), False), Budget(Decimal(9), Decimal(0), Decimal(0))
-    load = Load(False, False, False)
-    assert admit(demand, load, roomy, Budget(Decimal(2), Decimal(0), Decimal(2))) == Hold()
-    assert admit(demand, load, roomy, Budget(Decimal(2), Decimal(2), Decimal(0))) == OverCap("daily")

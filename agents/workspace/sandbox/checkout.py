@@ -1,0 +1,89 @@
+"""A sandboxed checkout of a tree, with its dependencies: the one place in which a model's code runs."""
+
+import os
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from agents.workspace.git import paths
+from agents.workspace.git.store import Store
+from agents.workspace.sandbox import dependencies, environment, isolation
+from agents.workspace.sandbox.process import Finished
+from agents.workspace.sandbox.variables import granted_variables, redact
+from blackboard.board import Board
+from schemas.config import TestPolicy
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """Makes checkouts under one repository's settings. `owner` starts the name of each one's folder."""
+
+    board: Board
+    store: Store
+    policy: TestPolicy
+    owner: str
+    check_wanted: Callable[[], None]
+
+    @property
+    def isolates(self) -> bool:
+        return isolation.is_sandboxed(self.policy.sandbox)
+
+    @contextmanager
+    def checkout(self, tree: str) -> Iterator["Checkout"]:
+        """Waits for a free slot, and deletes the checkout afterwards. It may raise SetupFailed."""
+        variables = granted_variables(self.policy, self.store.repo)
+        prepared = self._prepared(tree)
+        folder = self.board.work / "checkouts" / f"{self.owner}.{secrets.token_hex(4)}"
+        slots = self.policy.parallel or os.cpu_count() or 1
+        with environment.slot(self.store.folder / "tests", slots, self.check_wanted):
+            try:
+                yield Checkout(self, self._place(tree, folder, prepared, variables))
+            finally:
+                environment.remove(folder)
+
+    def with_lock_files(self, base: str, tree: str) -> str:
+        """`tree`, with the lock files that `setup` writes for its changed manifests."""
+        changed = [file.path for file in self.store.changes(base, tree)] if self.policy.setup else []
+        if not any(paths.is_manifest(path) or paths.is_lock(path) for path in changed):
+            return tree
+        try:
+            prepared = self._prepared(tree)
+        except environment.SetupFailed:
+            return tree  # The test run that follows reports it.
+        assert prepared
+        return environment.with_lock_files(prepared, self.store, tree, self.policy)
+
+    def _prepared(self, tree: str) -> Path | None:
+        if not self.policy.setup:
+            return None
+        return environment.prepared(self.store, tree, self.policy, self.board.root, self.check_wanted)
+
+    def _place(
+        self, tree: str, folder: Path, prepared: Path | None, variables: dict[str, str]
+    ) -> isolation.Place:
+        repo, files = self.store.repo, self.store.files(tree)
+        self.store.export(tree, folder / "checkout")
+        if prepared:
+            lent = dependencies.submodules(repo, files)
+            lent |= environment.copy_outputs(folder / "checkout", prepared)
+        else:
+            lent = dependencies.borrowed(repo, files)
+            dependencies.copy_version_files(repo, files, folder / "checkout")
+        home = self.store.folder / "home" if prepared else None
+        return isolation.Place(folder, repo, self.board.root, lent, home, variables, self.policy.network)
+
+
+@dataclass(frozen=True)
+class Checkout:
+    sandbox: Sandbox
+    place: isolation.Place
+
+    def run(self, command: str) -> Finished:
+        policy = self.sandbox.policy
+        done = isolation.run(command, self.place, policy.sandbox, policy.timeout_s, self.sandbox.check_wanted)
+        return replace(done, output=self.redact(done.output))
+
+    def redact(self, text: str) -> str:
+        return redact(text, self.place.variables)
