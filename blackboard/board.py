@@ -32,9 +32,14 @@ class Board:
         self.memory = root / "memory.md"
         self.pause_notice = self.needs_you / "_paused.md"
         self.supervisor_lock = self.queues / "supervisor.lock"
+        # Held from counting the day's money until a grant or an intent has taken some of it.
+        self.money_lock = self.queues / "money.lock"
 
     def notice(self, task_id: str) -> Path:
         return self.needs_you / f"{task_id}.md"
+
+    def fault(self, task_id: str) -> Path:
+        return self.index / "faults" / f"{task_id}.json"
 
     def artifacts(self, task_id: str) -> Path:
         return self.tasks / task_id / "artifacts"

@@ -58,10 +58,10 @@ def curation_calls(board: Board) -> list[Call]:
     return [call for folder in folders for call in CurationFiles(board, folder.name).calls()]
 
 
-def curations_stamp(board: Board) -> tuple[int, ...]:
+def curations_stamp(board: Board) -> tuple[str, int]:
     """Changes when the newest curation gains a file."""
     newest = max((board.root / FOLDER).glob("curation-*"), default=None)
-    return (newest.stat().st_mtime_ns,) if newest else ()
+    return (newest.name, len(list(newest.glob("*.json")))) if newest else ("", 0)
 
 
 def _read_all(board: Board, pattern: str, kind: type[codec.M]) -> list[codec.M]:

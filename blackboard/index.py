@@ -1,7 +1,8 @@
 """Which tasks are open, and which ended each day, so that start-up and `status` need not read all history.
 
 `index/open/ID` marks an open task. `index/ended/DAY` has a line for each task that ended that day, with what
-it spent that day. The folder can be deleted: every task then counts as open until the supervisor has seen it.
+it spent that day, or "?" if a call still had no reply. The folder can be deleted: every task then counts as
+open until the supervisor has seen it.
 """
 
 import os
@@ -11,7 +12,7 @@ from decimal import Decimal
 from blackboard import atomic
 from blackboard.board import Board
 
-_LINE = re.compile(r"^(\S+) (\d+\.\d+);$", re.MULTILINE)
+_LINE = re.compile(r"^(\S+) (\d+\.\d+|\?);$", re.MULTILINE)
 
 
 class Index:
@@ -41,10 +42,11 @@ class Index:
         (self._open / task_id).touch()
         atomic.sync_folder(self._open)
 
-    def mark_ended(self, task_id: str, day: str, spent_that_day: Decimal) -> None:
+    def mark_ended(self, task_id: str, day: str, spent_that_day: Decimal | None) -> None:
+        usd = "?" if spent_that_day is None else f"{spent_that_day:.10f}"
         with (self._ended / day).open("a") as file:
             # The leading newline keeps a torn earlier line from swallowing this one.
-            file.write(f"\n{task_id} {spent_that_day:.10f};")
+            file.write(f"\n{task_id} {usd};")
             file.flush()
             os.fsync(file.fileno())
         atomic.sync_folder(self._ended)
@@ -53,10 +55,10 @@ class Index:
     def forget(self, task_id: str) -> None:
         (self._open / task_id).unlink(missing_ok=True)
 
-    def ended_on(self, day: str) -> dict[str, Decimal]:
+    def ended_on(self, day: str) -> dict[str, Decimal | None]:
         path = self._ended / day
         text = path.read_text(errors="replace") if path.exists() else ""
-        return {task_id: Decimal(usd) for task_id, usd in _LINE.findall(text)}
+        return {task_id: None if usd == "?" else Decimal(usd) for task_id, usd in _LINE.findall(text)}
 
     def ended_ids(self, limit: int | None = None) -> list[str]:
         """Newest first."""

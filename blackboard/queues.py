@@ -167,5 +167,18 @@ class FileQueue:
             return None
 
 
+def items_out(board: Board) -> Iterator[WorkItem]:
+    """The items that wait for an agent or are at work, on either kind of queue."""
+    # In the order in which an item is renamed, so that one that is taken meanwhile is not missed.
+    seen = set()
+    for suffix in ("json", "offered", "taken"):
+        for role in get_args(Role):
+            for path in (board.queues / role).glob(f"*.{suffix}"):
+                with suppress(FileNotFoundError, Invalid):
+                    if (item := codec.loads(WorkItem, path.read_bytes())).key not in seen:
+                        seen.add(item.key)
+                        yield item
+
+
 def _waiting(folder: Path) -> list[Path]:
     return [folder / name for name in sorted(os.listdir(folder)) if name.endswith(".json")]  # noqa: PTH208

@@ -34,6 +34,7 @@ ROOTS = (
     review.Outline,
     review.Review,
     trail.Entry,
+    trail.Fault,
     trail.Head,
     work.Result,
     work.WorkItem,

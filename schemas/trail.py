@@ -195,6 +195,12 @@ class Entry(Message, frozen=True):
     calls: tuple[Call, ...] = ()
 
 
+class Fault(Message, frozen=True):
+    """Why the supervisor cannot go on with a task. It is outside the trail, which may be what is at fault."""
+
+    cause: str
+
+
 class Head(Message, frozen=True):
     """The last entry, kept outside the trail so that a cut-off end shows."""
 

@@ -110,7 +110,7 @@ def make_server(board: Board) -> MCPServer[Any]:
             else:
                 queued, found = sorted(path.stem for path in board.inbox.glob("[!.]*")), summaries(board)
             tasks = [
-                msgspec.to_builtins(summary) | {"detail": summary.detail[:_MAX_DETAIL_CHARS]}
+                summary.printed() | {"detail": summary.detail[:_MAX_DETAIL_CHARS]}
                 for summary in found[-_MAX_TASKS:]
             ]
             return {

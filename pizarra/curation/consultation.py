@@ -4,7 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
+
+from filelock import FileLock
 
 from agents.gates.continuation import is_continuation
 from agents.model.access import model_access
@@ -12,11 +15,12 @@ from agents.model.providers import PROVIDERS
 from agents.roles import curator
 from blackboard import memory
 from blackboard.board import Board
-from blackboard.calls import task_calls, total
-from blackboard.curations import CurationFiles, curation_calls
-from blackboard.index import Index
+from blackboard.curations import CurationFiles
+from blackboard.queues import items_out
 from pizarra.curation.evidence import RecentWork
 from pizarra.curation.proposals import make, quote
+from pizarra.tasks.cost import daily
+from pizarra.tasks.listing import list_tasks
 from pizarra.tasks.settings import dollars
 from pizarra.text.redaction import redact
 from schemas.config import Config
@@ -88,14 +92,17 @@ def background(text: str, repo: Path | None, decided: Sequence[Decision]) -> dic
 def ask(
     board: Board, config: Config, model: ModelAccess, files: CurationFiles, record: dict[str, list[str]]
 ) -> tuple[Suggestion, ...]:
-    @contextmanager
-    def reserve(worst: Decimal) -> Iterator[None]:
-        left = max(Decimal(0), dollars(config.daily_budget_usd) - _spent_today(board))
-        if worst > left:
+    return curator.suggest(model, files, record, partial(reserve, board, dollars(config.daily_budget_usd)))
+
+
+@contextmanager
+def reserve(board: Board, cap: Decimal, worst: Decimal) -> Iterator[None]:
+    """Raises NoReply unless the day has room for `worst`. Inside, the supervisor grants nothing."""
+    _left_today(board, cap)  # Reads the call files now, so that the lock is held only for what is new.
+    with FileLock(board.money_lock, fallback_to_soft=False):
+        if worst > (left := _left_today(board, cap)):
             raise curator.NoReply(f"the call could cost ${worst:.4f}, and the daily cap has ${left:.4f} left")
         yield
-
-    return curator.suggest(model, files, record, reserve)
 
 
 def checked(suggestion: Suggestion, text: str, repo: Path | None) -> Proposal | None:
@@ -110,11 +117,11 @@ def checked(suggestion: Suggestion, text: str, repo: Path | None) -> Proposal | 
     return make("model", [suggestion.evidence], old=old, new=suggestion.text, repo=part)
 
 
-def _spent_today(board: Board) -> Decimal:
-    today, index = date.today().isoformat(), Index(board)
-    # The open ones first: a task that ends in between is then in both, not in neither.
-    at_work = {task_id: total(task_calls(board, task_id), today) for task_id in index.open_ids()}
-    return sum((index.ended_on(today) | at_work).values(), total(curation_calls(board), today))
+def _left_today(board: Board, cap: Decimal) -> Decimal:
+    # The grants first: by the time one leaves the queues, the calls that it paid for are on disk.
+    granted = sum(item.grant_usd for item in items_out(board))
+    today = date.today().isoformat()
+    return max(cap - granted - daily(board, list_tasks(board), [today])[today], Decimal(0))
 
 
 def _latest(lines: Sequence[str], room: int) -> list[str]:

@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from agents.workspace.git import paths
 from blackboard.clipping import clip
-from pizarra.flow.state import Ask, Escalate, State
+from pizarra.flow.state import Ask, Escalate, State, Wait
 from pizarra.tasks.record import TaskRecord
 from pizarra.text import escape
 from schemas.base import Lang
@@ -19,18 +19,24 @@ from schemas.calls import Call
 from schemas.gates import GateResult
 from schemas.plan import Plan
 from schemas.replies import Verdict
-from schemas.trail import Escalated
+from schemas.trail import Asked, Escalated, Fault
 
 
 def question(task: TaskRecord, step: Ask) -> str:
-    reflected = task.state.reflected
-    gate = task.read(reflected.result, GateResult) if reflected and not task.state.baselined else None
-    return _about(task, "question.md", [], step=step, gate=gate)
+    return _needs_you(task, _question(task, step, commands=True))
 
 
 def escalation(task: TaskRecord, step: Escalate, calls: list[Call]) -> str:
-    why = explanation(task.state, step, task.state.submitted.lang)
-    return _about(task, "escalation.md", calls, step=step, why=why)
+    return _needs_you(task, _escalation(task, step, calls, commands=True))
+
+
+def body(task: TaskRecord, wait: Wait, *, commands: bool) -> str:
+    """A notice for the screen. With `commands`, it also says how to answer from a shell."""
+    event = wait.event
+    if isinstance(event, Asked):
+        return _question(task, Ask(event.waiting_for, event.questions), commands)
+    step = Escalate(event.reason, cause(task, event)[1], event.cap, event.needs_usd)
+    return _escalation(task, step, list(task.listed_calls().values()), commands)
 
 
 def explanation(state: State, step: Escalate, lang: Lang) -> str:
@@ -45,12 +51,28 @@ def conclusion(task: TaskRecord, calls: list[Call]) -> str:
     return _about(task, "conclusion.md", calls)
 
 
-def halted(task_id: str, cause: str) -> str:
-    return _render("halted.md", "en", task_id=task_id, cause=cause)
+def halted(task_id: str, fault: Fault) -> str:
+    return _render("halted.md", "en", task_id=task_id, cause=fault.cause)
 
 
 def paused(cause: str) -> str:
     return _render("paused.md", "en", cause=cause)
+
+
+def _needs_you(task: TaskRecord, text: str) -> str:
+    """The file that a person can fill in and move to the inbox."""
+    return _render("needs_you.md", task.state.submitted.lang, task=task, body=text)
+
+
+def _question(task: TaskRecord, step: Ask, commands: bool) -> str:
+    reflected = task.state.reflected
+    gate = task.read(reflected.result, GateResult) if reflected and not task.state.baselined else None
+    return _about(task, "question.md", [], step=step, gate=gate, commands=commands)
+
+
+def _escalation(task: TaskRecord, step: Escalate, calls: list[Call], commands: bool) -> str:
+    why = explanation(task.state, step, task.state.submitted.lang)
+    return _about(task, "escalation.md", calls, step=step, why=why, commands=commands)
 
 
 def _about(task: TaskRecord, name: str, calls: list[Call], **values: object) -> str:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from agents.model import prices
 from agents.model.access import model_access
 from blackboard.heartbeat import StallClock
-from blackboard.queues import Queue
+from blackboard.queues import Queue, try_lock
 from pizarra.flow.admission import Budget, Demand, Go, Load, OverCap, admit
 from pizarra.flow.state import DiffReview, Escalate, Run, Wait
 from pizarra.flow.work_items import work_item
@@ -133,7 +133,15 @@ class Dispatcher:
         for work in step.works if isinstance(step, Run) else ():
             slot = slots.setdefault(work, Slot())
             if task.id in self._slots and not slot.item and time.monotonic() >= slot.not_before:
+                self._try_unless_curator_counts(task, work, slot)
+
+    def _try_unless_curator_counts(self, task: TaskRecord, work: Work, slot: Slot) -> None:
+        """It never waits for the lock: a `curate` that is suspended must not freeze the loop."""
+        if lock := try_lock(self._open.board.money_lock):
+            try:
                 self._try(task, work, slot)
+            finally:
+                lock.release()
 
     def _try(self, task: TaskRecord, work: Work, slot: Slot) -> None:
         open_tasks, role = self._open, ROLE_OF[work.job]

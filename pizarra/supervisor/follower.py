@@ -7,6 +7,7 @@ from blackboard.board import Board
 from blackboard.lock import AlreadyRunning, is_supervised
 from blackboard.trail import Trail
 from pizarra.flow.state import End, Follow, Wait
+from pizarra.reports import notices
 from pizarra.supervisor.loop import Options, supervise
 from pizarra.supervisor.open_tasks import Listener
 from pizarra.tasks.record import TaskRecord
@@ -49,8 +50,10 @@ class Follower:
             time.sleep(0 if supervised_once else _POLL_S)
 
     def _obstacle(self, task: TaskRecord | None) -> str:
+        if task and (fault := task.fault()):
+            return notices.halted(task.id, fault)
         try:
-            return (task and task.fault()) or self._board.pause_notice.read_text()
+            return self._board.pause_notice.read_text()
         except FileNotFoundError:
             return ""
 

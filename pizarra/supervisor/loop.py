@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -107,8 +107,7 @@ def _loop(
             for child in children:
                 child.revive()
             dispatcher.check_pulses()
-            with suppress(PizarraError, OSError):  # A damaged curation must not stop the board.
-                open_tasks.ledger.count_curator()
+            open_tasks.ledger.count_late_replies()
             dispatcher.resume_funded()
             open_tasks.retry_halted()
         dispatcher.send_ready()

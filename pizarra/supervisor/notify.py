@@ -13,13 +13,13 @@ import msgspec
 
 from agents.workspace.sandbox.process import run_bounded
 from blackboard.board import Board
-from blackboard.calls import total
 from pizarra.flow.state import End, Wait
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
+from pizarra.tasks.summary import Summary, summarise
 from pizarra.text.escape import one_line
 from schemas.errors import PizarraError
-from schemas.trail import Asked, Entry, Escalated
+from schemas.trail import Entry
 
 log = logging.getLogger("pizarra")
 
@@ -127,35 +127,31 @@ class Notifier:
 
 
 def _about(task: TaskRecord, entry: Entry) -> Notification | None:
-    state, event = task.state, entry.event
-    kind: Literal["waiting", "done", "cancelled"]
-    file: Path | None
-    branch = state.delivered.branch if state.delivered else None
-    if isinstance(state.next, End):
-        kind = state.next.state
-        file = task.board.outbox / f"{task.id}.md" if kind == "done" else None
-        words = f"is {kind}{f', on {branch}' if branch else ''}: {state.submitted.title}"
-    elif isinstance(state.next, Wait) and isinstance(event, Asked | Escalated):
-        kind, file, words = "waiting", task.board.notice(task.id), f"needs you: {_need(event)}"
-    else:
+    step = task.state.next
+    if not (isinstance(step, End) or (isinstance(step, Wait) and step.seq == entry.seq)):
         return None
-    escalated = event if isinstance(event, Escalated) else None
+    summary = summarise(task)
+    branch = task.state.delivered.branch if task.state.delivered else None
+    file: Path | None
+    if isinstance(step, End):
+        file = task.board.outbox / f"{task.id}.md" if step.state == "done" else None
+        words = f"is {step.state}{f', on {branch}' if branch else ''}: {summary.title}"
+    else:
+        file, words = task.board.notice(task.id), f"needs you: {_need(summary)}"
     return Notification(
-        event=kind,
+        event=step.state if isinstance(step, End) else "waiting",
         message=one_line(f"{task.id} {words}")[:_MESSAGE_CHARS],
         id=task.id,
-        title=state.submitted.title,
-        waiting_for=event.waiting_for if isinstance(event, Asked) else "escalation" if escalated else None,
-        reason=escalated.reason if escalated else None,
-        questions=event.questions if isinstance(event, Asked) else (),
+        title=summary.title,
+        waiting_for=summary.waiting_for,
+        reason=summary.reason,
+        questions=summary.questions,
         branch=branch,
-        cost_usd=float(total(list(task.listed_calls().values()))),
+        cost_usd=summary.cost_usd,
         file=str(file) if file else None,
     )
 
 
-def _need(event: Asked | Escalated) -> str:
-    if isinstance(event, Escalated):
-        return event.detail
-    others = "choose the order of its parts" if event.waiting_for == "split" else "approve its plan"
-    return " ".join(event.questions) or others
+def _need(task: Summary) -> str:
+    others = "choose the order of its parts" if task.waiting_for == "split" else "approve its plan"
+    return task.detail or " ".join(task.questions) or others

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import assert_never
 
 from agents.workspace.git.command import GitError
 from agents.workspace.sandbox import environment
@@ -17,9 +18,10 @@ from pizarra.supervisor import delivery, splits
 from pizarra.supervisor.ledger import Ledger
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
+from schemas import codec
 from schemas.base import Work
 from schemas.errors import PizarraError
-from schemas.trail import Asked, Entry, Escalated, Event, Submitted
+from schemas.trail import Asked, Entry, Escalated, Event, Fault, Submitted
 
 log = logging.getLogger("pizarra")
 
@@ -109,8 +111,10 @@ class OpenTasks:
             with suppress(PizarraError, OSError):
                 self.withdraw(task_id)
             with suppress(OSError):
+                fault = Fault(message)
+                atomic.replace(self.board.fault(task_id), codec.dumps(fault), sync=False)
                 atomic.replace(
-                    self.board.notice(task_id), notices.halted(task_id, message).encode(), sync=False
+                    self.board.notice(task_id), notices.halted(task_id, fault).encode(), sync=False
                 )
 
     def _load(self, task_id: str) -> TaskRecord | None:
@@ -141,6 +145,7 @@ class OpenTasks:
         with self.guard(task.id):
             while event := self._own_step(task):
                 self._append(task, SUPERVISOR, event)
+            self.board.fault(task.id).unlink(missing_ok=True)
             self.show_notice(task)
             if isinstance(task.state.next, Run):
                 self.ready[task.id] = task
@@ -171,11 +176,14 @@ class OpenTasks:
                     return delivery.publish(task, step, calls)
                 case Conclude():
                     return delivery.conclude(task, calls)
-                case Run():
+                case Run() | Wait():
                     return splits.cancellation(task, self.tasks)
+                case End():
+                    return None
+                case _:
+                    assert_never(step)
         except GitError as error:
             return self._escalated(task, Escalate("environment", str(error)))
-        return splits.cancellation(task, self.tasks) if isinstance(step, Wait) else None
 
     def _escalated(self, task: TaskRecord, step: Escalate) -> Escalated:
         notice = notices.escalation(task, step, self.ledger.calls(task.id))

@@ -1,7 +1,8 @@
-"""What was spent, summed from the files of the model calls."""
+"""What was spent. The files of the model calls are the source, and the index stands in for settled tasks."""
 
 import os
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
@@ -12,17 +13,81 @@ import msgspec
 
 from blackboard.board import Board
 from blackboard.calls import day_of, task_calls
-from blackboard.curations import curation_calls
+from blackboard.curations import curation_calls, curations_stamp
 from blackboard.index import Index
 from pizarra.tasks.listing import Listing
+from schemas.calls import Call
 from schemas.errors import PizarraError
 
 GROUPS = ("day", "task", "role", "model")
 _REMEMBERED = 100_000
+# No task's id has a space.
+_CURATOR = "the curator"
+
+
+class Spending:
+    """The dollars of each of `days`, which end today: the ended tasks, the Curator, and what is `count`ed."""
+
+    def __init__(self, board: Board, days: list[str]) -> None:
+        self.by_day = dict.fromkeys(days, Decimal(0))
+        # The ended tasks that have a call with no reply. It may yet come, and lower the cost.
+        self.unsettled: set[str] = set()
+        self._board = board
+        self._spenders: dict[str, dict[str, Decimal]] = {}
+        self._curated = ("", 0)
+        index = Index(board)
+        for day in days:
+            for task_id, usd in index.ended_on(day).items():
+                if usd is None:
+                    self.unsettled.add(task_id)
+                elif day == days[0] or _first_day(board, task_id) == day:
+                    self.count(task_id, {day: usd})
+                else:
+                    self.count(task_id, _at_rest(board, task_id, 0))
+        self.count_late_replies()
+        self.count_curator()
+
+    def count(self, spender: str, sums: dict[str, Decimal]) -> None:
+        """Replaces what was known of `spender`."""
+        before, self._spenders[spender] = self._spenders.get(spender, {}), sums
+        for day in before.keys() | sums.keys():
+            if day in self.by_day:
+                self.by_day[day] += sums.get(day, 0) - before.get(day, 0)
+
+    def count_late_replies(self) -> None:
+        for task_id in self.unsettled:
+            self.count(task_id, _current(self._board, task_id))
+
+    def count_curator(self) -> None:
+        with suppress(PizarraError, OSError):  # A damaged curation must not stop the board.
+            if (stamp := curations_stamp(self._board)) != self._curated:
+                self.count(_CURATOR, by_day(curation_calls(self._board)))
+                self._curated = stamp
+
+
+def by_day(calls: Iterable[Call]) -> dict[str, Decimal]:
+    sums: dict[str, Decimal] = defaultdict(Decimal)
+    for call in calls:
+        sums[day_of(call)] += call.cost_usd
+    return sums
+
+
+def is_settled(calls: Iterable[Call]) -> bool:
+    return all(call.state != "unconfirmed" for call in calls)
+
+
+def daily(board: Board, tasks: Listing, days: list[str]) -> dict[str, Decimal]:
+    """The whole board. `tasks` was listed earlier, so one that has ended since is still counted."""
+    spent = Spending(board, days)
+    for task_id, noticed in tasks.waiting.items():
+        spent.count(task_id, _at_rest(board, task_id, noticed))
+    for task_id in tasks.running:
+        spent.count(task_id, _current(board, task_id))
+    return spent.by_day
 
 
 def spending(board: Board, since: str = "") -> dict[str, dict[str, Decimal]]:
-    """For each of GROUPS, the dollars by name. `since` is a day, as YYYY-MM-DD."""
+    """For each of GROUPS, the dollars by name. The index has no roles or models, so every call is read."""
     sums: dict[str, dict[str, Decimal]] = {group: defaultdict(Decimal) for group in GROUPS}
     index = Index(board)
     earlier = (path.name for path in board.index.glob("ended/*") if path.name < since)
@@ -36,69 +101,32 @@ def spending(board: Board, since: str = "") -> dict[str, dict[str, Decimal]]:
     return {group: dict(sorted(found.items())) for group, found in sums.items()}
 
 
-def daily(board: Board, tasks: Listing, days: list[str]) -> dict[str, Decimal]:
-    """The same sums as `spending`, for `days` (the last of them today), with few files read.
-
-    The index has what a task spent on the day it ended. Only one that began earlier needs its trail read."""
-    sums = dict.fromkeys(days, Decimal(0))
-    open_ids = {*tasks.waiting, *tasks.running}
-    spent = [_at_rest(board, task_id, noticed) for task_id, noticed in tasks.waiting.items()]
-    spent += [_by_day(board, task_id) for task_id in tasks.running]
-    with suppress(PizarraError, OSError):
-        spent += [{day_of(call): call.cost_usd} for call in curation_calls(board)]
-    index = Index(board)
-    for day in days:
-        for task_id, usd in index.ended_on(day).items():
-            if task_id not in open_ids:
-                within_a_day = day == days[0] or _first_day(board, task_id) == day
-                spent.append({day: usd} if within_a_day else _listed(board, task_id))
-    for by_day in spent:
-        for day in by_day.keys() & sums.keys():
-            sums[day] += by_day[day]
-    return sums
+def _at_rest(board: Board, task_id: str, since: int) -> dict[str, Decimal]:
+    sums, settled = _read(board, task_id, ("at rest", since))
+    return sums if settled else _current(board, task_id)
 
 
-def _by_day(board: Board, task_id: str) -> dict[str, Decimal]:
-    sums: dict[str, Decimal] = defaultdict(Decimal)
-    # Most open tasks have made no call, and with thousands of them a Path for each is the main cost.
-    if os.access(f"{board.tasks}/{task_id}/artifacts/calls", os.F_OK):
-        try:
-            for call in task_calls(board, task_id):
-                sums[day_of(call)] += call.cost_usd
-        except (PizarraError, OSError):
-            pass  # One damaged task must not take the chart down. Its own page names the bad file.
-    return sums
+def _current(board: Board, task_id: str) -> dict[str, Decimal]:
+    """Call files are only ever added, so their number tells whether they must be read again."""
+    steps = os.walk(f"{board.tasks}/{task_id}/artifacts/calls")
+    files = sum(name.endswith(".json") for _, _, names in steps for name in names)
+    return _read(board, task_id, ("files", files))[0]
 
 
 @lru_cache(maxsize=_REMEMBERED)
-def _at_rest(board: Board, task_id: str, stamp: int) -> dict[str, Decimal]:
-    return _by_day(board, task_id)
-
-
-class _Charge(msgspec.Struct):
-    id: str
-    at: datetime
-    cost_usd: Decimal
+def _read(board: Board, task_id: str, stamp: tuple[str, int]) -> tuple[dict[str, Decimal], bool]:
+    # Most open tasks have made no call, and with thousands of them a Path for each is the main cost.
+    if not os.access(f"{board.tasks}/{task_id}/artifacts/calls", os.F_OK):
+        return {}, True
+    try:
+        calls = task_calls(board, task_id)
+    except (PizarraError, OSError):
+        return {}, False  # One damaged task must not take the board down. Its own page names the bad file.
+    return by_day(calls), is_settled(calls)
 
 
 class _Dated(msgspec.Struct):
-    """As much of an entry as a chart needs. Checking whole trails is the audit's job, and far slower."""
-
     at: datetime
-    calls: tuple[_Charge, ...] = ()
-
-
-@lru_cache(maxsize=_REMEMBERED)
-def _listed(board: Board, task_id: str) -> dict[str, Decimal]:
-    """By day, from an ended task's trail. The last listing of a call stands."""
-    charges: dict[str, _Charge] = {}
-    for path in sorted((board.tasks / task_id / "trail").glob("[0-9]*.json")):
-        with suppress(OSError, msgspec.DecodeError):
-            charges |= {call.id: call for call in msgspec.json.decode(path.read_bytes(), type=_Dated).calls}
-    sums: dict[str, Decimal] = defaultdict(Decimal)
-    for charge in charges.values():
-        sums[charge.at.astimezone().date().isoformat()] += charge.cost_usd
-    return sums
 
 
 @lru_cache(maxsize=_REMEMBERED)

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Literal
 
+from pizarra.flow.state import Follow, Run
 from pizarra.tasks.summary import Summary
-from schemas.trail import Entry
 
 Tone = Literal["waiting", "running", "good", "bad", "quiet"]
 STATES = ("waiting", "running", "done", "cancelled")
@@ -35,27 +35,20 @@ _STEPS = {
     "deliver": "Delivering",
     "publish": "Delivering",
 }
-_TONES: dict[str, Tone] = {
-    "asked": "waiting",
-    "escalated": "bad",
-    "failed": "bad",
-    "crashed": "bad",
-    "delivered": "good",
-    "concluded": "good",
-}
 
 
 def label(task: Summary) -> str:
-    if task.step == "damaged":
+    if task.trouble == "damaged":
         return "Damaged"
     if task.reason:
         return _REASONS.get(task.reason, words(task.reason))
     if task.state == "waiting":
         return _NEEDS.get(task.waiting_for or "", "Needs you")
     if task.state == "running":
-        if task.parts and task.step.startswith("part"):
-            return f"On part {task.step.partition('-')[0].removeprefix('part')}"
-        return _STEPS.get(task.step.partition(" + ")[0], words(task.step))
+        if isinstance(task.next, Follow):
+            return f"On part {task.parts_ended + 1}"
+        name = task.next.works[0].job if isinstance(task.next, Run) else task.step
+        return _STEPS.get(name, words(name))
     return "Delivered" if task.state == "done" and task.branch else words(task.state)
 
 
@@ -77,14 +70,6 @@ def note(task: Summary) -> str:
     if task.state == "running" and task.corrections:
         return f"Correction {task.corrections}"
     return task.branch or ""
-
-
-def entry_tone(entry: Entry) -> Tone:
-    if entry.kind in ("verified", "reviewed"):
-        result = getattr(entry.event, "result", None)
-        passed = result == "passed" or getattr(entry.event, "approved", False)
-        return "good" if passed else "quiet" if result == "untested" else "bad"
-    return _TONES.get(entry.kind, "quiet")
 
 
 def words(name: str) -> str:

@@ -60,7 +60,7 @@ def _summary(board: Board, task_id: str, stamp: int) -> Summary | None:
 
 
 def _unsettled(task: Summary) -> bool:
-    return task.state == "running" or task.step == "damaged"
+    return task.state == "running" or task.trouble is not None
 
 
 def _changed(path: str) -> int:

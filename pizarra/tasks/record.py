@@ -11,7 +11,7 @@ from schemas.base import Message, Ref, Work
 from schemas.calls import Call
 from schemas.errors import Damaged
 from schemas.inbox import Task
-from schemas.trail import Entry, Event
+from schemas.trail import Concluded, Delivered, Entry, Event, Fault
 
 
 class TaskRecord:
@@ -35,13 +35,17 @@ class TaskRecord:
     def request(self) -> Task:
         return self.read(self.state.submitted.request, Task)
 
-    def fault(self) -> str:
-        """The notice of a fault that has stopped the task. A question's notice opens with front matter."""
+    def fault(self) -> Fault | None:
+        path = self.board.fault(self.id)
         try:
-            notice = self.board.notice(self.id).read_text(errors="replace")
+            return artifacts.decode(path, path.read_bytes(), Fault)
         except FileNotFoundError:
-            return ""
-        return notice if notice.startswith(f"# {self.id} is stopped") else ""
+            return None
+
+    def report(self) -> str:
+        """Empty unless the task is done."""
+        last = self.trail.entries[-1].event
+        return self.text(last.report) if isinstance(last, Delivered | Concluded) else ""
 
     def listed_calls(self) -> dict[str, Call]:
         """A call is listed again when more is known of it; the last listing stands."""

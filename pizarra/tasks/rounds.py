@@ -23,17 +23,17 @@ def rounds(task: TaskRecord) -> list[Round]:
     found: list[Round] = []
     state = lifecycle.state_of(task.trail.entries[:1])
     for entry in task.trail.entries[1:]:
-        match event := entry.event:
-            case Edited():
-                if not found or found[-1].number != state.corrections:
-                    found.append(Round(state.corrections, event.change))
-                found[-1].change = event.change
-                found[-1].edits.append((entry.actor, event))
-            case Probed() if found:
-                found[-1].probed = event
-            case Verified() if found:
-                found[-1].verified, found[-1].change = event, event.change
-            case Reviewed() if found:
-                found[-1].reviewed = event
+        event = entry.event
+        if isinstance(event, Edited):
+            if not found or found[-1].number != state.corrections:
+                found.append(Round(state.corrections, event.change))
+            found[-1].change = event.change
+            found[-1].edits.append((entry.actor, event))
+        elif found and isinstance(event, Probed):
+            found[-1].probed = event
+        elif found and isinstance(event, Verified):
+            found[-1].verified, found[-1].change = event, event.change
+        elif found and isinstance(event, Reviewed):
+            found[-1].reviewed = event
         state = lifecycle.advance(state, entry)
     return found

@@ -1,18 +1,19 @@
-"""Where each task stands, as `status --json` prints it."""
+"""Where each task stands, for every view and notification."""
 
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Literal, assert_never
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
+from msgspec.structs import asdict, replace
 
 from blackboard.board import Board
 from blackboard.calls import task_calls, total
 from blackboard.index import Index
 from blackboard.trail import Trail
-from pizarra.flow.state import End, Follow, Run, Wait
+from pizarra.flow.state import Ask, Conclude, Deliver, Divide, End, Escalate, Follow, Next, Publish, Run, Wait
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import PizarraError
-from schemas.trail import Asked, Escalated
+from schemas.trail import Asked
 
 RECENT = 10
 
@@ -38,6 +39,14 @@ class Summary(Struct, frozen=True, kw_only=True):
     detail: str = ""
     submitted_at: datetime
     updated_at: datetime
+    next: Next | None = None
+    parts_ended: int = 0
+    trouble: Literal["halted", "damaged"] | None = None
+
+    def printed(self) -> dict[str, object]:
+        """As `status --json` has it."""
+        unprinted = ("next", "parts_ended", "trouble")
+        return {name: to_builtins(value) for name, value in asdict(self).items() if name not in unprinted}
 
 
 def summaries(board: Board, everything: bool = False) -> list[Summary]:
@@ -61,6 +70,7 @@ def load_summary(board: Board, task_id: str) -> Summary | None:
             waiting_for="escalation",
             reason="environment",
             step="damaged",
+            trouble="damaged",
             detail=str(error),
             submitted_at=now,
             updated_at=now,
@@ -75,28 +85,18 @@ def unread_summary(task_id: str) -> Summary:
 
 def summarise(task: TaskRecord) -> Summary:
     state, step = task.state, task.state.next
-    asked = step.event if isinstance(step, Wait) else None
-    escalated = asked if isinstance(asked, Escalated) else None
     # The trail lists a step's calls when the step ends; until then only their files show them.
     calls = list(task.listed_calls().values()) if step == End("done") else task_calls(task.board, task.id)
-    fault = "" if isinstance(step, End | Wait) else task.fault()
     # A split is as tested and as reviewed as all of its parts.
     makers = [TaskRecord.load(task.board, part.id).state for part in state.ended if part.commit] or [state]
     last_part = next((f"pizarra/{part.id}" for part in reversed(state.ended) if part.commit), None)
-    return Summary(
+    summary = Summary(
         id=task.id,
         source=state.submitted.source,
         parent=state.submitted.parent,
         repo=state.submitted.repo,
         base=state.submitted.base,
-        state=step.state if isinstance(step, End) else "waiting" if asked or fault else "running",
-        waiting_for=asked.waiting_for
-        if isinstance(asked, Asked)
-        else "escalation"
-        if asked or fault
-        else None,
-        reason=escalated.reason if escalated else "environment" if fault else None,
-        questions=asked.questions if isinstance(asked, Asked) else (),
+        state="running",
         parts=state.parts,
         corrections=state.corrections,
         cost_usd=float(total(calls)),
@@ -104,19 +104,33 @@ def summarise(task: TaskRecord) -> Summary:
         tested=all(maker.is_tested for maker in makers),
         reviewed=all(m.delivering.reviewed if m.delivering else m.is_approved for m in makers),
         title=state.submitted.title,
-        step=_step_name(task),
-        detail=escalated.detail if escalated else fault,
+        step=_step_name(step),
         submitted_at=task.trail.entries[0].at,
         updated_at=task.trail.entries[-1].at,
+        next=step,
+        parts_ended=len(state.ended),
     )
+    if isinstance(step, End):
+        return replace(summary, state=step.state)
+    waiting = replace(summary, state="waiting", waiting_for="escalation")
+    if isinstance(step, Wait):
+        if isinstance(step.event, Asked):
+            return replace(waiting, waiting_for=step.event.waiting_for, questions=step.event.questions)
+        return replace(waiting, reason=step.event.reason, detail=step.event.detail)
+    if fault := task.fault():
+        return replace(waiting, reason="environment", detail=fault.cause, trouble="halted")
+    return summary
 
 
-def _step_name(task: TaskRecord) -> str:
-    match step := task.state.next:
+def _step_name(step: Next) -> str:
+    match step:
         case Run():
             return " + ".join(dict.fromkeys(work.job for work in step.works))
         case Follow():
             return step.part.id
         case Wait() | End():
             return ""
-    return type(step).__name__.lower()
+        case Ask() | Escalate() | Divide() | Deliver() | Publish() | Conclude():
+            return type(step).__name__.lower()
+        case _:
+            assert_never(step)

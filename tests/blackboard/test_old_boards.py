@@ -7,6 +7,9 @@ import tarfile
 import pytest
 from filelock import FileLock
 
+from blackboard.board import open_board
+from pizarra.reports import notices
+from pizarra.tasks.record import TaskRecord
 from tests.fixtures.make_board import HOME
 from tests.support import script
 from tests.support.api import final
@@ -93,3 +96,12 @@ def test_a_board_from_before_the_release_opens_whole(world):
     world.run(code=3)
     assert world.status("escalated")["state"] == "cancelled"
     world.cli("audit")
+
+
+def test_what_a_released_board_asks_is_shown_as_its_notice_has_it(released):
+    for task_id in WAITING:
+        task = TaskRecord.load(open_board(released.board), task_id)
+        stored = released.notice(task_id).replace(str(HOME / "board"), str(released.board))
+        brief, whole = (notices.body(task, task.state.next, commands=flag) for flag in (False, True))
+        assert f"\n---\n\n{whole}\n" in stored and whole.startswith(brief)
+        assert "pizarra cancel" in whole and "pizarra cancel" not in brief

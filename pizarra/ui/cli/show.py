@@ -6,6 +6,7 @@ Example: pizarra show fix-total
 import argparse
 
 from blackboard.board import open_board
+from pizarra.flow.state import Wait
 from pizarra.supervisor.intake.post import find_task
 from pizarra.tasks import timeline
 from pizarra.tasks.record import TaskRecord
@@ -28,9 +29,9 @@ def run(args: argparse.Namespace) -> int:
         return 0
     for entry in task.trail.entries:
         print(timeline.line(entry))
-    last = task.trail.entries[-1].event
-    shown = getattr(last, "report", None) or getattr(last, "notice", None)
-    print(terminal(f"\n{task.text(shown) if shown else task.request.task}"))
+    step = task.state.next
+    shown = task.text(step.event.notice) if isinstance(step, Wait) else task.report()
+    print(terminal(f"\n{shown or task.request.task}"))
     if task.state.change:
         print(terminal(task.text(task.state.change.diff)))
     return 0

@@ -6,12 +6,10 @@ Example: pizarra status --json
 import argparse
 import json
 
-import msgspec
-
 from blackboard.board import Board, open_board
 from blackboard.inbox import find_unread, is_leftover
 from blackboard.lock import is_supervised
-from pizarra.tasks.labels import STATES
+from pizarra.tasks.labels import STATES, note
 from pizarra.tasks.summary import Summary, load_summary, summaries, unread_summary
 from pizarra.text.escape import one_line, terminal
 from pizarra.ui.terminal.plain import is_terminal
@@ -32,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         found = summaries(board, args.all)
     if args.json:
-        print(json.dumps(msgspec.to_builtins(found), indent=1))
+        print(json.dumps([task.printed() for task in found], indent=1))
         return 0
     found.sort(key=lambda task: STATES.index(task.state))
     if found and is_terminal():
@@ -53,7 +51,7 @@ def _note(task: Summary) -> str:
     if task.state == "waiting":
         return f"{task.reason}: {task.detail[:200]}" if task.reason else f"for {task.waiting_for}"
     if task.state == "done" and task.branch and not task.parts:
-        return task.branch + ", not tested" * (not task.tested) + ", not reviewed" * (not task.reviewed)
+        return note(task)
     return task.step or task.branch or task.title
 
 

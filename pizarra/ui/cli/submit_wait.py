@@ -9,6 +9,7 @@ from functools import partial
 from blackboard.board import Board
 from blackboard.lock import is_supervised
 from pizarra.flow.state import End, Wait
+from pizarra.reports import notices
 from pizarra.supervisor.follower import Follower
 from pizarra.supervisor.intake.post import post_answer, post_task
 from pizarra.supervisor.loop import check_credentials
@@ -62,7 +63,7 @@ def _settle(task: TaskRecord, waiting: Wait) -> bool:
 
 def _introduce(task: TaskRecord, waiting: Wait) -> Callable[[], Answer | None]:
     if not (is_terminal() and sys.stdin.isatty()):
-        print(terminal(task.text(waiting.event.notice).partition("\n---\n")[2].rpartition("\n## ")[0]))
+        print(terminal(notices.body(task, waiting, commands=True)))
         return partial(_read_line, task, waiting)
 
     from pizarra.ui.terminal import questions, screen
@@ -88,5 +89,5 @@ def _conclude(task: TaskRecord) -> None:
         console.print(task_view.heading(task))
         if task.state.delivered:
             console.print(f"Its report and diff: pizarra show {task.id}", style="quiet")
-        elif report := getattr(task.trail.entries[-1].event, "report", None):
-            console.print(screen.Report(task.text(report)))
+        elif report := task.report():
+            console.print(screen.Report(report))

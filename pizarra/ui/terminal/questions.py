@@ -8,6 +8,7 @@ from rich.panel import Panel
 from rich.text import Text
 
 from pizarra.flow.state import Wait
+from pizarra.reports import notices
 from pizarra.supervisor.intake.task_file import read_amount
 from pizarra.tasks import decision
 from pizarra.tasks.record import TaskRecord
@@ -23,8 +24,7 @@ def introduce(console: Console, task: TaskRecord, wait: Wait) -> None:
             Text.assemble(("\nBefore work goes on. ", "bold"), ("Enter skips a question.", "quiet"))
         )
         return
-    # The notice's last two sections say how to answer from elsewhere.
-    notice = task.text(wait.event.notice).rsplit("\n## ", 2)[0]
+    notice = notices.body(task, wait, commands=False)
     console.print(Panel(Report(notice), title=line(task.id), title_align="left", border_style="waiting"))
 
 

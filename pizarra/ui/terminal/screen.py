@@ -47,10 +47,10 @@ class _Block(CodeBlock):
 
 
 class Report:
-    """A notice or a report, without its front matter."""
+    """A notice or a report."""
 
     def __init__(self, markdown: str) -> None:
-        self._markdown = markdown.partition("\n---\n")[2] if markdown.startswith("---\n") else markdown
+        self._markdown = markdown
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         shown = Markdown(terminal(self._markdown), hyperlinks=False)

@@ -8,6 +8,8 @@ from rich.rule import Rule
 from rich.table import Column, Table
 from rich.text import Text
 
+from pizarra.flow.state import Wait
+from pizarra.reports import notices
 from pizarra.tasks import labels, timeline
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.summary import summarise
@@ -30,12 +32,10 @@ def tell(task: TaskRecord) -> Iterator[RenderableType]:
     for entry in task.trail.entries:
         steps.add_row(_stamp(entry), prose(timeline.describe(entry), "quiet"))
     yield from (steps, Rule(style="quiet"))
-    last = task.trail.entries[-1].event
-    written = getattr(last, "report", None) or getattr(last, "notice", None)
-    if written:
-        # A notice ends in an empty section, for those who answer in the file.
-        text = task.text(written)
-        yield Report(text.rpartition("\n## ")[0] if hasattr(last, "notice") else text)
+    if isinstance(task.state.next, Wait):
+        yield Report(notices.body(task, task.state.next, commands=True))
+    elif report := task.report():
+        yield Report(report)
     else:
         yield prose(task.request.task)
     if task.state.change and task.state.change.files:
@@ -64,7 +64,7 @@ def diff(text: str) -> Text:
 
 
 def _stamp(entry: Entry) -> Text:
-    tone = labels.entry_tone(entry)
+    tone = timeline.entry_tone(entry)
     return Text.assemble(
         (f"{entry.at.astimezone():%H:%M:%S} ", "quiet"),
         (f"{MARKS[tone]} ", tone),

@@ -67,7 +67,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    for function in (labels.label, labels.tone, labels.note, labels.entry_tone, labels.words):
+    for function in (labels.label, labels.tone, labels.note, timeline.entry_tone, labels.words):
         templates.filters[function.__name__] = function
     templates.filters.update(usd=labels.usd, ago=labels.ago, describe=timeline.describe, markdown=_markdown)
     return templates

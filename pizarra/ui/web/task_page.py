@@ -25,7 +25,6 @@ from pizarra.tasks.rounds import rounds
 from pizarra.tasks.summary import summarise
 from pizarra.ui.web.diff import parse_diff
 from pizarra.ui.web.site import page, site_of, unchanged, version_of
-from schemas.base import Ref
 from schemas.calls import Call
 from schemas.errors import PizarraError
 from schemas.plan import Plan
@@ -88,11 +87,10 @@ def id_in(request: Request) -> str:
 
 
 def _contents(task: TaskRecord) -> dict[str, object]:
-    state, entries = task.state, task.trail.entries
+    state = task.state
     wait = state.next if isinstance(state.next, Wait) else None
     asked = wait.event if wait else None
-    report = getattr(entries[-1].event, "report", None)
-    summary, notice = summarise(task), task.board.notice(task.id)
+    summary = summarise(task)
     return {
         "task": task,
         "state": state,
@@ -100,11 +98,10 @@ def _contents(task: TaskRecord) -> dict[str, object]:
         "wait": wait,
         "questions": decision.questions(task, asked) if isinstance(asked, Asked) else [],
         "cause": notices.cause(task, asked) if isinstance(asked, Escalated) else None,
-        "halted": summary.state == "running" and notice.exists(),
         "gate": decision.gate_result(task),
         "plan": task.read(state.planned.plan, Plan) if state.planned else None,
         "rounds": rounds(task),
-        "report": task.text(report) if isinstance(report, Ref) else "",
+        "report": task.report(),
         "parts": [(part, summary_of(task.board, part.id)) for part in state.children],
         "costs": _by_role(task_calls(task.board, task.id)),
         "merge": f"git -C {shlex.quote(summary.repo)} merge {summary.branch}",

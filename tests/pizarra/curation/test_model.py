@@ -1,16 +1,23 @@
-from datetime import date
+import threading
+from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import pytest
 
+from agents.roles.curator import NoReply
 from blackboard import history
 from blackboard.board import open_board
-from blackboard.curations import curation_calls, decisions
+from blackboard.calls import task_calls, total
+from blackboard.curations import curation_calls, decisions, new_curation
 from blackboard.index import Index
+from blackboard.queues import items_out
+from pizarra.curation.consultation import reserve
 from pizarra.curation.session import Session
+from schemas.calls import Intent
 from tests.pizarra.claude_code.transcripts import assistant, tool_result, user, write
+from tests.support import script
 from tests.support.api import Refuse, Say, final
-from tests.support.world import snapshot
+from tests.support.world import snapshot, until
 
 SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
@@ -139,3 +146,38 @@ def test_a_failing_model_leaves_the_rules_and_a_record(world, reply, cause, stat
 def test_the_embedded_model_is_not_asked(world):
     world.configure(backend="local")
     assert "rules alone: the embedded model" in propose(world)[0].account
+
+
+def test_the_curator_leaves_alone_what_the_supervisor_has_granted(world):
+    world.configure(daily_budget_usd=5)
+    may_reply = threading.Event()
+    world.roles["planner"] = lambda request: may_reply.wait(300) and script.plan()
+    world.submit()
+    world.start()
+    until(lambda: world.api.of("planner"))
+    board = open_board(world.board)
+    [item] = items_out(board)
+    left = 5 - item.grant_usd - total(task_calls(board, "fix"))
+    assert item.grant_usd > 0
+    with reserve(board, Decimal(5), left):
+        pass
+    with pytest.raises(NoReply, match="daily cap"), reserve(board, Decimal(5), left + Decimal("0.0001")):
+        pass
+    may_reply.set()
+
+
+def test_the_supervisor_grants_nothing_until_it_can_count_what_the_curator_reserves(world):
+    world.configure(daily_budget_usd=5)
+    board = open_board(world.board)
+    with reserve(board, Decimal(5), Decimal(5)):
+        world.submit()
+        world.start()
+        world.wait_for("submitted")
+        # The loop has come round again by the time it takes a second task.
+        world.wait_for("submitted", world.submit("later"))
+        assert not list(items_out(board)) and world.kinds() == ["submitted"]
+        now = datetime.now(UTC)
+        intent = Intent(now, "curator", "m", "0" * 12, Decimal(5))
+        new_curation(board, now).write("01-1.intent", intent)
+    world.wait_for("escalated")
+    assert world.trail()[-1]["event"]["cap"] == "daily" and not world.api.seen

@@ -1,7 +1,13 @@
 import json
+import threading
 from dataclasses import replace
+from datetime import date
 from decimal import Decimal
 
+from blackboard.board import open_board
+from pizarra.supervisor.ledger import Ledger
+from pizarra.tasks.cost import daily, spending
+from pizarra.tasks.listing import list_tasks
 from tests.support import script
 from tests.support.world import until
 
@@ -87,3 +93,24 @@ def test_cache_tokens_are_priced_and_prices_can_be_overridden(world):
 def test_a_paid_model_with_no_price_is_an_error(world):
     world.configure(models={"builder": "claude-unknown-9"})
     assert '[prices."claude-unknown-9"]' in world.run(code=1).stderr
+
+
+def test_a_reply_that_arrives_after_a_cancel_lowers_the_day_for_everyone(world):
+    world.configure(daily_budget_usd=0.6)
+    may_reply = threading.Event()
+    world.roles["planner"] = lambda request: may_reply.wait(300) and script.plan()
+    world.submit("first")
+    world.start()
+    until(lambda: world.api.of("planner"))
+    world.cli("cancel", "first")
+    world.wait_for("cancelled", "first")
+    world.submit()
+    world.wait_for("escalated")
+    board, today = open_board(world.board), date.today().isoformat()
+    worst = daily(board, list_tasks(board), [today])[today]
+    may_reply.set()
+    world.wait_for("delivered")
+    until(lambda: not list_tasks(board).running)
+    exact = spending(board)["day"][today]
+    assert exact < worst
+    assert daily(board, list_tasks(board), [today])[today] == Ledger(board).spent_today() == exact
