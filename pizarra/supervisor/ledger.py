@@ -43,9 +43,7 @@ class Ledger:
 
     def close(self, task_id: str, day: str) -> None:
         calls = self.calls(task_id)
-        if is_settled(calls):
-            Index(self._board).mark_ended(task_id, day, total(calls, day))
-        else:
-            Index(self._board).mark_ended(task_id, day, None)
+        Index(self._board).mark_ended(task_id, day, total(calls, day) if is_settled(calls) else None)
+        if not is_settled(calls):
             self._spending.unsettled.add(task_id)
         self._calls.pop(task_id, None)

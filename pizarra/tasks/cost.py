@@ -43,7 +43,7 @@ class Spending:
                 elif day == days[0] or _first_day(board, task_id) == day:
                     self.count(task_id, {day: usd})
                 else:
-                    self.count(task_id, _at_rest(board, task_id, 0))
+                    self.count(task_id, _listed(board, task_id))
         self.count_late_replies()
         self.count_curator()
 
@@ -125,8 +125,30 @@ def _read(board: Board, task_id: str, stamp: tuple[str, int]) -> tuple[dict[str,
     return by_day(calls), is_settled(calls)
 
 
-class _Dated(msgspec.Struct):
+class _Charge(msgspec.Struct):
+    id: str
     at: datetime
+    cost_usd: Decimal
+
+
+class _Dated(msgspec.Struct):
+    """As much of an entry as a chart needs. Checking whole trails is the audit's job, and far slower."""
+
+    at: datetime
+    calls: tuple[_Charge, ...] = ()
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _listed(board: Board, task_id: str) -> dict[str, Decimal]:
+    """By day, from an ended task's trail. The last listing of a call stands."""
+    charges: dict[str, _Charge] = {}
+    for path in sorted((board.tasks / task_id / "trail").glob("[0-9]*.json")):
+        with suppress(OSError, msgspec.DecodeError):
+            charges |= {call.id: call for call in msgspec.json.decode(path.read_bytes(), type=_Dated).calls}
+    sums: dict[str, Decimal] = defaultdict(Decimal)
+    for charge in charges.values():
+        sums[charge.at.astimezone().date().isoformat()] += charge.cost_usd
+    return sums
 
 
 @lru_cache(maxsize=_REMEMBERED)
