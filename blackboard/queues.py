@@ -172,7 +172,7 @@ def items_out(board: Board) -> Iterator[WorkItem]:
     # In the order in which an item is renamed, so that one that is taken meanwhile is not missed.
     seen = set()
     for suffix in ("json", "offered", "taken"):
-        for role in get_args(Role):
+        for role in AGENTS:
             for path in (board.queues / role).glob(f"*.{suffix}"):
                 with suppress(FileNotFoundError, Invalid):
                     if (item := codec.loads(WorkItem, path.read_bytes())).key not in seen:

@@ -12,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from agents.workspace.git import paths
 from blackboard.clipping import clip
 from pizarra.flow.state import Ask, Escalate, State, Wait
+from pizarra.tasks import decision
 from pizarra.tasks.record import TaskRecord
 from pizarra.text import escape
 from schemas.base import Lang
@@ -34,7 +35,7 @@ def body(task: TaskRecord, wait: Wait, *, commands: bool) -> str:
     """A notice for the screen. With `commands`, it also says how to answer from a shell."""
     event = wait.event
     if isinstance(event, Asked):
-        return _question(task, Ask(event.waiting_for, event.questions), commands)
+        return _question(task, Ask(event.waiting_for, tuple(decision.questions(task, event))), commands)
     step = Escalate(event.reason, cause(task, event)[1], event.cap, event.needs_usd)
     return _escalation(task, step, list(task.listed_calls().values()), commands)
 
