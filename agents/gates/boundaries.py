@@ -8,19 +8,13 @@ import numpy as np
 
 from agents.gates.clauses import ASIDE, SEQUENCE, WISH, Clause, Joint
 from agents.gates.model import Sample, Vectors
-from agents.gates.prose import phrases, word_set
+from agents.gates.prose import phrases, read_lists, word_set
 from agents.gates.relatedness import relatedness
 from agents.gates.smells import BUG
 from agents.gates.verbs import CHANGES, KIND_OF_VERB, KINDS
 
-_SMALL = word_set(
-    """
-    the a an to of for in on at by with from into and or is are be was it its that this these those we you
-    i our my should must can not no so as if when all any new please also then there have has need want
-    but up out now el la los las un una unos unas de del al en con por para que se es son esta este ese
-    esa lo le su sus mi y o si cuando hay debe nuevo nueva tambien como mas sin todo ya tiene
-    """
-)
+_LISTS = read_lists("boundaries")
+_SMALL = word_set(_LISTS["small"])
 _BACK = phrases(
     r"""
     it, its, them, they, their, those, these, that one, this, there, both, each, the
@@ -29,45 +23,18 @@ _BACK = phrases(
     \w{3,}[aei]r?(?:se)?l(?:o|a|os|as), hazl[oa]s?, ponl[oa]s?
     """
 )
-_CHORE = phrases(
-    r"""
-    tests?, specs?, regression, document\w*, docs, readme, changelog, imports, callers, call sites,
-    references, usages, migrations?, commit, push, pr, make sure, pruebas?, regresion, referencias,
-    llamadas, usos, migracion, asegurate
-    """
-)
-_CONDITION = phrases("when(?:ever)?, if, unless, on, after, once, cuando, si, al, tras, en caso")
-_SHOULD = phrases(
-    r"should(?:nt)?, must, needs?, ought, has to, debe\w*, (?:tiene|tienen|tendria) que, necesita"
-)
-_ASKED = phrases(
-    """
-    wants?, asked, asks, would like, d like, theyd, be (?:great|nice), quieren?, pid(?:e|en|io|ieron),
-    gustaria, estaria (?:bien|bueno|genial), faltan?
-    """
-)
-_NEGATIVE = phrases("dont, do not, never, no, not, nothing, doesnt, isnt, nunca, nada, sin")
-SEVERAL = phrases(
-    r"""
-    (?:two|three|four|five|\d|few|several|couple of)(?: \w+)?
-    (?:things|jobs|tasks|items|bugs|changes|requests|fixes), unrelated, todo list, wish ?list, backlog,
-    sprint, my list, both, all of these, pendientes, mi lista, todo esto,
-    (?:dos|tres|cuatro|cinco|\d|varias|varios|par de|cuantas)
-    (?:cosas|cositas|tareas|temas|cambios|pedidos|arreglos)
-    """
-)
+_CHORE = phrases(_LISTS["chore"])
+_CONDITION = phrases(_LISTS["condition"])
+_SHOULD = phrases(_LISTS["should"])
+_ASKED = phrases(_LISTS["asked"])
+_NEGATIVE = phrases(_LISTS["negative"])
+SEVERAL = phrases(_LISTS["several"])
 POINTS_AHEAD = phrases(
     r"the following, (?:of )?these(?: \w+)?$, l[oa]s? siguientes?, todo esto, est[oa]s \w+$"
 )
-_ONE_TASK = phrases(
-    r"""
-    steps?, reproduce, expected, actual, acceptance, criteria, requirements, rules, cases, scenarios,
-    describe the bug, pasos?, reproducir\w*, esperado, obtenido, aceptacion, criterios, requisitos,
-    reglas, casos, escenarios, you are an?, act as, eres una?, actua como, plan
-    """
-)
-_DETERMINER = word_set("the a an el la los las un una")
-_INDEFINITE = word_set("a an un una")
+_ONE_TASK = phrases(_LISTS["one_task"])
+_DETERMINER = word_set(_LISTS["determiner"])
+_INDEFINITE = word_set(_LISTS["indefinite"])
 _JOINTS = get_args(Joint)
 _MEANING = 32
 

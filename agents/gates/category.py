@@ -4,23 +4,17 @@ import re
 
 from agents.gates.clauses import find_clauses
 from agents.gates.evidence import FILE, READ_CHARS, Evidence
-from agents.gates.prose import phrases, plain, prose
+from agents.gates.prose import phrases, plain, prose, read_lists
 from agents.gates.smells import BUG
 from agents.gates.verbs import CHANGES
 from schemas.gates import Category
 
+_LISTS = read_lists("category")
 _OPENING_CHARS = 200
-_QUESTION = phrases(
-    r"""
-    what(?:s)?, why, how, where(?:s)?, which, who, explain, describe, summari[sz]e, tell me, walk me, por
-    que, donde, cual(?:es)?, cuant[oa]s?, quien, explica\w*, resume, dime, cuentame, para que sirve
-    """
-)
-_YES_OR_NO = phrases(
-    "is, are, does, do (?:we|you|i), should, when, que, como, cuando, es, hay, esta, conviene"
-)
-_FAVOUR = phrases(r"help, (?:me|nos|le) \w+s")
-_REVIEW = phrases("(?:do a |haz (?:una? )?)?(?:code )?review, audit, revis(?:a|ar|ion|es|ame), audita(?:r)?")
+_QUESTION = phrases(_LISTS["question"])
+_YES_OR_NO = phrases(_LISTS["yes_or_no"])
+_FAVOUR = phrases(_LISTS["favour"])
+_REVIEW = phrases(_LISTS["review"])
 _REVISIONS = re.compile(r"\w\.{2,3}\w|\b(?:branch|rama|commit|diff|PR|pull request)\b", re.IGNORECASE)
 _ARCHITECTURE = phrases(
     r"""
@@ -36,17 +30,8 @@ _TESTS = phrases(
     (?!con|y)\w+){0,3} (?:tests?|pruebas?|cobertura), ^(?:unit )?tests, ^prueba que, ^testea
     """
 )
-_REFACTOR = phrases(
-    r"""
-    refactor\w*, rename, extract, restructure, reorgani[sz]e, simplify, inline, tidy, clean(?: \w+)?
-    ?up, clean, deduplicate, split, rewrite, rework, optimi[sz]e, improve the code, renombr\w+,
-    extra(?:e|er), reestructur\w+, reorganiz\w+, simplific\w+, limpi(?:a|ar)\w*, divid(?:e|ir),
-    reescrib\w+, optimiz\w+, mejora el codigo
-    """
-)
-_FIX = phrases(
-    "fix(?:es)?, debug, repair, arregl\\w+, corrig\\w+, corregi\\w*, solucion(?:a|ar)\\w*, repara\\w*"
-)
+_REFACTOR = phrases(_LISTS["refactor"])
+_FIX = phrases(_LISTS["fix"])
 _SYMPTOM = phrases(
     r"""
     weird, acting \w+, (?:is|are|looks?) (?:off|odd), (?:dont|doesnt) add up, unexpected, rar[oa]s?,

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from agents.gates.prose import PASTED, phrases, word_set, words
+from agents.gates.prose import PASTED, phrases, read_lists, word_set, words
 from agents.gates.verbs import KIND_OF_VERB
 
+_LISTS = read_lists("clauses")
 Joint = Literal["start", "item", "line", "sentence", "semicolon", "colon", "comma", "and"]
 
 # The lookahead only saves time: it skips the places where no alternative can begin.
@@ -28,33 +29,11 @@ _ENCLOSED = re.compile(
 )
 _STRENGTH: tuple[Joint, ...] = ("comma", "and", "colon", "semicolon", "sentence", "line", "item", "start")
 
-_ASIDE = """
-    also, additionally, separately, unrelated, by the way, btw, on top of that, besides(?: that)?, oh, while
-    (?:youre|you are|were|we are) (?:at it|(?:in )?there), (?:another|one more|one other|the other)
-    (?:thing|job|task), on (?:a different|another|a separate) (?:note|topic), meanwhile, if (?:theres|there
-    is|you have) time, cambiando de tema, mientras tanto, si (?:te )?da tiempo, de una vez, ya que andas(?:
-    ahi)?, lo otro, la otra tarea, lastly, tambien, ademas, aparte(?: de eso)?, adicionalmente, asimismo, por
-    (?:otro lado|otra parte|cierto), ah, de paso, ya que (?:estas|estamos), ya puestos, aprovecha(?:ndo)?(?:
-    para)?, otra (?:cosa|tarea), otro tema, una cosa mas, por ultimo, (?:no tiene )?nada que ver
-"""
-_SEQUENCE = """
-    then, next, first(?:ly)?, second(?:ly)?, third, finally, after(?: that|wards), (?:once|when) (?:thats|that
-    is|its|youre|you are|youve) (?:done|in|out|finished|merged), luego, despues(?: de eso)?, primero, segundo,
-    tercero, finalmente, a continuacion, cuando (?:termines|acabes|este(?: listo)?|salga eso)
-"""
-_COURTESY = """
-    and, but, so, now, just, please, pls, ok, (?:can|could|would) (?:you|we), lets, not only, y, e, pero,
-    hi(?: there)?, hey, hello, good (?:morning|afternoon), hola, oye, che, buenas(?: tardes)?, buenos dias,
-    ahora, solo, por favor, porfa, vale, (?:me )?(?:puedes|podrias|podes), se puede, podemos, vamos a
-"""
-_WISH = """
-    (?:we|i|you|they) (?:also )?(?:need|want|have|should|must)(?: to)?, (?:id|wed|theyd) (?:also )?like(?:
-    to)?, need to, (?:hay|habria|tenemos|tienes) (?:que|q), (?:necesit|ocup)(?:o|amos)(?: que)?,
-    (?:quiero|queremos)(?: que)?, se (?:solicita|requiere), me gustaria(?: que)?, falta, toca, que
-"""
-ASIDE, SEQUENCE, WISH = phrases(_ASIDE), phrases(_SEQUENCE), phrases(_WISH)
-CONNECTIVE = phrases(f"{_ASIDE}, {_SEQUENCE}, {_COURTESY}")
-_PLACING = word_set("in en on inside dentro ahi")
+ASIDE = phrases(_LISTS["aside"])
+SEQUENCE = phrases(_LISTS["sequence"])
+WISH = phrases(_LISTS["wish"])
+CONNECTIVE = phrases(", ".join(_LISTS[name] for name in ("aside", "sequence", "courtesy")))
+_PLACING = word_set(_LISTS["placing"])
 
 
 class Clause(NamedTuple):

@@ -2,49 +2,15 @@
 
 import re
 
-from agents.gates.prose import fold, phrases
+from agents.gates.prose import fold, phrases, read_lists
 from agents.gates.smells import IMPLICIT, MAGIC
 
+_LISTS = read_lists("gaps")
 _TOKEN = re.compile(r"[^\W_]+(?:['\u2019][^\W_]+)*")
-_ELSEWHERE = phrases(
-    r"""
-    the (?:\w+ )?(?:thread|meeting|call|deck|slides|minutes|doc|document|spec|figma), the (?:\w+
-    )?(?:notes|whiteboard|spreadsheet|policy|decision|guidelines|branding), my (?:notes|notebook|email),
-    (?:what|that) \w+ (?:said|sent|asked|described|recommended|started), i mentioned, (?:el|la|del)
-    (?:hilo|reunion|llamada|presentacion|acta|documento|figma), lo (?:acordado|platicado|hablado), (?:lo
-    |\w+ )?que (?:te dije|pidieron|hablamos|(?:pidio|dijo|mando)(?: el| la)? \w+), (?:del|al) estilo del?
-    \w+, in the style of(?: the| that)? \w+, (?:the )?\w+ we (?:discussed|talked about), nuev[oa]s?
-    (?:lineamientos|pautas|normativa|imagen de marca)
-    """
-)
-_UNSTATED_RULE = phrases(
-    r"""
-    (?:when|where|if|as) (?:its )?(?:needed|necessary|appropriate|it makes sense), accordingly, on its own,
-    something (?:important|unusual|goes wrong), (?:cuando|donde) (?:haga falta|sea
-    necesario|toque|corresponda|proceda), en consecuencia, a quien corresponda, algo
-    (?:importante|raro|extrano)
-    """
-)
-_UNLISTED = phrases(
-    r"""
-    the
-    (?:remaining|missing|relevant|important|necessary|unnecessary|main|usual|old|other|new|special|edge|corner)
-    \w+(?: (?:cases|ones))?, (?:those|certain|a few|some other) \w+s, (?:l[oa]s)
-    (?:viej[oa]s|pendientes|demas), (?:l[oa]s) \w+
-    (?:restantes|importantes|relevantes|necesari[oa]s|pertinentes|especiales|nuev[oa]s|que faltan), lo
-    (?:importante|necesario|que sobra), (?:es[oa]s|ciert[oa]s|otr[oa]s) \w+s
-    """
-)
-_UNMEASURED = phrases(
-    """
-    (?:more
-    )?(?:sensible|reasonable|suitable|appropriate|acceptable|robust|intuitive|flexible|accurate|useful),
-    proper(?:ly)?, sensibly, gracefully, fairer, seamless, production ready, (?:right|correct)
-    (?:values?|format|formula|options), (?:mas
-    )?(?:razonable|sensat[oa]|adecuad[oa]|aceptable|prudente|robust[oa]|intuitiv[oa]|flexible|amigable|util),
-    (?:valores|datos|formato|formula) correct[oa]s?, como es debido, listo para produccion
-    """
-)
+_ELSEWHERE = phrases(_LISTS["elsewhere"])
+_UNSTATED_RULE = phrases(_LISTS["unstated_rule"])
+_UNLISTED = phrases(_LISTS["unlisted"])
+_UNMEASURED = phrases(_LISTS["unmeasured"])
 _CUES = {
     "reference": (_ELSEWHERE, IMPLICIT),
     "criterion": (MAGIC, _UNSTATED_RULE),

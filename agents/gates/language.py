@@ -3,54 +3,16 @@
 import re
 from typing import Literal
 
-from agents.gates.prose import prose, word_set, words
+from agents.gates.prose import prose, read_lists, word_set, words
 
+_LISTS = read_lists("language")
 Language = Literal["en", "es", "other"]
 
-_ENGLISH = word_set(
-    """
-    the to of and is it its that this these those for with on in at from by be are was were not an or as
-    if when should must can could would will we you i my our your me please pls make add fix remove rename
-    write update change create delete show improve clean up out all so but what why how where which there
-    has have does do doesnt dont isnt cant broken work works working fails better faster more some
-    something stuff thing things it into use new yes thanks go ahead help optimise optimize review explain
-    implement everything them they again
-    """
-)
-_SPANISH = word_set(
-    """
-    el la los las un una unos unas de del al en y o que por para con sin se es son esta estan este esto ese
-    esa eso lo le les me mi mis su sus tu te nos si ya hay muy mas pero como cuando donde porque cual todo
-    toda todos todas tambien algo debe deberia tiene quiero necesito puedes favor porfa haz hace hacer hazlo
-    arregla arreglalo anade agrega crea cambia quita elimina borra mejora mejoralo optimiza limpia revisa
-    escribe pon actualiza implementa corrige muestra explica funciona falla anda sirve va bien mal mejor
-    rapido archivo fichero pagina codigo usuario usuarios boton ahora cada entre sobre desde hasta solo dale
-    vale gracias hola sigue adelante nada dos tres ejecuta refactoriza documenta renombra pruebas da sale ni
-    ha no ayuda datos falta faltan aplica acelera rendimiento mejores ayer jala tira ocupamos necesitamos
-    queremos prepara configura traduce instala sube
-    """
-)
-# Portuguese, French, Italian, Catalan, German, Dutch, Polish, Turkish, Swedish and Indonesian: only words
-# that are neither Spanish nor English.
-_OTHER = word_set(
-    """
-    nao uma um com ao aos das na nas em voce isso isto esse essa tambem quando muito mais fazer faca
-    adicione adicionar adiciona corrija melhore melhorar melhora arquivo erro botao tela pelo pela seu sua
-    meu tudo ou deve foi estao coisa senha conserte desempenho teste testes des du et est une pour dans avec
-    sur pas ne qui ce cette il je nous vous au aux ajoute ajouter ajoutez corriger ameliore ameliorer
-    fichier quand tout toute fonctionne marche peux fais bouton erreur doit etre mais supprime connexion
-    utilisateur di che della dello delle nel nella gli sono questo questa aggiungi correggi migliora
-    funziona errore piu anche tutto dei alla codice sul pulsante amb els aquest aquesta afegeix perque
-    fitxer millora quan der die und ist nicht ein eine einen mit fur auf den dem zu bitte wenn soll sollte
-    fuge hinzu im ich wird mach mache funktioniert fehler datei von beim besser schneller verbessere het een
-    niet voor voeg naar maak werkt wordt zijn nie sie jest dodaj napraw zeby dla oraz dziala popraw bir ve
-    icin ekle duzelt bu och att inte som lagg yang dan untuk tidak dengan tambahkan
-    """
-)
+_ENGLISH = word_set(_LISTS["english"])
+_SPANISH = word_set(_LISTS["spanish"])
+_OTHER = word_set(_LISTS["other"])
 _NOT_WORDS = re.compile(r"`[^`\n]*`|\"[^\"\n]*\"|(?<!\S)(?![a-z]*+ )\S*?\w[/_.@]\w\S*")
-_SPANISH_ENDINGS = tuple(
-    word_set("cion ciones dad mente ando iendo ado ada ados adas ido ida alo ala elo rlo rla iza")
-)
+_SPANISH_ENDINGS = tuple(word_set(_LISTS["spanish_endings"]))
 _ENGLISH_ENDINGS = ("ing", "tion", "ed", "ly", "ght", "ness", "ck")
 _OTHER_SCRIPT = re.compile(r"[^\W\d\x00-\u036f]")
 _FOREIGN_LETTER = re.compile("[ãõçàèìòùâêîôûäößłąęśżźćışğåøæčřěžơưđ]")

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from agents.gates.boundaries import POINTS_AHEAD, SEVERAL
 from agents.gates.clauses import CONNECTIVE, Clause
 from agents.gates.evidence import FILE
-from agents.gates.prose import PASTED, pasted_blocks, phrases, plain
+from agents.gates.prose import PASTED, pasted_blocks, phrases, plain, read_lists
 from agents.gates.verbs import KIND_OF_VERB
 
-_SAME_FILE = phrases("(?:the|that) (?:same )?file, (?:el|ese) mismo (?:archivo|fichero), ahi mismo")
+_LISTS = read_lists("parts")
+_SAME_FILE = phrases(_LISTS["same_file"])
 
 
 def word_parts(text: str, own: str, clauses: Sequence[Clause], cuts: Sequence[int]) -> tuple[str, ...]:

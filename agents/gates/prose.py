@@ -5,6 +5,7 @@ import unicodedata
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
+from pathlib import Path
 
 # Stands where code or a log was, so that sentences keep their shape.
 PASTED = "\u2423"
@@ -31,6 +32,14 @@ def fold(text: str) -> str:
 
 def words(text: str) -> list[str]:
     return _WORD.findall(fold(text).replace("'", ""))
+
+
+def read_lists(name: str) -> dict[str, str]:
+    """The text under each `[heading]` of `lists/NAME.txt`, for `word_set` or `phrases`."""
+    # Not TOML: the hook cannot afford to import its parser.
+    text = (Path(__file__).parent / "lists" / f"{name}.txt").read_text(encoding="utf-8")
+    pieces = re.split(r"\n\[(\w+)\]\n", re.sub("#.*", "", f"\n{text}"))
+    return dict(zip(pieces[1::2], map(str.strip, pieces[2::2]), strict=True))
 
 
 def word_set(listing: str) -> frozenset[str]:

@@ -6,13 +6,14 @@ from typing import NamedTuple
 from agents.gates import repository
 from agents.gates.evidence import Evidence
 from agents.gates.gaps import find_gaps
-from agents.gates.prose import phrases, plain, prose
+from agents.gates.prose import phrases, plain, prose, read_lists
 from agents.gates.settled import asked_topics, remembered_topics
 from agents.gates.subject import find_subject
 from agents.gates.topics import TOPICS
 from schemas.base import Lang
 from schemas.gates import Category, Question, Smell
 
+_LISTS = read_lists("questions")
 MAX_QUESTIONS = 3
 _QUOTED_CHARS = 600
 
@@ -36,27 +37,9 @@ _BY_THEME = {
     "threat": phrases("secur(?:e|ity), harden, seguridad, segur[oa]s?(?! que), blinda"),
     "access": phrases("permissions, roles, permisos, accesos"),
 }
-_DISLIKE = phrases(
-    """
-    (?:dont|do not) like, not (?:happy|convinced|a fan), (?:arent|isnt|not) great, confusing, ugly, mess,
-    smells, bad, bothers, no me (?:gusta|convence|cierra)n?, engorros[oa], confunde, lio, huele, cutre,
-    desastre
-    """
-)
-_LOOK = phrases(
-    """
-    ui, ux, looks?, feel, design, layout, spacing, homepage, landing, nicer, prettier, animation, wording,
-    sound, interfaz, diseno, se ve, aspecto, aire, bonit[oa], fe[oa], portada, margenes, maquetacion,
-    animacion, tono, redaccion
-    """
-)
-_VALUE = phrases(
-    """
-    values?, limits?, timeout, thresholds?, colou?rs?, names?, prices, defaults, size, text, fields,
-    columns, message, formats, filters, options, valor(?:es)?, limites?, umbral(?:es)?, colores, nombres?,
-    precios, tamano, textos?, mensaje, campos, columnas, formatos, filtros, opciones
-    """
-)
+_DISLIKE = phrases(_LISTS["dislike"])
+_LOOK = phrases(_LISTS["look"])
+_VALUE = phrases(_LISTS["value"])
 _NEW = phrases(
     r"""
     add(?! up), make an?, build, create, implement, integrate, (?:we|i) (?:need|want), let, support, anade,

@@ -9,22 +9,18 @@ import numpy as np
 
 from agents.gates.evidence import FILE, READ_CHARS
 from agents.gates.model import load
-from agents.gates.prose import phrases, plain, prose, word_set, words
+from agents.gates.prose import phrases, plain, prose, read_lists, word_set, words
 
+_LISTS = read_lists("repository")
 MAX_CHOICES = 4
 _MAX_COMPARED = 3000
-_CREATES = phrases(
-    r"""
-    creat\w+, new, add an?, write, generate, save, output, as, (?:in)?to, called, named, crea\w*,
-    nuev[oa], escrib\w+, gener\w+, guard\w+, llamad[oa], como, a
-    """
-)
-_NOT_FILES = word_set("node.js next.js nuxt.js vue.js react.js express.js three.js chart.js d3.js nest.js")
+_CREATES = phrases(_LISTS["creates"])
+_NOT_FILES = word_set(_LISTS["not_files"])
 _NOT_SOURCE = re.compile(r"/(?:\.|tests?/|test_|__init__|docs?/|LICENSE)")
 _NOT_CODE = (".md", ".txt", ".lock", ".png", ".jpg", ".svg", ".toml", ".json")
 _SEPARATORS = str.maketrans("/_-.", "    ")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_SMALL = word_set("the las los del una que con para por and for with src lib app all todo toda code codigo")
+_SMALL = word_set(_LISTS["small"])
 # Words whose sense in software is not the one that their vectors have.
 _GLOSSARY = {
     "acceso": "login",

@@ -8,11 +8,12 @@ from agents.gates.clauses import ASIDE, Clause, find_clauses
 from agents.gates.evidence import MENTION
 from agents.gates.model import load
 from agents.gates.parts import word_parts
-from agents.gates.prose import phrases, plain, prose
+from agents.gates.prose import phrases, plain, prose, read_lists
 from agents.gates.ranges import MAX_PARTS, range_parts
 from agents.gates.spelling import meant
 from agents.gates.verbs import CHANGES
 
+_LISTS = read_lists("scope")
 # Splitting at all takes a wider margin than adding one more part.
 SPLIT_MARGIN = 0.3
 PART_MARGIN = -0.2
@@ -20,13 +21,7 @@ PART_MARGIN = -0.2
 MAX_CHARS = 4000
 MAX_CLAUSES = 60
 
-_REPORT = phrases(
-    r"""
-    (?:steps|how|code) (?:to|for) reproduc\w+, to reproduce, expected
-    (?:behaviou?r|results?|outcome|output), describe the bug, acceptance criteria, (?:para|como)
-    reproducir\w*, (?:comportamiento|resultado) esperado, criterios de aceptacion
-    """
-)
+_REPORT = phrases(_LISTS["report"])
 _TITLED = re.compile(r"[^\n]*[^\s.:!?][ \t]*\n[^\n]")
 
 

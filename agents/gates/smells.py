@@ -4,38 +4,15 @@ import re
 from typing import TYPE_CHECKING
 
 from agents.gates.evidence import NAME, QUOTED, READ_CHARS, Evidence, find_evidence
-from agents.gates.prose import phrases, plain, prose
+from agents.gates.prose import phrases, plain, prose, read_lists
 
 if TYPE_CHECKING:
     from schemas.gates import Smell
 
-MAGIC = phrases(
-    """
-    automatic(?:ally|amente), (?:auto)?magic(?:ally|amente)?, intelligently, smart(?:er|ly), que sepa,
-    (?:just|should) knows?, whatever (?:is|s|works|you think is) best, whatever works, como sea mejor,
-    (?:however|whatever|as) you (?:think|see fit|like), as appropriate, appropriately, when it makes
-    sense, como (?:corresponda|convenga|veas|quieras), lo que (?:veas|creas|te parezca|sea mejor),
-    (?:mas|forma) inteligente
-    """
-)
-_CREEP = phrases(
-    """
-    and also, while (?:youre|you are|were|we are) (?:at it|(?:in )?there), by the way, one more thing, oh
-    and, y tambien, y ademas, ya que (?:estas|estamos), de paso, ya puestos, por cierto, aprovecha
-    (?:y|para)
-    """
-)
-IMPLICIT = phrases(
-    """
-    (?:like|as) (?:before|last time|usual|agreed|discussed|we did), in the style of, the way it
-    was, (?:we|you) (?:discussed|talked about|agreed), same as (?:before|the other), the other
-    (?:one|project|day), you know (?:which|what), (?:in|from|on) the
-    (?:call|meeting|thread|slides|ticket|mockup), como (?:antes|siempre|la otra vez|la ultima
-    vez|quedamos|dijo|en el otro), (?:del|al) estilo del?, de siempre, (?:que|como)
-    (?:hablamos|comentamos|acordamos|dijimos|pidio|dijo), ya sabes, lo del? (?:ayer|ticket|otro dia),
-    igual que (?:antes|en el otro), (?:de|en) la (?:reunion|llamada)
-    """
-)
+_LISTS = read_lists("smells")
+MAGIC = phrases(_LISTS["magic"])
+_CREEP = phrases(_LISTS["creep"])
+IMPLICIT = phrases(_LISTS["implicit"])
 _IMPROVE = phrases(
     r"""
     improve(?:ments?)?, optimi[sz]e, clean(?: \w+)? up, cleanup, clean the, tidy, polish, enhance,
@@ -53,23 +30,8 @@ _WHOLE = phrases(
     (?:arregla|mejora|optimiza|revisa|refactoriza|limpia|reescribe)(?:lo)? todo(?! (?:el|lo))
     """
 )
-BUG = phrases(
-    r"""
-    (?:doesnt|does not|dont|wont|isnt|not|stopped|nothing) work(?:s|ing)?, fail(?:s|ing|ed)?, broken,
-    crash(?:es|ing)?, bugs?, buggy, (?:an|a|has|have) (?:error|problems?|issues?), is wrong, acting up,
-    messed up, no (?:\w\w )?(?:funciona|anda|sirve|jala|va|carga|abre)n?, falla(?:n|ndo)?, fallos?,
-    rot[oa]s?, se (?:cae|rompio), (?:un|da|dando|tiene) (?:error|problemas?), truena, peta,
-    (?:anda|va|sigue|esta) mal
-    """
-)
-_SPEED = phrases(
-    r"""
-    fast(?:er)?, quicker, slow(?:er|ly)?, sluggish, laggy, takes? (?:forever|ages), memory usage, snappy,
-    speed(?: \w+)? up, scalable, scale, performan(?:ce|t), efficient, rapid[oa]s?, lent[oa]s?, lentisim[oa],
-    aceler\w+, escalables?, escale, rendimiento, eficiente, consumo de memoria, tardan?
-    (?:mucho|demasiado|un siglo)
-    """
-)
+BUG = phrases(_LISTS["bug"])
+_SPEED = phrases(_LISTS["speed"])
 
 
 def find_smells(text: str, evidence: Evidence | None = None) -> "tuple[Smell, ...]":

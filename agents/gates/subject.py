@@ -4,43 +4,18 @@ import re
 
 from agents.gates.clauses import find_clauses
 from agents.gates.evidence import FILE, NAME
-from agents.gates.prose import fold, word_set
+from agents.gates.prose import fold, read_lists, word_set
 from agents.gates.verbs import CHANGES, KIND_OF_VERB
 from schemas.base import Lang
 
+_LISTS = read_lists("subject")
 _TOKEN = re.compile(r"[^\W_][\w'-]*|[^\w\s]")
-_ARTICLES = word_set("the our my el la los las nuestro nuestra nuestros nuestras mi mis al del")
-_LINKS = word_set("de del of")
-# Words that end a noun phrase.
-_ENDS = word_set(
-    """
-    a an and or but so to for in on at by with from into as like if when that which who it its is are was
-    were be been has have had do does did doesnt dont isnt arent wont cant can could should would will must
-    we you i they he she not more less better faster nicer smarter cleaner saner up out again please pls now
-    today very too really all some any this these those there here needs need looks look feels feel seems
-    fails fail works work crashes keeps sometimes just still somewhere somehow properly automatically
-    appropriately accordingly gracefully sensibly intelligently sound tell sounds changed whatever forever
-    different them it us me arent where donde cada happy ready scalable faster slow broken configurable
-    follow answer y e o pero que para por con sin en un una unos unas como si cuando donde es son esta estan
-    sea sean no se me te le les lo nos mas menos muy ya hoy va van vaya anda falla fallan funciona tiene
-    tienen debe deberia deberian podria necesita sigue tarda tardan suena suenan hace algo todo toda todos
-    otra otro porfa bien mal ahora segun sobre este ese esa eso esto hay quede tenga sepa vez
-    automaticamente digan parece parecen
-    """
-)
-# Nouns that name nothing in particular.
-_EMPTY = word_set(
-    """
-    thing things stuff rest whole entire other usual right best new old same way changes issue issues
-    problem bug bugs one ones bottom code codigo parts bits situation sensible correcto cunado sobrino next
-    last needful important relevant necessary remaining missing client customer boss team week month cosa
-    cosas resto tema asunto cambios problema fallo error errores otro otra nuevo demas cliente jefe equipo
-    semana mes verdad ano gente martes viernes
-    """
-)
+_ARTICLES = word_set(_LISTS["articles"])
+_LINKS = word_set(_LISTS["links"])
+_ENDS = word_set(_LISTS["ends"])
+_EMPTY = word_set(_LISTS["empty"])
 _INDEFINITE: dict[Lang, frozenset[str]] = {"en": word_set("a an"), "es": word_set("un una")}
-# What follows one of these is the occasion or the means, and not the thing itself.
-_ASIDES = word_set("for before with from like on para antes con como segun en")
+_ASIDES = word_set(_LISTS["asides"])
 _RETOLD = {"al": "el", "del": "el", "my": "your", "mi": "tu", "mis": "tus"}
 _MAX_WORDS = 4
 
