@@ -1,8 +1,4 @@
-"""Reads a unified diff as git, svn, hg and GNU diff write it, also inside a mail.
-
-`unidiff` is not used: it splits a git header with spaces and no prefix in the wrong place, leaves names
-quoted, and takes the end of a CRLF header for part of the name.
-"""
+"""Reads a unified diff as git, svn, hg and GNU diff write it, also inside a mail."""
 
 import re
 from contextlib import suppress
@@ -53,11 +49,12 @@ def read_diff(raw: bytes) -> list[FileDiff]:
 
 
 def _text(raw: bytes) -> str:
-    # Files in several encodings can share a diff, so it is decoded whole only if PowerShell made it UTF-16.
+    # Files in several encodings can share a diff, and `git apply` needs their bytes. So only a diff that is
+    # Unicode as a whole, such as PowerShell's UTF-16, is converted.
+    with suppress(Invalid):
+        if (whole := decode(raw)).encoding != "cp1252":
+            raw = whole.text.encode()
     text = raw.decode("utf-8-sig", "surrogateescape")
-    if b"\0" in raw[:4]:
-        with suppress(Invalid):
-            text = decode(raw)[2]
     if re.search(r"(?m)^\x1b\[[\d;]*m(diff |--- )", text):
         text = re.sub(r"\x1b\[[\d;]*[mK]", "", text)
     return (text if "\n" in text else text.replace("\r", "\n")).rstrip("\x1a")

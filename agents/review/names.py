@@ -3,6 +3,7 @@
 import codecs
 import re
 
+from blackboard.text import decode
 from schemas.errors import Invalid
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
@@ -11,8 +12,15 @@ _DATE = re.compile(r" +(\d{4}-\d\d-\d\d \d\d:\d\d.*|\((revision \d+|working copy
 
 
 def readable(text: str) -> str:
-    """Bytes that are not UTF-8 are taken as Windows-1252, of which Latin-1's letters are a part."""
-    return re.sub("[\udc80-\udcff]", lambda c: bytes([ord(c[0]) - 0xDC00]).decode("cp1252", "replace"), text)
+    """`text` with letters in place of the bytes that are not UTF-8."""
+    return re.sub("[\udc80-\udcff]+", _letters, text)
+
+
+def _letters(escaped: re.Match[str]) -> str:
+    try:
+        return decode(escaped[0].encode(errors="surrogateescape")).text
+    except Invalid:  # One unreadable word must not keep the rest of the diff from its reviewers.
+        return "\ufffd" * len(escaped[0])
 
 
 def unquote(name: str) -> str:

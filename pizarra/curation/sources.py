@@ -4,7 +4,6 @@ import logging
 import re
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -139,24 +138,18 @@ def turns(path: Path, since: datetime | None) -> list[TranscriptTurn]:
     return list(found)
 
 
-def _lines(path: Path) -> Iterator[bytes | str]:
+def _lines(path: Path) -> Iterator[str]:
     try:
         with path.open("rb") as file:
-            # Streamed when it is as Claude Code wrote it, since it can be very large.
-            if path.is_file() and path.stat().st_size > 2**22 and b"\0" not in file.peek():
-                yield from file
-            else:
-                yield from _decoded(file.read())
+            # Line by line: a transcript can be very large, and a torn character must spoil one line only.
+            # UTF-16 cannot be cut at a byte.
+            for piece in [file.read()] if b"\0" in file.peek()[:4] else file:
+                try:
+                    yield from typed_text(piece).removesuffix("\n").split("\n")
+                except Invalid:
+                    yield "\ufffd"
     except OSError as error:
         raise PizarraError(f"{path}: {error.strerror}") from None
-
-
-def _decoded(raw: bytes) -> list[str]:
-    with suppress(Invalid):
-        # One torn character in a live UTF-8 file must not make all of it pass for Windows-1252.
-        if b"\0" in raw or b"\xc3" not in raw:
-            return typed_text(raw).split("\n")
-    return typed_text(raw.decode(errors="replace").replace("\0", "").encode()).split("\n")
 
 
 def read_since(text: str, repo: Path | None) -> tuple[datetime, list[str]]:

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from blackboard import atomic
-from blackboard.text import decode
+from blackboard.text import decode, typed_text
 from pizarra.text.escape import terminal
 from pizarra.text.redaction import redact
 from schemas.errors import Invalid, PizarraError
@@ -79,7 +79,10 @@ def consent(question: str) -> bool | None:
     """None at the end of input."""
     while True:
         print(f"{question} [y/n] ", end="", flush=True)
-        line = sys.stdin.buffer.readline().decode("utf-8-sig", errors="replace") if sys.stdin else ""
+        try:
+            line = typed_text(sys.stdin.buffer.readline()) if sys.stdin else ""
+        except Invalid:
+            line = "\ufffd"
         if not line or not sys.stdin.isatty():
             print(terminal(line.strip()[:20]))
         if not line:

@@ -11,7 +11,7 @@ _LINE_END = re.compile(r"((?<!\r)\r*\n)")
 
 
 def plain(raw: bytes) -> str:
-    return _LINE_END.sub("\n", decode(raw)[2])
+    return _LINE_END.sub("\n", decode(raw).text)
 
 
 def in_form_of(original: bytes, text: str) -> bytes:

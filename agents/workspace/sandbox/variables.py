@@ -3,8 +3,11 @@
 import json
 import os
 import re
+from io import StringIO
 from pathlib import Path
 from urllib.parse import quote, unquote
+
+from dotenv import dotenv_values
 
 from blackboard.home import expanded
 from blackboard.text import typed_text
@@ -26,11 +29,8 @@ def granted_variables(policy: TestPolicy, repo: Path) -> dict[str, str]:
         path = repo / expanded(policy.env_file)
         if not path.is_file():
             raise PizarraError(f"the env_file {path} does not exist")
-        for row in typed_text(path.read_bytes()).splitlines():
-            name, equals, value = map(str.strip, row.strip().removeprefix("export ").partition("="))
-            if equals and name.isidentifier():
-                quoted = re.fullmatch(r"""(['"])(.*?)\1\s*(?:#.*)?""", value)
-                found[name] = quoted[2] if quoted else value.partition(" #")[0].strip()
+        listed = dotenv_values(stream=StringIO(typed_text(path.read_bytes())), interpolate=False)
+        found = {name: value for name, value in listed.items() if name.isidentifier() and value is not None}
     return found | {name: os.environ[name] for name in policy.env if name in os.environ}
 
 

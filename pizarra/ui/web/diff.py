@@ -1,11 +1,13 @@
 """A diff as rows with line numbers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from io import StringIO
+from itertools import count
 from typing import NamedTuple
 
-from unidiff.errors import UnidiffParseError
-from unidiff.patch import PatchSet
+from agents.review.diff import Hunk, read_diff
+from agents.review.names import readable
+from schemas.errors import Invalid
 
 MAX_ROWS = 1500
 _MAX_ROW_CHARS = 2000
@@ -27,11 +29,16 @@ class Diff:
     cut: bool
 
 
-def parse_diff(text: str) -> Diff:
+def parse_diff(raw: bytes) -> Diff:
+    files: dict[str, list[Row]] = {}
     try:
-        files = _files(text)
-    except UnidiffParseError:
-        files = {"": [Row(_KINDS.get(line[:1], ""), None, None, line) for line in text.split("\n")]}
+        for file in read_diff(raw):
+            files.setdefault(readable(file.path), []).extend(
+                row for hunk in file.hunks for row in _rows(hunk)
+            )
+    except Invalid:
+        lines = readable(raw.decode(errors="surrogateescape")).split("\n")
+        files = {"": [Row(_KINDS.get(line[:1], ""), None, None, line) for line in lines]}
     shown, room, cut = {}, MAX_ROWS, False
     for path, rows in files.items():
         shown[path] = [row._replace(text=row.text[:_MAX_ROW_CHARS]) for row in rows[:room]]
@@ -40,15 +47,10 @@ def parse_diff(text: str) -> Diff:
     return Diff(shown, cut)
 
 
-def _files(text: str) -> dict[str, list[Row]]:
-    files: dict[str, list[Row]] = {}
-    for file in PatchSet(StringIO(text)):
-        rows = files.setdefault(file.path, [])
-        for hunk in file:
-            rows.append(Row("hunk", None, None, f"@@ {hunk.section_header}"))
-            for line in hunk:
-                shown = line.line_type + line.value.rstrip("\r\n")
-                rows.append(
-                    Row(_KINDS.get(line.line_type, ""), line.source_line_no, line.target_line_no, shown)
-                )
-    return files
+def _rows(hunk: Hunk) -> Iterator[Row]:
+    yield Row("hunk", None, None, f"@@ {readable(hunk.heading)}")
+    old, new = count(hunk.old_start), count(hunk.new_start)
+    for row in hunk.rows:
+        before = next(old) if row[0] in " -" else None
+        after = next(new) if row[0] in " +" else None
+        yield Row(_KINDS.get(row[0], ""), before, after, readable(row).rstrip("\r"))

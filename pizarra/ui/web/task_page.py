@@ -106,7 +106,7 @@ def _contents(task: TaskRecord) -> dict[str, object]:
         "costs": _by_role(task_calls(task.board, task.id)),
         "merge": f"git -C {shlex.quote(summary.repo)} merge {summary.branch}",
         "verdict_of": lambda reviewed: task.read(reviewed.verdict, Verdict),
-        "diff_of": lambda ref: parse_diff(task.text(ref)),
+        "diff_of": lambda ref: parse_diff(artifacts.read(task.board, ref)),
         "raw_of": lambda entry: task.trail.path(entry).read_text(errors="replace"),
         "files_of": lambda entry: dict.fromkeys(artifacts.named_in(entry)),
     }

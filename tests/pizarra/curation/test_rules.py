@@ -149,6 +149,14 @@ def test_a_transcript_gives_only_what_the_person_typed(world):
         sources.turns(path, None)
 
 
+def test_damage_in_a_transcript_spoils_only_its_own_line(world, caplog):
+    first, last = (json.dumps(user(said), ensure_ascii=False).encode() for said in ("años", "¿sí?"))
+    path = world.folder / "t.jsonl"
+    path.write_bytes(b"\n".join([first, b"\0" * 9, last, b'{"type": "user", "torn": "\xc3']))
+    assert [(turn.number, turn.said) for turn in sources.turns(path, None)] == [(1, "años"), (3, "¿sí?")]
+    assert "line 2 is not understood and is left out (2 in all)" in caplog.text
+
+
 def test_the_reminder_survives_a_damaged_board(world, capsys, caplog):
     override(world)
     remind(open_board(world.board))

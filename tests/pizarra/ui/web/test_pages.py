@@ -160,9 +160,23 @@ def test_a_report_can_neither_run_nor_fetch_anything():
     assert "\u202e" not in html
 
 
+def test_a_diff_is_shown_with_its_names_numbers_and_letters():
+    header = b'--- "a/a\\303\\261o 1.py"\n+++ "b/a\\303\\261o 1.py"\n@@ -4,2 +7,2 @@ def f():\n'
+    diff = parse_diff(header + b" same\r\n-caf\xe9\r\n+t\xc3\xa9\n\\ No newline at end of file\n")
+    assert diff.files == {
+        "año 1.py": [
+            ("hunk", None, None, "@@ def f():"),
+            ("", 4, 7, " same"),
+            ("removed", 5, None, "-café"),
+            ("added", None, 8, "+té"),
+            ("", None, None, "\\ No newline at end of file"),
+        ]
+    }
+
+
 def test_a_long_or_broken_diff_is_still_shown():
     count = MAX_ROWS + 5
-    long = parse_diff(f"--- /dev/null\n+++ b/a.txt\n@@ -0,0 +1,{count} @@\n" + "+x\n" * count)
+    long = parse_diff(b"--- /dev/null\n+++ b/a.txt\n@@ -0,0 +1,%d @@\n" % count + b"+x\n" * count)
     assert long.cut and len(long.files["a.txt"]) == MAX_ROWS
-    broken = parse_diff("--- a/a\n+++ b/a\n@@ -1,9 +1,9 @@\n+x\n")
+    broken = parse_diff(b"--- a/a\n+++ b/a\n@@ -1,9 +1,9 @@\n+x\n")
     assert not broken.cut and "+x" in [row.text for row in broken.files[""]]
