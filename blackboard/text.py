@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from codecs import BOM_UTF8
 from typing import NamedTuple
 
 from schemas.errors import Invalid
@@ -25,7 +26,7 @@ def decode(raw: bytes) -> Decoded:
     allowed = _WITH_A_ZERO_AT.get(raw[:2].find(0), _ENCODINGS)
     # No sample is judged, so that UTF-8 that looks chaotic cannot lose to a neater misreading.
     found = from_bytes(raw, steps=1, chunk_size=0, cp_isolation=allowed, preemptive_behaviour=False).best()
-    if found is None or "\0" in str(found):
+    if found is None or "\0" in str(found) or (raw.startswith(BOM_UTF8) and not found.bom):
         raise Invalid("this is a binary file, or text that is not in UTF-8, UTF-16 or Windows-1252")
     text, encoding = str(found), found.encoding
     if encoding in ("utf_16", "utf_32"):  # These two would write this machine's byte order, not the file's.

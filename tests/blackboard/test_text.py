@@ -56,6 +56,7 @@ def test_one_accent_at_the_end_of_a_large_file_is_seen():
         b"\0asm\1\0\0\0",
         b"some text\0with a zero.",
         "合計を直してください。".encode("shift_jis"),
+        codecs.BOM_UTF8 + "año".encode("cp1252"),
         codecs.BOM_UTF16_LE + "cut short".encode("utf_16_le")[:-1],
     ],
 )
