@@ -1,5 +1,6 @@
+from types import SimpleNamespace
+
 from agents.workspace.sandbox.variables import granted_variables, redact
-from schemas import config
 
 ENV_FILE = """\
 # Keys
@@ -15,7 +16,7 @@ ONLY_A_NAME
 
 def test_an_env_file_gives_whole_values_as_they_are_written(tmp_path):
     (tmp_path / ".env").write_bytes(ENV_FILE.replace("\n", "\r\n").encode("utf-16"))
-    granted = granted_variables(config.TestPolicy(command=None, setup=None, env_file=".env"), tmp_path)
+    granted = granted_variables(SimpleNamespace(env=(), env_file=".env"), tmp_path)
     assert granted == {
         "KEY": "-----BEGIN-----\nabcdefgh=\n-----END-----",
         "PASSWORD": "pa$$${HOME}#1",
