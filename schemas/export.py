@@ -1,48 +1,26 @@
 """Writes the schema files from the message classes: `python -m schemas.export`."""
 
 import json
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any
 
 import msgspec
 
-from schemas import calls, config, curation, gates, inbox, outcomes, plan, replies, review, trail, work
+import schemas
+from schemas.base import Message
 from schemas.validation import FOLDER, file_name
 
-ROOTS = (
-    calls.CallFailure,
-    calls.Feedback,
-    calls.Intent,
-    calls.Prompt,
-    calls.StoredReply,
-    config.Config,
-    curation.Curation,
-    curation.CuratorReply,
-    curation.Decision,
-    gates.Dimensions,
-    gates.GateResult,
-    inbox.Answer,
-    inbox.Task,
-    outcomes.TestResults,
-    replies.Analysis,
-    plan.Plan,
-    replies.PlanReply,
-    replies.SmallPlan,
-    replies.Synthesis,
-    replies.Verdict,
-    replies.WorkReport,
-    review.DiffPart,
-    review.Outline,
-    review.Review,
-    trail.Entry,
-    trail.Fault,
-    trail.Head,
-    work.Result,
-    work.WorkItem,
-)
+
+def _messages(base: type[Message]) -> list[type[Message]]:
+    """The classes that nothing extends."""
+    return [leaf for kind in base.__subclasses__() for leaf in _messages(kind) or [kind]]
 
 
 def schema_files() -> dict[str, str]:
-    _, components = msgspec.json.schema_components(ROOTS, ref_template="{name}")
+    for module in iter_modules(schemas.__path__, "schemas."):
+        import_module(module.name)
+    _, components = msgspec.json.schema_components(_messages(Message), ref_template="{name}")
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return {
         file_name(name): json.dumps(dialect | json.loads(json.dumps(body), object_hook=_standard), indent=1)

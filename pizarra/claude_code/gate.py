@@ -1,9 +1,12 @@
-"""Both gates on a prompt typed in a coding agent, with the repository's files and the user's memory."""
+"""Both gates on a prompt outside a task, with the repository's files and the user's memory."""
 
+import os
 from pathlib import Path
 
 from agents.gates.evaluate import evaluate
 from agents.workspace.git import repository
+from agents.workspace.git.command import git, records
+from blackboard import history
 from blackboard.board import Board
 from blackboard.memory import keeps_together, read_memory
 from schemas.errors import PizarraError
@@ -14,10 +17,23 @@ def judge(board: Board, folder: Path, prompt: str, previous: str | None) -> Gate
     repo, files = None, []
     try:
         repo = repository.find_root(folder)
-        files = repository.tracked_files(repo, "HEAD")
+        files = records(git(repo, "ls-files", "-z"))
     except PizarraError:
-        pass  # Outside a repository, or before its first commit, the questions just have no choices.
+        pass  # Outside a repository, the questions just have no choices.
     memory = read_memory(board, repo)
     return evaluate(
         prompt, previous or None, files=files, memory=memory, may_split=not keeps_together(memory)
+    )
+
+
+def record(board: Board, source: str, text: str, result: GateResult) -> None:
+    db, user = board.root / history.FILE_NAME, repository.person(Path.cwd(), os.getuid())
+    history.record_evaluation(
+        db,
+        user=user,
+        source=source,
+        text=text,
+        action=result.action,
+        score=result.score,
+        smells=result.smells,
     )

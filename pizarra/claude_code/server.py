@@ -13,12 +13,11 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from agents.workspace.git.repository import person
-from blackboard import history
 from blackboard.board import Board
 from blackboard.home import expanded
 from blackboard.inbox import is_in_inbox
 from blackboard.lock import is_supervised
-from pizarra.claude_code.gate import judge
+from pizarra.claude_code.gate import judge, record
 from pizarra.claude_code.settings import SERVER
 from pizarra.supervisor.intake.post import post_task, repository_here
 from pizarra.tasks.summary import load_summary, summaries
@@ -56,15 +55,7 @@ def make_server(board: Board) -> MCPServer[Any]:
         with _explained():
             result = judge(board, Path.cwd(), prompt, prev_assistant_preview)
         try:
-            history.record_evaluation(
-                board.root / history.FILE_NAME,
-                user=person(Path.cwd(), os.getuid()),
-                source="mcp",
-                text=prompt,
-                action=result.action,
-                score=result.score,
-                smells=result.smells,
-            )
+            record(board, "mcp", prompt, result)
         except PizarraError as error:
             log.warning("%s", error)
         return dict(msgspec.to_builtins(result))

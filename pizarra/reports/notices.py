@@ -12,7 +12,6 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from agents.workspace.git import paths
 from blackboard.clipping import clip
 from pizarra.flow.state import Ask, Escalate, State, Wait
-from pizarra.tasks import decision
 from pizarra.tasks.record import TaskRecord
 from pizarra.text import escape
 from schemas.base import Lang
@@ -20,7 +19,7 @@ from schemas.calls import Call
 from schemas.gates import GateResult
 from schemas.plan import Plan
 from schemas.replies import Verdict
-from schemas.trail import Asked, Escalated, Fault
+from schemas.trail import Fault
 
 
 def question(task: TaskRecord, step: Ask) -> str:
@@ -33,11 +32,9 @@ def escalation(task: TaskRecord, step: Escalate, calls: list[Call]) -> str:
 
 def body(task: TaskRecord, wait: Wait, *, commands: bool) -> str:
     """A notice for the screen. With `commands`, it also says how to answer from a shell."""
-    event = wait.event
-    if isinstance(event, Asked):
-        return _question(task, Ask(event.waiting_for, tuple(decision.questions(task, event))), commands)
-    step = Escalate(event.reason, cause(task, event)[1], event.cap, event.needs_usd)
-    return _escalation(task, step, list(task.listed_calls().values()), commands)
+    if isinstance(wait.cause, Ask):
+        return _question(task, wait.cause, commands)
+    return _escalation(task, wait.cause, list(task.listed_calls().values()), commands)
 
 
 def explanation(state: State, step: Escalate, lang: Lang) -> str:
@@ -118,11 +115,3 @@ def _templates() -> Environment:
     templates.filters.update(usd=lambda amount: f"${amount:.4f}", sh=lambda word: shlex.quote(str(word)))
     templates.tests.update(manifest=lambda path: paths.is_manifest(path) or paths.is_lock(path))
     return templates
-
-
-def cause(task: TaskRecord, escalated: Escalated) -> tuple[str, str]:
-    """Why the task stopped, in its own language; and the details, if there are more."""
-    step = Escalate(escalated.reason, "", escalated.cap, escalated.needs_usd)
-    detail = "" if escalated.detail == explanation(task.state, step, "en") else escalated.detail
-    step = Escalate(escalated.reason, detail, escalated.cap, escalated.needs_usd)
-    return explanation(task.state, step, task.state.submitted.lang), detail

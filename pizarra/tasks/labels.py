@@ -4,8 +4,9 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Literal
 
-from pizarra.flow.state import Follow, Run
+from pizarra.flow.state import Ask, Follow, Run, Wait
 from pizarra.tasks.summary import Summary
+from schemas.roles import ROLES
 
 Tone = Literal["waiting", "running", "good", "bad", "quiet"]
 STATES = ("waiting", "running", "done", "cancelled")
@@ -18,23 +19,8 @@ _REASONS = {
     "invalid_output": "No usable reply",
     "environment": "Set-up problem",
 }
-_STEPS = {
-    "reflect": "At the gates",
-    "scope": "At the gates",
-    "baseline": "Testing the base",
-    "plan": "Planning",
-    "write_tests": "Writing tests",
-    "probe": "Trying the tests",
-    "build": "Building",
-    "verify": "Testing",
-    "review": "Reviewing",
-    "analyze": "Reading the diff",
-    "security": "Reviewing",
-    "quality": "Reviewing",
-    "synthesize": "Merging findings",
-    "deliver": "Delivering",
-    "publish": "Delivering",
-}
+_STEPS = {job: label for row in ROLES.values() for job, label in row.jobs.items()}
+_STEPS |= {"deliver": "Delivering", "publish": "Delivering"}
 
 
 def label(task: Summary) -> str:
@@ -63,8 +49,9 @@ def note(task: Summary) -> str:
     if task.state == "waiting":
         if task.waiting_for == "split":
             return f"{len(task.parts)} things in one request"
-        first = "".join(task.questions[:1]).partition(" (1) ")[0]
-        return task.detail or first or "Its plan waits for your approval"
+        if isinstance(task.next, Wait) and isinstance(task.next.cause, Ask) and task.next.cause.questions:
+            return task.next.cause.questions[0].text
+        return task.detail or "Its plan waits for your approval"
     if task.state == "done" and task.branch and not task.parts:
         return task.branch + ", not tested" * (not task.tested) + ", not reviewed" * (not task.reviewed)
     if task.state == "running" and task.corrections:

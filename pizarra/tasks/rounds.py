@@ -21,8 +21,7 @@ class Round:
 
 def rounds(task: TaskRecord) -> list[Round]:
     found: list[Round] = []
-    state = lifecycle.state_of(task.trail.entries[:1])
-    for entry in task.trail.entries[1:]:
+    for state, entry in zip(lifecycle.states(task.trail.entries), task.trail.entries[1:], strict=False):
         event = entry.event
         if isinstance(event, Edited):
             if not found or found[-1].number != state.corrections:
@@ -35,5 +34,4 @@ def rounds(task: TaskRecord) -> list[Round]:
             found[-1].verified, found[-1].change = event, event.change
         elif found and isinstance(event, Reviewed):
             found[-1].reviewed = event
-        state = lifecycle.advance(state, entry)
     return found

@@ -5,7 +5,6 @@ Example: pizarra gate "optimiza toda la app"
 
 import argparse
 import json
-import os
 import sys
 from pathlib import Path
 
@@ -13,12 +12,9 @@ import msgspec
 
 from agents.gates.evaluate import evaluate
 from agents.gates.topics import OPENING
-from agents.workspace.git.command import git, records
-from agents.workspace.git.repository import find_root, person
-from blackboard import history
 from blackboard.board import open_board
-from blackboard.memory import keeps_together, read_memory
 from blackboard.text import typed_text
+from pizarra.claude_code.gate import judge, record
 from pizarra.text.escape import terminal
 from schemas.errors import Invalid, PizarraError
 from schemas.gates import GateResult
@@ -45,19 +41,9 @@ def run(args: argparse.Namespace) -> int:
         return _run_lines(previous)
     text = typed_text(sys.stdin.buffer.read()) if args.text == "-" else _encodable(args.text)
     board = open_board(args.board)
-    repo, files = _repository()
-    memory = read_memory(board, repo)
-    result = evaluate(text, previous, files=files, memory=memory, may_split=not keeps_together(memory))
+    result = judge(board, Path.cwd(), text, previous)
     print(_json(result) if args.json else "\n".join(map(terminal, _lines(result))))
-    history.record_evaluation(
-        board.root / history.FILE_NAME,
-        user=person(Path.cwd(), os.getuid()),
-        source="cli",
-        text=text,
-        action=result.action,
-        score=result.score,
-        smells=result.smells,
-    )
+    record(board, "cli", text, result)
     return 0
 
 
@@ -128,12 +114,3 @@ def _read(path: Path) -> str:
         raise PizarraError(f"{path}: {error.strerror}") from None
     except Invalid as error:
         raise Invalid(f"{path}: {error}") from None
-
-
-def _repository() -> tuple[Path | None, list[str]]:
-    """The repository that the command is run in, if any, and its tracked files."""
-    try:
-        root = find_root(Path.cwd())
-        return root, list(records(git(root, "ls-files", "-z")))
-    except PizarraError:
-        return None, []

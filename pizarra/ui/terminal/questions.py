@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.panel import Panel
 from rich.text import Text
 
-from pizarra.flow.state import Wait
+from pizarra.flow.state import Ask, Wait
 from pizarra.reports import notices
 from pizarra.supervisor.intake.task_file import read_amount
 from pizarra.tasks import decision
@@ -15,11 +15,10 @@ from pizarra.tasks.record import TaskRecord
 from pizarra.ui.terminal.screen import Report, line, prose
 from schemas.gates import Question
 from schemas.inbox import Answer
-from schemas.trail import Asked
 
 
 def introduce(console: Console, task: TaskRecord, wait: Wait) -> None:
-    if isinstance(wait.event, Asked) and wait.event.questions:
+    if isinstance(wait.cause, Ask) and wait.cause.questions:
         console.print(
             Text.assemble(("\nBefore work goes on. ", "bold"), ("Enter skips a question.", "quiet"))
         )
@@ -30,18 +29,18 @@ def introduce(console: Console, task: TaskRecord, wait: Wait) -> None:
 
 def ask(console: Console, task: TaskRecord, wait: Wait) -> Answer | None:
     """None if nothing was typed."""
-    event = wait.event
-    if isinstance(event, Asked) and event.questions:
-        text = decision.joined([_reply(console, question) for question in decision.questions(task, event)])
+    cause = wait.cause
+    if isinstance(cause, Ask) and cause.questions:
+        text = decision.joined([_reply(console, question) for question in cause.questions])
         return Answer("answer", task.id, wait.seq, text) if text else None
-    if isinstance(event, Asked):
+    if isinstance(cause, Ask):
         wanted = (
             'An order, such as "2, 1", or "all together"'
-            if event.waiting_for == "split"
+            if cause.waiting_for == "split"
             else '"yes", or what to change'
         )
     else:
-        wanted = "A new budget in dollars" if event.cap == "task" else "Your guidance"
+        wanted = "A new budget in dollars" if cause.cap == "task" else "Your guidance"
         wanted += '; "accept" delivers the work as it is' * task.state.has_work
     console.print(Text(f'{wanted}; "cancel" stops the task; Enter leaves it waiting.', "quiet"))
     match text := _typed(console):
@@ -51,7 +50,7 @@ def ask(console: Console, task: TaskRecord, wait: Wait) -> Answer | None:
             return Answer("cancel", task.id)
         case "accept":
             return Answer("accept", task.id, wait.seq)
-    if not isinstance(event, Asked) and event.cap == "task":
+    if not isinstance(cause, Ask) and cause.cap == "task":
         return Answer("answer", task.id, wait.seq, budget_usd=read_amount(text))
     return Answer("answer", task.id, wait.seq, text)
 

@@ -16,7 +16,7 @@ from blackboard.calls import task_calls
 from blackboard.inbox import is_in_inbox
 from blackboard.lock import is_supervised
 from pizarra.audit.check import check_task
-from pizarra.flow.state import Wait
+from pizarra.flow.state import DiffReview, SplitPart, Wait
 from pizarra.reports import notices
 from pizarra.tasks import decision
 from pizarra.tasks.listing import summary_of, trail_stamp
@@ -29,7 +29,6 @@ from schemas.calls import Call
 from schemas.errors import PizarraError
 from schemas.plan import Plan
 from schemas.replies import Verdict
-from schemas.trail import Asked, Escalated
 
 # Costs, parts and the audit can change with no new entry, so an open page is also redrawn this often.
 _REDRAW_S = 5
@@ -89,15 +88,15 @@ def id_in(request: Request) -> str:
 def _contents(task: TaskRecord) -> dict[str, object]:
     state = task.state
     wait = state.next if isinstance(state.next, Wait) else None
-    asked = wait.event if wait else None
     summary = summarise(task)
     return {
         "task": task,
         "state": state,
         "summary": summary,
         "wait": wait,
-        "questions": decision.questions(task, asked) if isinstance(asked, Asked) else [],
-        "cause": notices.cause(task, asked) if isinstance(asked, Escalated) else None,
+        "is_part": isinstance(state.kind, SplitPart),
+        "subject": state.kind.subject if isinstance(state.kind, DiffReview) else None,
+        "explain": lambda step: notices.explanation(state, step, state.submitted.lang),
         "gate": decision.gate_result(task),
         "plan": task.read(state.planned.plan, Plan) if state.planned else None,
         "rounds": rounds(task),
