@@ -79,11 +79,12 @@ class CallFailure(Message, frozen=True):
 
 
 class ToolResult(Message, frozen=True):
-    """What a tool answered."""
+    """What a tool answered. `unsuccessful`: the call was made, and its command or its tests failed."""
 
     id: str
     content: str
     is_error: bool
+    unsuccessful: bool = False
 
 
 class TurnEffect(Message, frozen=True):
@@ -96,11 +97,14 @@ class TurnEffect(Message, frozen=True):
 
 
 class Feedback(Message, frozen=True):
-    """What a model is shown after a reply: its tools' results, or why the reply cannot be used."""
+    """What a model is shown after a reply: its tools' results, or why the reply cannot be used.
+
+    With `gives_up`, it is shown nothing more, and the step ends for that reason."""
 
     results: tuple[ToolResult, ...] = ()
     complaint: str = ""
     effect: TurnEffect | None = None
+    gives_up: str = ""
 
 
 class Call(Message, frozen=True):

@@ -37,6 +37,8 @@ class RepoConfig(Message, frozen=True):
     network: bool = False
     test_parallel: Positive | None = None
     known_failures: tuple[str, ...] = ()
+    fix: str | None = None
+    checks: tuple[str, ...] = ()
 
 
 class Config(Message, frozen=True):
@@ -86,3 +88,5 @@ class TestPolicy(Message, frozen=True):
     known_failures: tuple[str, ...]
     timeout_s: Seconds
     sandbox: SandboxMode
+    fix: str | None = None
+    checks: tuple[str, ...] = ()

@@ -71,7 +71,10 @@ class Baselined(Tagged, frozen=True, tag="baselined"):
 
 
 class Planned(Tagged, frozen=True, tag="planned"):
-    """A plan, with the part that routes the work. `protected` lists the paths that need approval."""
+    """A plan, with the part that routes the work. `protected` lists the paths that need approval.
+
+    After a blocker, `kept` is the work on the files that stay planned, and `adds_only` says that the plan
+    is the one before with more files."""
 
     plan: Ref
     files_to_modify: tuple[str, ...] = ()
@@ -79,15 +82,20 @@ class Planned(Tagged, frozen=True, tag="planned"):
     questions: tuple[str, ...] = ()
     protected: tuple[str, ...] = ()
     edits_tests: bool = False
+    kept: Change | None = None
+    adds_only: bool = False
 
 
 class Edited(Tagged, frozen=True):
-    """What the tester and the builder report. `refused` lists the edits that were not let through."""
+    """What the tester and the builder report. `refused` lists the edits that were not let through.
+
+    `before_fix` is the model's own tree, if the repository's `fix` changed it."""
 
     change: Change
     summary: str
     blocker: str | None = None
     refused: tuple[str, ...] = ()
+    before_fix: GitId | None = None
 
 
 class TestsWritten(Edited, frozen=True, tag="tests_written"):
@@ -105,8 +113,26 @@ class Probed(Tagged, frozen=True, tag="probed"):
     failed_on_base: bool
 
 
+class NewFindings(Message, frozen=True):
+    """What one of the repository's `checks` reports on the change and not on the base, and in which files."""
+
+    command: str
+    lines: tuple[str, ...]
+    files: tuple[str, ...]
+
+
+class GuardedEdit(Message, frozen=True):
+    """An edit to what checks the work. An approval is of this content: `blob` is null for a deletion."""
+
+    path: str
+    blob: GitId | None
+    why: str
+
+
 class Verified(Tagged, frozen=True, tag="verified"):
-    """The tests on the change. The lists of names are cut at 50; the run's `results` has them all."""
+    """The tests on the change. The lists of names are cut at 50; the run's `results` has them all.
+
+    `guarded` are the edits that a person must approve before the review."""
 
     change: Change
     result: Literal["passed", "failed", "untested"]
@@ -118,6 +144,8 @@ class Verified(Tagged, frozen=True, tag="verified"):
     missing: tuple[str, ...] = ()
     flake: TestRun | None = None
     flaky: tuple[str, ...] = ()
+    findings: tuple[NewFindings, ...] = ()
+    guarded: tuple[GuardedEdit, ...] = ()
 
 
 class Reviewed(Tagged, frozen=True, tag="reviewed"):
@@ -151,10 +179,11 @@ class Synthesized(Tagged, frozen=True, tag="synthesized"):
 
 
 class Failed(Tagged, frozen=True, tag="failed"):
-    """The step cannot be finished."""
+    """The step cannot be finished. `change` is the work so far, if the step had added to it."""
 
     reason: Reason
     detail: str
+    change: Change | None = None
 
 
 Outcome = (

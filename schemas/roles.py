@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 OPUS, SONNET, HAIKU = "claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5"
 READ = ("read_file", "list_files", "search")
-EDIT = (*READ, "write_file", "edit_file", "delete_file", "run_tests")
+TRY = (*READ, "run_command")
+EDIT = (*TRY, "write_file", "edit_file", "delete_file", "run_tests")
 
 
 class RoleRow(NamedTuple):
@@ -20,11 +21,11 @@ class RoleRow(NamedTuple):
 ROLES = {
     "reflexive": RoleRow({"reflect": "At the gates"}, HAIKU),
     "scope_governor": RoleRow({"scope": "At the gates"}),
-    "planner": RoleRow({"plan": "Planning"}, OPUS, READ),
+    "planner": RoleRow({"plan": "Planning"}, OPUS, TRY),
     "tester": RoleRow({"write_tests": "Writing tests"}, SONNET, EDIT),
     "builder": RoleRow({"build": "Building"}, SONNET, EDIT),
     "verifier": RoleRow({"baseline": "Testing the base", "probe": "Trying the tests", "verify": "Testing"}),
-    "reviewer": RoleRow({"review": "Reviewing"}, SONNET, READ),
+    "reviewer": RoleRow({"review": "Reviewing"}, SONNET, TRY),
     "analyzer": RoleRow({"analyze": "Reading the diff"}, SONNET, READ),
     "security": RoleRow({"security": "Reviewing"}, SONNET, READ),
     "quality": RoleRow({"quality": "Reviewing"}, HAIKU, READ),

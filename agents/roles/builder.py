@@ -1,7 +1,10 @@
 """The builder edits the plan's source files, and no others. The tester works in the same way."""
 
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
+
+from msgspec.structs import replace
 
 from agents.model.structured import read_reply
 from agents.runtime import whole_files
@@ -9,8 +12,10 @@ from agents.runtime.conversation import converse
 from agents.runtime.prompting import house_rules, make_prompt, shown_files
 from agents.runtime.step import Step, present
 from agents.workspace.git.draft import Draft
+from agents.workspace.sandbox.commands import run_on
+from agents.workspace.sandbox.environment import SetupFailed
 from schemas.calls import Prompt
-from schemas.outcomes import Built, Edited, Failed
+from schemas.outcomes import Built, Change, Edited, Failed
 from schemas.replies import Verdict, WorkReport
 from schemas.work import Stopped
 
@@ -19,31 +24,55 @@ E = TypeVar("E", bound=Edited)
 
 def build(step: Step) -> Built:
     planned = present(step.item.planned)
-    return edit(step, Built, writable=planned.files_to_modify, also_shown=planned.test_files)
+    return edit(step, Built, planned.files_to_modify, planned.test_files)
 
 
-def edit(step: Step, kind: type[E], writable: tuple[str, ...], also_shown: tuple[str, ...]) -> E:
-    draft = Draft(step.store, step.base_tree if step.profile.corrects_from_base else step.tree, writable)
-    prompt = partial(_prompt, step, draft, also_shown)
-    if step.profile.uses_tools:
-        report = converse(step, prompt, partial(read_reply, WorkReport), draft)
-    else:
-        report = converse(step, prompt, whole_files.reader(step, draft))
-    # The draft has refused these already; the diff is checked in case it ever does not.
-    if strays := [f.path for f in step.store.changes(step.tree, draft.tree()) if f.path not in writable]:
-        raise Stopped(Failed("invalid_output", f"the change touches unplanned files: {', '.join(strays)}"))
+def edit(step: Step, kind: type[E], named: tuple[str, ...], others: tuple[str, ...]) -> E:
+    """`named` are this role's paths, and `others` the other editing role's."""
+    start = step.base_tree if step.profile.corrects_from_base else step.tree
+    draft = Draft(step.store, start, step.writable(named, others))
+    prompt = partial(_prompt, step, draft)
+    try:
+        if step.profile.uses_tools:
+            report = converse(step, prompt, partial(read_reply, WorkReport), draft)
+        else:
+            report = converse(step, prompt, whole_files.reader(step, draft))
+    except Stopped as stopped:
+        if isinstance(stopped.outcome, Failed) and draft.tree() != start:
+            stopped.outcome = replace(stopped.outcome, change=_change(step, draft))
+        raise
+    own = draft.tree()
+    if own != start:
+        _fix(step, draft)
     blocker = (report.blocker or "").strip() or None
-    return kind(step.change(draft.tree()), report.summary, blocker, tuple(dict.fromkeys(draft.refused)))
+    refused = tuple(dict.fromkeys(draft.refused))
+    return kind(_change(step, draft), report.summary, blocker, refused, None if own == draft.tree() else own)
 
 
-def _prompt(step: Step, draft: Draft, also_shown: tuple[str, ...]) -> Prompt:
+def _fix(step: Step, draft: Draft) -> None:
+    """The repository's formatter. Under a planned folder, it keeps to the files that were edited."""
+    if command := step.item.tests.fix:
+        edited = {file.path for file in step.store.changes(step.base_tree, draft.tree())}
+        with suppress(SetupFailed):  # The test run that follows reports it.
+            run_on(step.sandbox, draft, command, {*edited, *draft.writable.named}.__contains__)
+
+
+def _change(step: Step, draft: Draft) -> Change:
+    # The draft has refused these already; the diff is checked in case it ever does not.
+    changed = step.store.changes(step.tree, draft.tree())
+    if strays := [file.path for file in changed if file.path not in draft.writable]:
+        raise Stopped(Failed("invalid_output", f"the change touches unplanned files: {', '.join(strays)}"))
+    return step.change(draft.tree())
+
+
+def _prompt(step: Step, draft: Draft) -> Prompt:
     reviewed = step.item.reviewed
     return make_prompt(
         step,
         WorkReport if step.profile.uses_tools else None,
-        writable=draft.writable,
+        writable=draft.writable.named,
         failing=partial(whole_files.failing, step),
-        shown=shown_files(draft, draft.writable + also_shown, step.profile.files_chars),
+        shown=shown_files(draft, draft.writable.named + draft.writable.others, step.profile.files_chars),
         rules=house_rules(step, Draft(step.store, step.base_tree)),
         verdict=step.load(reviewed.verdict, Verdict) if reviewed else None,
     )

@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 from agents.model.structured import read_reply, reply_schema
 from agents.runtime.conversation import converse
 from agents.runtime.prompting import house_rules, make_prompt, shown_files
-from agents.runtime.step import Step
+from agents.runtime.step import Step, present
 from agents.workspace.git import paths
 from agents.workspace.git.draft import Draft, check_place
 from agents.workspace.index.overview import MAX_CHARS, overview
@@ -29,22 +29,24 @@ def plan(step: Step) -> Planned:
     ref = step.save("plan.json", made)
     if made.questions:
         return Planned(ref, questions=made.questions)
-    named = made.files_to_modify + made.test_files
-    guarded = [path for path in named if _is_protected(step, base, path, path in made.test_files)]
-    allowed = paths.matching(step.task.allow, guarded)
-    return Planned(
-        ref,
-        made.files_to_modify,
-        made.test_files,
-        protected=tuple(path for path in guarded if path not in allowed),
-        edits_tests=bool(guarded),
-    )
+    # What is done to a test is judged on the diff, by the verifier. The runner's configuration cannot wait:
+    # the agents would run under it.
+    runners = [p for p in made.files_to_modify + made.test_files if paths.is_runner(p, step.test_command)]
+    allowed = paths.matching(step.task.allow, runners)
+    protected = tuple(path for path in runners if path not in allowed)
+    planned = Planned(ref, made.files_to_modify, made.test_files, protected=protected)
+    return _amended(step, planned) if step.item.blocker else planned
 
 
-def _is_protected(step: Step, base: Draft, path: str, for_tester: bool) -> bool:
-    if paths.is_runner(path, step.test_command):
-        return True
-    return path in base.files if for_tester else paths.is_test(path)
+def _amended(step: Step, new: Planned) -> Planned:
+    """After a blocker, the work on the files that stay planned is kept."""
+    old, files = present(step.item.planned), step.store.files(step.tree)
+    sources, tests = step.writable(new.files_to_modify), step.writable(new.test_files)
+    changed = [file.path for file in step.store.changes(step.base_tree, step.tree)]
+    tree = step.store.edit(step.base_tree, {p: files.get(p) for p in changed if p in sources or p in tests})
+    stays = all(path in sources for path in old.files_to_modify) and all(p in tests for p in old.test_files)
+    grows = not {*new.files_to_modify, *new.test_files} <= {*old.files_to_modify, *old.test_files}
+    return replace(new, kept=step.change(tree), adds_only=stays and grows)
 
 
 def _prompt(step: Step, base: Draft) -> Prompt:
@@ -69,7 +71,9 @@ def _choice_prompt(step: Step, base: Draft) -> Prompt:
     named = re.findall(r"(?<![\w./-])\w[\w/-]*\.[a-z]{1,4}\b(?![(.]\w)", _all_said(step))
     new = [name for name in named if not any(path.endswith(name) for path in base.files)]
     choices = [*(index.relevant or list(base.files)[:25]), *new]
-    choices = [path for path in choices if not _is_protected(step, base, path, False)]
+    choices = [
+        path for path in choices if not (paths.is_test(path) or paths.is_runner(path, step.test_command))
+    ]
     choices = paths.matching(step.task.files or ["*"], choices)[:8]
     schema: dict[str, Any] = reply_schema(SmallPlan)
     for name, field in schema["properties"].items():
@@ -105,15 +109,24 @@ def _read(step: Step, base: Draft, text: str) -> Plan:
 
 def _checked(step: Step, base: Draft, made: Plan) -> Plan:
     sources, tests = (
-        tuple(dict.fromkeys(map(paths.clean, named))) for named in (made.files_to_modify, made.test_files)
+        tuple(dict.fromkeys(_planned_path(step, base, path) for path in named))
+        for named in (made.files_to_modify, made.test_files)
     )
     if not (sources or tests or (made.answer or "").strip()):
         raise Invalid("a plan needs files_to_modify, test_files, questions or an answer")
-    for path in sources + tests:
-        check_place(path, base.files)
-        if step.task.files and not paths.matching(step.task.files, [path]):
-            raise Invalid(f"the task allows only files that match {', '.join(step.task.files)}, not {path}")
     criteria = tuple(dict.fromkeys(step.task.acceptance + made.acceptance_criteria))
     return replace(
         made, acceptance_criteria=criteria, files_to_modify=sources, test_files=tests, questions=()
     )
+
+
+def _planned_path(step: Step, base: Draft, given: str) -> str:
+    """A folder keeps its slash. The task's `files` bound it when a file in it is written."""
+    path = paths.clean(given)
+    if given.endswith("/") and step.profile.uses_tools:
+        check_place(f"{path}/*", base.files)
+        return f"{path}/"
+    check_place(path, base.files)
+    if step.task.files and not paths.matching(step.task.files, [path]):
+        raise Invalid(f"the task allows only files that match {', '.join(step.task.files)}, not {path}")
+    return path

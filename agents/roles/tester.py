@@ -7,4 +7,4 @@ from schemas.outcomes import TestsWritten
 
 def write_tests(step: Step) -> TestsWritten:
     planned = present(step.item.planned)
-    return edit(step, TestsWritten, writable=planned.test_files, also_shown=planned.files_to_modify)
+    return edit(step, TestsWritten, planned.test_files, planned.files_to_modify)

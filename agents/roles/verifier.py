@@ -6,27 +6,36 @@ from agents.runtime.step import Step, present
 from agents.workspace.git import paths, repository
 from agents.workspace.git.draft import Draft
 from agents.workspace.git.store import SUBMODULE
+from agents.workspace.testing.checks import new_findings
 from agents.workspace.testing.detect import detect_test, part_of
+from agents.workspace.testing.guard import Guard, guard
 from agents.workspace.testing.results import is_among, none_passed
 from agents.workspace.testing.suite import SuiteRun
-from schemas.outcomes import Baselined, Caveat, Probed, TestResults, TestRun, Verified
+from schemas.outcomes import Baselined, Caveat, Failed, NewFindings, Probed, TestResults, TestRun, Verified
 
 _MAX_NAMES = 50
 
 
-def baseline(step: Step) -> Baselined:
+def baseline(step: Step) -> Baselined | Failed:
     tree = step.store.copy_commit(step.item.base)
     base = Draft(step.store, tree)
     command = step.item.tests.command
     command = detect_test(base) if command is None else command
     run = _record(step, command, step.suite.run_once(tree, command)) if command else None
+    for check in step.item.tests.checks:
+        tried = step.suite.run_once(tree, check)
+        if tried.ending in ("cannot_start", "timeout"):
+            return Failed(
+                "environment", f"the check `{check}` cannot run on the base:\n{tried.output[-2000:]}"
+            )
     return Baselined(tree, run, _caveats(step, base))
 
 
 def probe(step: Step) -> Probed:
     """Do the tester's tests fail without the change?"""
     written = step.store.files(step.tree)
-    test_files = present(step.item.planned).test_files
+    testers = step.writable(present(step.item.planned).test_files)
+    test_files = [file.path for file in present(step.item.change).files if file.path in testers]
     tree = step.store.edit(step.base_tree, {path: written.get(path) for path in test_files})
     base_run = present(present(step.item.baselined).run)
     cases = [path for path in test_files if path in written and paths.is_test(Path(path).name)]
@@ -42,7 +51,10 @@ def probe(step: Step) -> Probed:
 def verify(step: Step) -> Verified:
     base_run = present(step.item.baselined).run
     if base_run is None:
-        return Verified(present(step.item.change), "untested")
+        change = present(step.item.change)
+        return Verified(
+            change, "untested", findings=_findings(step, step.tree), guarded=_guard(step, step.tree, ()).edits
+        )
     tree = step.sandbox.with_lock_files(step.base_tree, step.tree)
     change = present(step.item.change) if tree == step.tree else step.change(tree)
     before = step.load(base_run.results, TestResults)
@@ -54,8 +66,11 @@ def verify(step: Step) -> Verified:
     failed = _is_red(run, red)
     flaked = run is not first and not failed
     missing = _missing(before, run.results)
-    fewer = not failed and (bool(missing) or (run.results.ran or 0) < (before.ran or 0))
-    fewer = fewer and not present(step.item.planned).edits_tests
+    guarded = _guard(step, tree, missing)
+    unexplained = guarded.unexplained
+    # Where the runner names no test, only the count can show that one is gone.
+    shrunk = not missing and (run.results.ran or 0) < (before.ran or 0) and not guarded.changes_a_test
+    fewer = not failed and (bool(unexplained) or shrunk)
     proves_nothing = run.ending == "empty" or none_passed(run.results)
     return Verified(
         change,
@@ -65,10 +80,26 @@ def verify(step: Step) -> Verified:
         also_on_base=tuple(name for name in red if name in before.failed)[:_MAX_NAMES],
         excused=tuple(name for name in run.results.failed if name not in red)[:_MAX_NAMES],
         fewer_ran=fewer,
-        missing=missing[:_MAX_NAMES] if fewer else (),
+        missing=unexplained[:_MAX_NAMES] if fewer else (),
         flake=_record(step, base_run.command, first) if flaked else None,
         flaky=failures[:_MAX_NAMES] if flaked else (),
+        findings=_findings(step, tree),
+        guarded=guarded.edits,
     )
+
+
+def _guard(step: Step, tree: str, missing: tuple[str, ...]) -> Guard:
+    base, changed = Draft(step.store, step.base_tree), Draft(step.store, tree)
+    return guard(base, changed, missing, step.task.allow, present(step.item.planned).protected)
+
+
+def _findings(step: Step, tree: str) -> tuple[NewFindings, ...]:
+    suite, files = step.suite, step.store.files(tree).keys() | step.store.files(step.base_tree).keys()
+    found = (
+        new_findings(check, suite.run_once(step.base_tree, check), suite.run(tree, check), files)
+        for check in step.item.tests.checks
+    )
+    return tuple(filter(None, found))
 
 
 def _is_red(run: SuiteRun, unexcused: tuple[str, ...]) -> bool:

@@ -3,6 +3,7 @@
 Every part is stored, so a second attempt or a replay reads it back. It pays nothing and runs no tool again.
 """
 
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
@@ -15,7 +16,7 @@ from agents.model.interface import Request, Turn
 from agents.model.meter import Meter
 from agents.runtime import format1
 from agents.runtime.step import Step
-from agents.runtime.tools import Toolbox
+from agents.runtime.tools.toolbox import Toolbox
 from agents.workspace.git.draft import Draft
 from blackboard.calls import CallFiles, step_files
 from schemas import codec
@@ -26,6 +27,8 @@ from schemas.work import Stopped
 
 T = TypeVar("T")
 MAX_TURNS = 60
+# How often the same call may fail on the same tree before the model is warned, and before the step ends.
+_WARN_AT, _GIVE_UP_AT = 3, 5
 _CANNOT_GO_ON = {
     "refusal": "the model refused to answer",
     "model_context_window_exceeded": "the conversation outgrew the model's context window",
@@ -51,6 +54,7 @@ def take_turns(
     files = meter.files
     shown = _once(files, "prompt", Prompt, prompt)
     turns: list[Turn] = []
+    failures: Counter[str] = Counter()
     complained = False
     while len(turns) < MAX_TURNS:
         reply = meter.reply(Request(shown, tuple(turns)))
@@ -58,7 +62,10 @@ def take_turns(
         if reply.stop in _CANNOT_GO_ON:
             raise Stopped(Failed("model_error", _CANNOT_GO_ON[reply.stop]))
         if reply.stop == "tool_use" and reply.tool_calls and tools and shown.tools:
-            feedback = _use_tools(files, name, reply, tools)
+            feedback = _use_tools(files, name, reply, tools, failures)
+            if feedback.gives_up:
+                raise Stopped(Failed("invalid_output", feedback.gives_up))
+            complained = False
         elif reply.stop == "pause_turn":
             feedback = _complain(files, name, "Continue.")
         else:
@@ -74,7 +81,7 @@ def take_turns(
     raise Stopped(Failed("invalid_output", f"the model gave no final reply in {MAX_TURNS} turns"))
 
 
-def _use_tools(files: CallFiles, name: str, reply: Reply, tools: Toolbox) -> Feedback:
+def _use_tools(files: CallFiles, name: str, reply: Reply, tools: Toolbox, failures: Counter[str]) -> Feedback:
     """Leaves the draft at the tree that the stored turn led to, whichever attempt made that turn."""
     draft = tools.draft
     before = draft.tree()
@@ -83,7 +90,8 @@ def _use_tools(files: CallFiles, name: str, reply: Reply, tools: Toolbox) -> Fee
     def use() -> Feedback:
         results = tuple(tools.use(call) for call in reply.tool_calls)
         patch = draft.store.diff(before, draft.tree())
-        return Feedback(results, effect=TurnEffect(digest, draft.tree(), patch, tuple(draft.refused)))
+        made = Feedback(results, effect=TurnEffect(digest, draft.tree(), patch, tuple(draft.refused)))
+        return _with_warning(made, reply, failures + _failures(reply, made))
 
     feedback = _once(files, name, Feedback, use)
     if feedback.effect is None:
@@ -94,7 +102,28 @@ def _use_tools(files: CallFiles, name: str, reply: Reply, tools: Toolbox) -> Fee
         draft.store.rebuild(before, feedback.effect.tree, feedback.effect.patch)
         draft.move_to(feedback.effect.tree)
         draft.refused = list(feedback.effect.refused)
+    failures.update(_failures(reply, feedback))
     return feedback
+
+
+def _failures(reply: Reply, feedback: Feedback) -> Counter[str]:
+    """The turn's calls that failed, each with the tree: after an edit, the same call is a new try."""
+    tree = feedback.effect.tree if feedback.effect else ""
+    pairs = zip(reply.tool_calls, feedback.results, strict=True)
+    failed = [call for call, result in pairs if result.is_error or result.unsuccessful]
+    return Counter({repr((call.name, call.arguments, tree)) for call in failed})
+
+
+def _with_warning(feedback: Feedback, reply: Reply, failures: Counter[str]) -> Feedback:
+    times = max((failures[call] for call in _failures(reply, feedback)), default=0)
+    if times >= _GIVE_UP_AT:
+        return replace(feedback, gives_up=f"the model made the same failing call {times} times")
+    if times < _WARN_AT:
+        return feedback
+    warning = f"Warning: this same call has now failed {times} times. Do not repeat it: try another way, "
+    warning += f"or give your final reply. The step stops when it has failed {_GIVE_UP_AT} times."
+    *others, last = feedback.results
+    return replace(feedback, results=(*others, replace(last, content=f"{last.content}\n\n{warning}")))
 
 
 def _final_text(reply: Reply) -> str:

@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from agents.model.structured import reply_schema
 from agents.runtime.step import Step
-from agents.runtime.tools import offered
+from agents.runtime.tools.toolbox import offered
 from agents.workspace.git.draft import Draft
 from blackboard.clipping import clip
 from blackboard.memory import read_memory

@@ -8,6 +8,7 @@ from pathlib import Path
 from agents.model.interface import Client
 from agents.model.profiles import PROFILES, Profile
 from agents.model.providers import connect
+from agents.workspace.git.authority import Writable
 from agents.workspace.git.store import Store
 from agents.workspace.sandbox.checkout import Sandbox
 from agents.workspace.testing.suite import Suite
@@ -71,11 +72,16 @@ class Step:
 
     @property
     def sandbox(self) -> Sandbox:
-        return Sandbox(self.board, self.store, self.item.tests, self.item.key, self.check_wanted)
+        return Sandbox(
+            self.board, self.store, self.item.base, self.item.tests, self.item.key, self.check_wanted
+        )
 
     @property
     def suite(self) -> Suite:
         return Suite(self.sandbox)
+
+    def writable(self, named: tuple[str, ...], others: tuple[str, ...] = ()) -> Writable:
+        return Writable(named, others, self.task.files, self.test_command)
 
     def check_wanted(self) -> None:
         if not self.wanted():

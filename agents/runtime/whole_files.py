@@ -18,15 +18,15 @@ _PATH_ALONE = re.compile(r"^\W*[\w/.-]+\.\w+\W*$", re.MULTILINE)
 
 def reader(step: Step, draft: Draft) -> Callable[[str], WorkReport]:
     """Reads a final reply into `draft`."""
-    shown = shown_files(draft, draft.writable, step.profile.files_chars)
-    if unseen := [path for path in draft.writable if path in draft.files and path not in shown]:
+    shown = shown_files(draft, draft.writable.named, step.profile.files_chars)
+    if unseen := [path for path in draft.writable.named if path in draft.files and path not in shown]:
         detail = f"this model rewrites whole files, and cannot take {unseen[0]}: it is too large, or not text"
         raise Stopped(Failed("blocked", detail))
     told = False
 
     def read(text: str) -> WorkReport:
         nonlocal told
-        files = fenced_files(text, draft.writable)
+        files = fenced_files(text, draft.writable.named)
         # A small model often copies the file out, at most with its name as a comment. It is told so, once.
         if not told and all(_code(files[path], path) == _code(shown.get(path, ""), path) for path in files):
             told = True

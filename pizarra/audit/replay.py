@@ -1,12 +1,14 @@
 """Runs a task's model steps again from their stored replies, in a scratch board, and compares the outcomes.
 
-Test runs are not repeated: their output varies, so their results are taken from the trail.
+No test or command is run again: their output varies, so their results are taken from the trail.
 """
 
 import shutil
 import tempfile
 from pathlib import Path
 from typing import NoReturn
+
+from msgspec.structs import replace
 
 from agents.jobs import perform
 from agents.model.prices import FREE
@@ -62,6 +64,7 @@ def _difference(scratch: Board, store: Store, state: State, entry: Entry) -> str
             return None if due else "the flow does not lead to delivering this tree"
         case _ if entry.work and isinstance(event, _FROM_A_MODEL):
             item = work_item(entry.task_id, state, entry.work, _stored_model(state))
+            item = replace(item, tests=replace(item.tests, fix=None))
             again = perform(Step(scratch, item, lambda: True, _offline))
             if _essence(again) != _essence(event):
                 return f"it gives {_essence(again)}, and the trail has {_essence(event)}"
@@ -73,7 +76,7 @@ def _essence(outcome: object) -> str:
         case outcomes.Planned():
             return f"a plan for {[*outcome.files_to_modify, *outcome.test_files, *outcome.questions]}"
         case outcomes.Edited():
-            return f"the tree {outcome.change.tree}"
+            return f"the tree {outcome.before_fix or outcome.change.tree}"
         case outcomes.Reviewed():
             return "an approval" if outcome.approved else "a rejection"
         case (

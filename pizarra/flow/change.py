@@ -1,5 +1,6 @@
 """The flow of a change: the gates, then plan, test, build, verify, review, and the cap on corrections."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import assert_never
 
@@ -25,6 +26,7 @@ from schemas.outcomes import (
 from schemas.roles import Job
 
 MAX_GATE_ROUNDS = 2
+MAX_AMENDMENTS = 3
 
 
 def after(state: State, outcome: Outcome) -> State:
@@ -39,9 +41,10 @@ def after(state: State, outcome: Outcome) -> State:
         case Planned():
             return _planned(state, outcome)
         case TestsWritten() | Built() if outcome.blocker:
-            return _correct(replace(state, change=outcome.change, blocker=outcome.blocker), "plan", "blocked")
+            job = "build" if isinstance(outcome, Built) else "write_tests"
+            return _blocked(replace(state, change=outcome.change, blocker=outcome.blocker, blocked_job=job))
         case TestsWritten():
-            state = replace(state, change=outcome.change)
+            state = replace(state, change=outcome.change, blocker=None)
             return (
                 replace(state, next=run("probe"))
                 if state.has_work and _has_tests(state)
@@ -50,7 +53,7 @@ def after(state: State, outcome: Outcome) -> State:
         case Probed():
             return _tests_in(replace(state, probed=outcome))
         case Built():
-            return _edited(replace(state, change=outcome.change))
+            return _edited(replace(state, change=outcome.change, blocker=None))
         case Verified():
             return _verified(replace(state, verified=outcome, change=outcome.change, reviewed=None), outcome)
         case Reviewed():
@@ -66,6 +69,9 @@ def after(state: State, outcome: Outcome) -> State:
 def new_round(state: State, reason: Reason) -> State:
     """A person has answered an escalation. If a correction was due, it is the first of the new round."""
     cap = state.submitted.max_corrections
+    state = replace(state, amendments=0)
+    if reason == "blocked" and state.blocker and state.submitted.flow > 1:
+        return replace(state, corrections_left=max(cap, 1))  # The amendment that follows may spend one.
     if reason in ("cycle_cap", "no_progress") or (reason == "blocked" and state.blocker):
         return replace(state, corrections=state.corrections + 1, corrections_left=max(cap - 1, 0))
     return replace(state, corrections_left=cap)
@@ -74,6 +80,7 @@ def new_round(state: State, reason: Reason) -> State:
 def _failed(state: State, outcome: Failed) -> State:
     if state.next == run("review") and state.models.tests_decide and state.is_tested:
         return replace(state, next=Deliver())
+    state = replace(state, change=outcome.change or state.change)
     return replace(state, next=Escalate(outcome.reason, outcome.detail), resume=state.next)
 
 
@@ -94,15 +101,41 @@ def _planned(state: State, plan: Planned) -> State:
     if plan.questions:
         questions = tuple(Question(text, ()) for text in plan.questions)
         return replace(state, planned=plan, next=Ask("clarification", questions), resume=run("plan"))
-    # A new plan starts from the base, so that nothing of the old one rides along unplanned.
-    state = replace(state, planned=plan, change=None, probed=None, verified=None, reviewed=None)
-    state = replace(state, blocker=None, sent_back=None, builder_follows=True)
+    # Only the work on files that stay planned goes on, so that nothing of the old plan rides along.
+    before = state
+    state = replace(state, planned=plan, change=plan.kept, probed=None, verified=None, reviewed=None)
+    state = replace(state, sent_back=None, builder_follows=True)
+    state = state if plan.kept else replace(state, approved_paths=())
     if not plan.files_to_modify and not plan.test_files:
-        return replace(state, next=Conclude())
+        return replace(state, change=None, next=Conclude())
     first = run("write_tests" if plan.test_files else "build")
-    if plan.protected or (state.reflected and state.reflected.category == "architecture"):
-        return replace(state, next=Ask("approval"), resume=first)
-    return replace(state, next=first)
+    if plan.adds_only and state.blocked_job == "build" and _test_files(before) == plan.test_files:
+        state, first = replace(state, probed=before.probed), run("build")
+    weighty = state.reflected and state.reflected.category == "architecture" and not plan.adds_only
+    if set(plan.protected) - set(state.approved_paths) or weighty:
+        state = replace(state, next=Ask("approval"), resume=first)
+    else:
+        state = replace(state, next=first)
+    if state.submitted.flow == 1:
+        return replace(state, blocker=None)
+    return _amended(state, plan) if state.blocker else state
+
+
+def _blocked(state: State) -> State:
+    """The planner amends the plan. What that costs depends on the amendment, except in the first flow."""
+    if state.submitted.flow == 1:
+        return _correct(state, "plan", "blocked")
+    if state.corrections_left == 0 and state.amendments == MAX_AMENDMENTS:
+        return replace(state, next=Escalate("blocked", state.blocker or ""), resume=run("plan"))
+    return replace(state, next=run("plan"))
+
+
+def _amended(state: State, plan: Planned) -> State:
+    if plan.adds_only and state.amendments < MAX_AMENDMENTS:
+        return replace(state, amendments=state.amendments + 1)
+    if not plan.adds_only and state.corrections_left:
+        return _spend_correction(state)
+    return replace(state, next=Escalate("blocked", state.blocker or ""), resume=run("plan"))
 
 
 def _tests_in(state: State) -> State:
@@ -122,29 +155,46 @@ def _edited(state: State) -> State:
 def _verified(state: State, outcome: Verified) -> State:
     if outcome.result == "failed":
         return _correct(state, _author(state))
+    if outcome.findings:
+        return _send_back(state, [file for found in outcome.findings for file in found.files or (None,)])
     if outcome.result == "untested" and state.models.tests_decide:
         return replace(state, next=Escalate("environment"), resume=run("verify"))
+    approved = {(edit.path, edit.blob) for edit in state.approved_edits}
+    if edits := tuple(edit for edit in outcome.guarded if (edit.path, edit.blob) not in approved):
+        return replace(state, next=Ask("approval", edits=edits), resume=run("review"))
     return replace(state, next=run("review"))
 
 
 def _reviewed(state: State, verdict: Reviewed) -> State:
     if state.is_approved or (state.models.tests_decide and state.is_tested):
         return replace(state, next=Deliver())
-    test_files = state.planned.test_files if state.planned else ()
-    if any(file in test_files for file in verdict.files):
-        others = any(file not in test_files for file in verdict.files)
-        return _correct(replace(state, builder_follows=others), "write_tests")
+    return _send_back(state, verdict.files)
+
+
+def _send_back(state: State, files: Sequence[str | None]) -> State:
+    """A fault in one of the tester's files is the tester's to mend."""
+    tests = _test_files(state)
+    folders = tuple(name for name in tests if name.endswith("/"))
+    testers = [file in tests or (file or "").startswith(folders) for file in files]
+    if any(testers):
+        return _correct(replace(state, builder_follows=not all(testers)), "write_tests")
     return _correct(state, _author(state))
 
 
 def _correct(state: State, job: Job, reason: Reason = "cycle_cap") -> State:
-    """Every way back passes through here, so this cap bounds them all."""
+    """Every way back but an amendment passes through here, so this cap bounds them all."""
     state = replace(state, sent_back=state.change.tree if state.change else None)
     if state.corrections_left == 0:
         return replace(state, next=Escalate(reason, state.blocker or ""), resume=run(job))
-    return replace(
-        state, next=run(job), corrections=state.corrections + 1, corrections_left=state.corrections_left - 1
-    )
+    return _spend_correction(replace(state, next=run(job)))
+
+
+def _spend_correction(state: State) -> State:
+    return replace(state, corrections=state.corrections + 1, corrections_left=state.corrections_left - 1)
+
+
+def _test_files(state: State) -> tuple[str, ...]:
+    return state.planned.test_files if state.planned else ()
 
 
 def _author(state: State) -> Job:

@@ -151,7 +151,8 @@ def _answered(state: State, answer: trail.Answered, seq: int) -> State:
         return replace(state, next=Divide(texts)) if texts else state
     if asked.waiting_for == "approval":
         if answer.approved:
-            return state
+            paths = state.planned.protected if state.planned else ()
+            return replace(state, approved_paths=paths, approved_edits=state.approved_edits + asked.edits)
         state = replace(state, next=run("plan"))
     return _told(state, asked.questions, answer.text, seq)
 

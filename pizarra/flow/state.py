@@ -8,7 +8,17 @@ from typing import Literal
 from schemas.base import Reason, Work
 from schemas.config import ModelPolicy, TestPolicy
 from schemas.gates import Question
-from schemas.outcomes import Baselined, Change, Outcome, Planned, Probed, Reflected, Reviewed, Verified
+from schemas.outcomes import (
+    Baselined,
+    Change,
+    GuardedEdit,
+    Outcome,
+    Planned,
+    Probed,
+    Reflected,
+    Reviewed,
+    Verified,
+)
 from schemas.review import Subject
 from schemas.roles import Job
 from schemas.trail import Asked, Delivered, Delivering, Escalated, Part, PartEnded, Submitted
@@ -30,6 +40,8 @@ def run(job: Job) -> Run:
 class Ask:
     waiting_for: Literal["clarification", "split", "approval"]
     questions: tuple[Question, ...] = ()
+    # For an approval: the edits that wait for it. With none, it is the plan that waits.
+    edits: tuple[GuardedEdit, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -127,6 +139,7 @@ class State:
     resume: Next | None = None
     after_baseline: Job = "plan"
     corrections: int = 0
+    amendments: int = 0
     crashes: tuple[Work, ...] = ()
     guidance: tuple[Guidance, ...] = ()
     reflected: Reflected | None = None
@@ -140,6 +153,10 @@ class State:
     verified: Verified | None = None
     reviewed: Reviewed | None = None
     blocker: str | None = None
+    blocked_job: Job = "build"
+    # What a person has approved: paths of the plan in hand, and edits by their content.
+    approved_paths: tuple[str, ...] = ()
+    approved_edits: tuple[GuardedEdit, ...] = ()
     # The tree that was last sent back, and whether the builder follows the tester.
     sent_back: str | None = None
     builder_follows: bool = True

@@ -153,5 +153,9 @@ def _about(task: TaskRecord, entry: Entry) -> Notification | None:
 
 
 def _need(task: Summary) -> str:
-    others = "choose the order of its parts" if task.waiting_for == "split" else "approve its plan"
+    others = (
+        "choose the order of its parts"
+        if task.waiting_for == "split"
+        else "approve its plan or its changes to tests"
+    )
     return task.detail or " ".join(task.questions) or others

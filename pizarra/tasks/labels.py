@@ -51,7 +51,7 @@ def note(task: Summary) -> str:
             return f"{len(task.parts)} things in one request"
         if isinstance(task.next, Wait) and isinstance(task.next.cause, Ask) and task.next.cause.questions:
             return task.next.cause.questions[0].text
-        return task.detail or "Its plan waits for your approval"
+        return task.detail or "It waits for your approval"
     if task.state == "done" and task.branch and not task.parts:
         return task.branch + ", not tested" * (not task.tested) + ", not reviewed" * (not task.reviewed)
     if task.state == "running" and task.corrections:

@@ -73,6 +73,8 @@ def test_policy(config: Config, repo: Path, command: str | None) -> TestPolicy:
         known_failures=own.known_failures,
         timeout_s=config.test_timeout_s,
         sandbox=config.sandbox,
+        fix=own.fix,
+        checks=own.checks,
     )
 
 

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from agents.roles import verifier
 from agents.runtime.step import Step
 from agents.workspace.git import repository
+from agents.workspace.git.authority import Writable
 from agents.workspace.git.draft import Draft
 from agents.workspace.git.store import Store
 from agents.workspace.sandbox import isolation
@@ -45,7 +46,7 @@ class Bench:
         return self.world.repo
 
     def draft(self, *writable):
-        return Draft(self.store, self.base, writable)
+        return Draft(self.store, self.base, Writable(writable))
 
     def edited(self, files):
         draft = self.draft(*files)
@@ -57,7 +58,11 @@ class Bench:
         return settings.test_policy(load_config(self.board), self.world.repo, command)
 
     def suite(self, check=lambda: None):
-        return Suite(Sandbox(self.board, self.store, self.policy(), "bench", check))
+        return Suite(
+            Sandbox(
+                self.board, self.store, self.world.git("rev-parse", "HEAD"), self.policy(), "bench", check
+            )
+        )
 
     def run(self, command, edits=None):
         return self.suite().run(self.edited(edits or {}), command)

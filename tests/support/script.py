@@ -72,3 +72,8 @@ def happy_roles():
         "builder": writes({"calc.py": FIXED}),
         "reviewer": APPROVE,
     }
+
+
+def turns(*replies):
+    """One reply for each turn of a conversation."""
+    return lambda request: replies[request.turn]

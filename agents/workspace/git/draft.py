@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from agents.workspace.git import encoding, paths
+from agents.workspace.git.authority import Writable
 from agents.workspace.git.command import GitError
 from agents.workspace.git.store import SUBMODULE, SYMLINK, Blob, Store
 from schemas.errors import Invalid
@@ -13,11 +14,11 @@ MAX_FILE_BYTES = 5_000_000
 
 
 class Draft:
-    def __init__(self, store: Store, tree: str, writable: tuple[str, ...] = ()) -> None:
+    def __init__(self, store: Store, tree: str, writable: Writable | None = None) -> None:
         self.refused: list[str] = []
         self.store = store
         self._tree = tree
-        self.writable = writable
+        self.writable = writable or Writable()
         self._edits: dict[str, Blob | None] = {}
 
     @cached_property
@@ -33,6 +34,12 @@ class Draft:
         if tree != self.tree():
             self._tree = tree
             self.__dict__.pop("files", None)
+
+    def adopt(self, tree: str) -> None:
+        """Takes a tree that a command made, if it changes only what this draft may."""
+        for change in self.store.changes(self.tree(), tree):
+            self._permitted(change.path)
+        self.move_to(tree)
 
     def read(self, path: str) -> str:
         return encoding.plain(self._raw(paths.clean(path)))
@@ -82,7 +89,7 @@ class Draft:
     def _permitted(self, path: str) -> str:
         try:
             if paths.clean(path) not in self.writable:
-                raise Invalid(f"refused: you may change only {', '.join(self.writable)}; not {path}")
+                raise Invalid(f"refused: you may change only {', '.join(self.writable.named)}; not {path}")
         except Invalid:
             self.refused.append(path[:200])
             raise
@@ -105,4 +112,4 @@ def check_place(path: str, files: Collection[str]) -> None:
         if parent in files:
             raise Invalid(f"{path} lies under {parent}, which is a file, a link or a submodule")
     if any(other.startswith(f"{path}/") for other in files):
-        raise Invalid(f"{path} is a folder; name each file")
+        raise Invalid(f"{path} is a folder; end it with a slash to plan all of it")

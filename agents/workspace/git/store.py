@@ -122,10 +122,9 @@ class Store:
         if lost and self.apply(before, patch) != tree:
             raise GitError(f"the recorded patch does not give the tree {tree}")
 
-    def export(self, tree: str, folder: Path) -> None:
+    def export(self, tree: str, folder: Path, index: Path) -> None:
         folder.mkdir(parents=True)
-        with self._index(None) as index:
-            self.run("read-tree", "-u", "--reset", tree, GIT_INDEX_FILE=index, GIT_WORK_TREE=str(folder))
+        self.run("read-tree", "-u", "--reset", tree, GIT_INDEX_FILE=str(index), GIT_WORK_TREE=str(folder))
 
     def untracked(self, tree: str, folder: Path) -> list[str]:
         """What `folder` holds beyond `tree`. A folder with nothing tracked in it is one item."""
@@ -159,11 +158,10 @@ class Store:
             raise GitError(f"{self.repo} no longer has the history of the base commit {base[:12]}") from None
 
     @contextmanager
-    def _index(self, tree: str | None) -> Iterator[str]:
+    def _index(self, tree: str) -> Iterator[str]:
         folder = tempfile.mkdtemp(prefix="index-", dir=self.folder)
         try:
-            if tree:
-                self.run("read-tree", tree, GIT_INDEX_FILE=f"{folder}/index")
+            self.run("read-tree", tree, GIT_INDEX_FILE=f"{folder}/index")
             yield f"{folder}/index"
         finally:
             shutil.rmtree(folder, ignore_errors=True)

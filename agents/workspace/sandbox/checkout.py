@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agents.workspace.git import paths
+from agents.workspace.git import history, paths
 from agents.workspace.git.store import Store
 from agents.workspace.sandbox import dependencies, environment, isolation
 from agents.workspace.sandbox.process import Finished
@@ -18,10 +18,13 @@ from schemas.config import TestPolicy
 
 @dataclass(frozen=True)
 class Sandbox:
-    """Makes checkouts under one repository's settings. `owner` starts the name of each one's folder."""
+    """Makes checkouts under one repository's settings. `owner` starts the name of each one's folder.
+
+    Each is a git repository at the commit `base`, with its history."""
 
     board: Board
     store: Store
+    base: str
     policy: TestPolicy
     owner: str
     check_wanted: Callable[[], None]
@@ -64,7 +67,10 @@ class Sandbox:
         self, tree: str, folder: Path, prepared: Path | None, variables: dict[str, str]
     ) -> isolation.Place:
         repo, files = self.store.repo, self.store.files(tree)
-        self.store.export(tree, folder / "checkout")
+        self.store.export(tree, folder / "checkout", folder / "index")
+        objects = history.copied(self.store, self.base) / "objects"
+        seen_at = isolation.HISTORY if self.isolates else objects
+        history.attach(self.store, self.base, tree, folder / "checkout", folder / "index", seen_at)
         if prepared:
             lent = dependencies.submodules(repo, files)
             lent |= environment.copy_outputs(folder / "checkout", prepared)
@@ -72,7 +78,9 @@ class Sandbox:
             lent = dependencies.borrowed(repo, files)
             dependencies.copy_version_files(repo, files, folder / "checkout")
         home = self.store.folder / "home" if prepared else None
-        return isolation.Place(folder, repo, self.board.root, lent, home, variables, self.policy.network)
+        return isolation.Place(
+            folder, repo, self.board.root, lent, home, variables, self.policy.network, history=objects
+        )
 
 
 @dataclass(frozen=True)
@@ -87,3 +95,8 @@ class Checkout:
 
     def redact(self, text: str) -> str:
         return redact(text, self.place.variables)
+
+    def secrets_in(self, content: bytes) -> set[str]:
+        """The granted variables whose values are in `content`."""
+        text = content.decode(errors="replace")
+        return {name for name, value in self.place.variables.items() if redact(text, {name: value}) != text}

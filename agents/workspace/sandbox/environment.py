@@ -73,7 +73,7 @@ def _build(
     store: Store, tree: str, folder: Path, policy: TestPolicy, board: Path, check: Callable[[], None]
 ) -> None:
     remove(folder)
-    store.export(tree, folder / "checkout")
+    store.export(tree, folder / "checkout", folder / "index")
     repository.stand_in(folder / "checkout", store.repo)
     (home := store.folder / "home").mkdir(exist_ok=True)
     submodules = dependencies.submodules(store.repo, store.files(tree))

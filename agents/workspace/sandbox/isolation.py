@@ -15,6 +15,7 @@ from schemas.errors import PizarraError
 
 # The same in every run, so that an environment built in one checkout works in the next.
 _CHECKOUT, _HOME, _REPORTS = Path("/checkout"), Path("/sandbox/home"), Path("/sandbox/reports")
+HISTORY = Path("/sandbox/history")
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 
 
@@ -30,10 +31,15 @@ class Place:
     variables: dict[str, str] = field(default_factory=dict)
     network: bool = False
     installs: bool = False
+    history: Path | None = None
 
     @property
     def checkout(self) -> Path:
         return self.folder / "checkout"
+
+    @property
+    def index(self) -> Path:
+        return self.folder / "index"
 
     @property
     def reports(self) -> Path:
@@ -115,6 +121,8 @@ def _bubblewrap(command: str, place: Place, path: list[str]) -> list[str]:
     mounts |= {Path("/tmp"): ["--tmpfs"], Path("/dev"): ["--dev"], Path("/proc"): ["--proc"]}
     mounts |= {_CHECKOUT: ["--bind", str(place.checkout)], _REPORTS: ["--bind", str(place.reports)]}
     mounts |= _home_mounts(place)
+    if place.history:
+        mounts[HISTORY] = ["--ro-bind", str(place.history)]
     # An editable install points at the user's checkout, so the change is shown there too.
     mounts.setdefault(place.repo, ["--ro-bind", str(place.checkout)])
     for name, source in place.lent.items():

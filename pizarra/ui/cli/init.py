@@ -43,7 +43,8 @@ def run(args: argparse.Namespace) -> int:
     repo = repository.find_root(expanded(args.repo))
     own = repo_config(config, repo)
     store = Store(board.work, repo)
-    tree = store.copy_commit(repository.resolve_base(repo, own.base or "HEAD"))
+    commit = repository.resolve_base(repo, own.base or "HEAD")
+    tree = store.copy_commit(commit)
     base = Draft(store, tree)
     test = args.test or own.test or detect_test(base)
     if not test:
@@ -61,7 +62,9 @@ def run(args: argparse.Namespace) -> int:
 
     def attempt() -> SuiteRun:
         policy = replace(test_policy(config, repo, test), setup=setup)
-        return Suite(Sandbox(board, store, policy, "init", lambda: None)).run_once(tree, test, afresh=True)
+        return Suite(Sandbox(board, store, commit, policy, "init", lambda: None)).run_once(
+            tree, test, afresh=True
+        )
 
     tried = attempt()
     if setup is None and lacks_dependencies(tried) and (setup := install_command(base)):

@@ -34,7 +34,8 @@ def test_the_reviewer_cannot_write_and_never_sees_the_builders_conversation(worl
     world.submit()
     world.run()
     first, second = world.api.of("reviewer")
-    assert first.tools == world.api.of("planner")[0].tools == READ_TOOLS
+    assert first.tools == world.api.of("planner")[0].tools
+    assert [name for name in first.tools if name != "run_command"] == READ_TOOLS
     assert second.results[0]["is_error"]
     assert "TRUST ME" not in second.text and "The builder thinks" not in second.text
     assert "+    return a + b" in first.prompt and "Ran 1 test" in first.prompt
@@ -56,7 +57,7 @@ def test_read_tools_see_tracked_files_only(world):
     assert "hidden words" not in second.text
 
 
-@pytest.mark.parametrize("path", ["test_calc.py", "conftest.py", ".github/workflows/ci.yml"])
+@pytest.mark.parametrize("path", ["conftest.py", ".github/workflows/ci.yml"])
 def test_a_plan_that_touches_the_check_waits_for_approval(world, path):
     world.roles["planner"] = plan(files_to_modify=["calc.py", path])
     world.submit()
@@ -79,7 +80,7 @@ def test_an_approved_or_allowed_plan_may_change_a_test(world):
 
 
 def test_anything_but_yes_sends_the_plan_back(world):
-    world.roles["planner"] = script.in_turn(plan(test_files=["test_calc.py"]), plan())
+    world.roles["planner"] = script.in_turn(plan(test_files=["conftest.py"]), plan())
     world.submit()
     world.run(code=3)
     world.cli("answer", "fix", "yes, but leave the tests alone")

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from pizarra.flow import lifecycle
+from pizarra.flow.change import MAX_AMENDMENTS
 from pizarra.flow.state import Ask, Conclude, Deliver, End, Escalate, Publish, Run, Wait
 from schemas import config, outcomes, trail
 from schemas.base import Reason, Ref
@@ -42,7 +43,7 @@ class Walk:
         """The kinds of the entries written before the task ends or waits."""
         start = len(self.entries)
         while not isinstance(step := self.state.next, End | Wait):
-            assert len(self.entries) - start < 40 * (self.cap + 1), "the flow does not end"
+            assert len(self.entries) - start < 40 * (self.cap + 2), "the flow does not end"
             if isinstance(step, Run) and self.choose([False] * 30 + [True]):
                 tests = replace(self.state.tests, timeout_s=self.state.tests.timeout_s + 1)
                 self.add(trail.Reconfigured(self.state.models, tests))
@@ -86,7 +87,12 @@ class Walk:
             case "plan":
                 files = (choose([("a.py",)] * 5 + [()]), choose([(), ("test_a.py",)]))
                 return outcomes.Planned(
-                    REF, *files, choose([()] * 9 + [("Why?",)]), choose([()] * 9 + [("c",)])
+                    REF,
+                    *files,
+                    choose([()] * 9 + [("Why?",)]),
+                    choose([()] * 9 + [("c",)]),
+                    kept=change if self.state.blocker else None,
+                    adds_only=bool(self.state.blocker) and choose([True, False]),
                 )
             case "write_tests" | "build":
                 tree = choose("123450")
@@ -136,7 +142,8 @@ def test_any_results_end_within_the_caps_and_deliver_only_approved_work(dice):
     walk = Walk(dice.choice)
     for _ in range(6):
         kinds = walk.until_rest()
-        assert kinds.count("built") <= walk.cap + 1 and kinds.count("planned") <= walk.cap + 1
+        rounds = walk.cap + 1 + MAX_AMENDMENTS
+        assert kinds.count("built") <= rounds and kinds.count("planned") <= rounds + 1
         assert "crashed " * 4 not in " ".join(kinds)
         if isinstance(walk.state.next, End):
             break

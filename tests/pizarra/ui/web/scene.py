@@ -27,7 +27,7 @@ def _plan(request):
         "acceptance_criteria": ["Three teas at 250 cost 750", "The existing tests pass"],
         "files_to_modify": [CART],
     }
-    special = {"approve": {"test_files": ["tests/test_shop.py"]}, "nasty": {"subtasks": [NASTY]}}
+    special = {"approve": {"test_files": ["tests/conftest.py"]}, "nasty": {"subtasks": [NASTY]}}
     return script.plan(**fields | special.get(request.task.partition("-")[0], {}))
 
 

@@ -1,0 +1,78 @@
+"""The tools that run code in the sandbox."""
+
+from agents.runtime.step import Step
+from agents.runtime.tools.base import ToolUse, Unsuccessful
+from agents.workspace.git import paths
+from agents.workspace.git.draft import Draft
+from agents.workspace.sandbox.commands import run_on
+from agents.workspace.sandbox.environment import SetupFailed
+from agents.workspace.testing.detect import part_of
+from blackboard.clipping import clip
+from schemas.errors import Invalid
+
+_OUTPUT_CHARS = 12_000
+_COMMAND_BYTES = 100_000
+_NAMED_PATHS = 30
+
+
+class RunTests(ToolUse):
+    """Run the tests in these files on your edits so far; an empty list runs them all."""
+
+    paths: list[str] | None = None
+
+    def run(self, step: Step, draft: Draft) -> str:
+        if not step.test_command:
+            raise Invalid("this repository has no test command")
+        command = part_of(step.test_command, [_target(given, draft) for given in self.paths or ()], draft)
+        run = step.suite.run(draft.tree(), command)
+        said = f"$ {command}\n{run.ending}\n{clip(run.output, _OUTPUT_CHARS)}"
+        return said if run.ending == "passed" else Unsuccessful(said)
+
+
+class RunCommand(ToolUse):
+    """Run a command with `sh -c` in a git checkout of the work so far; get its exit code and output.
+
+    Each call starts anew: only changes to files that you may write outlast it, so chain the steps that need
+    each other. It has the tests' dependencies and time limit, no input, and usually no network."""
+
+    command: str
+
+    @classmethod
+    def is_available(cls, step: Step) -> bool:
+        return step.sandbox.isolates
+
+    def run(self, step: Step, draft: Draft) -> str:
+        if "\0" in self.command or len(self.command.encode()) > _COMMAND_BYTES:
+            raise Invalid(f"a command holds no null character, and {_COMMAND_BYTES:,} bytes at most")
+        try:
+            run = run_on(step.sandbox, draft, self.command)
+        except SetupFailed as error:
+            raise Invalid(str(error)) from None
+        code = run.finished.code
+        ending = f"exit code {code}"
+        if code is None:
+            ending = f"timed out: it was stopped at the time limit of {step.item.tests.timeout_s:g} s"
+        rows = [ending, clip(run.finished.output, _OUTPUT_CHARS).rstrip("\n")]
+        if run.kept:
+            rows.append(f"[Changes kept: {_some(run.kept)}]")
+        for why in dict.fromkeys(run.undone.values()):
+            undone = [path for path in run.undone if run.undone[path] == why]
+            rows.append(f"[Changes undone ({why}): {_some(undone)}]")
+        if draft.writable.named:
+            draft.refused += list(run.undone)[:_NAMED_PATHS]
+        said = "\n".join(filter(None, rows))
+        return said if code == 0 else Unsuccessful(said)
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _NAMED_PATHS:,} more" if len(names) > _NAMED_PATHS else ""
+    return ", ".join(names[:_NAMED_PATHS]) + more
+
+
+def _target(given: str, draft: Draft) -> str:
+    path, separator, name = given.partition("::")
+    path = paths.clean(path)
+    tracked = path in draft.files or any(other.startswith(f"{path}/") for other in draft.files)
+    if path.startswith(("-", "@")) or not tracked or not name.isprintable():
+        raise Invalid(f"{given} is not a tracked file or folder")
+    return path + separator + name

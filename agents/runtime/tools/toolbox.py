@@ -1,0 +1,53 @@
+"""Hands a model the tools of its role's row, and runs those that it calls."""
+
+from dataclasses import dataclass
+from functools import cache
+from inspect import cleandoc
+
+import msgspec
+from jsonschema import Draft202012Validator
+
+from agents.runtime.step import Step
+from agents.runtime.tools import editing, reading, running
+from agents.runtime.tools.base import ToolUse, Unsuccessful
+from agents.workspace.git.draft import Draft
+from schemas.calls import Tool, ToolCall, ToolResult
+from schemas.errors import Invalid
+from schemas.roles import ROLES
+from schemas.validation import explain, snake_case
+
+TOOLS: dict[str, type[ToolUse]] = {
+    snake_case(name): tool
+    for module in (reading, editing, running)
+    for name, tool in vars(module).items()
+    if tool in ToolUse.__subclasses__()
+}
+
+
+def offered(step: Step) -> tuple[Tool, ...]:
+    names = ROLES[step.item.role].tools if step.profile.uses_tools else ()
+    return tuple(_described(name) for name in names if TOOLS[name].is_available(step))
+
+
+@dataclass(frozen=True)
+class Toolbox:
+    step: Step
+    draft: Draft
+
+    def use(self, call: ToolCall) -> ToolResult:
+        try:
+            if call.name not in [tool.name for tool in offered(self.step)]:
+                raise Invalid(f"refused: your role has no tool {call.name}")
+            for error in Draft202012Validator(_described(call.name).parameters).iter_errors(call.arguments):
+                raise Invalid(explain(error))
+            said = msgspec.convert(call.arguments, TOOLS[call.name], strict=False).run(self.step, self.draft)
+        except (Invalid, msgspec.ValidationError) as error:
+            return ToolResult(call.id, str(error), is_error=True)
+        return ToolResult(call.id, str(said) or "(nothing)", False, isinstance(said, Unsuccessful))
+
+
+@cache
+def _described(name: str) -> Tool:
+    (parameters,) = msgspec.json.schema(TOOLS[name])["$defs"].values()
+    del parameters["title"]
+    return Tool(name, cleandoc(parameters.pop("description")), parameters)

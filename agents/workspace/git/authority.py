@@ -1,0 +1,28 @@
+"""Which paths a role may write."""
+
+from dataclasses import dataclass
+
+from agents.workspace.git import paths
+
+
+@dataclass(frozen=True)
+class Writable:
+    """`named` are the plan's files, and its folders, which end in a slash.
+
+    A folder does not reach another role's files, nor what the task's `bounds` leave out. Unless it is
+    a folder of tests it reaches no test, and it never reaches the runner's configuration."""
+
+    named: tuple[str, ...] = ()
+    others: tuple[str, ...] = ()
+    bounds: tuple[str, ...] = ()
+    test_command: str | None = None
+
+    def __contains__(self, path: str) -> bool:
+        if path in self.named:
+            return True
+        folders = [name for name in self.named if name.endswith("/") and path.startswith(name)]
+        if not folders or path in self.others or paths.is_runner(path, self.test_command):
+            return False
+        if paths.is_test(path) and not any(map(paths.is_test, folders)):
+            return False
+        return not self.bounds or bool(paths.matching(self.bounds, [path]))

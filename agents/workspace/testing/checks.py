@@ -1,0 +1,74 @@
+"""Tells what a linter or a type checker reports on a change that it did not report on the base."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+
+from agents.workspace.testing.suite import SuiteRun
+from schemas.outcomes import NewFindings
+
+_MAX_LINES = 100
+_PATH = re.compile(r"[\w@./+\[\]-]+")
+_POSITION = re.compile(r"\s+\d+:\d+\s")
+
+Line = tuple[str | None, str]
+
+
+def new_findings(
+    command: str, before: SuiteRun, after: SuiteRun, files: Collection[str]
+) -> NewFindings | None:
+    """Line numbers do not count, because an edit moves what stands below it."""
+    if after.code == 0:
+        return None
+    old, new = _findings(before.output, files), _findings(after.output, files)
+    if before.code != 0 and after.code == before.code:
+        if not new:  # It names no file, so every line counts.
+            old, new = _every_line(before.output), _every_line(after.output)
+        if not (new := _beyond(old, new)):
+            return None
+    ending = "It ran out of time." if after.code is None else f"It exited with {after.code}."
+    lines = [row for _, row in new] or [*after.output.splitlines()[-_MAX_LINES:], ending]
+    named = tuple(dict.fromkeys(path for path, _ in new if path))
+    return NewFindings(command, tuple(row[:500] for row in lines[:_MAX_LINES]), named)
+
+
+def _every_line(output: str) -> list[Line]:
+    return [(None, row) for row in output.splitlines() if row.strip()]
+
+
+def _beyond(old: list[Line], new: list[Line]) -> list[Line]:
+    """Those of `new` that `old` has fewer of. A line that did not move is known to be an old one."""
+    extra = Counter(_unplaced(row) for _, row in new) - Counter(_unplaced(row) for _, row in old)
+    unmoved = set(old)
+    moved = [found for found in new if _unplaced(found[1]) in extra and found not in unmoved]
+    return moved or [found for found in new if _unplaced(found[1]) in extra]
+
+
+def _unplaced(row: str) -> str:
+    return " ".join(re.sub(r"(?<![A-Za-z_\d])\d+", "", row).split())
+
+
+def _findings(output: str, files: Collection[str]) -> list[Line]:
+    """Each line that points into a file, with that file."""
+    found: list[Line] = []
+    file, previous = None, ""
+    for row in output.splitlines():
+        if re.match(r"\s*\d*\s*[|│]", row):  # An excerpt of the source.
+            continue
+        if named := _file_in(row[:500], files):
+            file = named
+            # ruff and rustc give the message first and its place after it.
+            found.append((file, f"{previous} {row.strip()}" if row.lstrip().startswith("-->") else row))
+        elif file and _POSITION.match(row):  # eslint lists places under the file's name.
+            found.append((file, f"{file}:{row.strip()}"))
+        previous = row
+    return found
+
+
+def _file_in(row: str, files: Collection[str]) -> str | None:
+    for word in _PATH.findall(row):
+        parts = word.strip("[].").split("/") if word not in files else [word]
+        for start in range(len(parts)):
+            if (path := "/".join(parts[start:])) in files:
+                return path
+    return None
