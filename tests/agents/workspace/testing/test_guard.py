@@ -10,7 +10,7 @@ WEAKER = OLD.replace("calc.add(2, 0) == 2", "True")
 def test_an_approval_is_of_the_edit_that_was_shown(world):
     world.roles["planner"] = plan(test_files=["test_calc.py"])
     world.roles["tester"] = in_turn(
-        *(writes({"test_calc.py": WEAKER.replace("True", x)}) for x in ("True", "1"))
+        *(writes({"test_calc.py": WEAKER.replace("(True)", f"({x})")}) for x in ("True", "1"))
     )
     world.roles["reviewer"] = in_turn(script.reject(file="test_calc.py"), script.APPROVE)
     world.submit()
