@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 OPUS, SONNET, HAIKU = "claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5"
 READ = ("read_file", "list_files", "search")
 TRY = (*READ, "run_command")
-EDIT = (*TRY, "write_file", "edit_file", "delete_file", "run_tests")
+EDIT = (*TRY, "write_file", "edit_file", "move_file", "delete_file", "run_tests")
 
 
 class RoleRow(NamedTuple):

@@ -56,7 +56,7 @@ class ReviewContext:
             context=self,
             analysis=step.load(analysis, Analysis).summary if analysis else "",
             # From the base, so that a change cannot write the rules that it is judged by.
-            rules=house_rules(step, Draft(step.store, self._base_tree)),
+            rules=house_rules(step, Draft(step.store, self._base_tree), (f.path for f in self.outline.files)),
             **values,
         )
 

@@ -58,7 +58,7 @@ def _prompt(step: Step, base: Draft) -> Prompt:
         PlanReply,
         index=index.text,
         shown=shown_files(base, index.relevant[:4], room),
-        rules=house_rules(step, base),
+        rules=house_rules(step, base, index.relevant[:4]),
         analysis=step.load(step.item.reflected.result, GateResult) if step.item.reflected else None,
         whole_request=step.load(step.item.whole_request, Task).task if step.item.whole_request else None,
         parent_plan=step.text(step.item.parent_plan) if step.item.parent_plan else None,

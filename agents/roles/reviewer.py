@@ -4,6 +4,7 @@ import re
 from functools import partial
 
 from agents.model.structured import read_reply
+from agents.review.long_lines import shortened
 from agents.runtime.conversation import converse
 from agents.runtime.prompting import house_rules, make_prompt
 from agents.runtime.step import Step, present
@@ -39,7 +40,9 @@ def _prompt(step: Step) -> Prompt:
 
 
 def _diff(step: Step) -> str:
-    sections = re.split(r"(?m)^(?=diff --git )", step.text(present(step.item.change).diff))
+    # With renames found, a file that only moved takes three lines.
+    patch = step.store.run("diff-tree", "-p", "--binary", "-M", step.base_tree, step.tree)
+    sections = re.split(r"(?m)^(?=diff --git )", shortened(patch))
     diff = "".join(clip(s, 20_000) if paths.is_lock(s.partition("\n")[0]) else s for s in sections)
     if limit := step.profile.clipped_diff_chars:
         return clip(diff, limit)

@@ -1,6 +1,7 @@
 """Turns a role's prompt file into what its model is shown."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from agents.model.structured import reply_schema
+from agents.runtime.conventions import conventions
 from agents.runtime.step import Step
 from agents.runtime.tools.toolbox import offered
 from agents.workspace.git.draft import Draft
@@ -21,7 +23,8 @@ from schemas.errors import Invalid
 _FOLDER = Path(__file__).parents[1] / "roles" / "prompts"
 # What stands above this line holds no text from a user or a repository.
 _DIVIDER = "\n=== user ===\n"
-_CONVENTIONS = ("AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md", ".cursorrules")
+# All conventions together get the room of this many long files.
+_CONVENTIONS_IN_FULL = 3
 
 
 def make_prompt(step: Step, reply: type[Message] | dict[str, Any] | None, **values: object) -> Prompt:
@@ -40,12 +43,25 @@ def render_prompt(
     return Prompt(_version(name), system.strip(), user.strip(), tools, schema)
 
 
-def house_rules(step: Step, base: Draft) -> dict[str, str]:
-    """The repository's conventions files and the user's memory, by name."""
-    found = shown_files(base, _CONVENTIONS, 16_000)
-    if memory := read_memory(step.board, Path(step.item.repo)):
-        found["The user's memory"] = memory
-    return {name: clip(text, step.profile.conventions_chars) for name, text in found.items()}
+def house_rules(step: Step, base: Draft, near: Iterable[str] = ()) -> dict[str, str]:
+    """By name: the conventions for the paths `near` and those of the work so far, and the user's memory."""
+    item, limit = step.item, step.profile.conventions_chars
+    paths = list(near)
+    if item.planned:
+        paths += item.planned.files_to_modify + item.planned.test_files
+    if item.change:
+        paths += [file.path for file in item.change.files]
+    rules, room = {}, _CONVENTIONS_IN_FULL * limit
+    for name, text in conventions(base, paths).items():
+        size = min(len(text), limit)
+        if size <= room:
+            rules[name] = clip(text, limit)
+            room -= size
+        else:
+            rules[name] = "[Left out for lack of room.]"
+    if memory := read_memory(step.board, Path(item.repo)):
+        rules["The user's memory"] = clip(memory, limit)
+    return rules
 
 
 def shown_files(draft: Draft, paths: tuple[str, ...] | list[str], room: int) -> dict[str, str]:
@@ -56,7 +72,7 @@ def shown_files(draft: Draft, paths: tuple[str, ...] | list[str], room: int) -> 
             text = draft.read(path)
         except Invalid:
             continue
-        if path in _CONVENTIONS or len(text) <= room:
+        if len(text) <= room:
             shown[path] = text
             room -= len(text)
     return shown

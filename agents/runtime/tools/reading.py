@@ -1,28 +1,69 @@
 """The tools that read a draft."""
 
+import re
+from collections.abc import Iterable
+from typing import Annotated
+
+from msgspec import Meta
+
 from agents.runtime.step import Step
 from agents.runtime.tools.base import ToolUse
-from agents.workspace.git import paths
+from agents.runtime.tools.excerpts import LINE_CHARS, around, numbered, some
+from agents.workspace.git import encoding, paths
 from agents.workspace.git.draft import Draft
+from agents.workspace.git.search import FileMatches, TextSearch
+from schemas.errors import Invalid
 
 _PAGE_CHARS = 40_000
 _MAX_ROWS = 200
+_MATCH_CHARS = 300
+_MAX_CONTEXT = 20
+_MAX_GLOBS = 100
+_CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
 
 class ReadFile(ToolUse):
-    """Read a tracked file. A long one comes in pages; `line` says where to start."""
+    """Read a tracked file, or its lines from `line` to `end_line`. Each comes after its number and a tab."""
 
     path: str
-    line: int = 1
+    line: int | None = None
+    end_line: int | None = None
 
     def run(self, step: Step, draft: Draft) -> str:
-        first = max(self.line, 1)
-        rest = "\n".join(draft.read(self.path).split("\n")[first - 1 :])
-        if len(rest) <= _PAGE_CHARS:
-            return rest
-        page = rest[:_PAGE_CHARS].rpartition("\n")[0] or rest[:_PAGE_CHARS]
-        following = first + page.count("\n") + 1
-        return f"{page}\n[The file goes on; read it with line={following}.]"
+        text = draft.read(self.path)
+        lines = encoding.lines(text)
+        if not lines:
+            return "[The file is empty.]"
+        wanted = self._indexes(len(lines))
+        limit = _PAGE_CHARS if len(wanted) == 1 else LINE_CHARS
+        rows: list[str] = []
+        room = _PAGE_CHARS
+        for index in wanted:
+            row = numbered(index, lines[index], limit)
+            room -= len(row) + 1
+            if room < 0 and rows:
+                break
+            rows.append(row)
+        end = wanted.start + len(rows)
+        if any(len(line) > limit for line in lines[wanted.start : end]):
+            rows.append(
+                f"[Long lines are cut. A line that is read alone shows {_PAGE_CHARS:,} characters, "
+                "and search shows the part around a match.]"
+            )
+        if end < len(lines):
+            rows.append(f"[The file has {len(lines)} lines; read on with line={end + 1}.]")
+        elif not text.endswith("\n"):
+            rows.append("[No newline at the end of the file.]")
+        return "\n".join(rows)
+
+    def _indexes(self, count: int) -> range:
+        first = max(self.line or 1, 1)
+        last = self.end_line if self.end_line and self.end_line > 0 else count
+        if first > count:
+            raise Invalid(f"{self.path} ends at line {count}")
+        if last < first:
+            raise Invalid(f"end_line ({last}) comes before line ({first})")
+        return range(first - 1, min(last, count))
 
 
 class ListFiles(ToolUse):
@@ -31,18 +72,78 @@ class ListFiles(ToolUse):
     glob: str
 
     def run(self, step: Step, draft: Draft) -> str:
-        return _rows(paths.matching(["*" if self.glob in ("", ".") else self.glob], draft.files))
+        found = _files(draft, self.glob)
+        if len(found) > _MAX_ROWS:
+            found[_MAX_ROWS:] = [f"[{len(found) - _MAX_ROWS:,} more; narrow the glob.]"]
+        return "\n".join(found) or "No tracked file matches."
 
 
 class Search(ToolUse):
-    """Find lines in tracked files by extended regular expression."""
+    """Find lines by Python regular expression, in the tracked files that match `glob`, or in all.
 
-    pattern: str
+    `context` is how many lines to show around each."""
+
+    pattern: Annotated[str, Meta(max_length=2_000)]
+    glob: str | None = None
+    context: int | None = None
 
     def run(self, step: Step, draft: Draft) -> str:
-        return _rows(draft.search(self.pattern))
+        files = _files(draft, self.glob or "")
+        if not files:
+            return "No tracked file matches the glob."
+        notes = []
+        try:
+            search = TextSearch(draft, self.pattern)
+        except Invalid as error:
+            search = TextSearch(draft, re.escape(self.pattern))
+            notes.append(f"[That is no usable regular expression ({error}), so it was taken as plain text.]")
+        context = max(self.context or 0, 0)
+        if context > _MAX_CONTEXT:
+            context = _MAX_CONTEXT
+            notes.append(f"[The context is limited to {_MAX_CONTEXT} lines.]")
+        rows = _listing(search.matches(files), context) or ["No line matches."]
+        notes += [f"[Not searched ({why}): {some(names, 5)}]" for why, names in search.skipped.items()]
+        return "\n".join(rows + notes)
 
 
-def _rows(rows: list[str]) -> str:
-    more = [f"[{len(rows) - _MAX_ROWS} more; narrow the query.]"] if len(rows) > _MAX_ROWS else []
-    return "\n".join([row[:300] for row in rows[:_MAX_ROWS]] + more)
+def _files(draft: Draft, glob: str) -> list[str]:
+    """Models also write choices, as in `*.{ts,tsx}`."""
+    globs = ["*" if glob in ("", ".", "./", "/") else glob]
+    for known in globs:
+        if choice := _CHOICE.search(known):
+            globs += [known[: choice.start()] + word + known[choice.end() :] for word in choice[1].split(",")]
+        if len(globs) > _MAX_GLOBS:
+            raise Invalid("the glob has too many choices")
+    return sorted(paths.matching(globs, draft.files))
+
+
+def _listing(found: Iterable[FileMatches], context: int) -> list[str]:
+    """As grep prints it, and then a count for each file of what did not fit."""
+    rows: list[str] = []
+    unshown: dict[str, int] = {}
+    room, matches_left = _PAGE_CHARS, _MAX_ROWS
+    for file in found:
+        end = 0
+        for index in sorted(file.columns):
+            if index >= end and (room <= 0 or matches_left <= 0):
+                unshown[file.path] = unshown.get(file.path, 0) + 1
+            if room <= 0 or matches_left <= 0:
+                continue
+            start = max(index - context, end)
+            if context and rows and (start > end or not end):
+                rows.append("--")
+            end = min(index + context + 1, len(file.lines))
+            passage = [_row(file, shown) for shown in range(start, end)]
+            rows += passage
+            room -= sum(map(len, passage))
+            matches_left -= 1
+    if unshown:
+        counts = some([f"{path} ({count:,})" for path, count in unshown.items()])
+        rows.append(f"[{sum(unshown.values()):,} more lines match; narrow the search. They are in: {counts}]")
+    return rows
+
+
+def _row(file: FileMatches, index: int) -> str:
+    mark = ":" if index in file.columns else "-"
+    text = around(file.lines[index], file.columns.get(index, 0), _MATCH_CHARS)
+    return f"{file.path}{mark}{index + 1}{mark}{text}"

@@ -2,6 +2,7 @@
 
 from agents.runtime.step import Step
 from agents.runtime.tools.base import ToolUse, Unsuccessful
+from agents.runtime.tools.excerpts import some
 from agents.workspace.git import paths
 from agents.workspace.git.draft import Draft
 from agents.workspace.sandbox.commands import run_on
@@ -54,19 +55,14 @@ class RunCommand(ToolUse):
             ending = f"timed out: it was stopped at the time limit of {step.item.tests.timeout_s:g} s"
         rows = [ending, clip(run.finished.output, _OUTPUT_CHARS).rstrip("\n")]
         if run.kept:
-            rows.append(f"[Changes kept: {_some(run.kept)}]")
+            rows.append(f"[Changes kept: {some(run.kept)}]")
         for why in dict.fromkeys(run.undone.values()):
             undone = [path for path in run.undone if run.undone[path] == why]
-            rows.append(f"[Changes undone ({why}): {_some(undone)}]")
+            rows.append(f"[Changes undone ({why}): {some(undone)}]")
         if draft.writable.named:
             draft.refused += list(run.undone)[:_NAMED_PATHS]
         said = "\n".join(filter(None, rows))
         return said if code == 0 else Unsuccessful(said)
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - _NAMED_PATHS:,} more" if len(names) > _NAMED_PATHS else ""
-    return ", ".join(names[:_NAMED_PATHS]) + more
 
 
 def _target(given: str, draft: Draft) -> str:

@@ -6,7 +6,6 @@ from pathlib import PurePosixPath
 
 from agents.workspace.git import encoding, paths
 from agents.workspace.git.authority import Writable
-from agents.workspace.git.command import GitError
 from agents.workspace.git.store import SUBMODULE, SYMLINK, Blob, Store
 from schemas.errors import Invalid
 
@@ -38,46 +37,35 @@ class Draft:
     def adopt(self, tree: str) -> None:
         """Takes a tree that a command made, if it changes only what this draft may."""
         for change in self.store.changes(self.tree(), tree):
-            self._permitted(change.path)
+            self.permitted(change.path)
         self.move_to(tree)
 
     def read(self, path: str) -> str:
         return encoding.plain(self._raw(paths.clean(path)))
 
-    def search(self, pattern: str) -> list[str]:
-        """`path:line:text` for each line that matches a regular expression."""
-        if "\0" in pattern:
-            raise Invalid("the pattern holds a null character")
-        tree = self.tree()
-        try:
-            found = self.store.run("grep", "-nIE", "-m20", "-e", pattern.replace(r"\d", "[0-9]"), tree, ok=1)
-        except GitError as error:
-            raise Invalid(f"not a usable regular expression: {str(error).rpartition(': ')[2]}") from None
-        return [row.removeprefix(f"{tree}:") for row in found.decode(errors="replace").split("\n")[:-1]]
-
-    def write(self, path: str, text: str) -> None:
-        path = self._permitted(path)
+    def write(self, path: str, text: str, *, exact_end: bool = False) -> None:
+        """A file keeps its final newline, or its lack of one, unless `exact_end`."""
+        path = self.permitted(path)
         if "\0" in text:
             raise Invalid("the content holds a null character")
         if path in self.files:
-            self._put(
-                path, self.store.write(encoding.in_form_of(self._raw(path), text), self.files[path].mode)
-            )
+            raw = encoding.in_form_of(self._raw(path), text, exact_end=exact_end)
+            self._put(path, self.store.write(raw, self.files[path].mode))
         else:
             check_place(path, self.files)
             self._put(path, self.store.write(text.encode(), "100755" if text.startswith("#!") else "100644"))
 
-    def replace(self, path: str, old: str, new: str) -> None:
-        text = self.read(self._permitted(path))
-        old = old.replace("\r\n", "\n")
-        if not old or text.count(old) != 1:
-            raise Invalid(
-                f"`old` must occur exactly once in {path}, and occurs {old and text.count(old)} times"
-            )
-        self.write(path, text.replace(old, new))
+    def rename(self, path: str, to: str) -> None:
+        path, to = self.permitted(path), self.permitted(to)
+        blob = self._ordinary(path)
+        if to in self.files:
+            raise Invalid(f"{to} exists already")
+        check_place(to, self.files.keys() - {path})
+        self.delete(path)
+        self._put(to, blob)
 
     def delete(self, path: str) -> None:
-        path = self._permitted(path)
+        path = self.permitted(path)
         if path not in self.files or self.files[path].mode == SUBMODULE:
             raise Invalid(f"{path} is not a tracked file")
         del self.files[path]
@@ -86,7 +74,8 @@ class Draft:
     def _put(self, path: str, blob: Blob) -> None:
         self.files[path] = self._edits[path] = blob
 
-    def _permitted(self, path: str) -> str:
+    def permitted(self, path: str) -> str:
+        """`path` as git spells it, if this draft may change it. A refusal is recorded."""
         try:
             if paths.clean(path) not in self.writable:
                 raise Invalid(f"refused: you may change only {', '.join(self.writable.named)}; not {path}")
@@ -95,12 +84,16 @@ class Draft:
             raise
         return paths.clean(path)
 
-    def _raw(self, path: str) -> bytes:
+    def _ordinary(self, path: str) -> Blob:
         blob = self.files.get(path)
         if blob is None:
             raise Invalid(f"{path} is not a tracked file")
         if blob.mode in (SYMLINK, SUBMODULE):
             raise Invalid(f"{path} is a {'symbolic link' if blob.mode == SYMLINK else 'submodule'}")
+        return blob
+
+    def _raw(self, path: str) -> bytes:
+        blob = self._ordinary(path)
         if blob.size > MAX_FILE_BYTES:
             raise Invalid(f"{path} is too large to read ({blob.size:,} bytes)")
         return self.store.read(blob)

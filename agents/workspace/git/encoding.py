@@ -11,14 +11,23 @@ _LINE_END = re.compile(r"((?<!\r)\r*\n)")
 
 
 def plain(raw: bytes) -> str:
-    return _LINE_END.sub("\n", decode(raw).text)
+    return unix(decode(raw).text)
 
 
-def in_form_of(original: bytes, text: str) -> bytes:
-    """`text` with the original's encoding, byte order mark, line ends and final newline."""
+def unix(text: str) -> str:
+    return _LINE_END.sub("\n", text) if "\r" in text else text
+
+
+def lines(text: str) -> list[str]:
+    """As git counts them: `splitlines` would also break at a form feed."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def in_form_of(original: bytes, text: str, *, exact_end: bool = False) -> bytes:
+    """`text` with the original's encoding, mark, line ends and, unless `exact_end`, final newline."""
     mark, encoding, old = decode(original)
-    text = _LINE_END.sub("\n", text if old.startswith("\ufeff") else text.removeprefix("\ufeff"))
-    if old and text and old.endswith("\n") != text.endswith("\n"):
+    text = unix(text if old.startswith("\ufeff") else text.removeprefix("\ufeff"))
+    if not exact_end and old and text and old.endswith("\n") != text.endswith("\n"):
         text = text + "\n" if old.endswith("\n") else text.rstrip("\n")
     try:
         return mark + _with_line_ends(old, text).encode(encoding)

@@ -36,6 +36,8 @@ LOCK_FILES = (
     *("uv.lock", "poetry.lock", "pdm.lock", "pipfile.lock", "package-lock.json", "pnpm-lock.yaml"),
     *("yarn.lock", "cargo.lock", "go.sum", "gemfile.lock"),
 )
+# `[user-id]` and `[[...slug]]` are no sets of characters that anyone would write.
+_ROUTE_PARAMETER = re.compile(r"\[\.\.\.|\[\[\w|\[\w{2,}(-\w{2,})+\]")
 _SCRIPT = re.compile(
     r"(?:^|[;&|(])\s*(?:\S*(?:sh|python[\d.]*|node|ruby|perl)\s+(?:-[a-ln-z]+\s+)*)?([\w./-]+)"
 )
@@ -54,12 +56,21 @@ def clean(path: str) -> str:
 
 
 def matching(globs: Iterable[str], paths: Iterable[str]) -> list[str]:
-    """Globs follow `.gitignore`: `*.py` matches at any depth, and a folder matches all below it."""
+    """Globs follow `.gitignore`: `*.py` matches at any depth, and a folder matches all below it.
+
+    Brackets also stand for themselves, as they do in `app/[id]/page.py`."""
     try:
-        spec = GitIgnoreSpec.from_lines(glob.removeprefix("./") for glob in globs)
+        spec = GitIgnoreSpec.from_lines(way for glob in globs for way in _readings(glob.removeprefix("./")))
     except (ValueError, re.error) as error:
         raise Invalid(f"not a usable glob: {error}") from None
     return [path for path in paths if spec.match_file(path)]
+
+
+def _readings(glob: str) -> list[str]:
+    literal = re.sub(r"(?<!\\)[\[\]]", r"\\\g<0>", glob)
+    if literal == glob or _ROUTE_PARAMETER.search(glob):
+        return [literal]
+    return [glob, literal]
 
 
 def is_test(path: str) -> bool:

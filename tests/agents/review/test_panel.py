@@ -36,7 +36,9 @@ def test_two_blind_readers_work_at_once_and_the_report_holds_what_they_found(wor
         assert "Queries take parameters." in opening.prompt and "It adds find()." in opening.prompt
         assert "    6 +    return rows[0]" in opening.prompt
         assert "LOCKED" not in opening.prompt and "later.py" not in opening.prompt
-        assert read.results[0]["content"] == scene.QUERY
+        assert read.results[0]["content"].split("\n") == [
+            f"{number}\t{line}" for number, line in enumerate(scene.QUERY.splitlines(), 1)
+        ]
         assert wrote.results[0]["is_error"]
         assert others["description"] not in wrote.text
     assert "test_calc.py" in world.api.of("analyzer")[0].prompt

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agents.runtime.tools.editing import EditFile
 from agents.workspace.git import encoding
 from schemas.errors import Invalid
 
@@ -29,7 +30,7 @@ def test_an_edit_keeps_the_untouched_bytes_and_the_mode(bench, world, save):
     world.commit({})
     draft, wanted = bench.draft("a.py", "b.py"), TEXT.replace("= 1", "= 'ñ'")
     assert draft.read("a.py").rstrip() == TEXT.rstrip()
-    draft.replace("a.py", "value = 1\nlast", "value = 'ñ'\nlast")
+    EditFile("a.py", "value = 1\nlast", "value = 'ñ'\nlast").run(None, draft)
     draft.write("b.py", wanted)
     files = bench.store.files(draft.tree())
     assert bench.store.read(files["a.py"]) == bench.store.read(files["b.py"]) == save(wanted)
