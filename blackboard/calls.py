@@ -18,7 +18,7 @@ class CallFiles:
     `TT-N.intent` and `TT-N.failure`. Each file is created once, so the first writer's version stands."""
 
     def __init__(self, board: Board, folder: Path) -> None:
-        self._board = board
+        self.board = board
         self._folder = folder
 
     def path(self, name: str) -> Path:
@@ -70,7 +70,7 @@ class CallFiles:
     def _references(self, names: list[str]) -> tuple[Ref, ...]:
         paths = [self.path(name) for name in names]
         return tuple(
-            artifacts.reference(self._board, path, path.read_bytes()) for path in paths if path.exists()
+            artifacts.reference(self.board, path, path.read_bytes()) for path in paths if path.exists()
         )
 
 

@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from schemas.base import Count, GitId, Message, Positive, Ref, Sha256
+from schemas.inbox import Attachment
 
 
 class Tool(Message, frozen=True):
@@ -23,6 +24,7 @@ class Prompt(Message, frozen=True):
     user: str
     tools: tuple[Tool, ...]
     reply_schema: dict[str, Any] | None
+    images: tuple[Attachment, ...] = ()
 
 
 class Intent(Message, frozen=True):

@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-from schemas.base import Dollars, Message, Positive, TaskId
+from schemas.base import Dollars, Message, Positive, Ref, TaskId
+
+MediaType = Literal["text/plain", "image/png", "image/jpeg", "image/gif", "image/webp"]
 
 
 class Task(Message, frozen=True, omit_defaults=True):
@@ -21,6 +23,15 @@ class Task(Message, frozen=True, omit_defaults=True):
     prev_assistant_preview: str | None = None
     review: str | None = None
     by: str | None = None
+    attachments: tuple[str, ...] = ()
+
+
+class Attachment(Message, frozen=True):
+    """The board's copy of a file that came with a task. Its content decided `media_type`."""
+
+    name: str
+    media_type: MediaType
+    file: Ref
 
 
 class Answer(Message, frozen=True, omit_defaults=True):

@@ -12,3 +12,4 @@ class Plan(Message, frozen=True):
     test_files: tuple[str, ...] = ()
     questions: tuple[str, ...] = ()
     answer: str | None = None
+    commit_message: str | None = None

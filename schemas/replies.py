@@ -1,4 +1,4 @@
-"""The final replies of the model roles. Every field is required, as structured output prefers."""
+"""The final replies of the model roles. A new field needs a default, so that stored replies still load."""
 
 from typing import Literal
 
@@ -16,6 +16,7 @@ class PlanReply(Message, frozen=True):
     test_files: tuple[str, ...]
     questions: tuple[str, ...]
     answer: str | None
+    commit_message: str | None = None
 
 
 class SmallPlan(Message, frozen=True):

@@ -7,6 +7,7 @@ from typing import Literal
 from schemas.base import Count, GitId, Lang, Message, Positive, Reason, Ref, Sha256, Tagged, TaskId, Work
 from schemas.calls import Call
 from schemas.config import ModelPolicy, TestPolicy
+from schemas.inbox import Attachment
 from schemas.outcomes import Outcome
 from schemas.review import Subject
 
@@ -46,6 +47,7 @@ class Submitted(FromInbox, frozen=True, tag="submitted"):
     review: Subject | None = None
     flow: Positive = 1
     kind: KindName | None = None
+    attachments: tuple[Attachment, ...] = ()
 
 
 class Answered(FromInbox, frozen=True, tag="answered"):

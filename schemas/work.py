@@ -5,6 +5,7 @@ from decimal import Decimal
 from schemas.base import Count, GitId, Lang, Message, Positive, Ref, Tagged, TaskId, Work
 from schemas.config import Backend, Price, ProfileName, TestPolicy
 from schemas.gates import Question
+from schemas.inbox import Attachment
 from schemas.outcomes import (
     Baselined,
     Change,
@@ -56,6 +57,7 @@ class WorkItem(Message, frozen=True):
     guidance: tuple[Guidance, ...] = ()
     parent_plan: Ref | None = None
     whole_request: Ref | None = None
+    attachments: tuple[Attachment, ...] = ()
     reflected: Reflected | None = None
     baselined: Baselined | None = None
     planned: Planned | None = None

@@ -75,7 +75,7 @@ class ChatCompletions:
 def _messages(request: Request) -> list[dict[str, Any]]:
     messages: list[dict[str, Any]] = [
         {"role": "system", "content": request.prompt.system},
-        {"role": "user", "content": request.prompt.user},
+        {"role": "user", "content": _opening(request)},
     ]
     for turn in request.turns:
         if turn.whole:
@@ -86,6 +86,14 @@ def _messages(request: Request) -> list[dict[str, Any]]:
         if turn.feedback.complaint:
             messages.append({"role": "user", "content": turn.feedback.complaint})
     return messages
+
+
+def _opening(request: Request) -> str | list[dict[str, Any]]:
+    if not request.images:
+        return request.prompt.user  # A server for text alone may not know the list form.
+    urls = [f"data:{image.media_type};base64,{image.base64}" for image in request.images]
+    images = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
+    return [*images, {"type": "text", "text": request.prompt.user}]
 
 
 def _reply(body: dict[str, Any]) -> Reply:

@@ -74,8 +74,12 @@ class Claude:
 
 
 def _messages(request: Request) -> list[dict[str, Any]]:
+    images = [
+        {"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image.base64}}
+        for image in request.images
+    ]
     messages: list[dict[str, Any]] = [
-        {"role": "user", "content": [{"type": "text", "text": request.prompt.user}]}
+        {"role": "user", "content": [*images, {"type": "text", "text": request.prompt.user}]}
     ]
     for turn in request.turns:
         if turn.whole:

@@ -20,9 +20,18 @@ class Turn:
 
 
 @dataclass(frozen=True)
+class EncodedImage:
+    media_type: str
+    base64: str
+
+
+@dataclass(frozen=True)
 class Request:
+    """The prompt only names its images. The meter fills in `images` when a call is really made."""
+
     prompt: Prompt
     turns: tuple[Turn, ...]
+    images: tuple[EncodedImage, ...] = ()
 
 
 class CallError(Exception):

@@ -1,8 +1,9 @@
 """The one place where money is spent: reserve, call, store."""
 
+from base64 import b64encode
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import NoReturn
@@ -10,7 +11,8 @@ from typing import NoReturn
 import msgspec
 
 from agents.model import prices, providers
-from agents.model.interface import CallError, Client, Request
+from agents.model.interface import CallError, Client, EncodedImage, Request
+from blackboard import artifacts
 from blackboard.calls import CallFiles
 from schemas.calls import CallFailure, Intent, Reply, StoredReply
 from schemas.outcomes import Failed
@@ -48,11 +50,13 @@ class Meter:
 
     def _call(self, request: Request, turn: int) -> None:
         model, client = self.model, self.connect(self.model)
-        worst = prices.worst_case(model.price, most_tokens(request), model.max_tokens)
+        tokens = most_tokens(request, providers.PROVIDERS[model.backend].image_tokens)
+        worst = prices.worst_case(model.price, tokens, model.max_tokens)
         if worst > self.left:
             raise Stopped(NeedsFunds(worst))
         if not self.wanted():
             raise Unwanted
+        request = self._with_images(request)
         number = self.files.tries(turn) + 1
         name = f"{turn:02}-{number}"
         with self.reserve(worst):
@@ -74,6 +78,13 @@ class Meter:
         with suppress(FileExistsError):
             self.files.write(f"{turn:02}.reply", StoredReply(number, cost, reply))
 
+    def _with_images(self, request: Request) -> Request:
+        images = tuple(
+            EncodedImage(image.media_type, b64encode(artifacts.read(self.files.board, image.file)).decode())
+            for image in request.prompt.images
+        )
+        return replace(request, images=images)
+
     def _give_up(self, error: CallError, failures: int) -> NoReturn:
         if error.cure == "person":
             raise Stopped(Paused(str(error)))
@@ -84,9 +95,10 @@ class Meter:
         raise Stopped(RetryLater(min(error.wait_s or 2 ** (failures - 1), MAX_WAIT_S), str(error)))
 
 
-def most_tokens(request: Request) -> int:
-    """An upper bound on the prompt: a token is at least one byte."""
+def most_tokens(request: Request, image_tokens: int) -> int:
+    """An upper bound on the prompt: a token of text is at least one byte."""
     last = request.turns[-1] if request.turns else None
     if last and (known := prices.prompt_tokens(last.reply.usage)):
         return known + last.reply.usage.output + len(msgspec.json.encode(last.feedback)) + _OVERHEAD_TOKENS
-    return len(msgspec.json.encode(request)) + _OVERHEAD_TOKENS
+    text = msgspec.json.encode((request.prompt, request.turns))
+    return len(text) + image_tokens * len(request.prompt.images) + _OVERHEAD_TOKENS

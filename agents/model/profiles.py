@@ -18,8 +18,10 @@ class Profile:
     plans_by_choice: bool = False
     corrects_from_base: bool = False
     cites_findings: bool = True
+    sees_images: bool = True
     # How much of each thing a prompt holds. A change's diff is shown whole unless it has a limit here.
     clipped_diff_chars: int | None = None
+    attached_text_bytes: int = 100_000
     conventions_chars: int = 16_000
     files_chars: int = 40_000
     part_chars: int = 48_000
@@ -54,6 +56,8 @@ _EMBEDDED = replace(
     plans_by_choice=True,
     corrects_from_base=True,
     cites_findings=False,
+    sees_images=False,
+    attached_text_bytes=4_000,
     clipped_diff_chars=6_000,
     conventions_chars=800,
     files_chars=8_000,

@@ -23,6 +23,8 @@ class Provider:
     preload: Callable[[], object] = lambda: None
     # Pizarra serves the model itself. It is too small to review, to give an opinion or to curate.
     embedded: bool = False
+    # The most that one image is billed as. Providers scale images down, each by a rule of its own.
+    image_tokens: int = 50_000
 
 
 # The Anthropic SDK takes a second and 70 MB, so each of these imports it only when it must.
@@ -48,7 +50,11 @@ def _has_claude_credentials() -> bool:
 
 PROVIDERS: dict[Backend, Provider] = {
     "anthropic": Provider(
-        _connect_to_claude, DEFAULT_MODELS, has_credentials=_has_claude_credentials, preload=_preload_claude
+        _connect_to_claude,
+        DEFAULT_MODELS,
+        has_credentials=_has_claude_credentials,
+        preload=_preload_claude,
+        image_tokens=5_000,
     ),
     "openai": Provider(
         lambda access: ChatCompletions(access, os.environ.get("OPENAI_API_KEY", "").strip()),

@@ -12,11 +12,16 @@ from schemas.validation import file_name, schema
 
 
 def reply_schema(kind: type[Message], bounds: Mapping[str, Mapping[str, int]] = {}) -> dict[str, Any]:
-    """A copy of the schema file that the caller may narrow. `bounds` are for fields at any depth, by name."""
+    """A copy of the schema file that the caller may narrow. `bounds` are for fields at any depth, by name.
+
+    Every field is required, as structured output prefers, even one that stored replies may lack."""
 
     def bounded(node: dict[str, Any]) -> dict[str, Any]:
         for name, field in node.get("properties", {}).items():
             field |= bounds.get(name, {})
+            field.pop("default", None)
+        if "properties" in node:
+            node["required"] = list(node["properties"])
         return node
 
     copied: dict[str, Any] = json.loads(json.dumps(schema(file_name(kind.__name__))), object_hook=bounded)

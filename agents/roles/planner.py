@@ -12,6 +12,7 @@ from agents.runtime.prompting import house_rules, make_prompt, shown_files
 from agents.runtime.step import Step, present
 from agents.workspace.git import paths
 from agents.workspace.git.draft import Draft, check_place
+from agents.workspace.git.history import recent_subjects
 from agents.workspace.index.overview import MAX_CHARS, overview
 from schemas.calls import Prompt
 from schemas.errors import Invalid
@@ -59,6 +60,7 @@ def _prompt(step: Step, base: Draft) -> Prompt:
         index=index.text,
         shown=shown_files(base, index.relevant[:4], room),
         rules=house_rules(step, base, index.relevant[:4]),
+        subjects=recent_subjects(step.store.repo, step.item.base),
         analysis=step.load(step.item.reflected.result, GateResult) if step.item.reflected else None,
         whole_request=step.load(step.item.whole_request, Task).task if step.item.whole_request else None,
         parent_plan=step.text(step.item.parent_plan) if step.item.parent_plan else None,

@@ -8,14 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from msgspec.structs import replace
 
 from agents.model.structured import reply_schema
 from agents.runtime.conventions import conventions
 from agents.runtime.step import Step
 from agents.runtime.tools.toolbox import offered
 from agents.workspace.git.draft import Draft
+from blackboard import artifacts
 from blackboard.clipping import clip
 from blackboard.memory import read_memory
+from blackboard.text import typed_text
 from schemas.base import Message
 from schemas.calls import Prompt, Tool
 from schemas.errors import Invalid
@@ -25,6 +28,7 @@ _FOLDER = Path(__file__).parents[1] / "roles" / "prompts"
 _DIVIDER = "\n=== user ===\n"
 # All conventions together get the room of this many long files.
 _CONVENTIONS_IN_FULL = 3
+_SHOWN_ATTACHMENTS = ("planner", "tester", "builder", "reviewer")
 
 
 def make_prompt(step: Step, reply: type[Message] | dict[str, Any] | None, **values: object) -> Prompt:
@@ -33,7 +37,14 @@ def make_prompt(step: Step, reply: type[Message] | dict[str, Any] | None, **valu
     schema = reply_schema(reply, profile.reply_bounds.get(role, {})) if isinstance(reply, type) else reply
     values |= {"step": step, "profile": profile, "tools": [tool.name for tool in tools]}
     language = {"en": "English", "es": "Spanish"}[step.item.lang]
-    return render_prompt(profile.prompts.get(role, role), tools, schema, language=language, **values)
+    attached = step.item.attachments if role in _SHOWN_ATTACHMENTS else ()
+    images = tuple(one for one in attached if one.media_type != "text/plain")
+    texts = [
+        (one.name, typed_text(artifacts.read(step.board, one.file))) for one in attached if one not in images
+    ]
+    values |= {"attached_images": images, "attached_texts": texts}
+    prompt = render_prompt(profile.prompts.get(role, role), tools, schema, language=language, **values)
+    return replace(prompt, images=images)
 
 
 def render_prompt(

@@ -25,6 +25,7 @@ def work_item(task_id: str, state: State, work: Work, model: ModelAccess | None)
         guidance=state.guidance,
         parent_plan=submitted.parent_plan,
         whole_request=submitted.whole_request,
+        attachments=submitted.attachments,
         reflected=state.reflected,
         baselined=state.baselined,
         planned=state.planned,

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from agents.workspace.git import repository
 from blackboard import inbox
 from blackboard.trail import Trail
-from pizarra.supervisor.intake import answers
+from pizarra.supervisor.intake import answers, companions
 from pizarra.supervisor.intake.submission import Arrival, slug, submitted
 from pizarra.supervisor.intake.task_file import InboxFile, read_inbox_file
 from pizarra.supervisor.open_tasks import OpenTasks
@@ -75,7 +75,8 @@ class Intake:
                     found.append((entry.stat(follow_symlinks=False).st_mtime_ns, Path(entry.path)))
                 except FileNotFoundError:
                     continue
-        self._backlog = [path for _, path in sorted(found, reverse=True)]
+        attached = companions.claimed(self._board, (path for _, path in found))
+        self._backlog = [path for _, path in sorted(found, reverse=True) if path not in attached]
         self._seen = {path: self._seen[path] for path in self._backlog if path in self._seen}
 
     def _is_mine(self, task_id: str) -> bool:
@@ -111,19 +112,25 @@ class Intake:
             self.expecting |= fresh
             return False
         try:
-            read_inbox_file(path.name, inbox.read_whole(path))
+            message = read_inbox_file(path.name, inbox.read_whole(path)).message
         except FileNotFoundError:
             raise
         except Exception:
             self.expecting |= fresh  # Its writer may open it again to finish.
             return not fresh
+        if companions.are_coming(self._board, message, fresh):
+            self.expecting |= fresh
+            return False
         return True
 
     def _use(self, taken: inbox.Taken) -> None:
+        beside: list[Path] = []
         try:
+            companions.refuse_stray(taken.name)
             raw = inbox.read_whole(taken.path)
             arrival = Arrival(taken.ticket, taken.name, raw, taken.path.lstat().st_uid)
             parsed = read_inbox_file(taken.name, raw)
+            beside = companions.left_by(self._board, parsed.message)
             if isinstance(parsed.message, Task):
                 self._submit(parsed.message, arrival)
             else:
@@ -134,10 +141,15 @@ class Intake:
             cause = (
                 str(error) if isinstance(error, PizarraError | OSError) else f"a defect in Pizarra: {error!r}"
             )
+            for path in beside:
+                why = f"inbox/{path.name}: it is attached to {taken.name}, which was rejected"
+                inbox.reject(self._board, inbox.take(self._board, path), why)
             kept = inbox.reject(self._board, taken, f"inbox/{taken.name}: {cause}")
             log.error("rejected %s: %s (kept as %s)", taken.name, cause, kept)
             self.troubled = True
         else:
+            for path in beside:
+                path.unlink(missing_ok=True)  # The task's artifacts hold it now.
             taken.release()
 
     def _submit(self, task: Task, arrival: Arrival, parent: TaskRecord | None = None) -> None:
@@ -202,4 +214,7 @@ def _revision(parent: TaskRecord, answer: Answer, by: str) -> Task:
         skip_gates=True,
         prev_assistant_preview=f"Delivered: {before.task}",
         by=by,
+        attachments=tuple(
+            str(parent.board.root / one.file.path) for one in parent.state.submitted.attachments
+        ),
     )

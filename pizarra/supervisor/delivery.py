@@ -11,8 +11,8 @@ from pizarra.flow.state import DiffReview, Publish
 from pizarra.reports import notices
 from pizarra.reports.review import formats
 from pizarra.reports.review.report import assemble
+from pizarra.supervisor.commit_message import commit_message
 from pizarra.tasks.record import TaskRecord
-from pizarra.text import escape
 from schemas.base import Ref
 from schemas.calls import Call
 from schemas.plan import Plan
@@ -26,8 +26,6 @@ def fix_commit(task: TaskRecord, accepted: bool) -> Delivering:
     assert state.change and state.planned
     Trail(task.board, task.id)  # Raises if the trail was damaged since it was read.
     name, email = repository.identity(task.repo)
-    steps = "".join(f"- {escape.one_line(step)}\n" for step in task.read(state.planned.plan, Plan).subtasks)
-    warning = "Accepted by a person after an escalation, as it was.\n" if accepted else ""
     now = datetime.now().astimezone()
     return Delivering(
         base=state.submitted.base,
@@ -36,7 +34,7 @@ def fix_commit(task: TaskRecord, accepted: bool) -> Delivering:
         author=name or "Pizarra",
         email=email or "pizarra@localhost",
         date=f"{int(now.timestamp())} {now:%z}",
-        message="\n".join(filter(None, (f"{state.submitted.title}\n", steps, warning))),
+        message=commit_message(state.submitted.title, task.read(state.planned.plan, Plan), accepted),
         tested=state.is_tested,
         reviewed=state.is_approved,
         accepted=accepted,

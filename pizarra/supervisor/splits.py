@@ -9,7 +9,7 @@ from blackboard.calls import task_calls, total
 from blackboard.trail import Trail
 from pizarra.flow.lifecycle import FLOW
 from pizarra.flow.state import Divide, End, Follow, SplitPart
-from pizarra.supervisor.intake.submission import title_of
+from pizarra.supervisor.intake.title import title_of
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from schemas.trail import Cancelled, Part, PartEnded, Split, Submitted

@@ -1,6 +1,8 @@
 """A loopback stand-in for the model providers. It checks each request; only the words are scripted."""
 
+import base64
 import json
+import re
 import sys
 import threading
 import time
@@ -60,8 +62,31 @@ class Seen:
 
     @property
     def prompt(self):
+        return next(block["text"] for block in self._opening if block["type"] == "text")
+
+    @property
+    def images(self):
+        """The media type and the bytes of each image, in either provider's form."""
+        found = []
+        for block in self._opening:
+            if block["type"] == "image":
+                found.append((block["source"]["media_type"], block["source"]["data"]))
+            elif block["type"] == "image_url":
+                found.append(re.fullmatch("data:(.+);base64,(.+)", block["image_url"]["url"]).groups())
+        return [(media_type, base64.b64decode(data)) for media_type, data in found]
+
+    @property
+    def input_tokens(self):
+        """An image is billed by its pixels, up to a cap, and not by its bytes."""
+        images = [data for _, data in self.images]
+        return (len(self.text) - sum(len(base64.b64encode(data)) for data in images)) // 4 + 4784 * len(
+            images
+        )
+
+    @property
+    def _opening(self):
         content = next(message for message in self.body["messages"] if message["role"] == "user")["content"]
-        return content if isinstance(content, str) else content[0]["text"]
+        return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
     @property
     def turn(self):
@@ -165,7 +190,7 @@ def events(reply, seen):
 
 
 def stream(reply, seen):
-    usage = {"input_tokens": len(seen.text) // 4, "output_tokens": 100} | reply.usage
+    usage = {"input_tokens": seen.input_tokens, "output_tokens": 100} | reply.usage
     message = {"id": "msg_1", "type": "message", "role": "assistant", "model": seen.body["model"]}
     yield {"type": "message_start", "message": message | {"content": [], "stop_reason": None, "usage": usage}}
     thought = f"The {seen.role} thinks."
@@ -208,4 +233,4 @@ def completion(reply, seen):
     ]
     message = {"role": "assistant", "content": reply.text} | ({"tool_calls": calls} if calls else {})
     choice = {"message": message, "finish_reason": reply.stop or ("tool_calls" if calls else "stop")}
-    return {"choices": [choice], "usage": {"prompt_tokens": len(seen.text) // 4, "completion_tokens": 100}}
+    return {"choices": [choice], "usage": {"prompt_tokens": seen.input_tokens, "completion_tokens": 100}}

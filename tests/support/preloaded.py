@@ -101,7 +101,7 @@ def _use_the_sdk_once():
 
     from tests.support.api import Say, events
 
-    seen = SimpleNamespace(text="", body={"model": "any"}, role="any", turn=0)
+    seen = SimpleNamespace(input_tokens=0, body={"model": "any"}, role="any", turn=0)
     body = events(Say("text", (("tool", {}),)), seen)
     transport = httpx2.MockTransport(lambda request: httpx2.Response(200, text=body))
     client = anthropic.Anthropic(

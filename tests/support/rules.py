@@ -1,7 +1,11 @@
 """What the Anthropic API rejects with a 400, as its documentation describes it."""
 
+import base64
 import json
 import re
+from io import BytesIO
+
+from PIL import Image
 
 MODELS = {
     *("claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5"),
@@ -14,6 +18,7 @@ KEYWORDS = {
 }
 BLOCK_FIELDS = {
     "text": {"text", "citations"},
+    "image": {"source"},
     "thinking": {"thinking", "signature"},
     "tool_use": {"id", "name", "input"},
     "tool_result": {"tool_use_id", "content", "is_error"},
@@ -37,6 +42,7 @@ def check_request(body):
     require(not body.keys() - FIELDS, f"unexpected fields: {body.keys() - FIELDS}")
     require(0 < body.get("max_tokens", 0) <= 64_000, "max_tokens is out of range")
     require(json.dumps(body).count('"cache_control": {') <= 4, "at most 4 cache breakpoints")
+    require(len(json.dumps(body)) <= 32_000_000, "the request is too large")
     for tool in body.get("tools", []):
         require(re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", tool["name"]), "bad tool name")
         require(tool["input_schema"]["type"] == "object", "a tool's schema must be an object")
@@ -59,6 +65,20 @@ def check_schema(node):
         check_schema(child)
 
 
+def check_image(source):
+    require(
+        source.keys() == {"type", "media_type", "data"} and source["type"] == "base64", "bad image source"
+    )
+    require(re.fullmatch("image/(png|jpeg|gif|webp)", source["media_type"]), "unsupported media type")
+    require(len(source["data"]) <= 5 * 2**20, "the image exceeds 5 MB")
+    try:
+        image = Image.open(BytesIO(base64.b64decode(source["data"], validate=True)))
+    except (OSError, ValueError):
+        raise Rejected("could not process the image") from None
+    require(image.get_format_mimetype() == source["media_type"], "the image does not match its media type")
+    require(max(image.size) <= 8000, "a side of the image exceeds 8000 pixels")
+
+
 def check_messages(messages):
     require(messages and messages[0]["role"] == "user", "the first message must be the user's")
     require(messages[-1]["role"] == "user", "this model does not support assistant message prefill")
@@ -70,6 +90,9 @@ def check_messages(messages):
             extra = block.keys() - BLOCK_FIELDS[block["type"]] - {"type", "cache_control"}
             require(not extra, f"extra inputs are not permitted: {extra}")
             require(block["type"] != "text" or block["text"].strip(), "text blocks must not be empty")
+            if block["type"] == "image":
+                require(message["role"] == "user", "only the user's messages may hold images")
+                check_image(block["source"])
             if block["type"] == "thinking":
                 require(block["signature"] == signature(block["thinking"]), "a thinking block was changed")
         results = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]

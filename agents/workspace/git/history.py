@@ -63,6 +63,15 @@ def attach(store: Store, base: str, tree: str, checkout: Path, index: Path, seen
             store.run(*add, stdin="\0".join(new).encode(), ok=0, GIT_LITERAL_PATHSPECS="1", **here)
 
 
+def recent_subjects(repo: Path, base: str) -> list[str]:
+    options = ("--max-count=12", "--no-merges", "--no-show-signature", "--encoding=UTF-8", "--format=%s")
+    try:
+        listing = git(repo, "log", *options, base, "--")
+    except GitError:  # The user has pruned the base; the work goes on from our copy, which has no history.
+        return []
+    return [subject[:120] for subject in listing.decode(errors="replace").splitlines()]
+
+
 def _copy_history(store: Store, base: str, folder: Path) -> None:
     repo = store.repo
     tags = line(

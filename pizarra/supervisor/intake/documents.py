@@ -8,6 +8,7 @@ from typing import Any
 
 import yaml
 
+from pizarra.supervisor.intake.title import TEMPLATE_FIELD, template_title
 from schemas.errors import Invalid
 
 MAX_DEPTH = 50
@@ -53,7 +54,12 @@ def front_matter(text: str, known: Collection[str]) -> tuple[dict[str, Any], str
     if any(_is_another_task(block, known) for block in re.split(r"(?m)^---[ \t]*\n", unfenced)[1:]):
         raise Invalid(SEVERAL)
     first_line = text[: found.start("block")].count("\n")
-    return _yaml_fields(found["block"], first_line), f"{found['title'] or ''}{body}".strip()
+    # Taken out as text, because people leave `title: [BUG] …` unquoted. Its rows stay, for the line numbers.
+    ours = TEMPLATE_FIELD.sub(lambda field: "\n" * field[0].count("\n"), found["block"])
+    fields = _yaml_fields(ours, first_line) if re.search(r"(?m)^[ \t]*[^#\s]", ours) else {}
+    title = template_title(found["block"])
+    heading = f"# {title}\n\n" if title else ""
+    return fields, f"{found['title'] or ''}{heading}{body}".strip()
 
 
 def _keys(block: str) -> list[str]:

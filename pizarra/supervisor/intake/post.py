@@ -7,15 +7,19 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from agents.model.profiles import PROFILES
+from agents.model.providers import PROVIDERS
 from agents.workspace.git import paths, repository
 from blackboard import artifacts
 from blackboard.board import Board
+from blackboard.config import load_config
 from blackboard.home import expanded
 from blackboard.inbox import find_unread, is_in_inbox, post
 from pizarra.flow.state import Wait
-from pizarra.supervisor.intake import answers, review_subject
+from pizarra.supervisor.intake import answers, attachments, review_subject
 from pizarra.supervisor.intake.submission import is_diff_path, slug
 from pizarra.supervisor.intake.task_file import read_inbox_file
+from pizarra.supervisor.intake.title import title_of
 from pizarra.tasks.record import TaskRecord
 from schemas import codec
 from schemas.errors import Invalid
@@ -36,6 +40,8 @@ def post_task(board: Board, task: Task) -> str:
     data = _checked(task)
     if _exists(board, task_id):
         raise Invalid(f'a task with the id "{task_id}" exists')
+    if task.attachments:
+        data = _checked(replace(task, attachments=_copies(board, task_id, task.attachments)))
     post(board, task_id, data)
     return task_id
 
@@ -89,6 +95,13 @@ def _is_pizarra(root: Path) -> bool:
         return False
 
 
+def _copies(board: Board, task_id: str, given: tuple[str, ...]) -> tuple[str, ...]:
+    """Made now, because the files may be gone by the time a supervisor runs."""
+    embedded = PROVIDERS[load_config(board).backend].embedded
+    files = attachments.read_all(given, [Path.cwd()], PROFILES["embedded" if embedded else "full"])
+    return tuple(str(board.root / attachments.save(board, task_id, file).file.path) for file in files)
+
+
 def _checked(message: Task | Answer) -> bytes:
     data = codec.dumps(message)
     if len(data) > 2**20:
@@ -98,7 +111,7 @@ def _checked(message: Task | Answer) -> bytes:
 
 
 def _new_id(board: Board, words: str) -> str:
-    while _exists(board, task_id := f"{slug(words)}-{secrets.token_hex(2)}"):
+    while _exists(board, task_id := f"{slug(title_of(words))}-{secrets.token_hex(2)}"):
         pass
     return task_id
 

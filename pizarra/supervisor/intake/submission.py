@@ -14,8 +14,10 @@ from blackboard.config import repo_config
 from blackboard.home import expanded
 from blackboard.inbox import DIFF_SUFFIXES, read_whole
 from pizarra.flow.lifecycle import FLOW
-from pizarra.supervisor.intake import review_subject
+from pizarra.supervisor.intake import attachments, review_subject
 from pizarra.supervisor.intake.review_request import named_range
+from pizarra.supervisor.intake.task_file import NO_ATTACHMENTS_IN_REVIEWS
+from pizarra.supervisor.intake.title import title_of
 from pizarra.tasks.settings import Settings, dollars, test_policy
 from pizarra.text.escape import one_line
 from schemas.base import Ref
@@ -51,13 +53,16 @@ def submitted(
     repo, diff = _repository(task.repo, default_repo), _diff_file(task, arrival)
     if task.review and diff is None and repo is None:
         raise Invalid(f"review: there is no repository to find {task.review[:200]} in; give `repo`")
+    profile = PROFILES[profile_name(settings.models)]
+    attached = attachments.read_all(task.attachments, [board.inbox, repo] if repo else [board.inbox], profile)
     if repo is None or (diff is not None and not repository.resolve(repo, "HEAD")):
         repo = _new_repository(board, task_id)
     start = task.base or repo_config(config, repo).base
     source = _to_review(task, repo, start, diff)
     base = source.base if source else repository.resolve_base(repo, start or "HEAD")
-    room = PROFILES[profile_name(settings.models)].part_chars
-    review = review_subject.store(board, task_id, repo, source, room) if source else None
+    if source and task.attachments:
+        raise Invalid(NO_ATTACHMENTS_IN_REVIEWS)
+    review = review_subject.store(board, task_id, repo, source, profile.part_chars) if source else None
     return Submitted(
         ticket=arrival.ticket,
         by=one_line(task.by or repository.person(repo, arrival.owner))[:200],
@@ -78,6 +83,7 @@ def submitted(
         review=review,
         flow=FLOW,
         kind="review" if review else "change",
+        attachments=tuple(attachments.save(board, task_id, file) for file in attached),
     )
 
 
@@ -102,12 +108,6 @@ def _to_review(task: Task, repo: Path, start: str | None, diff: bytes | None) ->
         return review_subject.Source(diff, repository.resolve_base(repo, task.base or "HEAD"), None)
     revisions = task.review or (None if task.skip_gates else named_range(task.task, repo))
     return review_subject.from_range(repo, revisions, start) if revisions else None
-
-
-def title_of(request: str) -> str:
-    first = next((row for row in request.splitlines() if re.search(r"\w", row)), "Change")
-    title = one_line(first).lstrip("#*- ")
-    return title if len(title) <= 72 else (title[:71].rpartition(" ")[0] or title[:71]) + "…"
 
 
 def slug(text: str) -> str:

@@ -16,6 +16,7 @@ from schemas.inbox import Answer, Task
 
 _FIELDS = (*Task.__struct_fields__, *Answer.__struct_fields__)
 _TEXT_SUFFIXES = ("", ".md", ".markdown", ".txt")
+NO_ATTACHMENTS_IN_REVIEWS = "attachments: a review looks at its diff alone, so it takes none"
 _TRUTHS = {"true": True, "yes": True, "sí": True, "si": True, "false": False, "no": False}
 
 
@@ -47,6 +48,8 @@ def read_inbox_file(name: str, raw: bytes) -> InboxFile:
     task = codec.parse(Task, fields)
     if not task.task and not task.review:
         raise Invalid('the file has no request: write one as its text, or in the field "task"')
+    if task.review and task.attachments:
+        raise Invalid(NO_ATTACHMENTS_IN_REVIEWS)
     return InboxFile(task)
 
 
@@ -77,7 +80,7 @@ def _value(key: str, value: Any) -> Any:
             return _TRUTHS.get(text.lower(), text)
         case "command":
             return text.lower()
-        case "files" | "allow" | "acceptance":
+        case "files" | "allow" | "acceptance" | "attachments":
             return [text] if text else []
         case "id" | "repo" | "base" | "review" | "by":
             return text or None

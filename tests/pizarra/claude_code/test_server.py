@@ -34,6 +34,7 @@ def test_a_model_can_evaluate_submit_and_follow_but_has_no_persons_authority(wor
             "budget_usd": 99,
             "allow": ["*"],
             "skip_gates": True,
+            "attachments": ["calc.py"],
             "command": "accept",
         }
         for name, value in forbidden.items():

@@ -1,0 +1,48 @@
+"""The words of a delivered commit, above Pizarra's own trailers."""
+
+import re
+import unicodedata
+
+from pizarra.text.escape import one_line
+from schemas.plan import Plan
+
+MAX_SUBJECT_CHARS, MAX_BODY_CHARS = 100, 2000
+_KEYED = re.compile(r"\s*[\w-]+\s*:")
+# Forges read `Co-authored-by:` and its like anywhere in a message, and git reads no trailer after `---`.
+_TRAILER_OR_DIVIDER = re.compile(r"\s*(\w+-[\w-]+\s*:|(# )?---)")
+# Narrower than the above, because `my-package: fix the total` is a common style of subject.
+_VOUCHES = re.compile(r"\W*(pizarra-(task|trail)|[\w-]+-by|change-id)\s*:", re.IGNORECASE)
+
+
+def commit_message(title: str, plan: Plan, accepted: bool) -> str:
+    """The planner's message or, failing that, the task's title and the plan's steps."""
+    paragraphs = _paragraphs(plan.commit_message or "")
+    if not paragraphs:
+        paragraphs = [title, "\n".join(f"- {one_line(step)}" for step in plan.subtasks)]
+    if accepted:
+        paragraphs.append("Accepted by a person after an escalation, as it was.")
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def _paragraphs(written: str) -> list[str]:
+    rows = [_printable(row[:MAX_BODY_CHARS]) for row in written.splitlines()]
+    rows = [row for row in rows if not _VOUCHES.match(row)]
+    subject, _, rest = "\n".join(rows).strip().partition("\n")
+    if not re.match(r"(?!(# )?---).*\w", subject):
+        return []
+    kept = "\n".join(row for row in rest.split("\n") if not _TRAILER_OR_DIVIDER.match(row))
+    paragraphs = re.split(r"\n{2,}", _shortened(kept, MAX_BODY_CHARS).strip("\n"))
+    prose = [text for text in paragraphs if not all(map(_KEYED.match, text.split("\n")))]
+    return [_shortened(subject, MAX_SUBJECT_CHARS), *prose]
+
+
+def _printable(row: str) -> str:
+    plain = re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", row).expandtabs(4)
+    return "".join(char for char in plain if unicodedata.category(char) not in ("Cc", "Cf", "Cs")).rstrip()
+
+
+def _shortened(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    cut = text[: limit - 1]
+    return (cut.rpartition(" ")[0] or cut).rstrip() + "…"
