@@ -4,6 +4,8 @@ import tomllib
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from msgspec.structs import replace
+
 from blackboard import atomic
 from blackboard.board import Board
 from blackboard.home import expanded
@@ -52,6 +54,20 @@ def repo_key(config: Config, repo: Path) -> str | None:
     return next((key for key in config.repos if expanded(key).resolve() == repo), None)
 
 
-def repo_config(config: Config, repo: Path) -> RepoConfig:
-    key = repo_key(config, repo)
-    return RepoConfig() if key is None else config.repos[key]
+def repo_config(config: Config, repo: Path, folder: str = "") -> RepoConfig:
+    """A folder with no settings of its own takes those above it, less what is about their commands."""
+    if (key := repo_key(config, repo / folder)) is not None:
+        return config.repos[key]
+    if not folder:
+        return RepoConfig()
+    above = folder.rpartition("/")[0]
+    outer = repo_config(config, repo, above)
+    env_file = outer.env_file and str(repo / above / expanded(outer.env_file))
+    return replace(outer, test=None, setup=None, fix=None, checks=(), known_failures=(), env_file=env_file)
+
+
+def written_settings(board: Board, repo: Path) -> set[str]:
+    """The names in the entry for `repo`, which tell an empty setting from one that was left out."""
+    if (key := repo_key(load_config(board), repo)) is None:
+        return set()
+    return set(tomllib.loads(typed_text(board.config.read_bytes()))["repos"][key])

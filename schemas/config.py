@@ -77,7 +77,9 @@ class ModelPolicy(Message, frozen=True):
 
 
 class TestPolicy(Message, frozen=True):
-    """How a task's tests run. A null `command` is detected from the base; an empty one means no tests."""
+    """How a task's tests run. A null `command` is detected from the base; an empty one means no tests.
+
+    Commands run in `folder`, a path from the repository's root."""
 
     command: str | None
     setup: str | None
@@ -90,3 +92,4 @@ class TestPolicy(Message, frozen=True):
     sandbox: SandboxMode
     fix: str | None = None
     checks: tuple[str, ...] = ()
+    folder: str = ""

@@ -20,7 +20,7 @@ def baseline(step: Step) -> Baselined | Failed:
     tree = step.store.copy_commit(step.item.base)
     base = Draft(step.store, tree)
     command = step.item.tests.command
-    command = detect_test(base) if command is None else command
+    command = detect_test(base, step.item.tests.folder) if command is None else command
     run = _record(step, command, step.suite.run_once(tree, command)) if command else None
     for check in step.item.tests.checks:
         tried = step.suite.run_once(tree, check)
@@ -39,7 +39,7 @@ def probe(step: Step) -> Probed:
     tree = step.store.edit(step.base_tree, {path: written.get(path) for path in test_files})
     base_run = present(present(step.item.baselined).run)
     cases = [path for path in test_files if path in written and paths.is_test(Path(path).name)]
-    command = part_of(base_run.command, cases, Draft(step.store, tree))
+    command = part_of(base_run.command, cases, Draft(step.store, tree), step.item.tests.folder)
     run = step.suite.run(tree, command)
     new_failures = set(run.results.failed) - set(step.load(base_run.results, TestResults).failed)
     unnamed = run.ending in ("failed", "timeout") and not run.results.failed and base_run.outcome != "failed"
@@ -90,13 +90,21 @@ def verify(step: Step) -> Verified:
 
 def _guard(step: Step, tree: str, missing: tuple[str, ...]) -> Guard:
     base, changed = Draft(step.store, step.base_tree), Draft(step.store, tree)
-    return guard(base, changed, missing, step.task.allow, present(step.item.planned).protected)
+    return guard(
+        base, changed, missing, step.task.allow, present(step.item.planned).protected, step.item.tests.folder
+    )
 
 
 def _findings(step: Step, tree: str) -> tuple[NewFindings, ...]:
     suite, files = step.suite, step.store.files(tree).keys() | step.store.files(step.base_tree).keys()
     found = (
-        new_findings(check, suite.run_once(step.base_tree, check), suite.run(tree, check), files)
+        new_findings(
+            check,
+            suite.run_once(step.base_tree, check),
+            suite.run(tree, check),
+            files,
+            step.item.tests.folder,
+        )
         for check in step.item.tests.checks
     )
     return tuple(filter(None, found))

@@ -8,6 +8,7 @@ from pathlib import Path
 from agents.model.interface import Client
 from agents.model.profiles import PROFILES, Profile
 from agents.model.providers import connect
+from agents.workspace.git import paths
 from agents.workspace.git.authority import Writable
 from agents.workspace.git.store import Store
 from agents.workspace.sandbox.checkout import Sandbox
@@ -81,7 +82,10 @@ class Step:
         return Suite(self.sandbox)
 
     def writable(self, named: tuple[str, ...], others: tuple[str, ...] = ()) -> Writable:
-        return Writable(named, others, self.task.files, self.test_command)
+        return Writable(named, others, self.task.files, self.test_command, self.item.tests.folder)
+
+    def is_runner(self, path: str) -> bool:
+        return paths.is_runner(path, self.test_command, self.item.tests.folder)
 
     def check_wanted(self) -> None:
         if not self.wanted():

@@ -19,7 +19,7 @@ from blackboard.inbox import is_in_inbox
 from blackboard.lock import is_supervised
 from pizarra.claude_code.gate import judge, record
 from pizarra.claude_code.settings import SERVER
-from pizarra.supervisor.intake.post import post_task, repository_here
+from pizarra.supervisor.intake.post import post_task, project_here
 from pizarra.tasks.summary import load_summary, summaries
 from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Task
@@ -75,7 +75,7 @@ def make_server(board: Board) -> MCPServer[Any]:
         with _explained():
             if not task.strip():
                 raise Invalid("task is empty; say what should be done")
-            folder = expanded(repo) if repo else repository_here()
+            folder = expanded(repo) if repo else project_here(board)
             if folder is None:
                 raise Invalid(f"{Path.cwd()} is no repository to work in; give `repo`")
             # Posted as JSON, where `task` is only ever text: front matter in it sets nothing.

@@ -205,7 +205,7 @@ def _revision(parent: TaskRecord, answer: Answer, by: str) -> Task:
     return Task(
         task=answer.text,
         id=answer.id,
-        repo=str(parent.repo),
+        repo=str(parent.repo / parent.state.tests.folder),
         base=parent.state.delivered.commit,
         test=before.test,
         files=before.files,

@@ -124,9 +124,9 @@ class Dispatcher:
     def _send(self, task: TaskRecord) -> None:
         settings, slots = self._open.settings, self._slots[task.id]
         if not slots:
-            now = Reconfigured(
-                settings.models, test_policy(settings.config, task.repo, task.state.submitted.test)
-            )
+            first = task.state.submitted
+            tests = test_policy(settings.config, task.repo, first.test, first.tests.folder)
+            now = Reconfigured(settings.models, tests)
             if (now.models, now.tests) != (task.state.models, task.state.tests):
                 self._open.record(task, SUPERVISOR, now)
         step = task.state.next

@@ -61,8 +61,8 @@ class Settings:
         return found.st_mtime_ns, found.st_size
 
 
-def test_policy(config: Config, repo: Path, command: str | None) -> TestPolicy:
-    own = repo_config(config, repo)
+def test_policy(config: Config, repo: Path, command: str | None, folder: str = "") -> TestPolicy:
+    own = repo_config(config, repo, folder)
     return TestPolicy(
         command=own.test if command is None else command,
         setup=own.setup,
@@ -75,6 +75,7 @@ def test_policy(config: Config, repo: Path, command: str | None) -> TestPolicy:
         sandbox=config.sandbox,
         fix=own.fix,
         checks=own.checks,
+        folder=folder,
     )
 
 

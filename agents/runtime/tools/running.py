@@ -24,7 +24,8 @@ class RunTests(ToolUse):
     def run(self, step: Step, draft: Draft) -> str:
         if not step.test_command:
             raise Invalid("this repository has no test command")
-        command = part_of(step.test_command, [_target(given, draft) for given in self.paths or ()], draft)
+        targets = [_target(given, draft) for given in self.paths or ()]
+        command = part_of(step.test_command, targets, draft, step.item.tests.folder)
         run = step.suite.run(draft.tree(), command)
         said = f"$ {command}\n{run.ending}\n{clip(run.output, _OUTPUT_CHARS)}"
         return said if run.ending == "passed" else Unsuccessful(said)

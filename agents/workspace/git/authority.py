@@ -16,12 +16,13 @@ class Writable:
     others: tuple[str, ...] = ()
     bounds: tuple[str, ...] = ()
     test_command: str | None = None
+    test_folder: str = ""
 
     def __contains__(self, path: str) -> bool:
         if path in self.named:
             return True
         folders = [name for name in self.named if name.endswith("/") and path.startswith(name)]
-        if not folders or path in self.others or paths.is_runner(path, self.test_command):
+        if not folders or path in self.others or paths.is_runner(path, self.test_command, self.test_folder):
             return False
         if paths.is_test(path) and not any(map(paths.is_test, folders)):
             return False

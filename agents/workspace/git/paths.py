@@ -1,5 +1,6 @@
 """What a path may be, and which paths are the check rather than the work."""
 
+import posixpath
 import re
 from collections.abc import Iterable
 from fnmatch import translate
@@ -77,10 +78,20 @@ def is_test(path: str) -> bool:
     return bool(_TEST_FOLDERS.intersection(path.lower().split("/")[:-1])) or _named(path, _TEST_NAMES)
 
 
-def is_runner(path: str, command: str | None) -> bool:
-    """Runner or CI configuration, or a script that the test command runs."""
-    scripts = {script.removeprefix("./") for script in _SCRIPT.findall(command or "")}
-    return _named(path, _RUNNER_NAMES) or path.lower().startswith(_RUNNER_PREFIXES) or path in scripts
+def is_runner(path: str, command: str | None, folder: str = "") -> bool:
+    """Runner or CI configuration, or a script that the test command runs from `folder`."""
+    scripts = {
+        posixpath.normpath(posixpath.join(folder, script)) for script in _SCRIPT.findall(command or "")
+    }
+    spellings = (path.lower(), path.removeprefix(f"{folder}/").lower())
+    prefixed = any(spelling.startswith(_RUNNER_PREFIXES) for spelling in spellings)
+    return _named(path, _RUNNER_NAMES) or prefixed or path in scripts
+
+
+def upwards(folder: str) -> list[str]:
+    """`folder` and those above it. The last is the repository's root, which is empty."""
+    parts = PurePosixPath(folder).parts
+    return ["/".join(parts[:end]) for end in range(len(parts), -1, -1)]
 
 
 def is_manifest(path: str) -> bool:

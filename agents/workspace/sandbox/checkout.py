@@ -75,11 +75,19 @@ class Sandbox:
             lent = dependencies.submodules(repo, files)
             lent |= environment.copy_outputs(folder / "checkout", prepared)
         else:
-            lent = dependencies.borrowed(repo, files)
+            lent = dependencies.borrowed(repo, files, self.policy.folder)
             dependencies.copy_version_files(repo, files, folder / "checkout")
         home = self.store.folder / "home" if prepared else None
         return isolation.Place(
-            folder, repo, self.board.root, lent, home, variables, self.policy.network, history=objects
+            folder,
+            repo,
+            self.board.root,
+            lent,
+            home,
+            variables,
+            self.policy.network,
+            history=objects,
+            project=self.policy.folder,
         )
 
 

@@ -1,10 +1,12 @@
 """Lends a test run the dependencies that the user has installed, without lending it the user's code."""
 
 import os
+import posixpath
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
+from agents.workspace.git import paths
 from agents.workspace.git.store import SUBMODULE, Blob
 
 _INSTALLED = (".venv", "venv", "node_modules")
@@ -12,9 +14,10 @@ _CONTENTS = ("lib/*/site-packages/*", "*", "@*/*", ".pnpm/*")
 _CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest", "__pycache__")
 
 
-def borrowed(repo: Path, files: Mapping[str, Blob]) -> dict[str, Path]:
+def borrowed(repo: Path, files: Mapping[str, Blob], folder: str = "") -> dict[str, Path]:
     """The installed dependencies and the submodules in the user's checkout."""
-    projects = {""} | {path.removesuffix("package.json") for path in files if path.endswith("/package.json")}
+    projects = {posixpath.join(above, "") for above in paths.upwards(folder)}
+    projects |= {path.removesuffix("package.json") for path in files if path.endswith("/package.json")}
     names = [project + name for project in sorted(projects) for name in _INSTALLED]
     names = [n for n in names if n not in files and (repo / n).is_dir() and not _tracked_under(n, files)]
     return {name: repo / name for name in names} | submodules(repo, files)
@@ -39,21 +42,30 @@ def copy_version_files(repo: Path, files: Mapping[str, Blob], checkout: Path) ->
                 shutil.copyfile(repo / name, checkout / name)
 
 
-def import_roots(checkout: Path, lent: Mapping[str, Path]) -> list[str]:
+def serving(folder: str, lent: Mapping[str, Path], *names: str) -> list[str]:
+    """The lent folders of these names that a project finds from `folder`, the nearest first."""
+    places = (posixpath.join(above, name) for above in paths.upwards(folder) for name in names)
+    return [place for place in places if place in lent]
+
+
+def import_roots(checkout: Path, lent: Mapping[str, Path], folder: str) -> list[str]:
     """Ahead of site-packages, so that an installed copy of the project cannot stand in for the change."""
-    source = checkout / "src"
-    roots = ["src"] if source.is_dir() and not (source / "__init__.py").exists() else []
-    for name in sorted({".venv", "venv"} & lent.keys()):
-        project = lent[name].parent
+    source = checkout / folder / "src"
+    roots = (
+        [posixpath.join(folder, "src")] if source.is_dir() and not (source / "__init__.py").exists() else []
+    )
+    for name in serving(folder, lent, ".venv", "venv"):
+        root = lent[name].parents[name.count("/")]
         for pointer in lent[name].glob("lib/*/site-packages/*.pth"):
             targets = map(Path, pointer.read_text(errors="replace").splitlines())
-            roots += [str(path.relative_to(project)) for path in targets if path.is_relative_to(project)]
-    return list(dict.fromkeys([*roots, "."]))
+            roots += [str(path.relative_to(root)) for path in targets if path.is_relative_to(root)]
+    return list(dict.fromkeys([*roots, folder or "."]))
 
 
 def link(checkout: Path, name: str, source: Path, seen_at: Path) -> None:
     """Lends `source` by links, where it cannot be mounted. The command will find it at `seen_at`."""
     target = checkout / name
+    target.parent.mkdir(parents=True, exist_ok=True)
     if target.name == "node_modules":
         _mirror(source, target, seen_at)
         return

@@ -1,6 +1,7 @@
 """The private environments that `setup` builds, and the turns that runs take."""
 
 import os
+import posixpath
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -56,12 +57,14 @@ def with_lock_files(environment: Path, store: Store, tree: str, policy: TestPoli
 
 
 def _folder(store: Store, tree: str, policy: TestPolicy) -> Path:
-    key = repr((policy.setup, isolation.is_sandboxed(policy.sandbox), _inputs(store.files(tree))))
+    inputs = _inputs(store.files(tree), policy.folder)
+    key = repr((policy.setup, policy.folder, isolation.is_sandboxed(policy.sandbox), inputs))
     return store.folder / "environments" / sha256(key.encode()).hexdigest()[:16]
 
 
-def _inputs(files: Mapping[str, Blob]) -> list[tuple[str, str]]:
-    compiled = _COMPILED if _BUILDS_EXTENSIONS & files.keys() else ()
+def _inputs(files: Mapping[str, Blob], project: str) -> list[tuple[str, str]]:
+    builds = any(posixpath.join(project, name) in files for name in _BUILDS_EXTENSIONS)
+    compiled = _COMPILED if builds else ()
     return [
         (path, blob.id)
         for path, blob in files.items()
@@ -77,7 +80,9 @@ def _build(
     repository.stand_in(folder / "checkout", store.repo)
     (home := store.folder / "home").mkdir(exist_ok=True)
     submodules = dependencies.submodules(store.repo, store.files(tree))
-    place = isolation.Place(folder, store.repo, board, submodules, home, network=True, installs=True)
+    place = isolation.Place(
+        folder, store.repo, board, submodules, home, network=True, installs=True, project=policy.folder
+    )
     done = isolation.run(policy.setup or "", place, policy.sandbox, max(policy.timeout_s, 600), check)
     if done.code != 0:
         remove(folder)

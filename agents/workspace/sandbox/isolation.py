@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from agents.workspace.sandbox import dependencies, toolchains
@@ -32,10 +32,15 @@ class Place:
     network: bool = False
     installs: bool = False
     history: Path | None = None
+    project: str = ""
 
     @property
     def checkout(self) -> Path:
         return self.folder / "checkout"
+
+    @property
+    def workdir(self) -> Path:
+        return self.checkout / self.project
 
     @property
     def index(self) -> Path:
@@ -62,6 +67,9 @@ def describe(mode: SandboxMode) -> str:
 def run(command: str, place: Place, mode: SandboxMode, limit_s: float, check: Callable[[], None]) -> Finished:
     place.reports.mkdir(exist_ok=True)
     shell = ["/bin/sh", "-c", command]
+    if place.project:
+        # The shell goes there, so that a change that removes the folder is a failed run like any other.
+        shell = ["/bin/sh", "-c", 'cd "./$1" || exit 127; shift; exec "$@"', "sh", place.project, *shell]
     if is_sandboxed(mode):
         env = _variables(place, _CHECKOUT, _HOME, _REPORTS) | {"TMPDIR": "/tmp"}
         shell = [*_bubblewrap(command, place, env["PATH"].split(":")), *shell]
@@ -84,14 +92,16 @@ def _works(*extra: str) -> bool:
 
 
 def _variables(place: Place, checkout: Path, home: Path, reports: Path) -> dict[str, str]:
-    own = [f"{checkout}/{name}/bin" for name in (".venv", "venv") if name in place.lent]
-    own += [f"{checkout}/node_modules/.bin"] if "node_modules" in place.lent else []
+    serving = partial(dependencies.serving, place.project, place.lent)
+    own = [f"{checkout}/{name}/bin" for name in serving(".venv", "venv")]
+    own += [f"{checkout}/{name}/.bin" for name in serving("node_modules")]
     env = {"LANG": "C.UTF-8"} | toolchains.variables(downloads=place.installs)
     env |= {"PATH": ":".join(own + toolchains.search_path()), "HOME": str(home), "CI": "1", "NO_COLOR": "1"}
     if not place.installs:
         env |= {
             "PYTHONPATH": ":".join(
-                str(checkout / root) for root in dependencies.import_roots(place.checkout, place.lent)
+                str(checkout / root)
+                for root in dependencies.import_roots(place.checkout, place.lent, place.project)
             ),
             "PYTHONDONTWRITEBYTECODE": "1",
             "PIZARRA_JUNIT": f"{reports}/junit.xml",
@@ -132,7 +142,7 @@ def _bubblewrap(command: str, place: Place, path: list[str]) -> list[str]:
         if writes and not _overlay(source):
             dependencies.link(place.checkout, name, source, place.repo / name)
         else:
-            (place.checkout / name).mkdir(exist_ok=True)
+            (place.checkout / name).mkdir(parents=True, exist_ok=True)
             mounts[_CHECKOUT / name] = _overlay(source) if writes else ["--ro-bind", str(source)]
     ordered = sorted(mounts, key=lambda target: (len(target.parts), target))
     return [

@@ -26,7 +26,7 @@ _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
 def granted_variables(policy: TestPolicy, repo: Path) -> dict[str, str]:
     found = {}
     if policy.env_file:
-        path = repo / expanded(policy.env_file)
+        path = repo / policy.folder / expanded(policy.env_file)
         if not path.is_file():
             raise PizarraError(f"the env_file {path} does not exist")
         listed = dotenv_values(stream=StringIO(typed_text(path.read_bytes())), interpolate=False)

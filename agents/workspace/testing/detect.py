@@ -1,5 +1,6 @@
-"""Works out how a repository runs its tests, from its own files. No model is asked."""
+"""Works out how a project runs its tests, from its own files. No model is asked."""
 
+import posixpath
 import re
 import shlex
 import tomllib
@@ -8,42 +9,48 @@ from pathlib import Path
 from agents.workspace.git import paths
 from agents.workspace.git.draft import Draft
 from agents.workspace.testing import narrowing
-from schemas.errors import Invalid
+from agents.workspace.testing.project import Project
 
 _PYTEST_CONFIG = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt")
 
 
-def detect_test(draft: Draft) -> str | None:
-    files = draft.files
-    python = _python(draft)
+def detect_test(draft: Draft, folder: str = "") -> str | None:
+    project = Project(draft, folder)
+    files = project.files
+    python = _python(project)
     if "Cargo.toml" in files and not (python and "pyproject.toml" in files):
         return "cargo test --no-fail-fast"
     if "go.mod" in files:
         return "go test -v ./..."
-    has_target = re.search(r"^test\s*:(?!=)", _text(draft, "Makefile"), re.MULTILINE)
-    return python or _node(draft) or ("make test" if has_target else None)
+    has_target = re.search(r"^test\s*:(?!=)", project.text("Makefile"), re.MULTILINE)
+    return python or _node(project) or ("make test" if has_target else None)
 
 
-def detect_setup(draft: Draft, repo: Path) -> str | None:
+def detect_setup(draft: Draft, repo: Path, folder: str = "") -> str | None:
     """A command that installs the locked dependencies, unless the user's checkout already has them."""
     locks = {"uv.lock": ".venv", "pnpm-lock.yaml": "node_modules", "package-lock.json": "node_modules"}
-    lacking = any(lock in draft.files and not (repo / folder).is_dir() for lock, folder in locks.items())
+    project, here = Project(draft, folder), repo / folder
+    lacking = any(
+        lock in locks and not (repo / at / locks[lock]).is_dir() for lock, at in project.locks.items()
+    )
     # An extension built among the user's sources is never lent, as it would not follow a change to them.
-    packages = {path.removesuffix("__init__.py") for path in draft.files if path.endswith("/__init__.py")}
-    built = (file.relative_to(repo).as_posix() for name in packages for file in (repo / name).glob("*.so"))
-    return install_command(draft) if lacking or any(path not in draft.files for path in built) else None
+    packages = {path.removesuffix("__init__.py") for path in project.files if path.endswith("/__init__.py")}
+    built = (file.relative_to(here).as_posix() for name in packages for file in (here / name).glob("*.so"))
+    needed = lacking or any(path not in project.files for path in built)
+    return install_command(draft, folder) if needed else None
 
 
-def install_command(draft: Draft) -> str | None:
+def install_command(draft: Draft, folder: str = "") -> str | None:
     """What would install the dependencies of the detected test command."""
-    files = draft.files
-    runner = (detect_test(draft) or "").partition(" ")[0]
+    project = Project(draft, folder)
+    files = project.files
+    runner = (detect_test(draft, folder) or "").partition(" ")[0]
     if runner == "python3":
-        return _pip_install(draft)
-    if runner in ("uv", "make", "") and "uv.lock" in files:
-        return shlex.join(["uv", "sync", *_where_pytest_is(draft)])
+        return _pip_install(project)
+    if runner in ("uv", "make", "") and "uv.lock" in project.locks:
+        return shlex.join(["uv", "sync", *_where_pytest_is(project)])
     if runner in ("make", "") and "package.json" in files:
-        runner = _package_manager(draft)
+        runner = package_manager(project)
     return {
         # CI=1 is set, under which pnpm refuses to update its lock file.
         "pnpm": "pnpm install --no-frozen-lockfile",
@@ -54,15 +61,22 @@ def install_command(draft: Draft) -> str | None:
     }.get(runner)
 
 
-def part_of(command: str, targets: list[str], draft: Draft) -> str:
-    """`command` for these test files only, or whole if its runner cannot be narrowed."""
-    return (targets and narrowing.narrowed(command, targets, _text(draft, "package.json"))) or command
+def part_of(command: str, targets: list[str], draft: Draft, folder: str = "") -> str:
+    """`command` for these test files only, or whole if its runner cannot be narrowed.
+
+    `targets` are from the repository's root, and the command runs in `folder`."""
+    prefix = posixpath.join(folder, "")
+    if not targets or not all(target.startswith(prefix) for target in targets):
+        return command
+    # Without its folder, a name could be taken for an option.
+    own = [re.sub(r"^(?=[-@])", "./", target.removeprefix(prefix)) for target in targets]
+    return narrowing.narrowed(command, own, Project(draft, folder).text("package.json")) or command
 
 
-def _where_pytest_is(draft: Draft) -> list[str]:
+def _where_pytest_is(project: Project) -> list[str]:
     """The option that selects the extra or the group that holds pytest, if a plain install leaves it out."""
     try:
-        manifest = tomllib.loads(_text(draft, "pyproject.toml"))
+        manifest = tomllib.loads(project.text("pyproject.toml"))
         groups = manifest.get("dependency-groups", {})
         usual = manifest.get("tool", {}).get("uv", {}).get("default-groups", ["dev"])
         extras = manifest.get("project", {}).get("optional-dependencies", {})
@@ -75,55 +89,50 @@ def _where_pytest_is(draft: Draft) -> list[str]:
     return next(([option, name] for option, name, needs in places if "'pytest" in repr(needs)), [])
 
 
-def _pip_install(draft: Draft) -> str | None:
-    lists = [path for path in draft.files if re.fullmatch(r"requirements([-_](dev|tests?))?\.txt", path)]
+def _pip_install(project: Project) -> str | None:
+    lists = [path for path in project.files if re.fullmatch(r"requirements([-_](dev|tests?))?\.txt", path)]
     wanted = [word for path in lists for word in ("-r", path)]
-    if "setup.py" in draft.files or "[build-system]" in _text(draft, "pyproject.toml"):
-        option = _where_pytest_is(draft)
+    if "setup.py" in project.files or "[build-system]" in project.text("pyproject.toml"):
+        option = _where_pytest_is(project)
         wanted += ["-e", f".[{option[1]}]" if "--extra" in option else "."]
     return f"python3 -m venv .venv && .venv/bin/pip install {shlex.join(wanted)} pytest" if wanted else None
 
 
-def _node(draft: Draft) -> str | None:
-    script = narrowing.scripts(_text(draft, "package.json")).get("test", "")
+def _node(project: Project) -> str | None:
+    script = narrowing.scripts(project.text("package.json")).get("test", "")
     if not script or "no test specified" in script:
         return None
-    program = _package_manager(draft)
+    program = package_manager(project)
     if re.search(r"(^|&& )vitest\b[^;&|]*$", script) and "--reporter" not in script:
         return f"{program} test{' --' * (program == 'npm')}{narrowing.VITEST_REPORT}"
     return f"{program} test"
 
 
-def _package_manager(draft: Draft) -> str:
-    return "pnpm" if "pnpm-lock.yaml" in draft.files else "yarn" if "yarn.lock" in draft.files else "npm"
+def package_manager(project: Project) -> str:
+    return "pnpm" if "pnpm-lock.yaml" in project.locks else "yarn" if "yarn.lock" in project.locks else "npm"
 
 
-def _python(draft: Draft) -> str | None:
-    tests = [path for path in draft.files if path.endswith(".py") and paths.is_test(path)]
+def _python(project: Project) -> str | None:
+    tests = [path for path in project.files if path.endswith(".py") and paths.is_test(path)]
     cases = [path for path in tests if "test" in path.rpartition("/")[2]]
-    if not cases or (len(tests) * 10 < len(draft.files) and _is_node_project(draft)):
+    if not cases or (len(tests) * 10 < len(project.files) and _is_node_project(project)):
         return None
-    configured = any("pytest" in _text(draft, name) for name in _PYTEST_CONFIG)
-    configured |= any(path.endswith(("conftest.py", "pytest.ini", "pytest.toml")) for path in draft.files)
-    python = "uv run python" if "uv.lock" in draft.files else "python3"
-    samples = [_text(draft, path) for path in cases[:10]]
+    configured = any("pytest" in project.text(name) for name in _PYTEST_CONFIG)
+    configured |= any(path.endswith(("conftest.py", "pytest.ini", "pytest.toml")) for path in project.files)
+    python = "uv run python" if "uv.lock" in project.locks else "python3"
+    samples = [project.text(path) for path in cases[:10]]
     if configured or not all(
         "TestCase" in text and not re.search(r"(?m)^def test|pytest", text) for text in samples
     ):
-        return "uv run pytest -q" if "uv.lock" in draft.files else "python3 -m pytest -q"
+        return "uv run pytest -q" if "uv.lock" in project.locks else "python3 -m pytest -q"
     folder = cases[0].rpartition("/")[0]
     start = (
-        f" discover -s {shlex.quote(folder)}" if folder and f"{folder}/__init__.py" not in draft.files else ""
+        f" discover -s {shlex.quote(folder)}"
+        if folder and f"{folder}/__init__.py" not in project.files
+        else ""
     )
     return f"{python} -m unittest{start} -v"
 
 
-def _is_node_project(draft: Draft) -> bool:
-    return "package.json" in draft.files and not {"pyproject.toml", "setup.py"} & draft.files.keys()
-
-
-def _text(draft: Draft, path: str) -> str:
-    try:
-        return draft.read(path)
-    except Invalid:
-        return ""
+def _is_node_project(project: Project) -> bool:
+    return "package.json" in project.files and not {"pyproject.toml", "setup.py"} & set(project.files)

@@ -1,5 +1,6 @@
 """Finds the edits that alter an existing test, from the diff and from which tests ran."""
 
+import posixpath
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -21,7 +22,12 @@ class Guard:
 
 
 def guard(
-    base: Draft, changed: Draft, missing: Sequence[str], allow: Sequence[str], approved: Collection[str]
+    base: Draft,
+    changed: Draft,
+    missing: Sequence[str],
+    allow: Sequence[str],
+    approved: Collection[str],
+    folder: str = "",
 ) -> Guard:
     """`missing` are the tests that ran on the base and not on the change; `approved` are the plan's paths."""
     edited = [
@@ -31,7 +37,7 @@ def guard(
     texts = {path: _text(base, path) for path in edited} if missing else {}
     unexplained = []
     for name in missing:
-        if homes := _homes(name, texts, base.files):
+        if homes := _homes(name, texts, base.files, folder):
             for path in homes:
                 altered.setdefault(path, f"{name} no longer runs")
         else:
@@ -54,10 +60,11 @@ def _alteration(base: Draft, changed: Draft, path: str) -> str | None:
         return "it is changed, and is not text"
 
 
-def _homes(name: str, edited: dict[str, str], files: Collection[str]) -> list[str]:
+def _homes(name: str, edited: dict[str, str], files: Collection[str], folder: str) -> list[str]:
     """The edited files that the test may be written in. A name that holds a file leaves no doubt."""
     dotted = name.split(".")
     named = [re.split(r"::| - | > ", name)[0], *("/".join(dotted[:n]) + ".py" for n in range(1, len(dotted)))]
+    named = [posixpath.join(folder, path) for path in named]
     if home := next((path for path in named if path in files), None):
         return [home] if home in edited else []
     own = re.split(r"::| > | › ", name.partition("[")[0])[-1]  # noqa: RUF001

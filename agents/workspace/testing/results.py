@@ -83,6 +83,10 @@ def _junit(report: Path, checkout: Path) -> list[tuple[str, bool]]:
 def _case_name(group: str, name: str, checkout: Path) -> str:
     """pytest's own id where the group is a Python file, so that the name can be pasted into a command."""
     parts = group.split(".")
+    # Settings in a folder above the project make pytest start its names from there.
+    above = next((n for n in range(1, len(parts)) if tuple(parts[:n]) == checkout.parts[-n:]), 0)
+    if above and not (checkout / parts[0]).is_dir():
+        parts = parts[above:]
     for end in range(len(parts), 0, -1):
         file = "/".join(parts[:end]) + ".py"
         if len(file) < 250 and (checkout / file).is_file():

@@ -47,10 +47,10 @@ class Suite:
         try:
             with self.sandbox.checkout(tree) as checkout:
                 place = checkout.place
-                tracked = _reports(place.checkout)
+                tracked = _reports(place.workdir)
                 done = checkout.run(command)
-                reports = sorted(place.reports.glob("*.xml")) or sorted(_reports(place.checkout) - tracked)
-                found = read_results(done.output, reports, place.checkout)
+                reports = sorted(place.reports.glob("*.xml")) or sorted(_reports(place.workdir) - tracked)
+                found = read_results(done.output, reports, place.workdir)
         except environment.SetupFailed as error:
             return SuiteRun("cannot_start", None, str(error), 0, sandboxed, TestResults())
         passed, failed = (tuple(map(checkout.redact, names)) for names in (found.passed, found.failed))
@@ -61,9 +61,11 @@ class Suite:
         """For a base: the run is kept for every task, until something that it depended on changes."""
         policy, store, repo = self.sandbox.policy, self.sandbox.store, self.sandbox.store.repo
         installed = (
-            [] if policy.setup else dependencies.contents(dependencies.borrowed(repo, store.files(tree)))
+            []
+            if policy.setup
+            else dependencies.contents(dependencies.borrowed(repo, store.files(tree), policy.folder))
         )
-        key = (tree, command, policy.setup or "", policy.network, self.sandbox.isolates)
+        key = (tree, policy.folder, command, policy.setup or "", policy.network, self.sandbox.isolates)
         outside = (installed, granted_variables(policy, repo), toolchains.search_path())
         path = store.folder / "baselines" / sha256(ascii((key, outside)).encode()).hexdigest()[:24]
         with environment.slot(path, 1, self.sandbox.check_wanted):

@@ -20,6 +20,7 @@ from pizarra.supervisor.intake import answers, attachments, review_subject
 from pizarra.supervisor.intake.submission import is_diff_path, slug
 from pizarra.supervisor.intake.task_file import read_inbox_file
 from pizarra.supervisor.intake.title import title_of
+from pizarra.tasks.projects import configured_folder
 from pizarra.tasks.record import TaskRecord
 from schemas import codec
 from schemas.errors import Invalid
@@ -36,7 +37,8 @@ def post_task(board: Board, task: Task) -> str:
         review_subject.from_range(repo, task.review, task.base)
     for globs in (task.files, task.allow):
         paths.matching(globs, ())
-    task = replace(task, id=task_id, repo=repo and str(repo), by=task.by or _me(repo or board.root))
+    named = str(expanded(task.repo).resolve()) if task.repo else None
+    task = replace(task, id=task_id, repo=named, by=task.by or _me(repo or board.root))
     data = _checked(task)
     if _exists(board, task_id):
         raise Invalid(f'a task with the id "{task_id}" exists')
@@ -85,6 +87,14 @@ def repository_here() -> Path | None:
     except (Invalid, FileNotFoundError):
         return None
     return None if _is_pizarra(root) else root
+
+
+def project_here(board: Board) -> Path | None:
+    root = repository_here()
+    try:
+        return root and configured_folder(load_config(board), root, Path.cwd())
+    except Invalid:
+        return root  # A task can be posted while the config is being mended.
 
 
 def _is_pizarra(root: Path) -> bool:

@@ -18,6 +18,7 @@ from pizarra.supervisor.intake import attachments, review_subject
 from pizarra.supervisor.intake.review_request import named_range
 from pizarra.supervisor.intake.task_file import NO_ATTACHMENTS_IN_REVIEWS
 from pizarra.supervisor.intake.title import title_of
+from pizarra.tasks.projects import inner_folder, project_folder
 from pizarra.tasks.settings import Settings, dollars, test_policy
 from pizarra.text.escape import one_line
 from schemas.base import Ref
@@ -50,19 +51,20 @@ def submitted(
     for globs in (task.files, task.allow):
         paths.matching(globs, ())
     config = settings.config
-    repo, diff = _repository(task.repo, default_repo), _diff_file(task, arrival)
+    (repo, named), diff = _repository(task.repo, default_repo), _diff_file(task, arrival)
     if task.review and diff is None and repo is None:
         raise Invalid(f"review: there is no repository to find {task.review[:200]} in; give `repo`")
     profile = PROFILES[profile_name(settings.models)]
     attached = attachments.read_all(task.attachments, [board.inbox, repo] if repo else [board.inbox], profile)
     if repo is None or (diff is not None and not repository.resolve(repo, "HEAD")):
-        repo = _new_repository(board, task_id)
-    start = task.base or repo_config(config, repo).base
+        repo, named = _new_repository(board, task_id), ""
+    start = task.base or repo_config(config, repo, named).base
     source = _to_review(task, repo, start, diff)
     base = source.base if source else repository.resolve_base(repo, start or "HEAD")
     if source and task.attachments:
         raise Invalid(NO_ATTACHMENTS_IN_REVIEWS)
     review = review_subject.store(board, task_id, repo, source, profile.part_chars) if source else None
+    folder = project_folder(config, repo, named, base)
     return Submitted(
         ticket=arrival.ticket,
         by=one_line(task.by or repository.person(repo, arrival.owner))[:200],
@@ -79,7 +81,7 @@ def submitted(
         daily_budget_usd=settings.daily_budget,
         max_corrections=config.max_corrections,
         models=settings.models,
-        tests=test_policy(config, repo, task.test),
+        tests=test_policy(config, repo, task.test, folder),
         review=review,
         flow=FLOW,
         kind="review" if review else "change",
@@ -117,15 +119,22 @@ def slug(text: str) -> str:
     return (words if len(words) <= 32 else words[:33].rpartition("-")[0] or words[:32]) or "task"
 
 
-def _repository(given: str | None, default: Path | None) -> Path | None:
-    if given is None:
-        return default
+def _repository(given: str | None, default: Path | None) -> tuple[Path | None, str]:
+    """The repository's root, and the folder in it that was named."""
+    if given is None and default is None:
+        return None, ""
     try:
-        folder = (default or Path()) / expanded(given)
+        folder = default or Path()
+        if given is not None:
+            folder = expanded(given)
+            if default and not folder.is_absolute():
+                folder = repository.find_root(default) / folder
         decomposed = Path(unicodedata.normalize("NFD", str(folder)))
-        return repository.find_root(decomposed if decomposed.is_dir() and not folder.is_dir() else folder)
+        folder = decomposed if decomposed.is_dir() and not folder.is_dir() else folder
+        root = repository.find_root(folder)
+        return root, inner_folder(root, folder)
     except (OSError, RuntimeError) as error:
-        raise Invalid(f"repo: {given[:200]} cannot be used: {error}") from None
+        raise Invalid(f"repo: {str(given or default)[:200]} cannot be used: {error}") from None
 
 
 def _new_repository(board: Board, task_id: str) -> Path:

@@ -12,7 +12,7 @@ from agents.workspace.git.repository import find_root
 from blackboard.board import open_board
 from blackboard.home import expanded
 from pizarra.curation.reminder import remind
-from pizarra.supervisor.intake.post import repository_here
+from pizarra.supervisor.intake.post import project_here
 from pizarra.supervisor.loop import Options
 from pizarra.tasks.settings import Settings
 from pizarra.ui.cli.demo import demonstrate
@@ -33,7 +33,9 @@ def run(args: argparse.Namespace) -> int:
     board = open_board(args.board)
     if args.demo:
         return demonstrate(board, args.backend)
-    repo = find_root(expanded(args.repo)) if args.repo else repository_here()
+    repo = expanded(args.repo).resolve() if args.repo else project_here(board)
+    if repo:
+        find_root(repo)  # A wrong folder is refused now, and not with each task.
     code = run_board(board, Settings(board, args.backend), Options(repo, args.once))
     remind(board)
     return code

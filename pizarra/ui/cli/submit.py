@@ -8,7 +8,7 @@ Example: pizarra submit "In cart.py, make total() count each item's quantity" --
 import argparse
 
 from blackboard.board import open_board
-from pizarra.supervisor.intake.post import post_task, repository_here
+from pizarra.supervisor.intake.post import post_task, project_here
 from pizarra.ui.cli import values
 from schemas.inbox import Task
 
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     if not args.text.strip() and not args.review:
         args.usage_error("give the request as TEXT")
     board = open_board(args.board)
-    repo = args.repo or repository_here()
+    repo = args.repo or project_here(board)
     task = Task(
         task=values.text_or_stdin(args.text),
         id=args.id,

@@ -8,7 +8,7 @@ Example: pizarra web --port 8400
 import argparse
 
 from blackboard.board import open_board
-from pizarra.supervisor.intake.post import repository_here
+from pizarra.supervisor.intake.post import project_here
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from pizarra.ui.web.server import serve
 
-    serve(open_board(args.board), args.port, repository_here())
+    board = open_board(args.board)
+    serve(board, args.port, project_here(board))
     return 0
 
 
