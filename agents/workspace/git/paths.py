@@ -11,17 +11,19 @@ from pathspec import GitIgnoreSpec
 
 from schemas.errors import Invalid
 
-_TEST_FOLDERS = {"test", "tests", "__tests__", "__snapshots__", "__mocks__", "spec", "testdata", "e2e"}
+_TEST_FOLDERS = {"test", "tests", "__tests__", "__snapshots__", "__mocks__", "testdata", "e2e"}
 _TEST_NAMES = (
     *("test_*", "test.*", "tests.*", "test-*", "*_test.*", "*_tests.*", "*_spec.rb"),
     *("*.test.*", "*.spec.*", "*.test-d.*", "*.snap"),
 )
+_DOCUMENTS = ("*.md", "*.mdx", "*.rst", "*.adoc", "*.pdf")
+_NOTES = ("readme", "readme.txt", "readme*.md", "readme*.rst", "agents.md", "claude.md", "contributing.md")
 _RUNNER_NAMES = (
     *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini", "noxfile.py"),
     *(".coveragerc", "sitecustomize.py", "usercustomize.py", "*.pth", ".gitattributes"),
     *("jest.config.*", "jest.setup.*", "vitest.*", "playwright.config.*", "karma.conf.*", ".mocharc*"),
     *("ava.config.*", ".c8rc*", ".nycrc*", ".taprc", ".borp.y*ml", ".pnpmfile.*"),
-    *("phpunit.xml*", ".rspec", "nextest.toml", ".npmrc", ".pre-commit-config.yaml"),
+    *("phpunit.xml*", ".rspec", "nextest.toml", ".npmrc"),
     *(".gitlab-ci.yml", ".travis.yml", "jenkinsfile", "azure-pipelines.yml", "bitbucket-pipelines.yml"),
 )
 # The last four would be imported in place of the runner.
@@ -31,7 +33,7 @@ _RUNNER_PREFIXES = (
 )
 _MANIFESTS = (
     *("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "pipfile", "package.json"),
-    *("pnpm-workspace.yaml", "cargo.toml", "go.mod", "makefile", "gemfile"),
+    *("pnpm-workspace.yaml", "cargo.toml", "go.mod", "makefile", "gemfile", ".pre-commit-config.yaml"),
 )
 LOCK_FILES = (
     *("uv.lock", "poetry.lock", "pdm.lock", "pipfile.lock", "package-lock.json", "pnpm-lock.yaml"),
@@ -75,7 +77,15 @@ def _readings(glob: str) -> list[str]:
 
 
 def is_test(path: str) -> bool:
-    return bool(_TEST_FOLDERS.intersection(path.lower().split("/")[:-1])) or _named(path, _TEST_NAMES)
+    """A test, or a helper or data that tests use. A document counts only where it may be their data."""
+    folders = path.lower().split("/")[:-1]
+    if _named(path, _NOTES) and folders[-1:] != ["testdata"] and _TEST_FOLDERS.intersection(folders[-1:]):
+        return False
+    if _TEST_FOLDERS.intersection(folders):
+        return True
+    if _named(path, _DOCUMENTS):
+        return "spec" in folders and "fixtures" in folders
+    return "spec" in folders or _named(path, _TEST_NAMES)
 
 
 def is_runner(path: str, command: str | None, folder: str = "") -> bool:
