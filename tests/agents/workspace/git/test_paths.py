@@ -9,7 +9,11 @@ from agents.workspace.git import paths
         ("test", "tests/data.json cart_test.go src/a.test.ts src/__snapshots__/a.snap Tests/a.py"),
         ("runner", "a/conftest.py pytest.ini vitest.config.ts .c8rc.json .gitlab-ci.yml pytest.py ci/run.sh"),
         ("manifest", "pyproject.toml web/package.json Makefile Cargo.toml go.mod requirements-dev.txt"),
+        ("test", "tests/helpers.py tests/pages/a.md spec/a_spec.rb spec/support/a.rb spec/fixtures/a.md"),
+        ("runner", ".gitattributes"),
+        ("manifest", ".pre-commit-config.yaml"),
         (None, "src/contest.py latest/a.py ci/other.sh README.md"),
+        (None, "tests/README.md docs/test.md docs/test_plan.rst spec/protocol.md"),
     ],
 )
 def test_the_check_is_told_from_the_work(kind, examples):

@@ -28,3 +28,13 @@ def test_a_test_that_stops_running_needs_approval_of_its_own_file(bench, world):
         {"test_calc.py": skipped, "test_sum.py": script.NEW_TEST, "calc.py": script.FIXED}
     )
     assert (verified.result, [edit.path for edit in verified.guarded]) == ("passed", ["test_calc.py"])
+
+
+def test_a_case_added_to_an_existing_file_is_delivered_unasked(world):
+    longer = f"{OLD}\n    def test_sum(self):\n        self.assertEqual(calc.add(2, 3), 5)\n"
+    world.roles["planner"] = plan(test_files=["test_calc.py"])
+    world.roles["tester"] = writes({"test_calc.py": longer})
+    world.submit()
+    world.run()
+    assert world.delivered("test_calc.py").decode() == longer
+    assert world.status()["tested"] and world.status()["reviewed"]
