@@ -1,6 +1,6 @@
 """Which real commits would wait for approval, and whether each arrives whole.
 
-`python -m benchmarks.approvals CLONE...` takes the latest commits of each clone, and leaves the clones as they are.
+`python -m benchmarks.approvals CLONE...` takes the latest commits of each clone. It changes no clone.
 """
 
 import argparse
@@ -119,7 +119,9 @@ def replay(commits: list[Commit]) -> tuple[list[Commit], dict[str, str]]:
         return final(summary="Done.", blocker=None) if request.turn else Say(tools=wanted)
 
     with new_world(task_budget_usd=1000) as world:
-        world.roles["planner"] = lambda r: script.plan(files_to_modify=sources[r.task], test_files=tests[r.task])
+        world.roles["planner"] = lambda r: script.plan(
+            files_to_modify=sources[r.task], test_files=tests[r.task]
+        )
         world.roles["tester"] = lambda request: edits(tests, request)
         world.roles["builder"] = lambda request: edits(sources, request)
         for commit in commits:
@@ -156,11 +158,13 @@ def main() -> int:
     given = parser.parse_args()
     each = given.commits // len(given.clones)
     with tempfile.TemporaryDirectory(prefix="pizarra-approvals-") as folder:
-        commits = [c for clone in given.clones for c in latest(clone.resolve(), each, given.skip, Path(folder))]
+        commits = [
+            c for clone in given.clones for c in latest(clone.resolve(), each, given.skip, Path(folder))
+        ]
         waiting = [(commit, reasons) for commit in commits if (reasons := waits_for(commit))]
         for commit, reasons in waiting:
-            print(commit.name, commit.subject)
-            print(*(f"    {path}: {why}" for path, why in reasons.items()), sep="\n")
+            print(f"{commit.name} {commit.subject} (files: {len(reasons)})")
+            print(*(f"    {path}: {why}" for path, why in list(reasons.items())[:5]), sep="\n")
         editing = [c for c in commits if any(paths.is_test(p) and p in c.before.files for p in c.files)]
         free = sum(not waits_for(commit) for commit in editing)
         print(f"{len(waiting)} of {len(commits)} commits wait for approval.")

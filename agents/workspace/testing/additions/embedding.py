@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from agents.workspace.testing.additions import names
-from agents.workspace.testing.additions.reach import Place, is_table, focusing
+from agents.workspace.testing.additions.reach import Place, focusing, is_table
 from agents.workspace.testing.additions.syntax import Node
 
 _BLOCKS = {"module", "program", "source_file", "block", "statement_block", "class_body", "declaration_list"}
@@ -23,16 +23,17 @@ def alteration(old: Node, new: Node) -> str | None:
     try:
         return _embed(old, new)
     except Lost as lost:
-        around = [lost.node, *lost.node.ancestors()]
-        statement = next((n for n in around if n.parent and n.parent.kind in _BLOCKS), lost.node)
-        return f"old line {statement.line}: {statement.excerpt} is changed or removed"
+        shown = lost.node
+        while shown.parent and shown.parent.line == shown.line and shown.parent.kind not in _BLOCKS:
+            shown = shown.parent
+        return f"old line {shown.line}: {shown.excerpt} is changed or removed"
 
 
 def _embed(old: Node, new: Node) -> str | None:
-    """Raises Lost unless `new` holds all of `old`. Returns how its additions reach the old code, if they do."""
+    """Raises Lost unless `new` holds all of `old`. Returns how what it adds reaches the old code."""
     if old.kind != new.kind:
         raise Lost(old)
-    reasons = []
+    reasons: list[str | None] = []
     if old.attributes or new.attributes:
         _, added, reasons = _align(old.attributes, new.attributes)
         harmless = ("#[case", "#[test_case", "#[allow", "#[derive")

@@ -37,7 +37,8 @@ def json_alteration(old: str, new: str) -> str | None:
 
 def _gains_rows(old: object, new: object, only_records: bool) -> bool:
     if isinstance(old, list) and isinstance(new, list):
-        if not only_records or all(isinstance(row, dict | list) for row in new):
+        are_records = all(isinstance(row, dict | list) for row in new)
+        if are_records or not only_records:
             new = new[: len(old)]
     # As text, since Python holds 1 and true equal.
     return json.dumps(old) == json.dumps(new)

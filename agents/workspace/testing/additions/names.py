@@ -83,18 +83,18 @@ def _used(node: Node, prefix: str) -> Iterator[tuple[str, str]]:
 def targets(node: Node) -> list[Node]:
     """The names, members and items that this very node binds or assigns."""
     if node.kind in _WHOLLY_TARGETS or (node.kind == "unary_expression" and node.text.startswith("delete")):
-        return list(_places(node))
+        return list(places(node))
     if node.kind not in _TARGETS:
         return []
-    return [place for part in node.fields(_TARGETS[node.kind]) for place in _places(part)]
+    return [place for part in node.fields(_TARGETS[node.kind]) for place in places(part)]
 
 
-def _places(node: Node) -> Iterator[Node]:
+def places(node: Node) -> Iterator[Node]:
     if node.kind in _NAMES | MEMBERS | _SUBSCRIPTS:
         yield node
     else:
         for child in node.children[node.kind == "pair_pattern" :]:
-            yield from _places(child)
+            yield from places(child)
 
 
 def root(node: Node) -> str:
@@ -120,7 +120,7 @@ def bound(node: Node) -> set[str]:
 
 def mentions(node: Node, name: str) -> Iterator[Node]:
     """Where the code uses a variable of the scope that it stands in."""
-    if name.removeprefix("self.") not in node.text:
+    if name.removeprefix("self.") not in node.text or node.kind == "package_clause":
         return
     if _is_own_member(node):
         if root(node) == name:

@@ -12,23 +12,33 @@ _CASE = re.compile(r"(x?it|x?test|specify|bench)(\.(?!before|after|use|set|descr
 _CHECK = re.compile(
     r"(?i)(.*\.)?_?(assert|expect|check|verify|should|fail).*|require\..+|[tb]\.\w+|print.*|.*\.(log|raises)"
 )
-_FOCUS = re.compile(r"\b(it|test|describe|context|suite|specify)[.\w]*\.only\b|(?<![.\w])f(it|describe)\(['\"`]")
+_FOCUS = re.compile(
+    r"\b(it|test|describe|context|suite|specify)[.\w]*\.only\b|(?<![.\w])f(it|describe)\(['\"`]"
+)
 _ONLY_OPTION = re.compile(r"\bonly['\"]?: *true")
 _STOP = re.compile(
-    r"(.*\.)?(skip|skipTest|importorskip|xfail|todo|pending|Skip(f|Now)?|_?exit|Exit|Goexit|recover)|t\.(end|plan)"
+    r"(.*\.)?(skip|skipTest|importorskip|xfail|todo|pending|Skip(f|Now)?|_?exit|Exit|Goexit|recover)"
+    r"|t\.(end|plan)|done"
 )
 _PATCH = re.compile(
     r"(.*\.)?(patch(\.\w+)*|[sd]e[tl]attr|setitem|[sS]etenv|exec|eval|reload|spyOn.*|stub.*|useFakeTimers|set_hook)"
     r"|(monkeypatch|jest|vi|sinon|td|(t\.)?mock)\.(?!fn|Mock|MagicMock|call|spy$).*|expect\.(extend|add.*)"
     r"|Object\.(assign|defineProperty|setPrototypeOf)|Reflect\.set"
 )
-_MUTATION = re.compile(r".+\.(pop\w*|clear|append|extend|insert|remove|update|sort|reverse|push|shift|splice)")
+_MUTATION = re.compile(
+    r".+\.(pop\w*|clear|append|extend|insert|remove|update|sort|reverse|push|shift|splice)"
+)
 _HOOK = re.compile(
     r"(?i:(async)?(set_?up|tear_?down)_?(class|module|method|function|test|suite|testdata)?)"
     r"|pytestmark|pytest_\w+|load_tests|__(?!all__)\w+__|(before|after)(Each|All)?"
 )
 _GO_HOOK = re.compile(r"init|TestMain")
-_INHERITED = re.compile(r"assert[A-Z_]\w*|fail\w*|run|runTest|debug|subTest|skipTest|addCleanup|_[a-z]+[A-Z]\w*")
+_INHERITED = re.compile(
+    r"assert[A-Z_]\w*|fail\w*|run|runTest|debug|subTest|skipTest|addCleanup|_[a-z]+[A-Z]\w*"
+)
+_EXPECTS_ERROR = re.compile(r"(?i)raises|throws|rejects|panics|warns|suppress|^expect$")
+_GLOBALS = {"sys", "os", "builtins", "globals", "vars", "global", "globalThis", "window", "process"}
+_HOISTED = {"function_declaration", "variable_declaration", "function_item", "const_item"}
 _JUMPS = {"return", "raise", "throw", "goto", "yield", "break", "continue"}
 _DIRECTIVES = {"comment", "line_comment", "block_comment", "inner_attribute_item", "future_import_statement"}
 
@@ -42,8 +52,22 @@ class Place:
     @cached_property
     def _function(self) -> Node | None:
         """The test or helper that the block is in. None where cases are declared, as in a class."""
-        function = next((node for node in self.new.ancestors() if node.kind in FUNCTIONS), None)
-        return None if function is None or _SUITE.fullmatch(_given_to(function)) else function
+        scope = next((node for node in self.new.ancestors() if node.kind in FUNCTIONS | names.CLASSES), None)
+        if scope is None or scope.kind in names.CLASSES or _SUITE.fullmatch(_given_to(scope)):
+            return None
+        return scope
+
+    @cached_property
+    def _is_meant_to_fail(self) -> bool:
+        """Where a test expects an error, any statement may be what raises it."""
+        if self._function is None:
+            return False
+        for node in [self.new, *_up_to(self.new, self._function)]:
+            if node.kind == "with_statement" and _EXPECTS_ERROR.search(node.children[1].text):
+                return True
+            if node.parent and node.parent.field("handler") and node.parent.field("body") is node:
+                return True
+        return bool(_EXPECTS_ERROR.search(_given_to(self._function)))
 
     @cached_property
     def _file(self) -> Node:
@@ -68,6 +92,8 @@ class Place:
         if re.match(r"if __name__ == .__main__.:\s+[\w.]*main\(.*\)\s*$", statement.text):
             return None
         exposed = self._exposed(statement)
+        if self._is_meant_to_fail:
+            return f"line {statement.line}: {statement.excerpt} stands where the old test expects an error"
         for node in _running(statement):
             if why := self._effect(node, statement, exposed):
                 return f"line {node.line}: {node.excerpt} {why}"
@@ -77,7 +103,7 @@ class Place:
         """The old code that may run after the statement."""
         if self.new.kind == "object_pattern" or self.new.kind.endswith("declaration"):
             return next((n for n in self.old.ancestors() if n.kind in FUNCTIONS), self._file).children
-        if self._function is None:
+        if self._function is None or statement.kind in _HOISTED:
             return self.old.children
         later = [node for node in self.kept if node.offset > statement.offset]
         inner = self.old
@@ -96,7 +122,7 @@ class Place:
             return "changes how the file is built or checked"
         if node.kind in _JUMPS and not node.children and not scopes:
             own_loop = node.kind in ("break", "continue") and any(outer.kind in LOOPS for outer in around)
-            fails = node.kind in ("raise", "throw") and re.search(r"(?<!Skip)Error", around[0].text)
+            fails = node.kind in ("raise", "throw") and "AssertionError" in around[0].text
             return None if own_loop or fails else "may leave before the old checks"
         if node.kind == "decorator" and len(around) == 1 and re.search(r"autouse(?! *= *False)", node.text):
             return "runs with the old cases"
@@ -108,12 +134,13 @@ class Place:
             return self._call(node, around, exposed)
         if node is not statement and names.is_import(node) and not scopes:
             return next(filter(None, (self._binding(name, exposed) for name in names.bound(node))), None)
-        for target in names.targets(node):
+        is_pattern = node is statement and self.new.kind == "object_pattern"
+        for target in names.places(node) if is_pattern else names.targets(node):
             name = names.root(target)
             if any(name in names.bound_in(_own_statements(scope)) for scope in scopes):
                 continue
             if target.children or scopes:
-                if self._is_shared(name, exposed) or name in ("sys", "os", "builtins", "global", "globalThis"):
+                if self._is_shared(name, exposed) or name in _GLOBALS:
                     return f"changes `{name}`, which old code uses"
             elif why := self._binding(name, exposed):
                 return why
@@ -165,7 +192,7 @@ class Place:
             return None
         if _PATCH.fullmatch(callee) and not any(outer.kind == "with_item" for outer in around):
             return "patches what the old cases run"
-        if helper := self._new_helpers.pop(callee.removeprefix("self."), None):
+        if helper := self._new_helpers.get(callee.removeprefix("self.")):
             for node in _running(helper):
                 if node.callee and (_STOP.fullmatch(node.callee) or _PATCH.fullmatch(node.callee)):
                     return f"runs {node.excerpt} before the old checks"
@@ -251,10 +278,11 @@ def _is_iterated(rows: Node) -> bool:
 
 
 def focusing(node: Node) -> str | None:
-    if node.language in ("javascript", "typescript"):
-        if found := _FOCUS.search(node.text) or _ONLY_OPTION.search(node.text):
-            line = node.line + node.text.count("\n", 0, found.start())
-            return f"line {line}: `{found[0]}` keeps the old cases from running"
+    if node.language not in ("javascript", "typescript"):
+        return None
+    if found := _FOCUS.search(node.text) or _ONLY_OPTION.search(node.text):
+        line = node.line + node.text.count("\n", 0, found.start())
+        return f"line {line}: `{found[0]}` keeps the old cases from running"
     return None
 
 
@@ -283,11 +311,10 @@ def _given_to(function: Node) -> str:
 
 def _is_case(function: Node) -> bool:
     name = function.field("name")
-    named = name is not None and name.text.lower().startswith(("test", "example", "benchmark", "fuzz"))
-    marked = any("test" in attribute.text for attribute in function.attributes)
-    return (named and name is not None and name.text != "TestMain") or marked or bool(
-        _CASE.fullmatch(_given_to(function))
-    )
+    if name and re.match(r"test|Test(?!Main$)|Example|Benchmark|Fuzz", name.text):
+        return True
+    is_marked = any("test" in attribute.text for attribute in function.attributes)
+    return is_marked or bool(_CASE.fullmatch(_given_to(function)))
 
 
 def _own_statements(scope: Node) -> list[Node]:

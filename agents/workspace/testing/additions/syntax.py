@@ -151,7 +151,9 @@ def _is_prose(raw: tree_sitter.Node) -> bool:
     """A docstring that is no doctest."""
     if raw.type != "expression_statement" or [child.type for child in raw.children] != ["string"]:
         return False
-    return b">>>" not in (raw.text or b"") and all(c.type != "interpolation" for c in raw.children[0].children)
+    return b">>>" not in (raw.text or b"") and all(
+        c.type != "interpolation" for c in raw.children[0].children
+    )
 
 
 def _dotted(node: Node) -> str:

@@ -26,6 +26,9 @@ class Case(Base):
         result = add(2, 0)
         «before»
         self.assertEqual(result, 2)
+        with self.assertRaises(ValueError):
+            «raising»
+            add(None, 1)
         «after»
 
 «decorator»
@@ -180,6 +183,7 @@ ALTERING = {
         ("set_up", "self.cart = EXPECTED"),
         ("set_up", "mock.patch('calc.add').start()"),
         ("loop", "continue"),
+        ("raising", "other = int('x')"),
         ("method", "def test_old(self): ..."),
         ("method", "def test_inherited(self): ..."),
         ("method", "def tearDown(self): ..."),
@@ -221,6 +225,8 @@ ALTERING = {
         ("before", "result = [2];"),
         ("before", "result.push(2);"),
         ("before", "this.skip();"),
+        ("before", "done();"),
+        ("after", "function expect() {}"),
         ("end", "describe('new', () => { jest.mock('./calc'); });"),
         ("end", "function expect() {}"),
         ("end", "(() => { globalThis.expect = null; })();"),
