@@ -126,17 +126,25 @@ def replay(commits: list[Commit]) -> tuple[list[Commit], dict[str, str]]:
         world.roles["builder"] = lambda request: edits(sources, request)
         for commit in commits:
             world.submit(commit.task, commit.subject, repo=str(commit.repo), base=commit.parent, test=TEST)
-        waited = set()
+        waited: set[str] = set()
+        accepted: set[str] = set()
         while True:
             world.cli("run", "--once", code=None)
             tasks = {task["id"]: task for task in world.tasks()}
-            asking = [name for name, task in tasks.items() if task["waiting_for"] == "approval"]
-            if not asking:
+            asking = {name for name, task in tasks.items() if task["waiting_for"] == "approval"}
+            # A diff too large to review is left to a person, who may accept it.
+            blocked = {name for name, task in tasks.items() if task["reason"] == "blocked"} - accepted
+            too_large = {name for name in blocked if "too large to review" in world.notice(name)}
+            if not (asking or too_large):
                 break
-            waited.update(asking)
+            waited |= asking
+            accepted |= too_large
             for name in asking:
                 answer = {"command": "answer", "task_id": name, "seq": len(world.trail(name)), "text": "yes"}
                 world.drop(f"answer-{name}.json", json.dumps(answer))
+            for name in too_large:
+                print(f"{name} is too large to review, and is accepted.")
+                world.cli("accept", name)
         wrong = {}
         for commit in commits:
             task = tasks.get(commit.task)
