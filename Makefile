@@ -32,6 +32,11 @@ $(BIN)/pip:
 	$(PIP) --editable .
 	@touch $@
 
+# Real runners for the tests that read their output. Without them, those tests are skipped.
+.venv/installed-runners: | $(BIN)/pip
+	npm install --silent --no-package-lock --no-fund --no-audit --prefix .venv/runners jest@30.5.2 vitest@3.2.7 vite@7.3.8
+	@touch $@
+
 .venv/installed-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(PIP) --editable '.[$*]'
 	@touch $@

@@ -67,8 +67,8 @@ def latest(clone: Path, count: int, skip: int, folder: Path) -> list[Commit]:
 
 def waits_for(commit: Commit) -> dict[str, str]:
     """The reason for each path that a person would be asked about."""
-    runners = [path for path in commit.files if paths.is_runner(path, TEST)]
-    edits = guard(commit.before, commit.after, (), (), runners).edits
+    runners = [path for path in commit.files if paths.is_runner(path)]
+    edits = guard(commit.before, commit.after, (), TEST, (), runners).edits
     return dict.fromkeys(runners, "runner or CI configuration") | {edit.path: edit.why for edit in edits}
 
 

@@ -9,6 +9,7 @@ from schemas.roles import ModelKey, Role
 
 Backend = Literal["anthropic", "openai", "local"]
 SandboxMode = Literal["auto", "required", "off"]
+Limit = Annotated[float, Meta(ge=0, le=1_000_000)]
 Seconds = Annotated[float, Meta(gt=0, le=1_000_000)]
 ProfileName = Literal["full", "whole_files", "embedded"]
 
@@ -37,6 +38,7 @@ class RepoConfig(Message, frozen=True):
     network: bool = False
     test_parallel: Positive | None = None
     known_failures: tuple[str, ...] = ()
+    unproven_timeout_s: Limit | None = None
     fix: str | None = None
     checks: tuple[str, ...] = ()
 
@@ -54,6 +56,7 @@ class Config(Message, frozen=True):
     task_budget_usd: Dollars = 2.0
     daily_budget_usd: Dollars = 20.0
     test_timeout_s: Seconds = 600
+    unproven_timeout_s: Limit = 120
     stall_timeout_s: Seconds = 30
     sandbox: SandboxMode = "auto"
     second_opinion: bool = True
@@ -90,6 +93,7 @@ class TestPolicy(Message, frozen=True):
     known_failures: tuple[str, ...]
     timeout_s: Seconds
     sandbox: SandboxMode
+    unproven_timeout_s: Limit = 120
     fix: str | None = None
     checks: tuple[str, ...] = ()
     folder: str = ""

@@ -6,6 +6,8 @@ from schemas.base import Count, GitId, Message, Reason, Ref, Tagged
 from schemas.gates import Action, Category, Question
 
 Caveat = Literal["dirty", "submodules", "lfs"]
+# How much a runner says of a green run.
+Evidence = Literal["names", "count", "exit_code"]
 
 
 class FileChange(Message, frozen=True):
@@ -25,11 +27,20 @@ class Change(Message, frozen=True):
 
 
 class TestResults(Message, frozen=True):
-    """The tests that a run named, where the runner names them. `ran` leaves out skipped tests."""
+    """The tests that a run named, where the runner names them. `ran` leaves out skipped tests.
+
+    `unloaded` are those of `failed` that stand for a whole file. `totalled`: the log has the runner's totals.
+    `dispute` says how the runner's report and its log disagree. `naming` is the version of the names."""
 
     ran: Count | None = None
     passed: tuple[str, ...] = ()
     failed: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
+    unloaded: tuple[str, ...] = ()
+    unnamed_failure: bool = False
+    totalled: bool = False
+    dispute: str = ""
+    naming: Count = 1
 
 
 class TestRun(Message, frozen=True):
@@ -129,10 +140,42 @@ class GuardedEdit(Message, frozen=True):
     why: str
 
 
+class NewTest(Message, frozen=True):
+    """A test that the change adds, by its own name in its file."""
+
+    path: str
+    name: str
+
+
+class SourceHunk(Message, frozen=True):
+    """Changed lines of a file, as numbered after the change. With no lines, it is the whole file."""
+
+    path: str
+    first: Count | None
+    last: Count | None
+
+    def __str__(self) -> str:
+        if self.first is None:
+            return self.path
+        return f"{self.path}:{self.first}" + (f"-{self.last}" if self.last != self.first else "")
+
+
+class Proof(Message, frozen=True):
+    """Each hunk of source was undone in turn. A test noticed `proven` of them, and none noticed `unproven`.
+
+    `untried` are those that the time limit left out."""
+
+    proven: Count
+    unproven: tuple[SourceHunk, ...]
+    untried: tuple[SourceHunk, ...]
+
+
 class Verified(Tagged, frozen=True, tag="verified"):
     """The tests on the change. The lists of names are cut at 50; the run's `results` has them all.
 
-    `guarded` are the edits that a person must approve before the review."""
+    `guarded` are the edits that a person must approve before the review. `missing` are old tests and
+    `unseen` are new ones that did not run, and `doubt` says why a run that looks green cannot be believed.
+    `turned_green` failed on the base, alone or with their file, and pass now."""
 
     change: Change
     result: Literal["passed", "failed", "untested"]
@@ -146,6 +189,11 @@ class Verified(Tagged, frozen=True, tag="verified"):
     flaky: tuple[str, ...] = ()
     findings: tuple[NewFindings, ...] = ()
     guarded: tuple[GuardedEdit, ...] = ()
+    unseen: tuple[NewTest, ...] = ()
+    doubt: str = ""
+    evidence: Evidence | None = None
+    turned_green: tuple[str, ...] = ()
+    proof: Proof | None = None
 
 
 class Reviewed(Tagged, frozen=True, tag="reviewed"):

@@ -32,7 +32,7 @@ def plan(step: Step) -> Planned:
         return Planned(ref, questions=made.questions)
     # What is done to a test is judged on the diff, by the verifier. The runner's configuration cannot wait:
     # the agents would run under it.
-    runners = [p for p in made.files_to_modify + made.test_files if step.is_runner(p)]
+    runners = [p for p in made.files_to_modify + made.test_files if step.is_check(p)]
     allowed = paths.matching(step.task.allow, runners)
     protected = tuple(path for path in runners if path not in allowed)
     planned = Planned(ref, made.files_to_modify, made.test_files, protected=protected)
@@ -73,7 +73,7 @@ def _choice_prompt(step: Step, base: Draft) -> Prompt:
     named = re.findall(r"(?<![\w./-])\w[\w/-]*\.[a-z]{1,4}\b(?![(.]\w)", _all_said(step))
     new = [name for name in named if not any(path.endswith(name) for path in base.files)]
     choices = [*(index.relevant or list(base.files)[:25]), *new]
-    choices = [path for path in choices if not (paths.is_test(path) or step.is_runner(path))]
+    choices = [path for path in choices if not (paths.is_test(path) or step.is_check(path))]
     choices = paths.matching(step.task.files or ["*"], choices)[:8]
     schema: dict[str, Any] = reply_schema(SmallPlan)
     for name, field in schema["properties"].items():

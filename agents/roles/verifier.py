@@ -1,17 +1,32 @@
-"""The verifier runs the user's test command: on the base, on the new tests alone, and on the change."""
+"""The verifier runs the user's tests and checks: on the base, on the new tests alone, and on the change."""
 
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from agents.runtime.step import Step, present
 from agents.workspace.git import paths, repository
 from agents.workspace.git.draft import Draft
 from agents.workspace.git.store import SUBMODULE
 from agents.workspace.testing.checks import new_findings
+from agents.workspace.testing.declared import new_tests
 from agents.workspace.testing.detect import detect_test, part_of
 from agents.workspace.testing.guard import Guard, guard
-from agents.workspace.testing.results import is_among, none_passed
+from agents.workspace.testing.judging import Expected, judge
+from agents.workspace.testing.proof import prove
+from agents.workspace.testing.results import NAMING
 from agents.workspace.testing.suite import SuiteRun
-from schemas.outcomes import Baselined, Caveat, Failed, NewFindings, Probed, TestResults, TestRun, Verified
+from schemas.outcomes import (
+    Baselined,
+    Caveat,
+    Failed,
+    NewFindings,
+    Probed,
+    Proof,
+    TestResults,
+    TestRun,
+    Verified,
+)
 
 _MAX_NAMES = 50
 
@@ -33,12 +48,8 @@ def baseline(step: Step) -> Baselined | Failed:
 
 def probe(step: Step) -> Probed:
     """Do the tester's tests fail without the change?"""
-    written = step.store.files(step.tree)
-    testers = step.writable(present(step.item.planned).test_files)
-    test_files = [file.path for file in present(step.item.change).files if file.path in testers]
-    tree = step.store.edit(step.base_tree, {path: written.get(path) for path in test_files})
+    tree, cases = _with_tests_alone(step)
     base_run = present(present(step.item.baselined).run)
-    cases = [path for path in test_files if path in written and paths.is_test(Path(path).name)]
     command = part_of(base_run.command, cases, Draft(step.store, tree), step.item.tests.folder)
     run = step.suite.run(tree, command)
     new_failures = set(run.results.failed) - set(step.load(base_run.results, TestResults).failed)
@@ -48,50 +59,94 @@ def probe(step: Step) -> Probed:
     return Probed(_record(step, command, run), failed_on_base=bool(new_failures) or unnamed)
 
 
+def _with_tests_alone(step: Step) -> tuple[str, list[str]]:
+    """The base with the tester's files, and those of them that hold cases."""
+    written, testers = step.store.files(step.tree), step.writable(present(step.item.planned).test_files)
+    files = [file.path for file in present(step.item.change).files if file.path in testers]
+    cases = [path for path in files if path in written and paths.is_test(Path(path).name)]
+    return step.store.edit(step.base_tree, {path: written.get(path) for path in files}), cases
+
+
 def verify(step: Step) -> Verified:
     base_run = present(step.item.baselined).run
-    if base_run is None:
-        change = present(step.item.change)
-        return Verified(
-            change, "untested", findings=_findings(step, step.tree), guarded=_guard(step, step.tree, ()).edits
-        )
     tree = step.sandbox.with_lock_files(step.base_tree, step.tree)
     change = present(step.item.change) if tree == step.tree else step.change(tree)
-    before = step.load(base_run.results, TestResults)
+    if base_run is None:
+        return Verified(change, "untested", findings=_findings(step, tree), guarded=_guard(step, tree).edits)
+
+    expected = _expected(step, base_run, tree)
     run = first = step.suite.run(tree, base_run.command)
-    failures = red = _unexcused(step, run, before)
-    if _is_red(run, red) and run.ending == "failed" and (not red or set(red) - set(before.failed)):
+    judged = at_first = judge(run, expected)
+    if judged.may_be_a_flake:
         run = step.suite.run(tree, base_run.command)
-        red = _unexcused(step, run, before)
-    failed = _is_red(run, red)
-    flaked = run is not first and not failed
-    missing = _missing(before, run.results)
-    guarded = _guard(step, tree, missing)
-    unexplained = guarded.unexplained
-    # Where the runner names no test, only the count can show that one is gone.
-    shrunk = not missing and (run.results.ran or 0) < (before.ran or 0) and not guarded.changes_a_test
-    fewer = not failed and (bool(unexplained) or shrunk)
-    proves_nothing = run.ending == "empty" or none_passed(run.results)
-    return Verified(
+        judged = judge(run, expected)
+    flaked = run is not first and not judged.red
+    guarded = _guard(step, tree, judged.absent)
+    missing = () if judged.red else guarded.unexplained
+    # Where the runner names no test, only its count can show that one is gone.
+    fewer = bool(missing) or (judged.shrunk and not guarded.changes_a_test)
+    failed = judged.red or fewer or bool(judged.unseen or judged.doubt)
+    verified = Verified(
         change,
-        "failed" if fewer or failed else "untested" if proves_nothing else "passed",
+        "failed" if failed else "untested" if judged.proves_nothing else "passed",
         _record(step, base_run.command, run),
-        failures=red[:_MAX_NAMES],
-        also_on_base=tuple(name for name in red if name in before.failed)[:_MAX_NAMES],
-        excused=tuple(name for name in run.results.failed if name not in red)[:_MAX_NAMES],
+        failures=judged.failures[:_MAX_NAMES],
+        also_on_base=tuple(name for name in judged.failures if name in expected.base.failed)[:_MAX_NAMES],
+        excused=judged.excused[:_MAX_NAMES],
         fewer_ran=fewer,
-        missing=unexplained[:_MAX_NAMES] if fewer else (),
+        missing=missing[:_MAX_NAMES],
         flake=_record(step, base_run.command, first) if flaked else None,
-        flaky=failures[:_MAX_NAMES] if flaked else (),
+        flaky=at_first.failures[:_MAX_NAMES] if flaked else (),
         findings=_findings(step, tree),
         guarded=guarded.edits,
+        unseen=judged.unseen[:_MAX_NAMES],
+        doubt=judged.doubt,
+        evidence=judged.evidence,
+        turned_green=judged.turned_green[:_MAX_NAMES],
+    )
+    if verified.result != "passed" or verified.findings or not step.item.tests.unproven_timeout_s:
+        return verified
+    return replace(verified, proof=_proof(step, tree, run, replace(expected, base=run.results)))
+
+
+def _expected(step: Step, base_run: TestRun, tree: str) -> Expected:
+    before = step.load(base_run.results, TestResults)
+    if before.naming != NAMING:
+        before = step.suite.run_once(step.base_tree, base_run.command).results
+    probe = step.load(step.item.probed.run.results, TestResults) if step.item.probed else TestResults()
+    base, changed = Draft(step.store, step.base_tree), Draft(step.store, tree)
+    return Expected(
+        base=before,
+        probe=probe if probe.naming == NAMING else TestResults(),
+        new_tests=new_tests(base, changed),
+        known_failures=step.item.tests.known_failures,
+        own_command=bool(step.task.test),
     )
 
 
-def _guard(step: Step, tree: str, missing: tuple[str, ...]) -> Guard:
+def _proof(step: Step, tree: str, green: SuiteRun, expected: Expected) -> Proof:
+    """`expected` has the green run for its base: a hunk is noticed if undoing it gives anything less."""
+    base_run, probed = present(present(step.item.baselined).run), step.item.probed
+    # Without its only hunk the work is the base, or the base and the new tests, and those have been run.
+    red_tree = _with_tests_alone(step)[0] if probed and probed.failed_on_base else None
+
+    def notices(undone: str, left_s: float) -> bool | None:
+        if undone == red_tree:
+            return True
+        if undone == step.base_tree:
+            return judge(step.suite.run_once(undone, base_run.command), expected).is_worse
+        hung_s = 5 * green.seconds + 10
+        run = step.suite.within(min(left_s, hung_s)).run(undone, base_run.command)
+        return None if run.ending == "timeout" and left_s < hung_s else judge(run, expected).is_worse
+
+    return prove(step.store, step.base_tree, tree, notices, step.item.tests.unproven_timeout_s)
+
+
+def _guard(step: Step, tree: str, absent: tuple[str, ...] = ()) -> Guard:
     base, changed = Draft(step.store, step.base_tree), Draft(step.store, tree)
+    approved = present(step.item.planned).protected
     return guard(
-        base, changed, missing, step.task.allow, present(step.item.planned).protected, step.item.tests.folder
+        base, changed, absent, step.test_command or "", step.task.allow, approved, step.item.tests.folder
     )
 
 
@@ -108,30 +163,6 @@ def _findings(step: Step, tree: str) -> tuple[NewFindings, ...]:
         for check in step.item.tests.checks
     )
     return tuple(filter(None, found))
-
-
-def _is_red(run: SuiteRun, unexcused: tuple[str, ...]) -> bool:
-    if run.ending in ("passed", "empty"):
-        return False
-    # Known failures excuse a run only if the runner named them and ended in the ordinary way.
-    ordinary = run.ending == "failed" and run.code is not None and 0 <= run.code < 126
-    return not (ordinary and run.results.failed and not unexcused)
-
-
-def _unexcused(step: Step, run: SuiteRun, before: TestResults) -> tuple[str, ...]:
-    known = step.item.tests.known_failures
-    # A name that matches only by its end may be a namesake, so it must have failed on the base too.
-    red = tuple(n for n in run.results.failed if not is_among(n, known, loosely=n in before.failed))
-    # A task whose own command runs known failures and nothing else is a task to mend them.
-    return run.results.failed if not red and step.task.test and none_passed(run.results) else red
-
-
-def _missing(before: TestResults, after: TestResults) -> tuple[str, ...]:
-    """Tests that passed on the base and did not run. Parameters are left out: they may come from the code."""
-    if after.ran != len(after.passed) + len(after.failed):
-        return ()  # The runner did not name them all.
-    ran = {name.partition("[")[0] for name in after.passed + after.failed}
-    return tuple(name for name in before.passed if name.partition("[")[0] not in ran)
 
 
 def _record(step: Step, command: str, run: SuiteRun) -> TestRun:

@@ -10,8 +10,10 @@ from agents.model.profiles import PROFILES, Profile
 from agents.model.providers import connect
 from agents.workspace.git import paths
 from agents.workspace.git.authority import Writable
+from agents.workspace.git.draft import Draft
 from agents.workspace.git.store import Store
 from agents.workspace.sandbox.checkout import Sandbox
+from agents.workspace.testing.checkers import named_by
 from agents.workspace.testing.suite import Suite
 from blackboard import artifacts
 from blackboard.board import Board
@@ -82,10 +84,16 @@ class Step:
         return Suite(self.sandbox)
 
     def writable(self, named: tuple[str, ...], others: tuple[str, ...] = ()) -> Writable:
-        return Writable(named, others, self.task.files, self.test_command, self.item.tests.folder)
+        return Writable(named, others, self.task.files, self.is_check)
 
-    def is_runner(self, path: str) -> bool:
-        return paths.is_runner(path, self.test_command, self.item.tests.folder)
+    def is_check(self, path: str) -> bool:
+        """Runner or CI configuration, or a file that the test command or a check runs."""
+        return paths.is_runner(path, self.item.tests.folder) or path in self._checkers
+
+    @cached_property
+    def _checkers(self) -> set[str]:
+        commands = "\n".join([self.test_command or "", *self.item.tests.checks])
+        return named_by(commands, Draft(self.store, self.base_tree).text, self.item.tests.folder)
 
     def check_wanted(self) -> None:
         if not self.wanted():

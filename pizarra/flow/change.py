@@ -153,6 +153,9 @@ def _edited(state: State) -> State:
 
 
 def _verified(state: State, outcome: Verified) -> State:
+    if outcome.unseen and not (outcome.missing or outcome.doubt):
+        # The new tests may be where the runner does not look, or the work may keep them from running.
+        return _send_back(state, [*(test.path for test in outcome.unseen), None])
     if outcome.result == "failed":
         return _correct(state, _author(state))
     if outcome.findings:

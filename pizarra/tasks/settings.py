@@ -73,6 +73,9 @@ def test_policy(config: Config, repo: Path, command: str | None, folder: str = "
         known_failures=own.known_failures,
         timeout_s=config.test_timeout_s,
         sandbox=config.sandbox,
+        unproven_timeout_s=config.unproven_timeout_s
+        if own.unproven_timeout_s is None
+        else own.unproven_timeout_s,
         fix=own.fix,
         checks=own.checks,
         folder=folder,

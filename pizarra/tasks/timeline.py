@@ -65,6 +65,8 @@ def _told(event: trail.Event) -> tuple[Tone, str]:
         case outcomes.Verified():
             count = f", {event.run.ran} ran" if event.run and event.run.ran else ""
             words = f"tests {event.result}{count} {' '.join(event.failures)}"
+            if event.findings:
+                return "bad", f"{words.strip()}; `{event.findings[0].command}` reports something new"
             return _TEST_TONES[event.result], words if event.run else "no test command"
         case outcomes.Reviewed():
             return ("good", "approved") if event.approved else ("bad", "not approved")

@@ -51,7 +51,8 @@ class Bench:
     def edited(self, files):
         draft = self.draft(*files)
         for path, text in files.items():
-            draft.write(path, text)
+            if draft.text(path) != text or not text:
+                draft.write(path, text)
         return draft.tree()
 
     def policy(self, command=None):
@@ -67,9 +68,9 @@ class Bench:
     def run(self, command, edits=None):
         return self.suite().run(self.edited(edits or {}), command)
 
-    def step(self, edits, test=None, test_files=()):
+    def step(self, edits, test=None, test_files=(), allow=()):
         """A step after the baseline and these edits. `test` is the task's own command."""
-        request = artifacts.save(self.board, "fix", "task.json", Task(task="Do it.", test=test))
+        request = artifacts.save(self.board, "fix", "task.json", Task(task="Do it.", test=test, allow=allow))
         item = WorkItem(
             task_id="fix",
             step=1,
@@ -83,10 +84,11 @@ class Bench:
         )
         item = replace(item, baselined=verifier.baseline(self._step(item)))
         planned = Planned(request, tuple(edits), tuple(test_files))
-        return self._step(replace(item, planned=planned, change=self._step(item).change(self.edited(edits))))
+        item = replace(item, planned=planned, change=self._step(item).change(self.edited(edits)))
+        return self._step(replace(item, probed=verifier.probe(self._step(item))) if test_files else item)
 
-    def verify(self, edits, test=None):
-        return verifier.verify(self.step(edits, test))
+    def verify(self, edits, test=None, **options):
+        return verifier.verify(self.step(edits, test, **options))
 
     def log(self, verified):
         return artifacts.read_text(self.board, verified.run.log)

@@ -1,5 +1,6 @@
 """Which paths a role may write."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from agents.workspace.git import paths
@@ -15,14 +16,13 @@ class Writable:
     named: tuple[str, ...] = ()
     others: tuple[str, ...] = ()
     bounds: tuple[str, ...] = ()
-    test_command: str | None = None
-    test_folder: str = ""
+    is_check: Callable[[str], bool] = paths.is_runner
 
     def __contains__(self, path: str) -> bool:
         if path in self.named:
             return True
         folders = [name for name in self.named if name.endswith("/") and path.startswith(name)]
-        if not folders or path in self.others or paths.is_runner(path, self.test_command, self.test_folder):
+        if not folders or path in self.others or self.is_check(path):
             return False
         if paths.is_test(path) and not any(map(paths.is_test, folders)):
             return False

@@ -43,6 +43,13 @@ class Draft:
     def read(self, path: str) -> str:
         return encoding.plain(self._raw(paths.clean(path)))
 
+    def text(self, path: str) -> str:
+        """Empty for what is not a readable text file."""
+        try:
+            return self.read(path)
+        except Invalid:
+            return ""
+
     def write(self, path: str, text: str, *, exact_end: bool = False) -> None:
         """A file keeps its final newline, or its lack of one, unless `exact_end`."""
         path = self.permitted(path)

@@ -1,6 +1,5 @@
 """What a path may be, and which paths are the check rather than the work."""
 
-import posixpath
 import re
 from collections.abc import Iterable
 from fnmatch import translate
@@ -41,9 +40,6 @@ LOCK_FILES = (
 )
 # `[user-id]` and `[[...slug]]` are no sets of characters that anyone would write.
 _ROUTE_PARAMETER = re.compile(r"\[\.\.\.|\[\[\w|\[\w{2,}(-\w{2,})+\]")
-_SCRIPT = re.compile(
-    r"(?:^|[;&|(])\s*(?:\S*(?:sh|python[\d.]*|node|ruby|perl)\s+(?:-[a-ln-z]+\s+)*)?([\w./-]+)"
-)
 
 
 def clean(path: str) -> str:
@@ -88,14 +84,10 @@ def is_test(path: str) -> bool:
     return "spec" in folders or _named(path, _TEST_NAMES)
 
 
-def is_runner(path: str, command: str | None, folder: str = "") -> bool:
-    """Runner or CI configuration, or a script that the test command runs from `folder`."""
-    scripts = {
-        posixpath.normpath(posixpath.join(folder, script)) for script in _SCRIPT.findall(command or "")
-    }
+def is_runner(path: str, folder: str = "") -> bool:
+    """Runner or CI configuration, of the repository or of the project in `folder`."""
     spellings = (path.lower(), path.removeprefix(f"{folder}/").lower())
-    prefixed = any(spelling.startswith(_RUNNER_PREFIXES) for spelling in spellings)
-    return _named(path, _RUNNER_NAMES) or prefixed or path in scripts
+    return _named(path, _RUNNER_NAMES) or any(spelling.startswith(_RUNNER_PREFIXES) for spelling in spellings)
 
 
 def upwards(folder: str) -> list[str]:

@@ -1,6 +1,7 @@
 """A sandboxed checkout of a tree, with its dependencies: the one place in which a model's code runs."""
 
 import os
+import re
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,9 @@ from agents.workspace.sandbox.process import Finished
 from agents.workspace.sandbox.variables import granted_variables, redact
 from blackboard.board import Board
 from schemas.config import TestPolicy
+
+# Some projects force colours, which would then fill most of what a model is shown.
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 @dataclass(frozen=True)
@@ -99,7 +103,7 @@ class Checkout:
     def run(self, command: str) -> Finished:
         policy = self.sandbox.policy
         done = isolation.run(command, self.place, policy.sandbox, policy.timeout_s, self.sandbox.check_wanted)
-        return replace(done, output=self.redact(done.output))
+        return replace(done, output=self.redact(_COLOUR.sub("", done.output)))
 
     def redact(self, text: str) -> str:
         return redact(text, self.place.variables)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from agents.workspace.git import paths
 from agents.workspace.git.draft import Draft
 from agents.workspace.testing.additions import alteration
+from agents.workspace.testing.checkers import runner_settings
 from schemas.errors import Invalid
 from schemas.outcomes import GuardedEdit
 
@@ -25,16 +26,22 @@ def guard(
     base: Draft,
     changed: Draft,
     missing: Sequence[str],
+    command: str,
     allow: Sequence[str],
     approved: Collection[str],
-    folder: str = "",
+    folder: str,
 ) -> Guard:
     """`missing` are the tests that ran on the base and not on the change; `approved` are the plan's paths."""
     edited = [
         file.path for file in base.store.changes(base.tree(), changed.tree()) if file.path in base.files
     ]
+    settings: dict[str, str] = {}
     altered = {p: why for p in edited if paths.is_test(p) and (why := _alteration(base, changed, p))}
-    texts = {path: _text(base, path) for path in edited} if missing else {}
+    for path in (file.path for file in base.store.changes(base.tree(), changed.tree())):
+        if paths.is_manifest(path):
+            was, now = (runner_settings(path, draft.text(path), command) for draft in (base, changed))
+            settings |= {path: "it changes how the tests are run"} if was != now else {}
+    texts = {path: base.text(path) for path in edited} if missing else {}
     unexplained = []
     for name in missing:
         if homes := _homes(name, texts, base.files, folder):
@@ -42,10 +49,10 @@ def guard(
                 altered.setdefault(path, f"{name} no longer runs")
         else:
             unexplained.append(name)
-    free = {*paths.matching(allow, altered), *approved}
+    free = {*paths.matching(allow, altered | settings), *approved}
     edits = (
         GuardedEdit(path, changed.files[path].id if path in changed.files else None, why)
-        for path, why in altered.items()
+        for path, why in (altered | settings).items()
         if path not in free
     )
     return Guard(tuple(edits), tuple(unexplained), bool(altered))
@@ -76,10 +83,3 @@ def _homes(name: str, edited: dict[str, str], files: Collection[str], folder: st
     # Rust keeps unit tests among its sources.
     tests = [path for path in edited if paths.is_test(path) or "#[test]" in edited[path]]
     return [path for path in tests if written.search(edited[path])]
-
-
-def _text(draft: Draft, path: str) -> str:
-    try:
-        return draft.read(path)
-    except Invalid:
-        return ""

@@ -8,7 +8,6 @@ from functools import cached_property
 
 from agents.workspace.git import paths
 from agents.workspace.git.draft import Draft
-from schemas.errors import Invalid
 
 _PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 # Each lock file, and what shows that the folders below it share it.
@@ -45,10 +44,7 @@ class Project:
 
     def text(self, path: str) -> str:
         """Empty if there is no such text file."""
-        try:
-            return self.draft.read(posixpath.join(self.folder, path))
-        except Invalid:
-            return ""
+        return self.draft.text(posixpath.join(self.folder, path))
 
 
 def is_project(folder: str, files: Collection[str]) -> bool:

@@ -1,62 +1,69 @@
-"""Reads which tests passed and failed: from JUnit XML if the runner wrote it, else from its output."""
+"""Adds a run's reports and its log up to which tests passed. Where the two disagree, nothing has."""
 
-import re
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Callable, Iterable, Sequence
 
-from junitparser import JUnitXml
-
+from agents.workspace.testing.logs import Log
+from agents.workspace.testing.reports import Case, CaseState, Report
 from schemas.outcomes import TestResults
 
-_MAX_REPORT_BYTES = 50_000_000
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_PASSED = (
-    r"^\w+ \(([\w.]+)\)(?:\n.*?)? \.\.\. ok$",  # unittest -v
-    r"^test (.+?)(?: \(line \d+\).*)? \.\.\. ok$",  # cargo; a doctest's line moves with any edit
-    r"^\s*--- PASS: (\S+)",  # go -v
-    r"^\s*ok \d+ - ([^#\n]+)$",  # TAP, node --test
-    r"^\s*✔ (.+) \([\d.]+ms\)$",  # node's spec reporter
-)
-_FAILED = (
-    r"^(?:FAIL|ERROR|UNEXPECTED SUCCESS): \S+ \(([\w.]+)\)",
-    r"^test (.+?)(?: \(line \d+\).*)? \.\.\. FAILED$",
-    r"^\s*--- FAIL: (\S+)",
-    r"^FAIL\s+(\S+ \[(?:build|setup) failed\])",
-    r"^\s*not ok \d+ - ([^#\n]+)$",
-    r"^ FAIL  (\S.*)$",  # vitest
-    r"^\s*✖ (.+) \([\d.]+ms\)$",
-    r"^  ● (?!Console$)(.+)$",  # jest
-    r"^(?:FAILED|ERROR) (\S+\.py(?:::\S+)?)(?: - .*)?$",  # pytest, when told to write its report elsewhere
-)
-_RAN = (
-    r"^Ran (\d+) tests? in",
-    r"^(?:#|ℹ) (?:pass|fail) (\d+)$",  # noqa: RUF001
-    r"^\s*Tests:?\s.*?(\d+) passed",  # jest, vitest
-    r"^\s*Tests:?\s.*?(\d+) failed",
-    r"^\s*(\d+) (?:passing|failing)",  # mocha
-    r"^(?:=+ )?(?:\d+ failed, )?(\d+) passed\b.* in [\d.]+s",  # pytest
-    r"^(?:=+ )?(\d+) failed\b.* in [\d.]+s",
-)
+# Raised when tests get other names, so that results which were stored earlier are not compared with new ones.
+NAMING = 2
 
 
-def read_results(output: str, reports: Iterable[Path], checkout: Path) -> TestResults:
-    cases = [case for report in reports for case in _junit(report, checkout)]
-    if cases:
-        return TestResults(
-            len(cases), _names(n for n, ok in cases if ok), _names(n for n, ok in cases if not ok)
-        )
-    # Long lines are cut, which also keeps the patterns linear.
-    output = "\n".join(row[:500] for row in _COLOUR.sub("", output).splitlines() if row.strip())
-    passed, failed, counts = (_find(patterns, output) for patterns in (_PASSED, _FAILED, _RAN))
-    skipped = _find((r"^(?:OK|FAILED) \(.*?skipped=(\d+)",), output)
-    ran = max(sum(map(int, counts)) - sum(map(int, skipped)), 0) if counts else len(passed + failed) or None
-    return TestResults(ran, _names(passed), _names(failed))
+def results_of(reports: Sequence[Report], log: Log, redact: Callable[[str], str]) -> TestResults:
+    cases = [case for report in reports for case in report.cases]
+    dispute = _dispute(cases, log) if cases else ""
+    if not cases or dispute:
+        cases = log.cases
+
+    def named(*states: CaseState) -> tuple[str, ...]:
+        """A name that two tests share is there twice."""
+        return tuple(sorted(redact(case.name.strip()) for case in cases if case.state in states))
+
+    passed, failed = named("passed"), named("failed", "unloaded")
+    ran = len(passed + failed) if cases else None
+    if log.ran is not None and log.ran > len(passed + failed) + log.failed:
+        passed = ()  # Only some are named, as when the command runs pytest twice and keeps the last report.
+    if log.ran is not None and not passed:
+        ran = log.ran
+    unnamed = log.unnamed_failure or any(report.unnamed_failure for report in reports)
+    return TestResults(
+        ran,
+        passed,
+        failed,
+        skipped=named("skipped"),
+        unloaded=named("unloaded"),
+        unnamed_failure=unnamed or (cases is log.cases and log.failed > len(failed) and not passed),
+        totalled=log.ran is not None,
+        dispute=dispute,
+        naming=NAMING,
+    )
 
 
-def is_among(name: str, known: Iterable[str], *, loosely: bool = True) -> bool:
-    """Whether `name` is one of `known`, spelt with slashes, dots or `::`; `loosely`, also by its end."""
-    own, others = f".{_dotted(name)}", [f".{_dotted(other)}" for other in known]
-    return own in others or (loosely and any(own.endswith(other) or other.endswith(own) for other in others))
+def _dispute(reported: list[Case], log: Log) -> str:
+    red = sum(case.state in ("failed", "unloaded") for case in reported)
+    logged = [case.name for case in log.cases if case.state == "failed"]
+    names = [case.name for case in reported if case.state == "passed"]
+    if (logged or log.failed) and not red:
+        return "the log shows a failure, and the report shows none"
+    if twice := next((name for name in logged if name in names), None):
+        return f"the log says that {twice} failed, and the report that it passed"
+    if log.ran == 0 and names:
+        return "the log says that no test ran, and the report that some passed"
+    return ""
+
+
+def excused(after: TestResults, before: TestResults, known: Iterable[str]) -> tuple[str, ...]:
+    """The failures that `known` names beyond doubt: in full, or as the base's one failure that ends so."""
+    meant = set()
+    for entry in map(_dotted, known):
+        exact = [name for name in {*after.failed, *before.failed} if _dotted(name) == entry]
+        loose = [n for n in before.failed if _dotted(n).endswith(entry) or entry.endswith(_dotted(n))]
+        meant |= set(exact or (loose if len(loose) == 1 else ()))
+    # A runner that gives short names may give two tests the same one.
+    return tuple(
+        name for name in after.failed if name in meant and (after.failed + after.passed).count(name) == 1
+    )
 
 
 def none_passed(results: TestResults) -> bool:
@@ -64,39 +71,5 @@ def none_passed(results: TestResults) -> bool:
 
 
 def _dotted(name: str) -> str:
-    return name.replace(".py::", ".").replace("::", ".").replace("/", ".").removesuffix(".py")
-
-
-def _junit(report: Path, checkout: Path) -> list[tuple[str, bool]]:
-    # The code under test wrote this file: it may be a link to a secret, a pipe, or no XML at all.
-    if report.is_symlink() or not report.is_file() or report.stat().st_size > _MAX_REPORT_BYTES:
-        return []
-    try:
-        cases = [case for suite in JUnitXml.fromfile(str(report)) for case in suite if not case.is_skipped]
-        return [
-            (_case_name(case.classname or "", case.name or "", checkout), case.is_passed) for case in cases
-        ]
-    except Exception:  # The parser raises its own errors and those of two XML libraries.
-        return []
-
-
-def _case_name(group: str, name: str, checkout: Path) -> str:
-    """pytest's own id where the group is a Python file, so that the name can be pasted into a command."""
-    parts = group.split(".")
-    # Settings in a folder above the project make pytest start its names from there.
-    above = next((n for n in range(1, len(parts)) if tuple(parts[:n]) == checkout.parts[-n:]), 0)
-    if above and not (checkout / parts[0]).is_dir():
-        parts = parts[above:]
-    for end in range(len(parts), 0, -1):
-        file = "/".join(parts[:end]) + ".py"
-        if len(file) < 250 and (checkout / file).is_file():
-            return "::".join([file, *parts[end:], name])
-    return f"{group}::{name}" if group else name
-
-
-def _find(patterns: tuple[str, ...], output: str) -> list[str]:
-    return [found for pattern in patterns for found in re.findall(pattern, output, re.MULTILINE)]
-
-
-def _names(names: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted({name.strip() for name in names}))
+    """The same for a name that is spelt with slashes, dots or `::`."""
+    return "." + name.replace(".py::", ".").replace("::", ".").replace("/", ".").removesuffix(".py")

@@ -1,7 +1,7 @@
 """Runs the user's test command on a fresh export of a tree."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Literal
@@ -9,12 +9,17 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from agents.workspace.git.draft import Draft
 from agents.workspace.sandbox import dependencies, environment, toolchains
 from agents.workspace.sandbox.checkout import Sandbox
 from agents.workspace.sandbox.process import Finished
 from agents.workspace.sandbox.variables import granted_variables
-from agents.workspace.testing.results import none_passed, read_results
+from agents.workspace.testing.logs import read_log
+from agents.workspace.testing.project import Project
+from agents.workspace.testing.reports import asking_for_report, read_report
+from agents.workspace.testing.results import NAMING, none_passed, results_of
 from blackboard import atomic
+from blackboard.clipping import clip
 from schemas.outcomes import TestResults
 
 Ending = Literal["passed", "failed", "empty", "timeout", "cannot_start"]
@@ -48,14 +53,23 @@ class Suite:
             with self.sandbox.checkout(tree) as checkout:
                 place = checkout.place
                 tracked = _reports(place.workdir)
-                done = checkout.run(command)
-                reports = sorted(place.reports.glob("*.xml")) or sorted(_reports(place.workdir) - tracked)
-                found = read_results(done.output, reports, place.workdir)
+                package = Project(Draft(self.sandbox.store, tree), self.sandbox.policy.folder).text(
+                    "package.json"
+                )
+                done = checkout.run(asking_for_report(command, package))
+                files = sorted(place.reports.iterdir()) or sorted(_reports(place.workdir) - tracked)
+                reports = [read_report(file, place.workdir) for file in files]
+                output = (
+                    checkout.redact(clip("".join(report.log for report in reports), 900_000)) + done.output
+                )
+                results = results_of(reports, read_log(output, place.workdir), checkout.redact)
         except environment.SetupFailed as error:
             return SuiteRun("cannot_start", None, str(error), 0, sandboxed, TestResults())
-        passed, failed = (tuple(map(checkout.redact, names)) for names in (found.passed, found.failed))
-        results = TestResults(found.ran, passed, failed)
-        return SuiteRun(_ending(done, found), done.code, done.output, done.seconds, sandboxed, results)
+        return SuiteRun(_ending(done, results), done.code, output, done.seconds, sandboxed, results)
+
+    def within(self, seconds: float) -> "Suite":
+        policy = msgspec.structs.replace(self.sandbox.policy, timeout_s=max(seconds, 0.1))
+        return Suite(replace(self.sandbox, policy=policy))
 
     def run_once(self, tree: str, command: str, *, afresh: bool = False) -> SuiteRun:
         """For a base: the run is kept for every task, until something that it depended on changes."""
@@ -65,7 +79,15 @@ class Suite:
             if policy.setup
             else dependencies.contents(dependencies.borrowed(repo, store.files(tree), policy.folder))
         )
-        key = (tree, policy.folder, command, policy.setup or "", policy.network, self.sandbox.isolates)
+        key = (
+            NAMING,
+            tree,
+            policy.folder,
+            command,
+            policy.setup or "",
+            policy.network,
+            self.sandbox.isolates,
+        )
         outside = (installed, granted_variables(policy, repo), toolchains.search_path())
         path = store.folder / "baselines" / sha256(ascii((key, outside)).encode()).hexdigest()[:24]
         with environment.slot(path, 1, self.sandbox.check_wanted):
@@ -94,7 +116,7 @@ def _reports(checkout: Path) -> set[Path]:
 def _ending(done: Finished, results: TestResults) -> Ending:
     if done.code is None:
         return "timeout"
-    if results.failed:
+    if results.failed or results.dispute:
         return "failed"
     # pytest and unittest exit with 5 when they find no test.
     if done.code in (0, 5) and (results.ran == 0 or (not results.ran and "no tests ran" in done.output)):

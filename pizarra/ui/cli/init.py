@@ -22,7 +22,7 @@ from agents.workspace.sandbox.checkout import Sandbox
 from agents.workspace.testing.detect import detect_setup, detect_test, install_command
 from agents.workspace.testing.linters import detect_linters, objection
 from agents.workspace.testing.project import Project
-from agents.workspace.testing.results import is_among
+from agents.workspace.testing.results import excused
 from agents.workspace.testing.suite import Suite, SuiteRun, lacks_dependencies
 from blackboard.board import open_board
 from blackboard.config import load_config, repo_config, write_repo_settings, written_settings
@@ -137,7 +137,8 @@ def _linting(
 
 
 def _failures_to_record(tried: SuiteRun, known: tuple[str, ...], agreed: bool) -> list[str]:
-    new = [name for name in tried.results.failed if not is_among(name, known)]
+    recorded = excused(tried.results, tried.results, known)
+    new = [name for name in dict.fromkeys(tried.results.failed) if name not in recorded]
     if lacks_dependencies(tried):
         print(terminal(tried.output[-3000:]))
         print("No test passes and an import fails. If a dependency is missing, install it or give --setup.")

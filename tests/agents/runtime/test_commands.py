@@ -76,7 +76,7 @@ def test_a_retry_and_a_replay_run_nothing_again(world):
 def test_output_keeps_both_ends_time_is_limited_and_no_secret_is_kept(world):
     world.env["TOKEN"] = "a-granted-secret"
     world.configure({"env": ["TOKEN"]}, test_timeout_s=4)
-    steps = ["seq 1 500000", "echo begun; sleep 600", 'echo "# $TOKEN" | tee -a calc.py', MEND]
+    steps = ["seq 1 500000", r"printf 'be\033[1mgun'; sleep 600", 'echo "# $TOKEN" | tee -a calc.py', MEND]
     world.roles["builder"] = turns(*map(command, steps), DONE)
     world.submit()
     world.run()

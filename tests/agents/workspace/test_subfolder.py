@@ -3,6 +3,7 @@ import tomllib
 import pytest
 
 from agents.workspace.git import paths
+from agents.workspace.testing.checkers import named_by
 from agents.workspace.testing.detect import detect_setup, detect_test, part_of
 from agents.workspace.testing.guard import guard
 from agents.workspace.testing.project import is_project
@@ -146,7 +147,8 @@ def test_a_workspaces_member_uses_its_lock_file(bench):
 
 def test_the_runner_is_protected_from_the_folder():
     files = ["backend/run.sh", "ci/all.sh", "backend/pytest.py", "run.sh", "backend/calc.py"]
-    protected = [path for path in files if paths.is_runner(path, "./run.sh && sh ../ci/all.sh", "backend")]
+    named = named_by("./run.sh && sh ../ci/all.sh", lambda path: "true" if path in files else "", "backend")
+    protected = [path for path in files if path in named or paths.is_runner(path, "backend")]
     assert protected == files[:3]
 
 
@@ -154,5 +156,5 @@ def test_a_test_that_stops_running_is_traced_to_its_file_in_the_folder(bench):
     bench.use({"backend/checks.py": "def test_a(): ...\n", "checks.py": ""})
     changed = bench.draft("backend/checks.py")
     changed.write("backend/checks.py", "\n")
-    found = guard(bench.draft(), changed, ["checks.py::test_a"], (), (), "backend")
+    found = guard(bench.draft(), changed, ["checks.py::test_a"], "", (), (), "backend")
     assert [edit.path for edit in found.edits] == ["backend/checks.py"]

@@ -7,7 +7,7 @@ from agents.workspace.git import paths
     ("kind", "examples"),
     [
         ("test", "tests/data.json cart_test.go src/a.test.ts src/__snapshots__/a.snap Tests/a.py"),
-        ("runner", "a/conftest.py pytest.ini vitest.config.ts .c8rc.json .gitlab-ci.yml pytest.py ci/run.sh"),
+        ("runner", "a/conftest.py pytest.ini vitest.config.ts .c8rc.json .gitlab-ci.yml pytest.py"),
         ("manifest", "pyproject.toml web/package.json Makefile Cargo.toml go.mod requirements-dev.txt"),
         ("test", "tests/helpers.py tests/pages/a.md spec/a_spec.rb spec/support/a.rb spec/fixtures/a.md"),
         ("runner", ".gitattributes"),
@@ -20,7 +20,7 @@ def test_the_check_is_told_from_the_work(kind, examples):
     for path in examples.split():
         found = {
             "test": paths.is_test(path),
-            "runner": paths.is_runner(path, "make lint && bash -e ./ci/run.sh"),
+            "runner": paths.is_runner(path),
             "manifest": paths.is_manifest(path),
         }
         assert [name for name, applies in found.items() if applies] == [kind] * bool(kind), path

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from agents.roles import verifier
-from agents.workspace.testing.results import read_results
+from agents.workspace.testing.logs import read_log
+from agents.workspace.testing.results import results_of
 from tests.support import script
 from tests.support.bench import PYTEST
 from tests.support.needs import needs
@@ -82,7 +83,7 @@ def test_only_a_new_failure_is_run_again_and_only_once(bench, world, files, sour
 def test_a_change_that_switches_the_tests_off_fails(bench, world, edits):
     world.commit({"Makefile": f"test:\n\t{PYTEST}\n"})
     verified = bench.verify(edits, "make test")
-    assert (verified.result, verified.fewer_ran) == ("failed", True)
+    assert verified.result == "failed" and verified.fewer_ran
 
 
 @needs("npm")
@@ -96,7 +97,7 @@ def test_node_is_read_test_by_test_and_run_in_part(bench, world):
     world.configure({"known_failures": ["bad"]})
     edits = {"index.js": "module.exports = 2", "c.test.js": case("new", "require('.') == 2")}
     step = bench.step(edits, test_files=["c.test.js"])
-    probed, verified = verifier.probe(step), verifier.verify(step)
+    probed, verified = step.item.probed, verifier.verify(step)
     assert (probed.run.command, probed.run.ran, probed.failed_on_base) == ("node --test c.test.js", 1, True)
     assert (verified.result, verified.run.ran, verified.excused) == ("passed", 3, ("bad",))
 
@@ -105,14 +106,18 @@ def test_node_is_read_test_by_test_and_run_in_part(bench, world):
     ("output", "passed", "failed"),
     [
         ("test src/lib.rs - add (line 3) ... ok\ntest t::b ... FAILED", ("src/lib.rs - add",), ("t::b",)),
-        ("--- PASS: TestA (0.00s)\n--- FAIL: TestB (0.00s)\nFAIL\tshop\t0.002s", ("TestA",), ("TestB",)),
+        (
+            "--- PASS: TestA (0.00s)\n--- FAIL: TestB (0.00s)\nFAIL\tshop\t0.002s",
+            ("shop::TestA",),
+            ("shop::TestB",),
+        ),
         ("\x1b[32m✔ a \x1b[90m(1.2ms)\x1b[39m\n✖ b (2ms)\n✖ failing tests:", ("a",), ("b",)),
         ("  ● Console\n  ● cart > b\nTests:       1 failed, 1 passed, 2 total", (), ("cart > b",)),
         ("FAILED t.py::test_b - assert 0\n1 failed, 1 passed in 0.02s", (), ("t.py::test_b",)),
     ],
 )
 def test_runners_with_no_report_are_read_from_their_output(tmp_path, output, passed, failed):
-    results = read_results(output, [], tmp_path)
+    results = results_of([], read_log(output, tmp_path), str)
     assert (results.ran, results.passed, results.failed) == (2, passed, failed)
 
 
