@@ -11,19 +11,27 @@ Evidence = Literal["names", "count", "exit_code"]
 
 
 class FileChange(Message, frozen=True):
-    """Lines added to and removed from one file."""
+    """Lines added to and removed from one file. A `binary` file has none that a reviewer could read."""
 
     path: str
     added: Count
     removed: Count
+    binary: bool = False
 
 
 class Change(Message, frozen=True):
-    """The work so far: a git tree, and its diff from the base."""
+    """The work so far: a git tree, and its diff from the base.
+
+    `as_text` is there if the diff holds binary patches: it shows those files as text, where they are text."""
 
     tree: GitId
     diff: Ref
     files: tuple[FileChange, ...]
+    as_text: Ref | None = None
+
+    @property
+    def readable(self) -> Ref:
+        return self.as_text or self.diff
 
 
 class TestResults(Message, frozen=True):
@@ -197,12 +205,15 @@ class Verified(Tagged, frozen=True, tag="verified"):
 
 
 class Reviewed(Tagged, frozen=True, tag="reviewed"):
-    """The verdict on one tree. `approved` is false if any issue is critical; `files` are where they lie."""
+    """The verdict on one tree. `approved` is false if any issue is critical; `files` are where they lie.
+
+    Of the `clipped` files, the reviewer was not shown the whole change."""
 
     tree: GitId
     verdict: Ref
     approved: bool
     files: tuple[str | None, ...] = ()
+    clipped: tuple[str, ...] = ()
 
 
 class Analyzed(Tagged, frozen=True, tag="analyzed"):

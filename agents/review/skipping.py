@@ -1,10 +1,12 @@
 """The rules that keep a file from review. Whatever they skip is listed in the report."""
 
 import re
+from pathlib import PurePosixPath
 
 from agents.review.diff import FileDiff
 from agents.review.names import readable
 from agents.workspace.git import paths
+from agents.workspace.git.text_diff import is_named_as_text
 from schemas.errors import Invalid
 from schemas.review import Gap
 
@@ -38,7 +40,9 @@ def _rule(file: FileDiff, locks: set[str], generated: set[str]) -> Gap | None:
     if file.only_named:
         return "no_content"
     if file.binary:
-        return "binary"
+        # A name with no suffix is often a script's.
+        may_be_code = any(is_named_as_text(name) or not PurePosixPath(name).suffix for name in names)
+        return "no_content" if may_be_code and not (file.deleted or names <= locks | generated) else "binary"
     if names <= locks:
         return "lock_file"
     return "generated" if names <= generated or _is_marked(file) else None

@@ -4,12 +4,14 @@ import re
 from functools import partial
 
 from agents.model.structured import read_reply
+from agents.review.diff import read_diff
 from agents.review.long_lines import shortened
 from agents.runtime.conversation import converse
 from agents.runtime.prompting import house_rules, make_prompt
 from agents.runtime.step import Step, present
 from agents.workspace.git import paths
 from agents.workspace.git.draft import Draft
+from agents.workspace.git.text_diff import is_named_as_text
 from blackboard.clipping import clip
 from schemas.calls import Prompt
 from schemas.outcomes import Failed, Reviewed
@@ -17,35 +19,44 @@ from schemas.replies import Verdict
 from schemas.work import Stopped
 
 _MAX_DIFF_CHARS = 600_000
+_LOCK_CHARS = 20_000
 
 
 def review(step: Step) -> Reviewed:
     draft = Draft(step.store, step.tree)
-    verdict = converse(step, partial(_prompt, step), partial(read_reply, Verdict), draft)
+    diff, clipped = _diff(step)
+    verdict = converse(step, partial(_prompt, step, diff), partial(read_reply, Verdict), draft)
     approved = verdict.approved and all(issue.severity != "critical" for issue in verdict.issues)
     serious = [issue for issue in verdict.issues if issue.severity != "info"] or verdict.issues
     files = tuple(dict.fromkeys(issue.file and issue.file.removeprefix("./") for issue in serious))
-    return Reviewed(step.tree, step.save("verdict.json", verdict), approved, files)
+    return Reviewed(step.tree, step.save("verdict.json", verdict), approved, files, clipped)
 
 
-def _prompt(step: Step) -> Prompt:
+def _prompt(step: Step, diff: str) -> Prompt:
+    if len(diff) > _MAX_DIFF_CHARS:
+        raise Stopped(Failed("blocked", f"the diff is too large to review whole ({len(diff):,} characters)"))
+    for file in present(step.item.change).files:
+        if file.binary and is_named_as_text(file.path) and file.path in step.store.files(step.tree):
+            raise Stopped(
+                Failed("blocked", f"{file.path} cannot be shown as text, so nobody has reviewed it")
+            )
     changed = [file.path for file in present(step.item.change).files]
     return make_prompt(
         step,
         Verdict,
-        diff=_diff(step),
+        diff=diff,
         manifests=[path for path in changed if paths.is_manifest(path) or paths.is_lock(path)],
         rules=house_rules(step, Draft(step.store, step.base_tree)),
     )
 
 
-def _diff(step: Step) -> str:
+def _diff(step: Step) -> tuple[str, tuple[str, ...]]:
+    """What the reviewer is shown, and the files of which that is only a part."""
     # With renames found, a file that only moved takes three lines.
-    patch = step.store.run("diff-tree", "-p", "--binary", "-M", step.base_tree, step.tree)
+    patch = step.store.text_diff(step.base_tree, step.tree, "-M")
     sections = re.split(r"(?m)^(?=diff --git )", shortened(patch))
-    diff = "".join(clip(s, 20_000) if paths.is_lock(s.partition("\n")[0]) else s for s in sections)
+    diff = "".join(clip(s, _LOCK_CHARS) if paths.is_lock(s.partition("\n")[0]) else s for s in sections)
     if limit := step.profile.clipped_diff_chars:
-        return clip(diff, limit)
-    if len(diff) > _MAX_DIFF_CHARS:
-        raise Stopped(Failed("blocked", f"the diff is too large to review whole ({len(diff):,} characters)"))
-    return diff
+        diff = clip(diff, limit)
+    cut = "".join(section for section in sections if section not in diff)
+    return diff, tuple(dict.fromkeys(file.path for file in read_diff(cut.encode())))

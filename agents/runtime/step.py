@@ -109,8 +109,12 @@ class Step:
         return artifacts.read_text(self.board, ref)
 
     def change(self, tree: str) -> Change:
-        diff = self.save("change.diff", self.store.diff(self.base_tree, tree))
-        return Change(tree, diff, self.store.changes(self.base_tree, tree))
+        patch, files = self.store.diff(self.base_tree, tree), self.store.changes(self.base_tree, tree)
+        diff = self.save("change.diff", patch)
+        if b"\nGIT binary patch\n" not in patch:
+            return Change(tree, diff, files)
+        text = self.store.text_diff(self.base_tree, tree)
+        return Change(tree, diff, self.store.recounted(files, text), self.save("change-as-text.diff", text))
 
 
 def present(part: codec.M | None) -> codec.M:

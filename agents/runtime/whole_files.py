@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from agents.runtime.elision import refuse_elision
 from agents.runtime.prompting import shown_files
 from agents.runtime.step import Step
 from agents.workspace.git.draft import Draft
@@ -32,6 +33,8 @@ def reader(step: Step, draft: Draft) -> Callable[[str], WorkReport]:
             told = True
             wanted = step.task.task[:600]
             raise Invalid(f"that is the old code, unchanged. Change it so that this holds: {wanted}")
+        for path, content in files.items():
+            refuse_elision(path, shown.get(path, ""), content)
         for path, content in files.items():
             draft.write(path, content)
         return WorkReport(", ".join(files), None)

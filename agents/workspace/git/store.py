@@ -13,6 +13,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from agents.workspace.git.command import GitError, git, line, records
+from agents.workspace.git.text_diff import as_text
 from blackboard import atomic
 from schemas.outcomes import FileChange
 
@@ -137,10 +138,17 @@ class Store:
     def diff(self, old: str, new: str) -> bytes:
         return self.run("diff-tree", "-p", "--binary", old, new) if old != new else b""
 
+    def text_diff(self, old: str, new: str, *options: str) -> bytes:
+        return as_text(self.run("diff-tree", "-p", "--full-index", *options, old, new), self.run)
+
     def changes(self, old: str, new: str) -> tuple[FileChange, ...]:
         listing = _remembered(self, "diff-tree", "-r", "-z", "--numstat", old, new) if old != new else b""
-        rows = (row.split("\t", 2) for row in records(listing))
-        return tuple(FileChange(path, _count(added), _count(removed)) for added, removed, path in rows)
+        return _counted(listing)
+
+    def recounted(self, files: tuple[FileChange, ...], diff: bytes) -> tuple[FileChange, ...]:
+        """`files`, with the lines that `diff` shows of those that git calls binary."""
+        shown = {file.path: file for file in _counted(self.run("apply", "--numstat", "-z", stdin=diff))}
+        return tuple(shown.get(file.path, file) if file.binary else file for file in files)
 
     def send(self, commit: str, base: str) -> None:
         """Adds `commit` to the user's repository, with the base too if the user has pruned it since."""
@@ -187,5 +195,9 @@ def _missing(report: bytes) -> bytes:
     return b"".join(row.split()[0] + b"\n" for row in report.splitlines() if row.endswith(b" missing"))
 
 
-def _count(lines: str) -> int:
-    return int(lines) if lines.isdigit() else 0
+def _counted(numstat: bytes) -> tuple[FileChange, ...]:
+    rows = (row.split("\t", 2) for row in records(numstat))
+    return tuple(
+        FileChange(path, 0, 0, binary=True) if added == "-" else FileChange(path, int(added), int(removed))
+        for added, removed, path in rows
+    )

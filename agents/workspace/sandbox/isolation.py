@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 
-from agents.workspace.sandbox import dependencies, toolchains
+from agents.workspace.sandbox import dependencies, toolchains, watch
 from agents.workspace.sandbox.process import Finished, run_bounded
 from schemas.config import SandboxMode
 from schemas.errors import PizarraError
@@ -82,6 +82,8 @@ def run(command: str, place: Place, mode: SandboxMode, limit_s: float, check: Ca
         env = _variables(place, place.checkout, home, place.reports) | {"TMPDIR": str(place.folder / "tmp")}
         # The board may lie inside a repository, which a test's own git commands must not find.
         env["GIT_CEILING_DIRECTORIES"] = str(place.folder)
+        if not place.installs:
+            env |= watch.variables(place.folder, place.repo, env["PYTHONPATH"])
     return run_bounded(shell, place.checkout, env | place.variables, limit_s, check)
 
 

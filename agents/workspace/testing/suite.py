@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from agents.workspace.git.draft import Draft
-from agents.workspace.sandbox import dependencies, environment, toolchains
+from agents.workspace.sandbox import dependencies, environment, toolchains, watch
 from agents.workspace.sandbox.checkout import Sandbox
 from agents.workspace.sandbox.process import Finished
 from agents.workspace.sandbox.variables import granted_variables
@@ -63,6 +63,9 @@ class Suite:
                     checkout.redact(clip("".join(report.log for report in reports), 900_000)) + done.output
                 )
                 results = results_of(reports, read_log(output, place.workdir), checkout.redact)
+                if strayed := watch.strayed(place.folder, self.sandbox.store.files(tree)):
+                    nothing = TestResults(dispute=strayed, naming=NAMING)
+                    return SuiteRun("cannot_start", done.code, strayed, done.seconds, sandboxed, nothing)
         except environment.SetupFailed as error:
             return SuiteRun("cannot_start", None, str(error), 0, sandboxed, TestResults())
         return SuiteRun(_ending(done, results), done.code, output, done.seconds, sandboxed, results)

@@ -36,7 +36,7 @@ _WORDS = {
     "lock_file": ("lock file", "archivo de bloqueo"),
     "generated": ("generated file", "archivo generado"),
     "binary": ("binary file", "archivo binario"),
-    "no_content": ("the diff names it without its content", "el diff lo nombra sin su contenido"),
+    "no_content": ("the diff names it without its text", "el diff lo nombra sin su texto"),
     "budget": ("no budget", "sin presupuesto"),
     "failed": ("failed", "falló"),
     "more": ("The rest is in the JSON report.", "El resto está en el informe JSON."),

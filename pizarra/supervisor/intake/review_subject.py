@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from agents.review import parts, skipping
 from agents.review.diff import read_diff
 from agents.workspace.git import repository
 from agents.workspace.git.command import GitError, git, line
+from agents.workspace.git.text_diff import as_text
 from blackboard import artifacts
 from blackboard.board import Board
 from schemas.errors import Invalid
@@ -17,7 +19,7 @@ MAX_BYTES = 20 * 2**20
 DIFF_NAME = "change.diff"
 _TRUNKS = ("main", "master", "origin/HEAD", "origin/main", "origin/master")
 # Plumbing, so that none of the user's diff settings or drivers applies.
-_DIFF = ("diff-tree", "-r", "-p", "-M", "--no-commit-id", "--no-ext-diff", "--no-textconv")
+_DIFF = ("diff-tree", "-r", "-p", "-M", "--full-index", "--no-commit-id", "--no-ext-diff", "--no-textconv")
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,8 @@ def _diff(repo: Path, *ends: str) -> bytes:
     """Made with no checkout or index, where a change's own `.gitattributes` could call its code binary."""
     git_dir = Path(line(git(repo, "rev-parse", "--absolute-git-dir")))
     bare = {"GIT_DIR": str(git_dir), "GIT_INDEX_FILE": str(git_dir / "no-index")}
-    return checked(git(git_dir, *_DIFF, *ends, env=bare))
+    run_git = partial(git, git_dir, env=bare)
+    return checked(as_text(checked(run_git(*_DIFF, *ends)), run_git))
 
 
 def _trunk(repo: Path) -> str:

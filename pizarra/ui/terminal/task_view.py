@@ -39,7 +39,7 @@ def tell(task: TaskRecord) -> Iterator[RenderableType]:
     else:
         yield prose(task.request.task)
     if task.state.change and task.state.change.files:
-        yield from (Text(), Rule(style="quiet"), diff(task.text(task.state.change.diff)))
+        yield from (Text(), Rule(style="quiet"), diff(task.text(task.state.change.readable)))
 
 
 def heading(task: TaskRecord) -> Panel:
