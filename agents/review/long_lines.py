@@ -35,12 +35,18 @@ def _differing(old: str, new: str) -> tuple[str, str]:
     tail = _shared_start(old[::-1], new[::-1])[::-1]
     old, new = old.removesuffix(tail), new.removesuffix(tail)
     # With an edit near each end, what is shared lies between them.
-    middle = len(old) // 2
-    if len(old) > _LONG_CHARS and (same := _find_near(new, old[middle : middle + _KEPT_CHARS], middle)) >= 0:
-        left, right = _differing(old[:middle], new[:same]), _differing(old[middle:], new[same:])
-        old, new = left[0] + right[0], left[1] + right[1]
+    for place in _probes(len(old)):
+        if (same := _find_near(new, old[place : place + _KEPT_CHARS], place)) >= 0:
+            left, right = _differing(old[:place], new[:same]), _differing(old[place:], new[same:])
+            old, new = left[0] + right[0], left[1] + right[1]
+            break
     head, tail = _unchanged(head), _unchanged(tail)
     return head + old + tail, head + new + tail
+
+
+def _probes(length: int) -> list[int]:
+    """Where to look for shared text: in the middle, or around it if there is an edit there too."""
+    return [length * eighths // 8 for eighths in (4, 3, 5, 2, 6, 1)] if length > _LONG_CHARS else []
 
 
 def _shared_start(one: str, other: str) -> str:

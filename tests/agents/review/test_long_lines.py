@@ -1,6 +1,6 @@
 import random
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from agents.review.long_lines import shortened
@@ -9,6 +9,7 @@ LINE = random.Random(0).randbytes(30_000).hex()
 
 
 @given(st.sets(st.integers(0, len(LINE)), min_size=1, max_size=4))
+@example({0, 22956, 11775})
 def test_every_edit_to_a_long_line_is_shown_and_little_else(places):
     edited = LINE
     for place in sorted(places, reverse=True):

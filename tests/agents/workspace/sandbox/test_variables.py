@@ -16,7 +16,7 @@ ONLY_A_NAME
 
 def test_an_env_file_gives_whole_values_as_they_are_written(tmp_path):
     (tmp_path / ".env").write_bytes(ENV_FILE.replace("\n", "\r\n").encode("utf-16"))
-    granted = granted_variables(SimpleNamespace(env=(), env_file=".env"), tmp_path)
+    granted = granted_variables(SimpleNamespace(env=(), env_file=".env", folder=""), tmp_path)
     assert granted == {
         "KEY": "-----BEGIN-----\nabcdefgh=\n-----END-----",
         "PASSWORD": "pa$$${HOME}#1",
