@@ -4,6 +4,9 @@ from typing import Literal
 
 from schemas.base import Count, GitId, Message, Reason, Ref, Tagged
 from schemas.gates import Action, Category, Question
+from schemas.replies import Pairing
+
+MAX_NAMES = 50
 
 Caveat = Literal["dirty", "submodules", "lfs"]
 # How much a runner says of a green run.
@@ -118,7 +121,9 @@ class Edited(Tagged, frozen=True):
 
 
 class TestsWritten(Edited, frozen=True, tag="tests_written"):
-    """The tester's work."""
+    """The tester's work. `covers` is only its claim."""
+
+    covers: tuple[Pairing, ...] = ()
 
 
 class Built(Edited, frozen=True, tag="built"):

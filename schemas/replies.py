@@ -27,11 +27,28 @@ class SmallPlan(Message, frozen=True):
     acceptance_criteria: tuple[str, ...]
 
 
-class WorkReport(Message, frozen=True):
-    """What was done, or what stands in the way."""
+class EditorReport(Message, frozen=True):
+    """What the builder and the tester both say."""
 
     summary: str
     blocker: str | None
+
+
+class WorkReport(EditorReport, frozen=True):
+    """What was done, or what stands in the way."""
+
+
+class Pairing(Message, frozen=True):
+    """An acceptance criterion, word for word, and the name of a test that checks it."""
+
+    criterion: str
+    test: str
+
+
+class TesterReport(EditorReport, frozen=True):
+    """What was done, or what stands in the way, and which test checks which criterion."""
+
+    covers: tuple[Pairing, ...] = ()
 
 
 class Issue(Message, frozen=True):

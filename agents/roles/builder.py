@@ -16,7 +16,7 @@ from agents.workspace.sandbox.commands import run_on
 from agents.workspace.sandbox.environment import SetupFailed
 from schemas.calls import Prompt
 from schemas.outcomes import Built, Change, Edited, Failed
-from schemas.replies import Verdict, WorkReport
+from schemas.replies import EditorReport, Verdict, WorkReport
 from schemas.work import Stopped
 
 E = TypeVar("E", bound=Edited)
@@ -24,17 +24,20 @@ E = TypeVar("E", bound=Edited)
 
 def build(step: Step) -> Built:
     planned = present(step.item.planned)
-    return edit(step, Built, planned.files_to_modify, planned.test_files)
+    built, _ = edit(step, Built, WorkReport, planned.files_to_modify, planned.test_files)
+    return built
 
 
-def edit(step: Step, kind: type[E], named: tuple[str, ...], others: tuple[str, ...]) -> E:
+def edit(
+    step: Step, kind: type[E], reply: type[EditorReport], named: tuple[str, ...], others: tuple[str, ...]
+) -> tuple[E, EditorReport]:
     """`named` are this role's paths, and `others` the other editing role's."""
     start = step.base_tree if step.profile.corrects_from_base else step.tree
     draft = Draft(step.store, start, step.writable(named, others))
-    prompt = partial(_prompt, step, draft)
+    prompt = partial(_prompt, step, draft, reply)
     try:
         if step.profile.uses_tools:
-            report = converse(step, prompt, partial(read_reply, WorkReport), draft)
+            report = converse(step, prompt, partial(read_reply, reply), draft)
         else:
             report = converse(step, prompt, whole_files.reader(step, draft))
     except Stopped as stopped:
@@ -46,7 +49,8 @@ def edit(step: Step, kind: type[E], named: tuple[str, ...], others: tuple[str, .
         _fix(step, draft)
     blocker = (report.blocker or "").strip() or None
     refused = tuple(dict.fromkeys(draft.refused))
-    return kind(_change(step, draft), report.summary, blocker, refused, None if own == draft.tree() else own)
+    before_fix = None if own == draft.tree() else own
+    return kind(_change(step, draft), report.summary, blocker, refused, before_fix), report
 
 
 def _fix(step: Step, draft: Draft) -> None:
@@ -65,11 +69,11 @@ def _change(step: Step, draft: Draft) -> Change:
     return step.change(draft.tree())
 
 
-def _prompt(step: Step, draft: Draft) -> Prompt:
+def _prompt(step: Step, draft: Draft, reply: type[EditorReport]) -> Prompt:
     reviewed = step.item.reviewed
     return make_prompt(
         step,
-        WorkReport if step.profile.uses_tools else None,
+        reply if step.profile.uses_tools else None,
         writable=draft.writable.named,
         failing=partial(whole_files.failing, step),
         shown=shown_files(draft, draft.writable.named + draft.writable.others, step.profile.files_chars),

@@ -17,6 +17,7 @@ from agents.workspace.testing.proof import prove
 from agents.workspace.testing.results import NAMING
 from agents.workspace.testing.suite import SuiteRun
 from schemas.outcomes import (
+    MAX_NAMES,
     Baselined,
     Caveat,
     Failed,
@@ -27,8 +28,6 @@ from schemas.outcomes import (
     TestRun,
     Verified,
 )
-
-_MAX_NAMES = 50
 
 
 def baseline(step: Step) -> Baselined | Failed:
@@ -90,19 +89,19 @@ def verify(step: Step) -> Verified:
         change,
         "failed" if failed else "untested" if judged.proves_nothing else "passed",
         _record(step, base_run.command, run),
-        failures=judged.failures[:_MAX_NAMES],
-        also_on_base=tuple(name for name in judged.failures if name in expected.base.failed)[:_MAX_NAMES],
-        excused=judged.excused[:_MAX_NAMES],
+        failures=judged.failures[:MAX_NAMES],
+        also_on_base=tuple(name for name in judged.failures if name in expected.base.failed)[:MAX_NAMES],
+        excused=judged.excused[:MAX_NAMES],
         fewer_ran=fewer,
-        missing=missing[:_MAX_NAMES],
+        missing=missing[:MAX_NAMES],
         flake=_record(step, base_run.command, first) if flaked else None,
-        flaky=at_first.failures[:_MAX_NAMES] if flaked else (),
+        flaky=at_first.failures[:MAX_NAMES] if flaked else (),
         findings=_findings(step, tree),
         guarded=guarded.edits,
-        unseen=judged.unseen[:_MAX_NAMES],
+        unseen=judged.unseen[:MAX_NAMES],
         doubt=judged.doubt,
         evidence=judged.evidence,
-        turned_green=judged.turned_green[:_MAX_NAMES],
+        turned_green=judged.turned_green[:MAX_NAMES],
     )
     if verified.result != "passed" or verified.findings or not step.item.tests.unproven_timeout_s:
         return verified

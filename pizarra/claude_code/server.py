@@ -92,7 +92,9 @@ def make_server(board: Board) -> MCPServer[Any]:
     @server.tool(annotations=reads)
     def status(task_id: str | None = None) -> dict[str, Any]:
         """Where one task stands, or else the open and recent ones. Nothing moves until the user starts the
-        supervisor (`pizarra run`). Only the user can move a waiting task (`pizarra answer ID TEXT`)."""
+        supervisor (`pizarra run`). Only the user can move a waiting task (`pizarra answer ID TEXT`).
+        `tests`, `review` and `unproven` are the worst of all that merging `branch` would bring: tell the user
+        unless they are passed, approved and 0."""
         with _explained():
             if task_id and is_in_inbox(board, task_id):
                 queued, found = [task_id], []

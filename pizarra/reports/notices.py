@@ -12,11 +12,14 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from agents.workspace.git import paths
 from blackboard.clipping import clip
 from pizarra.flow.state import Ask, Escalate, State, Wait
+from pizarra.tasks.assurance import assurance_of
+from pizarra.tasks.criteria import criteria_of
 from pizarra.tasks.record import TaskRecord
 from pizarra.text import escape
 from schemas.base import Lang
 from schemas.calls import Call
 from schemas.gates import GateResult
+from schemas.outcomes import MAX_NAMES
 from schemas.plan import Plan
 from schemas.replies import Verdict
 from schemas.trail import Fault
@@ -47,6 +50,11 @@ def report(task: TaskRecord, calls: list[Call], commit: str) -> str:
 
 def conclusion(task: TaskRecord, calls: list[Call]) -> str:
     return _about(task, "conclusion.md", calls)
+
+
+def evidence(task: TaskRecord) -> str:
+    """What a report opens with, for the work as it stands."""
+    return _about(task, "evidence.md", [])
 
 
 def halted(task_id: str, fault: Fault) -> str:
@@ -86,6 +94,11 @@ def _about(task: TaskRecord, name: str, calls: list[Call], **values: object) -> 
         state=state,
         plan=task.read(state.planned.plan, Plan) if state.planned else None,
         verdict_of=lambda reviewed: task.read(reviewed.verdict, Verdict),
+        assurance=assurance_of(task),
+        criteria_of=lambda task_id: criteria_of(
+            task if task_id == task.id else TaskRecord.load(task.board, task_id)
+        ),
+        max_names=MAX_NAMES,
         costs=costs,
         unconfirmed=sum(call.state == "unconfirmed" for call in calls),
         on_board="" if default_board else f" --board {shlex.quote(str(task.board.root))}",
@@ -97,7 +110,7 @@ def _render(name: str, lang: Lang, **values: object) -> str:
     def translate(english: str, spanish: str) -> str:
         return spanish if lang == "es" else english
 
-    text = _templates().get_template(f"{name}.j2").render(t=translate, **values)
+    text = _templates().get_template(f"{name}.j2").render(t=translate, lang=lang, **values)
     return re.sub(r"\n+$", "", text) + "\n"
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from pizarra.tasks.assurance import Assurance
 from pizarra.text.escape import one_line
 from schemas.plan import Plan
 
@@ -14,14 +15,24 @@ _TRAILER_OR_DIVIDER = re.compile(r"\s*(\w+-[\w-]+\s*:|(# )?---)")
 _VOUCHES = re.compile(r"\W*(pizarra-(task|trail)|[\w-]+-by|change-id)\s*:", re.IGNORECASE)
 
 
-def commit_message(title: str, plan: Plan, accepted: bool) -> str:
+def commit_message(title: str, plan: Plan, accepted: bool, assurance: Assurance) -> str:
     """The planner's message or, failing that, the task's title and the plan's steps."""
     paragraphs = _paragraphs(plan.commit_message or "")
     if not paragraphs:
         paragraphs = [title, "\n".join(f"- {one_line(step)}" for step in plan.subtasks)]
     if accepted:
         paragraphs.append("Accepted by a person after an escalation, as it was.")
+    if assurance.flaws:
+        paragraphs.append(_warning(assurance))
     return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def _warning(assurance: Assurance) -> str:
+    rows = [f"Before you merge: {', '.join(assurance.remarks())}."]
+    for work in assurance.earlier:
+        if work.flaws:
+            rows.append(f"- It builds on {work.task_id}: {', '.join(work.warnings())}.")
+    return "\n".join(rows)
 
 
 def _paragraphs(written: str) -> list[str]:

@@ -12,6 +12,7 @@ from pizarra.reports import notices
 from pizarra.reports.review import formats
 from pizarra.reports.review.report import assemble
 from pizarra.supervisor.commit_message import commit_message
+from pizarra.tasks.assurance import assurance_of
 from pizarra.tasks.record import TaskRecord
 from schemas.base import Ref
 from schemas.calls import Call
@@ -34,7 +35,9 @@ def fix_commit(task: TaskRecord, accepted: bool) -> Delivering:
         author=name or "Pizarra",
         email=email or "pizarra@localhost",
         date=f"{int(now.timestamp())} {now:%z}",
-        message=commit_message(state.submitted.title, task.read(state.planned.plan, Plan), accepted),
+        message=commit_message(
+            state.submitted.title, task.read(state.planned.plan, Plan), accepted, assurance_of(task)
+        ),
         tested=state.is_tested,
         reviewed=state.is_approved,
         accepted=accepted,

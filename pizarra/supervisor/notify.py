@@ -40,6 +40,9 @@ class Notification(msgspec.Struct, frozen=True, kw_only=True):
     reason: str | None = None
     questions: tuple[str, ...] = ()
     branch: str | None = None
+    tests: str | None = None
+    review: str = "none"
+    unproven: int | None = None
     cost_usd: float = 0
     file: str | None = None
 
@@ -135,7 +138,10 @@ def _about(task: TaskRecord, entry: Entry) -> Notification | None:
     file: Path | None
     if isinstance(step, End):
         file = task.board.outbox / f"{task.id}.md" if step.state == "done" else None
-        words = f"is {step.state}{f', on {branch}' if branch else ''}: {summary.title}"
+        facts = [f"is {step.state}"]
+        if summary.branch:
+            facts += [f"on {summary.branch}", *summary.assurance.remarks()]
+        words = f"{', '.join(facts)}: {summary.title}"
     else:
         file, words = task.board.notice(task.id), f"needs you: {_need(summary)}"
     return Notification(
@@ -147,6 +153,9 @@ def _about(task: TaskRecord, entry: Entry) -> Notification | None:
         reason=summary.reason,
         questions=summary.questions,
         branch=branch,
+        tests=summary.tests,
+        review=summary.review,
+        unproven=summary.unproven,
         cost_usd=summary.cost_usd,
         file=str(file) if file else None,
     )

@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Literal
 
 from pizarra.flow.state import Ask, Follow, Run, Wait
+from pizarra.tasks.assurance import Assurance, Flaw
 from pizarra.tasks.summary import Summary
 from schemas.roles import ROLES
 
@@ -18,6 +19,16 @@ _REASONS = {
     "budget": "Over budget",
     "invalid_output": "No usable reply",
     "environment": "Set-up problem",
+}
+_FLAWS: dict[Flaw, tuple[str, Tone]] = {
+    "failed": ("Done, tests failed", "bad"),
+    "rejected": ("Done, rejected", "bad"),
+    "findings": ("Done, checks fail", "bad"),
+    "unreadable": ("Done, unknown base", "bad"),
+    "untested": ("Done, not tested", "waiting"),
+    "unreviewed": ("Done, not reviewed", "waiting"),
+    "accepted": ("Done, accepted", "waiting"),
+    "incomplete": ("Done in part", "waiting"),
 }
 _STEPS = {job: label for row in ROLES.values() for job, label in row.jobs.items()}
 _STEPS |= {"deliver": "Delivering", "publish": "Delivering"}
@@ -35,13 +46,23 @@ def label(task: Summary) -> str:
             return f"On part {task.parts_ended + 1}"
         name = task.next.works[0].job if isinstance(task.next, Run) else task.step
         return _STEPS.get(name, words(name))
-    return "Delivered" if task.state == "done" and task.branch else words(task.state)
+    if task.state == "done" and task.branch:
+        flaws = task.assurance.flaws
+        return _FLAWS[flaws[0]][0] if flaws else "Delivered"
+    return words(task.state)
 
 
 def tone(task: Summary) -> Tone:
     if task.state == "waiting" or task.state == "running":
         return "bad" if task.reason else task.state
-    return "good" if task.state == "done" else "quiet"
+    return merge_tone(task.assurance) if task.state == "done" else "quiet"
+
+
+def merge_tone(assurance: Assurance) -> Tone:
+    """Green is for work that is tested and approved, so an answer or a review is not green."""
+    if flaws := assurance.flaws:
+        return _FLAWS[flaws[0]][1]
+    return "good" if assurance.works else "quiet"
 
 
 def note(task: Summary) -> str:
@@ -52,8 +73,8 @@ def note(task: Summary) -> str:
         if isinstance(task.next, Wait) and isinstance(task.next.cause, Ask) and task.next.cause.questions:
             return task.next.cause.questions[0].text
         return task.detail or "It waits for your approval"
-    if task.state == "done" and task.branch and not task.parts:
-        return task.branch + ", not tested" * (not task.tested) + ", not reviewed" * (not task.reviewed)
+    if task.state != "running" and task.branch:
+        return ", ".join([task.branch, *task.assurance.remarks()])
     if task.state == "running" and task.corrections:
         return f"Correction {task.corrections}"
     return task.branch or ""

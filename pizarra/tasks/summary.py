@@ -11,6 +11,7 @@ from blackboard.calls import task_calls, total
 from blackboard.index import Index
 from blackboard.trail import Trail
 from pizarra.flow.state import Ask, Conclude, Deliver, Divide, End, Escalate, Follow, Next, Publish, Run, Wait
+from pizarra.tasks.assurance import Assurance, ReviewStatus, TestStatus, assurance_of
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import PizarraError
 from schemas.trail import Asked
@@ -34,6 +35,9 @@ class Summary(Struct, frozen=True, kw_only=True):
     branch: str | None = None
     tested: bool = False
     reviewed: bool = False
+    tests: TestStatus | None = None
+    review: ReviewStatus = "none"
+    unproven: int | None = None
     title: str = ""
     step: str = ""
     detail: str = ""
@@ -41,11 +45,12 @@ class Summary(Struct, frozen=True, kw_only=True):
     updated_at: datetime
     next: Next | None = None
     parts_ended: int = 0
+    assurance: Assurance = Assurance()
     trouble: Literal["halted", "damaged"] | None = None
 
     def printed(self) -> dict[str, object]:
         """As `status --json` has it."""
-        unprinted = ("next", "parts_ended", "trouble")
+        unprinted = ("next", "parts_ended", "assurance", "trouble")
         return {name: to_builtins(value) for name, value in asdict(self).items() if name not in unprinted}
 
 
@@ -87,8 +92,7 @@ def summarise(task: TaskRecord) -> Summary:
     state, step = task.state, task.state.next
     # The trail lists a step's calls when the step ends; until then only their files show them.
     calls = list(task.listed_calls().values()) if step == End("done") else task_calls(task.board, task.id)
-    # A split is as tested and as reviewed as all of its parts.
-    makers = [TaskRecord.load(task.board, part.id).state for part in state.ended if part.commit] or [state]
+    assurance = assurance_of(task)
     last_part = next((f"pizarra/{part.id}" for part in reversed(state.ended) if part.commit), None)
     summary = Summary(
         id=task.id,
@@ -101,8 +105,12 @@ def summarise(task: TaskRecord) -> Summary:
         corrections=state.corrections,
         cost_usd=float(total(calls)),
         branch=state.delivered.branch if state.delivered else last_part,
-        tested=all(maker.is_tested for maker in makers),
-        reviewed=all(m.delivering.reviewed if m.delivering else m.is_approved for m in makers),
+        tested=assurance.tests == "passed",
+        reviewed=assurance.review == "approved",
+        tests=assurance.tests,
+        review=assurance.review,
+        unproven=assurance.unproven,
+        assurance=assurance,
         title=state.submitted.title,
         step=_step_name(step),
         submitted_at=task.trail.entries[0].at,

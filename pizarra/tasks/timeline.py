@@ -2,7 +2,9 @@
 
 from typing import assert_never
 
-from pizarra.tasks.labels import Tone
+from pizarra.tasks.assurance import assurance_of
+from pizarra.tasks.labels import Tone, merge_tone
+from pizarra.tasks.record import TaskRecord
 from pizarra.text.escape import one_line
 from schemas import outcomes, trail
 from schemas.trail import Entry
@@ -11,21 +13,23 @@ _MAX_CHARS = 300
 _TEST_TONES: dict[str, Tone] = {"passed": "good", "failed": "bad", "untested": "quiet"}
 
 
-def line(entry: Entry) -> str:
-    return f"{entry.at.astimezone():%H:%M:%S}  {entry.task_id}  {entry.kind}  {describe(entry)}".rstrip()
+def line(entry: Entry, task: TaskRecord) -> str:
+    return (
+        f"{entry.at.astimezone():%H:%M:%S}  {entry.task_id}  {entry.kind}  {describe(entry, task)}".rstrip()
+    )
 
 
-def describe(entry: Entry) -> str:
+def describe(entry: Entry, task: TaskRecord) -> str:
     part = f"{entry.work.job}, part {entry.work.part}: " if entry.work and entry.work.part else ""
-    text = one_line(part + _told(entry.event)[1])
+    text = one_line(part + _told(entry.event, task)[1])
     return text if len(text) <= _MAX_CHARS else text[: _MAX_CHARS - 1] + "…"
 
 
-def entry_tone(entry: Entry) -> Tone:
-    return _told(entry.event)[0]
+def entry_tone(entry: Entry, task: TaskRecord) -> Tone:
+    return _told(entry.event, task)[0]
 
 
-def _told(event: trail.Event) -> tuple[Tone, str]:
+def _told(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
     match event:
         case trail.Submitted():
             return "quiet", f"{event.title} (by {event.by})"
@@ -45,9 +49,11 @@ def _told(event: trail.Event) -> tuple[Tone, str]:
         case trail.Crashed() | outcomes.Failed():
             return "bad", event.detail
         case trail.Delivered():
-            return "good", f"branch {event.branch}"
+            assurance = assurance_of(task)
+            return merge_tone(assurance), ", ".join([f"branch {event.branch}", *assurance.remarks()])
         case trail.Concluded():
-            return "good", ""
+            assurance = assurance_of(task)
+            return merge_tone(assurance), ", ".join(assurance.remarks())
         case outcomes.Reflected():
             return "quiet", f"{event.action}, {event.category}" if event.category else event.action
         case outcomes.Scoped():

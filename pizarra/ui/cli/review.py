@@ -108,4 +108,4 @@ def _follow(board: Board, task_id: str) -> dict[str, bytes]:
 
 
 def _show_step(task: TaskRecord, entry: Entry) -> None:
-    print(timeline.line(entry), file=sys.stderr)
+    print(timeline.line(entry, task), file=sys.stderr)

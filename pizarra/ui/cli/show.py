@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
         screen.open_console().print(*task_view.tell(task))
         return 0
     for entry in task.trail.entries:
-        print(timeline.line(entry))
+        print(timeline.line(entry, task))
     step = task.state.next
     shown = task.text(step.event.notice) if isinstance(step, Wait) else task.report()
     print(terminal(f"\n{shown or task.request.task}"))

@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
 def _note(task: Summary) -> str:
     if task.state == "waiting":
         return f"{task.reason}: {task.detail[:200]}" if task.reason else f"for {task.waiting_for}"
-    if task.state == "done" and task.branch and not task.parts:
+    if task.state != "running" and task.branch:
         return note(task)
     return task.step or task.branch or task.title
 

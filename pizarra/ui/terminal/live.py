@@ -99,7 +99,7 @@ class LiveTable:
         live.update(self._view(closing))
         if heard:
             cells = min(max(map(len, self._tasks), default=1), _ID_CELLS)
-            self._console.print(Group(*(step_line(task.trail.entries[-1], cells) for task in heard)))
+            self._console.print(Group(*(step_line(task.trail.entries[-1], task, cells) for task in heard)))
         live.refresh()
 
     def _is_ticking(self) -> bool:

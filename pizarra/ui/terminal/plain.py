@@ -14,7 +14,7 @@ def is_terminal() -> bool:
 
 
 def print_step(task: TaskRecord, entry: Entry) -> None:
-    print(timeline.line(entry))
+    print(timeline.line(entry, task))
     if entry.kind in ("asked", "escalated"):
         print(terminal(f"          see {task.board.notice(task.id)}"))
     elif entry.kind in ("delivered", "concluded"):

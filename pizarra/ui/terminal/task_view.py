@@ -19,10 +19,10 @@ from schemas.trail import Entry
 _DIFF_STYLES = {"+": "good", "-": "bad", "@": "running"}
 
 
-def step_line(entry: Entry, id_cells: int) -> Text:
-    words = (timeline.describe(entry), "quiet")
+def step_line(entry: Entry, task: TaskRecord, id_cells: int) -> Text:
+    words = (timeline.describe(entry, task), "quiet")
     return Text.assemble(
-        _stamp(entry), f" {entry.task_id:{id_cells}}  ", words, no_wrap=True, overflow="ellipsis"
+        _stamp(entry, task), f" {entry.task_id:{id_cells}}  ", words, no_wrap=True, overflow="ellipsis"
     )
 
 
@@ -30,7 +30,7 @@ def tell(task: TaskRecord) -> Iterator[RenderableType]:
     yield heading(task)
     steps = Table.grid(Column(no_wrap=True), Column(), padding=(0, 1))
     for entry in task.trail.entries:
-        steps.add_row(_stamp(entry), prose(timeline.describe(entry), "quiet"))
+        steps.add_row(_stamp(entry, task), prose(timeline.describe(entry, task), "quiet"))
     yield from (steps, Rule(style="quiet"))
     if isinstance(task.state.next, Wait):
         yield Report(notices.body(task, task.state.next, commands=True))
@@ -63,8 +63,8 @@ def diff(text: str) -> Text:
     return shown
 
 
-def _stamp(entry: Entry) -> Text:
-    tone = timeline.entry_tone(entry)
+def _stamp(entry: Entry, task: TaskRecord) -> Text:
+    tone = timeline.entry_tone(entry, task)
     return Text.assemble(
         (f"{entry.at.astimezone():%H:%M:%S} ", "quiet"),
         (f"{MARKS[tone]} ", tone),

@@ -101,6 +101,7 @@ def _contents(task: TaskRecord) -> dict[str, object]:
         "plan": task.read(state.planned.plan, Plan) if state.planned else None,
         "rounds": rounds(task),
         "report": task.report(),
+        "evidence": notices.evidence(task) if summary.tests and summary.state != "running" else "",
         "parts": [(part, summary_of(task.board, part.id)) for part in state.children],
         "costs": _by_role(task_calls(task.board, task.id)),
         "merge": f"git -C {shlex.quote(summary.repo)} merge {summary.branch}",

@@ -1,12 +1,13 @@
 import pytest
 
 from pizarra.supervisor.commit_message import commit_message
+from pizarra.tasks.assurance import Assurance
 from schemas.plan import Plan
 from tests.support.script import plan
 
 
 def message(written, accepted=False):
-    return commit_message("The title", Plan(("A step",), commit_message=written), accepted)
+    return commit_message("The title", Plan(("A step",), commit_message=written), accepted, Assurance())
 
 
 def test_the_planner_sees_the_log_and_writes_the_message(world):

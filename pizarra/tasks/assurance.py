@@ -1,0 +1,200 @@
+"""The worst of what merging a task's branch would bring. Every view takes its warnings from here.
+
+A branch holds its task's own commit and those of the tasks that it was built on. Only trails are read, never
+git, so a commit that the user has merged since is still counted.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from pizarra.flow.state import End, Revision, SplitPart, State
+from pizarra.tasks.record import TaskRecord
+from schemas.base import Lang
+from schemas.errors import PizarraError
+from schemas.outcomes import Verified
+
+TestStatus = Literal["passed", "failed", "untested"]
+ReviewStatus = Literal["approved", "rejected", "advisory", "none"]
+Flaw = Literal[
+    "failed", "rejected", "findings", "unreadable", "untested", "unreviewed", "accepted", "incomplete"
+]
+
+# All three are in order, the worst first.
+_TESTS: tuple[TestStatus, ...] = ("failed", "untested", "passed")
+_REVIEWS: tuple[ReviewStatus, ...] = ("rejected", "none", "advisory", "approved")
+_WORDS: dict[Flaw, dict[Lang, str]] = {
+    "failed": {"en": "tests failed", "es": "los tests fallan"},
+    "rejected": {"en": "rejected in review", "es": "rechazado en la revisión"},
+    "findings": {"en": "checks failed", "es": "las comprobaciones fallan"},
+    "unreadable": {"en": "trail unreadable", "es": "historial ilegible"},
+    "untested": {"en": "not tested", "es": "sin probar (not tested)"},
+    "unreviewed": {"en": "not reviewed", "es": "sin revisar"},
+    "accepted": {"en": "accepted as it was", "es": "aceptado tal cual"},
+    "incomplete": {"en": "some parts made no commit", "es": "hay partes sin commit"},
+}
+
+
+@dataclass(frozen=True)
+class CheckedWork:
+    """How one task's own change fared. The defaults are for a task whose trail cannot be read."""
+
+    task_id: str
+    tests: TestStatus = "untested"
+    review: ReviewStatus = "none"
+    flaws: tuple[Flaw, ...] = ("unreadable",)
+    verified: Verified | None = None
+    proof_is_off: bool = False
+
+    @property
+    def is_proven(self) -> bool:
+        proof = self.verified.proof if self.verified else None
+        return proof is not None and not (proof.unproven or proof.untried)
+
+    def warnings(self, lang: Lang = "en") -> list[str]:
+        return [_WORDS[flaw][lang] for flaw in self.flaws]
+
+
+@dataclass(frozen=True)
+class Assurance:
+    """`own` is the task's change or, for a split, its parts'. `earlier` is what that was built on."""
+
+    own: tuple[CheckedWork, ...] = ()
+    earlier: tuple[CheckedWork, ...] = ()
+    incomplete: bool = False
+
+    @property
+    def works(self) -> tuple[CheckedWork, ...]:
+        return self.earlier + self.own
+
+    @property
+    def tests(self) -> TestStatus | None:
+        return min((work.tests for work in self.works), key=_TESTS.index, default=None)
+
+    @property
+    def review(self) -> ReviewStatus:
+        return min((work.review for work in self.works), key=_REVIEWS.index, default="none")
+
+    @property
+    def unproven(self) -> int | None:
+        """Zero only if every hunk was tried."""
+        proofs = [work.verified.proof if work.verified else None for work in self.works]
+        found = sum(len(proof.unproven) for proof in proofs if proof)
+        if found or (self.works and all(work.is_proven for work in self.works)):
+            return found
+        return None
+
+    @property
+    def flaws(self) -> list[Flaw]:
+        """The worst first."""
+        found = {flaw for work in self.works for flaw in work.flaws}
+        if self.incomplete:
+            found.add("incomplete")
+        return [flaw for flaw in _WORDS if flaw in found]
+
+    def warnings(self, lang: Lang = "en", said: Flaw | None = None) -> list[str]:
+        """A few words for each flaw but the one already `said`."""
+        own = {flaw for work in self.own for flaw in work.flaws} | {"incomplete"}
+        inherited = {"en": " (earlier work)", "es": " (trabajo anterior)"}[lang]
+        flaws = [flaw for flaw in self.flaws if flaw != said]
+        return [_WORDS[flaw][lang] + ("" if flaw in own else inherited) for flaw in flaws]
+
+    def remarks(self) -> list[str]:
+        """The warnings, and then how much there is to read."""
+        if not (count := self.unproven):
+            return self.warnings()
+        return [*self.warnings(), "1 unproven hunk" if count == 1 else f"{count} unproven hunks"]
+
+
+def assurance_of(task: TaskRecord) -> Assurance:
+    state = task.state
+    own = tuple(_own(task))
+    earlier = tuple(reversed(list(_earlier(task)))) if own else ()
+    commits = sum(part.commit is not None for part in state.ended)
+    is_over = isinstance(state.next, End) or len(state.ended) == len(state.children)
+    return Assurance(own, earlier, incomplete=is_over and commits < len(state.children))
+
+
+def _own(task: TaskRecord) -> Iterator[CheckedWork]:
+    state = task.state
+    if state.has_work:
+        yield _checked(task)
+    for ended in state.ended:
+        part = _readable(task, ended.id)
+        yield from _own(part) if part else [CheckedWork(ended.id)]
+    # The part in hand, or the one that was cancelled. It may not have begun.
+    for started in state.children[len(state.ended) :][:1]:
+        if part := _readable(task, started.id):
+            yield from _own(part)
+
+
+def _earlier(task: TaskRecord) -> Iterator[CheckedWork]:
+    """The newest first."""
+    seen = {task.id}
+    while maker_id := _maker_of_base(task):
+        maker = None if maker_id in seen else _readable(task, maker_id)
+        if not (maker and _is_built_on(task, maker)):
+            yield CheckedWork(maker_id)
+            return
+        yield _checked(maker)
+        seen.add(maker_id)
+        task = maker
+
+
+def _maker_of_base(task: TaskRecord) -> str | None:
+    """The task whose branch this one starts from."""
+    first, kind = task.state.submitted, task.state.kind
+    if isinstance(kind, Revision):
+        return first.parent
+    if isinstance(kind, SplitPart):
+        split = _readable(task, kind.parent)
+        if split is None:
+            return kind.parent
+        before = next((part.id for part in split.state.ended if part.commit == first.base), None)
+        return before or _maker_of_base(split)
+    try:
+        _, ours, named = (task.request.base or "").partition("pizarra/")
+    except (PizarraError, OSError):
+        return task.id  # It has been seen, so what lies below it counts as unreadable.
+    return named if ours and named in task.board.task_ids() else None
+
+
+def _is_built_on(task: TaskRecord, maker: TaskRecord) -> bool:
+    """A deleted task's id can be used again. But a branch named as a base may have gained commits."""
+    delivered = maker.state.delivered
+    if delivered is None:
+        return False
+    return delivered.commit == task.state.submitted.base or not isinstance(task.state.kind, Revision)
+
+
+def _readable(beside: TaskRecord, task_id: str) -> TaskRecord | None:
+    """Damage to one task is a warning on those built on it, and does not stop them."""
+    try:
+        return TaskRecord.load(beside.board, task_id)
+    except (PizarraError, OSError):
+        return None
+
+
+def _checked(task: TaskRecord) -> CheckedWork:
+    state = task.state
+    verified = state.verified if state.test_result else None
+    tests, review = verified.result if verified else "untested", _review(state)
+    found: dict[Flaw, bool] = {
+        "failed": tests == "failed",
+        "rejected": review == "rejected",
+        "findings": bool(verified and verified.findings),
+        "untested": tests == "untested",
+        "unreviewed": review in ("none", "advisory"),
+        "accepted": bool(state.delivering and state.delivering.accepted),
+    }
+    flaws = tuple(flaw for flaw, applies in found.items() if applies)
+    return CheckedWork(task.id, tests, review, flaws, verified, not state.tests.unproven_timeout_s)
+
+
+def _review(state: State) -> ReviewStatus:
+    if state.delivering.reviewed if state.delivering else state.is_approved:
+        return "approved"
+    verdict = state.reviewed
+    if not (verdict and state.change and verdict.tree == state.change.tree):
+        return "none"
+    return "advisory" if state.models.tests_decide or verdict.approved else "rejected"

@@ -1,0 +1,62 @@
+"""Puts each acceptance criterion beside the tests that failed before the change and pass now.
+
+Which test is about which criterion is the tester's word. That the test turned green is the verifier's.
+"""
+
+import re
+from dataclasses import dataclass
+
+from pizarra.tasks.record import TaskRecord
+from schemas.outcomes import TestsWritten
+from schemas.plan import Plan
+from schemas.replies import Pairing
+
+
+@dataclass(frozen=True)
+class Criteria:
+    """`unpaired` also turned green, and nobody said for which criterion."""
+
+    paired: dict[str, list[str]]
+    unpaired: list[str]
+
+
+def criteria_of(task: TaskRecord) -> Criteria:
+    state = task.state
+    plan = task.read(state.planned.plan, Plan) if state.planned else Plan()
+    verified = state.verified if state.test_result else None
+    green = verified.turned_green if verified and not verified.doubt else ()
+    written = [entry.event for entry in task.trail.entries if isinstance(entry.event, TestsWritten)]
+    return pair(plan.acceptance_criteria, [event.covers for event in written], green)
+
+
+def pair(criteria: tuple[str, ...], rounds: list[tuple[Pairing, ...]], green: tuple[str, ...]) -> Criteria:
+    """`rounds` are the tester's claims, reply by reply. Its last word on a criterion stands."""
+    paired = {}
+    for criterion in criteria:
+        claimed: list[str] = []
+        for claims in rounds:
+            claimed = [c.test for c in claims if _plain(c.criterion) == _plain(criterion)] or claimed
+        paired[criterion] = list(dict.fromkeys(name for claim in claimed for name in _meant(claim, green)))
+    taken = {name for names in paired.values() for name in names}
+    return Criteria(paired, [name for name in green if name not in taken])
+
+
+def _meant(claim: str, green: tuple[str, ...]) -> list[str]:
+    """A claim may leave out the start of a name and its parameters, as long as only one test fits."""
+    if claim in green:
+        return [claim]
+    wanted = _pieces(claim)
+    fitting = [name for name in green if _pieces(_without_parameters(name))[-len(wanted) :] == wanted]
+    return fitting if len(set(map(_without_parameters, fitting))) == 1 else []
+
+
+def _pieces(name: str) -> list[str]:
+    return re.split(r"::|[./]| > ", name.strip().replace(".py::", "::"))
+
+
+def _without_parameters(name: str) -> str:
+    return re.sub(r"(?<=\w)\[.*\]$", "", name)
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.split()).rstrip(".").casefold()
