@@ -27,6 +27,7 @@ class Board:
         self.queues = root / "queues"
         self.work = root / "work"
         self.index = root / "index"
+        self.register = root / "register.txt"
         self.new_repos = root / "repos"
         self.config = root / "config.toml"
         self.memory = root / "memory.md"

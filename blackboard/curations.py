@@ -2,13 +2,14 @@
 
 import secrets
 from datetime import datetime
+from hashlib import sha256
 from pathlib import Path
 
-from blackboard import artifacts, atomic
+from blackboard import artifacts, atomic, register
 from blackboard.board import Board
 from blackboard.calls import CallFiles
 from schemas import codec
-from schemas.base import Ref
+from schemas.base import Message, Ref
 from schemas.calls import Call
 from schemas.curation import Curation, Decision
 
@@ -21,6 +22,11 @@ class CurationFiles(CallFiles):
     def __init__(self, board: Board, curation_id: str) -> None:
         self.id = curation_id
         super().__init__(board, board.root / FOLDER / curation_id)
+
+    def write(self, name: str, message: Message, *, sync: atomic.Sync = True) -> None:
+        # Always synced: the register must not name a file that a power cut can take.
+        super().write(name, message)
+        register.add(self.board, self.path(name), sha256(codec.dumps(message)).hexdigest())
 
     def save(self, curation: Curation) -> None:
         self.write("curation", curation)

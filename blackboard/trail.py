@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
 
-from blackboard import artifacts, atomic
+from blackboard import artifacts, atomic, register
 from blackboard.board import Board
 from schemas import codec
 from schemas.base import Work
@@ -18,6 +18,7 @@ class Trail:
 
     def __init__(self, board: Board, task_id: str) -> None:
         self.task_id = task_id
+        self._board = board
         self.folder = board.tasks / task_id / "trail"
         self._head_path = board.tasks / task_id / "head.json"
         # The head first: it is written last, so a reader never finds it ahead of the entries.
@@ -44,6 +45,7 @@ class Trail:
 
     def update_head(self) -> None:
         if self.head_lags:
+            register.add(self._board, self.path(self.entries[-1]), self.hashes[-1])
             head = Head(len(self.entries), self.hashes[-1])
             atomic.replace(self._head_path, codec.dumps(head))
             self._head = head

@@ -41,6 +41,7 @@ class RepoConfig(Message, frozen=True):
     unproven_timeout_s: Limit | None = None
     fix: str | None = None
     checks: tuple[str, ...] = ()
+    sign: bool = False
 
 
 class Config(Message, frozen=True):

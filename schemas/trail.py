@@ -145,12 +145,13 @@ class Delivering(Tagged, frozen=True, tag="delivering"):
 
 
 class Delivered(Tagged, frozen=True, tag="delivered"):
-    """The branch exists."""
+    """The branch exists. `signed` holds the commit's bytes, if it has a signature."""
 
     branch: str
     commit: GitId
     patch_id: str
     report: Ref
+    signed: Ref | None = None
 
 
 class Concluded(Tagged, frozen=True, tag="concluded"):

@@ -5,18 +5,13 @@ from hashlib import sha1, sha256
 
 from blackboard import artifacts
 from blackboard.board import Board
-from blackboard.index import Index
 from blackboard.trail import Trail
 from pizarra.supervisor.delivery import commit_text
+from pizarra.supervisor.signing import without_signature
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import Damaged, Invalid
 from schemas.trail import Delivered, Delivering
 from schemas.validation import validate
-
-
-def known_ids(board: Board) -> list[str]:
-    """The tasks on the board, and those that the index says should be."""
-    return sorted({*board.task_ids(), *Index(board).ended_ids()})
 
 
 def check_task(board: Board, task_id: str) -> TaskRecord | None:
@@ -34,17 +29,19 @@ def check_task(board: Board, task_id: str) -> TaskRecord | None:
             raise Damaged(f"{path}: {error}") from None
     for ref in dict.fromkeys(ref for entry in trail.entries for ref in artifacts.named_in(entry)):
         artifacts.read(board, ref)
-    _check_commit(trail)
+    _check_commit(board, trail)
     return TaskRecord(board, trail)
 
 
-def _check_commit(trail: Trail) -> None:
+def _check_commit(board: Board, trail: Trail) -> None:
     """The commit's id follows from the `delivering` entry, and so from every entry before it."""
     text = b""
     for entry, digest in zip(trail.entries, trail.hashes, strict=True):
         if isinstance(entry.event, Delivering):
             text = commit_text(trail.task_id, entry.event, digest)
         elif isinstance(entry.event, Delivered):
+            made = artifacts.read(board, entry.event.signed) if entry.event.signed else text
             algorithm = sha1 if len(entry.event.commit) == 40 else sha256
-            if algorithm(b"commit %d\0%b" % (len(text), text)).hexdigest() != entry.event.commit:
+            commit = algorithm(b"commit %d\0%b" % (len(made), made)).hexdigest()
+            if commit != entry.event.commit or without_signature(made) != text:
                 raise Damaged(f"{trail.path(entry)}: the commit it names is not the one that the trail fixes")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from agents.workspace.git import repository
 from agents.workspace.git.command import git, line
+from blackboard import artifacts
 from blackboard.board import Board
 from blackboard.trail import Trail
 from pizarra.audit.check import check_task
@@ -14,13 +15,18 @@ from pizarra.tasks.record import TaskRecord
 from schemas.errors import Damaged, PizarraError
 
 _TRAILERS = re.compile(rf"^\s*{TASK_TRAILER}: ([\w-]+)\n\s*{TRAIL_TRAILER}: ([0-9a-f]{{64}})$", re.MULTILINE)
+_CHANGED = re.compile(rb"^(?:[-+\\]|(?:old|new|deleted)(?: file)? mode ).*", re.MULTILINE)
+_OTHER_CHANGE = "the commit's change is not the one that was delivered"
 
 
 @dataclass(frozen=True)
 class Origin:
+    """`is_copy`: another commit than the delivered one. `fault` says why it cannot stand for that one."""
+
     tasks: list[TaskRecord]
     found_by: str
-    same_change: bool
+    is_copy: bool
+    fault: str | None
 
 
 def trace(board: Board, revision: str, repo: Path | None) -> Origin:
@@ -31,16 +37,43 @@ def trace(board: Board, revision: str, repo: Path | None) -> Origin:
         if _has_parent(folder, commit)
         else b""
     )
+    text = line(git(folder, "cat-file", "commit", commit))
+    tasks = [_vouched(board, task_id, digest) for task_id, digest in _TRAILERS.findall(text)]
+    if not tasks:
+        return _by_patch_id(board, folder, commit, patch)
+    made = [task.state.delivered.commit for task in tasks if task.state.delivered]
+    if commit in made:
+        return Origin(tasks, "trailer", False, None)
+    if not _same_change(folder, patch, _joint_patch(folder, tasks)):
+        return Origin(tasks, "trailer", True, _OTHER_CHANGE)
+    # A squash joins several commits or names its source. Anything else passes itself off as the original.
+    if len(tasks) > 1 or made[0] in text.partition("\n\n")[2]:
+        return Origin(tasks, "trailer", True, None)
+    fault = (
+        f"the commit is not the one that was delivered, {made[0][:12]}: it makes the same change, "
+        "but its message, author, date, parent or signature was rewritten"
+    )
+    return Origin(tasks, "trailer", True, fault)
+
+
+def _by_patch_id(board: Board, folder: Path, commit: str, patch: bytes) -> Origin:
     patch_id = _patch_id(folder, patch)
-    named = _TRAILERS.findall(line(git(folder, "cat-file", "commit", commit)))
-    if tasks := [_vouched(board, task_id, digest) for task_id, digest in named]:
-        return Origin(tasks, "trailer", patch_id == _joint_patch_id(folder, tasks))
     matches = [task.id for task in _delivered(board) if patch_id and _own_patch_id(task) == patch_id]
-    if not matches:
+    tasks = list(filter(None, (check_task(board, task_id) for task_id in matches)))
+    if not tasks:
         raise PizarraError(
             f"no task on this board made {commit[:12]}: it has no trailer and no known patch id"
         )
-    return Origin(list(filter(None, (check_task(board, task_id) for task_id in matches))), "patch id", True)
+    if same := [task for task in tasks if _same_change(folder, patch, _own_patch(task))]:
+        return Origin(same, "patch id", True, None)
+    return Origin(tasks, "patch id", True, _OTHER_CHANGE)
+
+
+def _same_change(folder: Path, patch: bytes, delivered: bytes) -> bool:
+    """A patch id ignores white space, which in Python or a Makefile is meaning."""
+    if not delivered or _patch_id(folder, patch) != _patch_id(folder, delivered):
+        return False
+    return _CHANGED.findall(patch) == _CHANGED.findall(delivered)
 
 
 def _locate(board: Board, revision: str, repo: Path | None) -> tuple[Path, str]:
@@ -72,15 +105,20 @@ def _delivered(board: Board) -> list[TaskRecord]:
     return found
 
 
-def _joint_patch_id(folder: Path, tasks: list[TaskRecord]) -> str:
+def _joint_patch(folder: Path, tasks: list[TaskRecord]) -> bytes:
     """Several tasks in one commit are a chain of parts or revisions; their change runs from end to end."""
     if len(tasks) == 1:
-        return _own_patch_id(tasks[0])
+        return _own_patch(tasks[0])
     ordered = sorted(tasks, key=lambda task: task.trail.entries[0].at)
     first, last = ordered[0].state.submitted.base, ordered[-1].state.delivered
     if not last or not repository.resolve(folder, last.commit):
-        return ""
-    return _patch_id(folder, git(folder, "diff-tree", "-p", "--binary", first, last.commit))
+        return b""
+    return git(folder, "diff-tree", "-p", "--binary", first, last.commit)
+
+
+def _own_patch(task: TaskRecord) -> bytes:
+    state = task.state
+    return artifacts.read(task.board, state.change.diff) if state.delivered and state.change else b""
 
 
 def _own_patch_id(task: TaskRecord) -> str:

@@ -6,16 +6,20 @@ from agents.workspace.git import repository
 from agents.workspace.git.command import line
 from agents.workspace.git.store import Store
 from blackboard import artifacts, atomic
+from blackboard.config import repo_config
 from blackboard.trail import Trail
 from pizarra.flow.state import DiffReview, Publish
 from pizarra.reports import notices
 from pizarra.reports.review import formats
 from pizarra.reports.review.report import assemble
+from pizarra.supervisor import signing
 from pizarra.supervisor.commit_message import commit_message
 from pizarra.tasks.assurance import assurance_of
 from pizarra.tasks.record import TaskRecord
 from schemas.base import Ref
 from schemas.calls import Call
+from schemas.config import Config
+from schemas.errors import Damaged
 from schemas.plan import Plan
 from schemas.trail import Concluded, Delivered, Delivering
 
@@ -27,13 +31,14 @@ def fix_commit(task: TaskRecord, accepted: bool) -> Delivering:
     assert state.change and state.planned
     Trail(task.board, task.id)  # Raises if the trail was damaged since it was read.
     name, email = repository.identity(task.repo)
+    name, email = signing.as_git_writes(task.repo, name or "Pizarra", email or "pizarra@localhost")
     now = datetime.now().astimezone()
     return Delivering(
         base=state.submitted.base,
         tree=state.change.tree,
         branch=f"pizarra/{task.id}",
-        author=name or "Pizarra",
-        email=email or "pizarra@localhost",
+        author=name,
+        email=email,
         date=f"{int(now.timestamp())} {now:%z}",
         message=commit_message(
             state.submitted.title, task.read(state.planned.plan, Plan), accepted, assurance_of(task)
@@ -51,20 +56,41 @@ def commit_text(task_id: str, fixed: Delivering, entry_hash: str) -> bytes:
     return f"{header}\n{fixed.message}\n{trailers}".encode()
 
 
-def publish(task: TaskRecord, order: Publish, calls: list[Call]) -> Delivered:
+def publish(task: TaskRecord, order: Publish, calls: list[Call], config: Config) -> Delivered:
     fixed, state = order.event, task.state
     assert state.change and state.baselined
     patch = artifacts.read(task.board, state.change.diff)
     store = Store(task.board.work, task.repo)
     store.restore(fixed.base, fixed.tree, patch)
     text = commit_text(task.id, fixed, task.trail.hashes[order.seq - 1])
-    commit = line(store.run("hash-object", "-t", "commit", "-w", "--stdin", stdin=text))
-    store.send(commit, fixed.base)
+    commit = _send(store, text, fixed.base)
+    signed = _signed(task, order, text, commit, repo_config(config, task.repo, state.tests.folder).sign)
+    if signed:
+        commit = _send(store, artifacts.read(task.board, signed), fixed.base)
     repository.create_branch(task.repo, fixed.branch, commit)
     atomic.replace(task.board.outbox / f"{task.id}.patch", patch)
     report = _post(task, notices.report(task, calls, commit).encode())
     patch_id = line(store.run("patch-id", "--stable", stdin=patch)).partition(" ")[0]
-    return Delivered(fixed.branch, commit, patch_id, report)
+    return Delivered(fixed.branch, commit, patch_id, report, signed)
+
+
+def _send(store: Store, text: bytes, base: str) -> str:
+    commit = line(store.run("hash-object", "-t", "commit", "-w", "--stdin", stdin=text))
+    store.send(commit, base)
+    return commit
+
+
+def _signed(task: TaskRecord, order: Publish, text: bytes, unsigned: str, wanted: bool) -> Ref | None:
+    """A signature differs each time, so the first is kept. What a kill left outranks the config."""
+    path = task.board.artifacts(task.id) / f"signed-commit-{order.seq:04}.txt"
+    if not path.exists():
+        if not wanted or repository.resolve(task.repo, f"refs/heads/{order.event.branch}") == unsigned:
+            return None
+        atomic.create(path, signing.sign(task.repo, order.event, text, task.board.work / "checkouts"))
+    signed = path.read_bytes()
+    if signing.without_signature(signed) != text:
+        raise Damaged(f"{path}: this is not the commit that the trail fixes; delete it to sign again")
+    return artifacts.reference(task.board, path, signed)
 
 
 def conclude(task: TaskRecord, calls: list[Call]) -> Concluded:

@@ -173,7 +173,7 @@ class OpenTasks:
                 case Deliver():
                     return delivery.fix_commit(task, step.accepted)
                 case Publish():
-                    return delivery.publish(task, step, calls)
+                    return delivery.publish(task, step, calls, self.settings.config)
                 case Conclude():
                     return delivery.conclude(task, calls)
                 case Run() | Wait():

@@ -19,16 +19,14 @@ def git(
     folder: Path, *arguments: str, stdin: bytes = b"", env: dict[str, str] | None = None, ok: int = 0
 ) -> bytes:
     """Git's output. An exit code of 0 or `ok` is success."""
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _USERS_OWN}
-    fixed = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
-    settings = [word for setting in (*_SAFE, _DURABLE) for word in ("-c", setting)]
+    command, env = invocation(folder, *arguments, env=env)
     try:
         # Its own session: a signal to ours must not stop git while it holds a lock in the user's repository.
         done = subprocess.run(
-            ["git", "--no-replace-objects", "-C", str(folder), *settings, *arguments],
+            command,
             input=stdin,
             capture_output=True,
-            env=inherited | fixed | (env or {}),
+            env=env,
             start_new_session=True,
         )
     except FileNotFoundError:
@@ -37,6 +35,15 @@ def git(
         said = done.stderr.decode(errors="replace").strip()[-600:]
         raise GitError(f"git {arguments[0]} failed in {folder}: {said}")
     return done.stdout
+
+
+def invocation(folder: Path, *arguments: str, env: dict[str, str] | None) -> tuple[list[str], dict[str, str]]:
+    """The command line and the whole environment."""
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _USERS_OWN}
+    fixed = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
+    settings = [word for setting in (*_SAFE, _DURABLE) for word in ("-c", setting)]
+    command = ["git", "--no-replace-objects", "-C", str(folder), *settings, *arguments]
+    return command, inherited | fixed | (env or {})
 
 
 def line(output: bytes) -> str:

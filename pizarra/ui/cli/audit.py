@@ -1,4 +1,4 @@
-"""Check trails: their hash chains, their schemas and their artifacts.
+"""Check the record: trails, artifacts, the outbox, delivered branches and curations.
 
 Exits 0 if all is whole, else 1, naming each task's first bad file.
 
@@ -14,7 +14,7 @@ from agents.workspace.git.repository import find_root
 from blackboard.board import Board, open_board
 from blackboard.home import expanded
 from pizarra.audit import bundle, commits
-from pizarra.audit.check import check_task, known_ids
+from pizarra.audit.witnesses import Witnesses
 from pizarra.tasks.record import TaskRecord
 from pizarra.text.escape import one_line
 from pizarra.ui.cli import values
@@ -49,15 +49,26 @@ def run(args: argparse.Namespace) -> int:
 
 def _by_id(board: Board, args: argparse.Namespace) -> tuple[list[TaskRecord], bool]:
     tasks, whole = [], True
-    for task_id in [board.find(args.id)] if args.id else known_ids(board):
+    witnesses = Witnesses(board)
+    ids = witnesses.task_ids()
+    if args.id:
+        ids = [args.id if args.id in ids else board.find(args.id)]
+    for task_id in ids:
         try:
-            task = check_task(board, task_id)
+            task = witnesses.check_task(task_id)
         except (Damaged, OSError) as error:
             log.error("%s", error)
             whole = False
             continue
         if task and task.trail.entries[-1].at.astimezone().date().isoformat() >= (args.since or ""):
             tasks.append(task)
+    if not args.id:
+        for folder in witnesses.curation_folders():
+            try:
+                witnesses.check_curation(folder)
+            except (Damaged, OSError) as error:
+                log.error("%s", error)
+                whole = False
     return tasks, whole
 
 
@@ -66,6 +77,10 @@ def _by_commit(board: Board, args: argparse.Namespace) -> tuple[list[TaskRecord]
     for task in origin.tasks:
         asked = task.state.submitted
         print(one_line(f"{task.id}, found by {origin.found_by}: {asked.title} (asked by {asked.by})"))
-    if not origin.same_change:
-        raise PizarraError("the trail is whole, but the commit's change is not the one that was delivered")
+    if origin.fault:
+        raise PizarraError(f"the trail is whole, but {origin.fault}")
+    if origin.is_copy:
+        print(
+            "This is a copy of the delivered change. Its message, author and parent are not checked."
+        )
     return origin.tasks, True
