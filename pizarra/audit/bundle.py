@@ -51,6 +51,7 @@ def opened(path: Path) -> Iterator[Board]:
             if not inside or name not in files or sha256(files[name]).hexdigest() != digest:
                 raise Damaged(f"{path}: {name} is missing, or was changed")
             atomic.replace(Path(folder, name), files[name], sync=False)
+        atomic.replace(Path(folder, SUMS), files[SUMS], sync=False)  # It tells a bundle from a board.
         yield open_board(folder)
 
 

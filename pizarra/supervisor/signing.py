@@ -36,7 +36,7 @@ def sign(repo: Path, fixed: Delivering, text: bytes, scratch: Path, limit_s: flo
     who = {"NAME": fixed.author, "EMAIL": fixed.email, "DATE": f"@{fixed.date}"}
     env = {f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER") for part, value in who.items()}
     atomic.make_folder(scratch)
-    with tempfile.TemporaryDirectory(prefix="signing-", dir=scratch) as folder:
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
         message, log = Path(folder, "message"), Path(folder, "log")
         message.write_bytes(text.partition(b"\n\n")[2])
         log.touch()

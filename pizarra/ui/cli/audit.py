@@ -80,7 +80,5 @@ def _by_commit(board: Board, args: argparse.Namespace) -> tuple[list[TaskRecord]
     if origin.fault:
         raise PizarraError(f"the trail is whole, but {origin.fault}")
     if origin.is_copy:
-        print(
-            "This is a copy of the delivered change. Its message, author and parent are not checked."
-        )
+        print("This is a copy of the delivered change. Its message, author and parent are not checked.")
     return origin.tasks, True
