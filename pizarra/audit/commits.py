@@ -16,6 +16,7 @@ from schemas.errors import Damaged, PizarraError
 
 _TRAILERS = re.compile(rf"^\s*{TASK_TRAILER}: ([\w-]+)\n\s*{TRAIL_TRAILER}: ([0-9a-f]{{64}})$", re.MULTILINE)
 _CHANGED = re.compile(rb"^(?:[-+\\]|(?:old|new|deleted)(?: file)? mode ).*", re.MULTILINE)
+_RECENT = 50
 _OTHER_CHANGE = "the commit's change is not the one that was delivered"
 
 
@@ -32,11 +33,7 @@ class Origin:
 def trace(board: Board, revision: str, repo: Path | None) -> Origin:
     """With no `repo`, or if the commit is not there, the repositories of the board's tasks are searched."""
     folder, commit = _locate(board, revision, repo)
-    patch = (
-        git(folder, "diff-tree", "-p", "--binary", f"{commit}^", commit)
-        if _has_parent(folder, commit)
-        else b""
-    )
+    patch = _patch(folder, commit)
     text = line(git(folder, "cat-file", "commit", commit))
     tasks = [_vouched(board, task_id, digest) for task_id, digest in _TRAILERS.findall(text)]
     if not tasks:
@@ -44,16 +41,14 @@ def trace(board: Board, revision: str, repo: Path | None) -> Origin:
     made = [task.state.delivered.commit for task in tasks if task.state.delivered]
     if commit in made:
         return Origin(tasks, "trailer", False, None)
-    if not _same_change(folder, patch, _joint_patch(folder, tasks)):
-        return Origin(tasks, "trailer", True, _OTHER_CHANGE)
-    # A squash joins several commits or names its source. Anything else passes itself off as the original.
-    if len(tasks) > 1 or made[0] in text.partition("\n\n")[2]:
-        return Origin(tasks, "trailer", True, None)
-    fault = (
-        f"the commit is not the one that was delivered, {made[0][:12]}: it makes the same change, "
-        "but its message, author, date, parent or signature was rewritten"
-    )
-    return Origin(tasks, "trailer", True, fault)
+    is_same = _same_change(folder, patch, _joint_patch(folder, tasks))
+    return Origin(tasks, "trailer", True, None if is_same else _OTHER_CHANGE)
+
+
+def holds_a_copy(task: TaskRecord, tip: str) -> bool:
+    """Whether one of the last commits up to `tip` makes the task's change, as after a rebase."""
+    recent = line(git(task.repo, "rev-list", "--no-merges", f"--max-count={_RECENT}", tip)).split()
+    return any(_same_change(task.repo, _patch(task.repo, commit), _own_patch(task)) for commit in recent)
 
 
 def _by_patch_id(board: Board, folder: Path, commit: str, patch: bytes) -> Origin:
@@ -129,5 +124,6 @@ def _patch_id(folder: Path, patch: bytes) -> str:
     return line(git(folder, "patch-id", "--stable", stdin=patch)).partition(" ")[0]
 
 
-def _has_parent(folder: Path, commit: str) -> bool:
-    return repository.resolve(folder, f"{commit}^") is not None
+def _patch(folder: Path, commit: str) -> bytes:
+    has_parent = repository.resolve(folder, f"{commit}^") is not None
+    return git(folder, "diff-tree", "-p", "--binary", f"{commit}^", commit) if has_parent else b""

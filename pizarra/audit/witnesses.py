@@ -11,6 +11,7 @@ from blackboard.board import Board
 from blackboard.index import Index
 from pizarra.audit.bundle import SUMS
 from pizarra.audit.check import check_task
+from pizarra.audit.commits import holds_a_copy
 from pizarra.flow.state import End
 from pizarra.tasks.record import TaskRecord
 from schemas.base import Ref
@@ -97,7 +98,7 @@ def _check_outbox(task: TaskRecord) -> None:
 
 
 def _check_branch(task: TaskRecord) -> None:
-    """A branch may be deleted or built upon, but while it exists it holds the delivered commit."""
+    """A branch may be deleted, rebased or built upon, but while it exists it holds the delivered change."""
     delivered = task.state.delivered
     if not delivered:
         return
@@ -105,10 +106,11 @@ def _check_branch(task: TaskRecord) -> None:
     if tip is None or tip == delivered.commit:
         return
     kept = repository.resolve(task.repo, delivered.commit)
-    if not kept or git(task.repo, "rev-list", "-1", kept, f"^{tip}"):
+    holds_it = kept and not git(task.repo, "rev-list", "-1", kept, f"^{tip}")
+    if not holds_it and not holds_a_copy(task, tip):
         raise Damaged(
             f"{task.repo}: the branch {delivered.branch} no longer holds the delivered commit "
-            f"{delivered.commit[:12]}; it was amended, rebased or reset"
+            f"{delivered.commit[:12]}, nor one with the same change; it was amended or reset"
         )
 
 

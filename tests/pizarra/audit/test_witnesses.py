@@ -90,13 +90,13 @@ def clone(done):
     ("old", "new"),
     [("\n\n", "\n\n "), ("Pizarra-T", "  Pizarra-T"), ("author Test", "author Best"), ("BASE", "OTHER")],
 )
-def test_a_commit_altered_outside_its_change_fails(done, clone, old, new):
+def test_a_commit_altered_outside_its_change_is_called_a_copy(done, clone, old, new):
     other = done.git("commit-tree", "-m", "Other", "main^{tree}", repo=clone)
     ids = {"BASE": done.git("rev-parse", "main"), "OTHER": other}
     text = done.git("cat-file", "commit", "pizarra/fix", raw=True).decode()
     (done.folder / "altered").write_text(text.replace(ids.get(old, old), ids.get(new, new)))
     altered = done.git("hash-object", "-w", "-t", "commit", done.folder / "altered", repo=clone)
-    assert "was rewritten" in done.cli("audit", "--commit", altered, cwd=clone, code=1).stderr
+    assert "a copy" in done.cli("audit", "--commit", altered, cwd=clone).stdout
 
 
 @pytest.mark.parametrize("message", [["--no-edit"], ["-m", "No trailers"]])
@@ -113,14 +113,19 @@ def test_a_squash_is_called_a_copy(done, clone):
     assert "a copy" in done.cli("audit", "--commit", "HEAD", cwd=clone).stdout
 
 
-def test_a_branch_may_grow_or_go_but_not_be_amended(world):
+def test_a_branch_may_grow_move_or_go_but_not_change(world):
     world.submit()
     world.run()
     world.git("checkout", "-q", "pizarra/fix")
     world.commit({"more.txt": "more\n"})
     world.cli("audit")
     world.git("reset", "-q", "--hard", "HEAD^")
-    world.git("commit", "-q", "--amend", "-m", "Amended")
+    world.git("checkout", "-q", "main")
+    world.commit({"later.txt": "later\n"})
+    world.git("rebase", "-q", "main", "pizarra/fix")
+    world.cli("audit")
+    (world.repo / "calc.py").write_text((world.repo / "calc.py").read_text().replace("    ", "\t"))
+    world.git("commit", "-qa", "--amend", "--no-edit")
     assert "no longer holds" in world.cli("audit", code=1).stderr
     world.git("checkout", "-q", "main")
     world.git("branch", "-D", "pizarra/fix")
