@@ -45,6 +45,14 @@ class Board:
     def artifacts(self, task_id: str) -> Path:
         return self.tasks / task_id / "artifacts"
 
+    def repo_now(self, recorded: Path) -> Path:
+        """A repository in `repos/` goes with its board, when that is renamed, moved or copied."""
+        own = self.new_repos / recorded.name
+        if recorded.parent.name != self.new_repos.name or not own.is_dir():
+            return recorded
+        was_on_a_board = not recorded.exists() or (recorded.parents[1] / "board.json").exists()
+        return own if was_on_a_board else recorded
+
     def task_ids(self) -> list[str]:
         return sorted(path.name for path in self.tasks.iterdir() if not path.name.startswith("."))
 

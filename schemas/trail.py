@@ -7,6 +7,7 @@ from typing import Literal
 from schemas.base import Count, GitId, Lang, Message, Positive, Reason, Ref, Sha256, Tagged, TaskId, Work
 from schemas.calls import Call
 from schemas.config import ModelPolicy, TestPolicy
+from schemas.hazards import Hazard
 from schemas.inbox import Attachment
 from schemas.outcomes import Outcome
 from schemas.review import Subject
@@ -74,11 +75,14 @@ class Cancelled(FromInbox, frozen=True, tag="cancelled"):
 
 
 class Asked(Tagged, frozen=True, tag="asked"):
-    """The task waits for answers, an order or a plan's approval. `notice` is what the person is shown."""
+    """The task waits for answers, an order or a plan's approval. `notice` is what the person is shown.
+
+    With a `hazard`, it is that which waits for approval."""
 
     waiting_for: Literal["clarification", "split", "approval"]
     questions: tuple[str, ...]
     notice: Ref
+    hazard: Hazard | None = None
 
 
 class Part(Message, frozen=True):
@@ -110,6 +114,7 @@ class Escalated(Tagged, frozen=True, tag="escalated"):
     notice: Ref
     cap: Literal["task", "daily"] | None = None
     needs_usd: Decimal | None = None
+    hazard: Hazard | None = None
 
 
 class Resumed(Tagged, frozen=True, tag="resumed"):

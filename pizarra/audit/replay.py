@@ -64,7 +64,7 @@ def _difference(scratch: Board, store: Store, state: State, entry: Entry) -> str
             return None if due else "the flow does not lead to delivering this tree"
         case _ if entry.work and isinstance(event, _FROM_A_MODEL):
             item = work_item(entry.task_id, state, entry.work, _stored_model(state))
-            item = replace(item, tests=replace(item.tests, fix=None))
+            item = replace(item, repo=str(store.repo), tests=replace(item.tests, fix=None))
             again = perform(Step(scratch, item, lambda: True, _offline))
             if _essence(again) != _essence(event):
                 return f"it gives {_essence(again)}, and the trail has {_essence(event)}"

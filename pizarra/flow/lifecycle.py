@@ -33,6 +33,7 @@ from schemas import outcomes, trail
 from schemas.base import Work
 from schemas.errors import Damaged
 from schemas.gates import Question
+from schemas.hazards import Hazard
 from schemas.roles import ROLE_OF
 from schemas.trail import Entry
 from schemas.work import Guidance
@@ -81,6 +82,9 @@ def _kind(first: trail.Submitted) -> Kind:
 def advance(state: State, entry: Entry) -> State:
     event = format1.decided(entry.event) if state.submitted.flow == 1 else entry.event
     match event:
+        case trail.Asked() if event.hazard:
+            waiting = Wait(entry.seq, event, Ask("approval", hazard=event.hazard))
+            return replace(state, next=waiting, resume=state.next)
         case trail.Asked():
             asked = state.next if isinstance(state.next, Ask) else Ask(event.waiting_for)
             return replace(state, next=Wait(entry.seq, event, asked))
@@ -97,7 +101,7 @@ def advance(state: State, entry: Entry) -> State:
         case trail.Cancelled():
             return replace(state, next=End("cancelled"))
         case trail.Accepted():
-            return replace(state, next=state.resume if isinstance(state.resume, Publish) else Deliver(True))
+            return _accepted(state)
         case trail.Split():
             return replace(state, children=event.parts, next=Follow(event.parts[0]))
         case trail.PartEnded():
@@ -128,10 +132,19 @@ def _step_ended(state: State, work: Work, outcome: outcomes.Outcome, seq: int) -
 def _escalated(state: State, event: trail.Escalated, seq: int) -> State:
     if isinstance(state.next, Escalate):
         return replace(state, next=Wait(seq, event, state.next))
-    # The supervisor stopped the step itself, at a cap or on an error of git's.
-    cause = Escalate(event.reason, "" if event.cap else event.detail, event.cap, event.needs_usd)
+    # The supervisor stopped the step itself, at a cap, at a hazard or on an error of git's.
+    detail = "" if event.cap or event.hazard else event.detail
+    cause = Escalate(event.reason, detail, event.cap, event.needs_usd, event.hazard)
     interrupted = state.resume if isinstance(state.next, Wait) else state.next
     return replace(state, next=Wait(seq, event, cause), resume=interrupted)
+
+
+def _accepted(state: State) -> State:
+    hazard = state.next.cause.hazard if isinstance(state.next, Wait) else None
+    state = replace(state, accepted_despite=hazard)
+    if isinstance(state.resume, Publish) or (hazard and isinstance(state.resume, Deliver)):
+        return replace(state, next=state.resume)
+    return replace(state, next=Deliver(True))
 
 
 def _answered(state: State, answer: trail.Answered, seq: int) -> State:
@@ -141,6 +154,8 @@ def _answered(state: State, answer: trail.Answered, seq: int) -> State:
         return state
     asked = state.next.cause
     state = replace(state, next=state.resume, crashes=())
+    if asked.hazard:
+        return _hazard_answered(state, asked.hazard, answer, seq)
     if isinstance(asked, Escalate):
         # A conversation that the cap cut short goes on from its stored replies, unless more is said.
         if asked.reason == "budget" and not answer.text:
@@ -155,6 +170,16 @@ def _answered(state: State, answer: trail.Answered, seq: int) -> State:
             return replace(state, approved_paths=paths, approved_edits=state.approved_edits + asked.edits)
         state = replace(state, next=run("plan"))
     return _told(state, asked.questions, answer.text, seq)
+
+
+def _hazard_answered(state: State, hazard: Hazard, answer: trail.Answered, seq: int) -> State:
+    """Only a new plan avoids a path. The rest is mended in the repository, which is looked at again."""
+    if answer.approved:
+        return replace(state, approved_hazards=(*state.approved_hazards, hazard))
+    if not hazard.is_about_paths:
+        return state
+    question = Question(f"May the work write {', '.join(hazard.names)} ({hazard.kind} in git)?", ())
+    return _told(replace(state, next=run("plan"), blocker=None), (question,), answer.text, seq)
 
 
 def _told(state: State, questions: tuple[Question, ...], text: str, seq: int) -> State:

@@ -8,6 +8,7 @@ from typing import Literal
 from schemas.base import Reason, Work
 from schemas.config import ModelPolicy, TestPolicy
 from schemas.gates import Question
+from schemas.hazards import Hazard
 from schemas.outcomes import (
     Baselined,
     Change,
@@ -40,8 +41,9 @@ def run(job: Job) -> Run:
 class Ask:
     waiting_for: Literal["clarification", "split", "approval"]
     questions: tuple[Question, ...] = ()
-    # For an approval: the edits that wait for it. With none, it is the plan that waits.
+    # For an approval: the edits or the hazard that wait for it. With neither, it is the plan that waits.
     edits: tuple[GuardedEdit, ...] = ()
+    hazard: Hazard | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Escalate:
     detail: str = ""
     cap: Literal["task", "daily"] | None = None
     needs_usd: Decimal | None = None
+    hazard: Hazard | None = None
 
 
 @dataclass(frozen=True)
@@ -157,6 +160,9 @@ class State:
     # What a person has approved: paths of the plan in hand, and edits by their content.
     approved_paths: tuple[str, ...] = ()
     approved_edits: tuple[GuardedEdit, ...] = ()
+    approved_hazards: tuple[Hazard, ...] = ()
+    # The work was accepted in the face of this. If it still stands, the patch is all that is delivered.
+    accepted_despite: Hazard | None = None
     # The tree that was last sent back, and whether the builder follows the tester.
     sent_back: str | None = None
     builder_follows: bool = True

@@ -40,8 +40,8 @@ def body(task: TaskRecord, wait: Wait, *, commands: bool) -> str:
     return _escalation(task, wait.cause, list(task.listed_calls().values()), commands)
 
 
-def explanation(state: State, step: Escalate, lang: Lang) -> str:
-    return _render("explanation.txt", lang, state=state, step=step).strip()
+def explanation(state: State, step: Ask | Escalate, lang: Lang) -> str:
+    return _render("explanation.txt", lang, state=state, step=step, hazard=step.hazard).strip()
 
 
 def report(task: TaskRecord, calls: list[Call], commit: str) -> str:
@@ -71,12 +71,16 @@ def _needs_you(task: TaskRecord, text: str) -> str:
 
 
 def _question(task: TaskRecord, step: Ask, commands: bool) -> str:
+    if step.hazard:
+        return _about(task, "hazard.md", [], step=step, commands=commands)
     reflected = task.state.reflected
     gate = task.read(reflected.result, GateResult) if reflected and not task.state.baselined else None
     return _about(task, "question.md", [], step=step, gate=gate, commands=commands)
 
 
 def _escalation(task: TaskRecord, step: Escalate, calls: list[Call], commands: bool) -> str:
+    if step.hazard:
+        return _about(task, "hazard.md", calls, step=step, commands=commands)
     why = explanation(task.state, step, task.state.submitted.lang)
     return _about(task, "escalation.md", calls, step=step, why=why, commands=commands)
 

@@ -129,6 +129,7 @@ class Dispatcher:
             now = Reconfigured(settings.models, tests)
             if (now.models, now.tests) != (task.state.models, task.state.tests):
                 self._open.record(task, SUPERVISOR, now)
+            self._open.stop_at_hazard(task)
         step = task.state.next
         for work in step.works if isinstance(step, Run) else ():
             slot = slots.setdefault(work, Slot())
@@ -161,7 +162,8 @@ class Dispatcher:
         day = Budget(open_tasks.settings.daily_budget, open_tasks.ledger.spent_today(), _granted(out))
         match admit(demand, load, budget, day):
             case Go(grant):
-                slot.item = replace(work_item(task.id, task.state, work, model), grant_usd=grant)
+                item = work_item(task.id, task.state, work, model)
+                slot.item = replace(item, repo=str(task.repo), grant_usd=grant)
                 slot.stall = StallClock()
                 self._queue.put(role, slot.item)
                 if model:

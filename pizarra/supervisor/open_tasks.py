@@ -14,13 +14,14 @@ from blackboard.index import Index
 from blackboard.trail import Trail
 from pizarra.flow.state import Ask, Conclude, Deliver, Divide, End, Escalate, Follow, Publish, Run, Wait
 from pizarra.reports import notices
-from pizarra.supervisor import delivery, splits
+from pizarra.supervisor import delivery, hazards, splits
 from pizarra.supervisor.ledger import Ledger
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from schemas import codec
 from schemas.base import Work
 from schemas.errors import PizarraError
+from schemas.hazards import Hazard
 from schemas.trail import Asked, Entry, Escalated, Event, Fault, Submitted
 
 log = logging.getLogger("pizarra")
@@ -86,6 +87,14 @@ class OpenTasks:
         with self.guard(task.id):
             self.withdraw(task.id)
             self.record(task, SUPERVISOR, self._escalated(task, escalation))
+
+    def stop_at_hazard(self, task: TaskRecord) -> None:
+        """Before a step is paid for."""
+        try:
+            if hazard := hazards.find(task):
+                self.record(task, SUPERVISOR, self._stopped_by(task, hazard))
+        except GitError as error:
+            self.escalate(task, Escalate("environment", str(error)))
 
     def show_notice(self, task: TaskRecord) -> None:
         """Puts the question in `needs-you/`, unless it is there: the person may be writing in it."""
@@ -162,14 +171,17 @@ class OpenTasks:
         try:
             match step := task.state.next:
                 case Ask():
-                    notice = task.save("question.md", notices.question(task, step).encode())
-                    return Asked(step.waiting_for, tuple(map(str, step.questions)), notice)
+                    return self._asked(task, step)
                 case Escalate():
                     return self._escalated(task, step)
                 case Divide():
                     return splits.split(task, step)
                 case Follow():
                     return splits.ending(task, step)
+                case Deliver() | Publish() if hazard := hazards.find(task):
+                    if hazard == task.state.accepted_despite:
+                        return delivery.conclude(task, calls)
+                    return self._stopped_by(task, hazard)
                 case Deliver():
                     return delivery.fix_commit(task, step.accepted)
                 case Publish():
@@ -185,12 +197,23 @@ class OpenTasks:
         except GitError as error:
             return self._escalated(task, Escalate("environment", str(error)))
 
+    def _stopped_by(self, task: TaskRecord, hazard: Hazard) -> Asked | Escalated:
+        if not hazard.can_be_approved:
+            return self._escalated(task, Escalate("environment", hazard=hazard))
+        hazards.leave_patch(task)
+        return self._asked(task, Ask("approval", hazard=hazard))
+
+    def _asked(self, task: TaskRecord, step: Ask) -> Asked:
+        notice = task.save("question.md", notices.question(task, step).encode())
+        return Asked(step.waiting_for, tuple(map(str, step.questions)), notice, step.hazard)
+
     def _escalated(self, task: TaskRecord, step: Escalate) -> Escalated:
+        if step.reason == "environment":
+            hazards.leave_patch(task)
         notice = notices.escalation(task, step, self.ledger.calls(task.id))
         detail = step.detail or notices.explanation(task.state, step, "en")
-        return Escalated(
-            step.reason, detail, task.save("escalation.md", notice.encode()), step.cap, step.needs_usd
-        )
+        saved = task.save("escalation.md", notice.encode())
+        return Escalated(step.reason, detail, saved, step.cap, step.needs_usd, step.hazard)
 
     def _close(self, task: TaskRecord) -> None:
         self.ledger.close(task.id, task.trail.entries[-1].at.astimezone().date().isoformat())

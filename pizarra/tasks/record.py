@@ -29,7 +29,7 @@ class TaskRecord:
 
     @property
     def repo(self) -> Path:
-        return Path(self.state.submitted.repo)
+        return self.board.repo_now(Path(self.state.submitted.repo))
 
     @property
     def request(self) -> Task:

@@ -98,7 +98,7 @@ def summarise(task: TaskRecord) -> Summary:
         id=task.id,
         source=state.submitted.source,
         parent=state.submitted.parent,
-        repo=state.submitted.repo,
+        repo=str(task.repo),
         base=state.submitted.base,
         state="running",
         parts=state.parts,

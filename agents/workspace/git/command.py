@@ -8,7 +8,17 @@ from schemas.errors import PizarraError
 
 _SAFE = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=false", "gc.auto=0")
 _DURABLE = "core.fsync=objects,reference"
-_USERS_OWN = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
+# How the names of the user's settings start. Git's other variables point it at one repository or program.
+_USERS_OWN = (
+    *("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_ATTR_NOSYSTEM", "GIT_CEILING_", "GIT_DISCOVERY_"),
+    *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"),
+)
+NO_SETTINGS = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_COUNT": "0",
+    "GIT_CONFIG_PARAMETERS": "",
+}
 
 
 class GitError(PizarraError):
@@ -39,7 +49,7 @@ def git(
 
 def invocation(folder: Path, *arguments: str, env: dict[str, str] | None) -> tuple[list[str], dict[str, str]]:
     """The command line and the whole environment."""
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _USERS_OWN}
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(_USERS_OWN)}
     fixed = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
     settings = [word for setting in (*_SAFE, _DURABLE) for word in ("-c", setting)]
     command = ["git", "--no-replace-objects", "-C", str(folder), *settings, *arguments]

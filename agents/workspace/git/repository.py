@@ -5,8 +5,9 @@ import pwd
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
-from agents.workspace.git.command import GitError, git, line, records
+from agents.workspace.git.command import NO_SETTINGS, GitError, git, line, records
 from schemas.errors import Invalid
 
 
@@ -50,11 +51,10 @@ def create(folder: Path) -> None:
 
 def stand_in(folder: Path, repo: Path) -> None:
     """Makes an export a repository of one commit with `repo`'s last tag: builds read their version there."""
-    private = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-    git(folder, "init", "-q", "--template=", "-b", "main", env=private)
-    _commit_all(folder, private, "-c", "core.fsync=none")
+    git(folder, "init", "-q", "--template=", "-b", "main", env=NO_SETTINGS)
+    _commit_all(folder, NO_SETTINGS, "-c", "core.fsync=none")
     if tag := line(git(repo, "describe", "--tags", "--abbrev=0", "--match=*[0-9]*", ok=128)):
-        git(folder, "update-ref", f"refs/tags/{tag}", "HEAD", env=private)
+        git(folder, "update-ref", f"refs/tags/{tag}", "HEAD", env=NO_SETTINGS)
 
 
 def _commit_all(folder: Path, env: dict[str, str], *options: str) -> None:
@@ -64,14 +64,17 @@ def _commit_all(folder: Path, env: dict[str, str], *options: str) -> None:
     git(folder, "commit", "-q", "--allow-empty", "--no-gpg-sign", "-m", "Start", env=env | who)
 
 
-def identity(folder: Path) -> tuple[str, str]:
-    """The user's git name and e-mail, either of which may be empty."""
-    listing = git(folder, "config", "-z", "--get-regexp", r"^user\.(name|email)$", ok=1)
+def identity(folder: Path, role: Literal["author", "committer"] = "author") -> tuple[str, str]:
+    """The user's git name and e-mail, looked for in git's own order. Either may be empty."""
+    listing = git(folder, "config", "-z", "--get-regexp", rf"^(user|{role})\.(name|email)$", ok=1)
     found = dict(record.partition("\n")[::2] for record in records(listing))
-    name, email = (
-        "".join(c for c in found.get(f"user.{k}", "") if c not in "<>\n") for k in ("name", "email")
-    )
-    return name.strip(), email.strip()
+
+    def given(part: str, otherwise: str = "") -> str:
+        variable = os.environb.get(f"GIT_{role}_{part}".upper().encode(), b"")
+        value = line(variable) or found.get(f"{role}.{part}") or found.get(f"user.{part}") or otherwise
+        return "".join(c for c in value if c not in "<>\n").strip()
+
+    return given("name"), given("email", line(os.environb.get(b"EMAIL", b"")))
 
 
 def person(folder: Path, uid: int) -> str:
@@ -91,10 +94,9 @@ def tracked_files(repo: Path, commit: str) -> list[str]:
 def is_dirty(repo: Path) -> bool:
     # `status` would run the user's clean filters, which are programs, on each file that was touched.
     filters = records(git(repo, "config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok=1))
-    off = {"GIT_CONFIG_COUNT": str(len(filters))}
-    for number, name in enumerate(filters):
-        off |= {f"GIT_CONFIG_KEY_{number}": name, f"GIT_CONFIG_VALUE_{number}": ""}
-    return bool(git(repo, "status", "--porcelain", "--no-renames", "--ignore-submodules=dirty", env=off))
+    off = [f"--config-env={name}=NO_FILTER" for name in filters]
+    status = ("status", "--porcelain", "--no-renames", "--ignore-submodules=dirty")
+    return bool(git(repo, *off, *status, env={"NO_FILTER": ""}))
 
 
 def create_branch(repo: Path, branch: str, commit: str) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from agents.workspace.git.command import GitError, git, line, records
+from agents.workspace.git.command import NO_SETTINGS, GitError, git, line, records
 from agents.workspace.git.text_diff import as_text
 from blackboard import atomic
 from schemas.outcomes import FileChange
@@ -45,7 +45,7 @@ class Store:
 
     def run(self, *arguments: str, stdin: bytes = b"", ok: int = 0, **env: str) -> bytes:
         # None of the user's settings: no filter, signing or diff driver may change what is built.
-        private = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_DIR": str(self._git_dir)}
+        private = NO_SETTINGS | {"GIT_DIR": str(self._git_dir)}
         private |= {"HOME": os.devnull, "XDG_CONFIG_HOME": os.devnull}
         return git(
             Path(env.get("GIT_WORK_TREE", self.folder)), *arguments, stdin=stdin, env=private | env, ok=ok
@@ -151,13 +151,10 @@ class Store:
         return tuple(shown.get(file.path, file) if file.binary else file for file in files)
 
     def send(self, commit: str, base: str) -> None:
-        """Adds `commit` to the user's repository, with the base too if the user has pruned it since."""
+        """Adds `commit` to the user's repository. It never brings back a base that the user has pruned."""
         needed = self.run(
             "rev-list", "--objects", "--no-object-names", f"{commit}^{{tree}}", f"^{base}^{{tree}}"
         )
-        if _missing(git(self.repo, "cat-file", "--batch-check", stdin=f"{base}\n".encode())):
-            needed += f"{base}\n".encode()
-            needed += self.run("rev-list", "--objects", "--no-object-names", f"{base}^{{tree}}")
         pack = self.run("pack-objects", "--stdout", stdin=f"{commit}\n".encode() + needed)
         git(self.repo, "unpack-objects", "-q", stdin=pack)
         try:

@@ -33,7 +33,13 @@ def ask(console: Console, task: TaskRecord, wait: Wait) -> Answer | None:
     if isinstance(cause, Ask) and cause.questions:
         text = decision.joined([_reply(console, question) for question in cause.questions])
         return Answer("answer", task.id, wait.seq, text) if text else None
-    if isinstance(cause, Ask):
+    if cause.hazard and not cause.hazard.is_about_paths:
+        wanted = '"try again" looks at the repository again'
+        if cause.hazard.can_be_approved:
+            wanted += '; "yes" approves'
+        elif task.state.has_work:
+            wanted += '; "accept" ends with the patch'
+    elif isinstance(cause, Ask):
         wanted = (
             'An order, such as "2, 1", or "all together"'
             if cause.waiting_for == "split"

@@ -1,0 +1,84 @@
+"""What the user's ignore rules and attributes say of the paths that a change writes.
+
+Git is asked in the user's checkout, where all of their settings apply. It is asked again with the rules in
+the task's own trees, since the checkout may be on another branch."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from agents.workspace.git import paths
+from agents.workspace.git.command import git, records
+from agents.workspace.git.store import SUBMODULE, SYMLINK, Store
+
+Git = Callable[..., bytes]
+# Stands for the files of a planned folder, whose names are not known yet.
+_ANY_FILE = "any-file"
+
+
+def ignored(store: Store, trees: Sequence[str], names: Sequence[str]) -> list[str]:
+    """Those that git ignores and does not track in the checkout. A merge replaces them without a word."""
+    probes = {name: _before_a_link(store.repo, _probe(name)) for name in names}
+    matched: set[str] = set()
+    for ask in _askers(store, trees, names, ".gitignore"):
+        matched.update(
+            records(ask("check-ignore", "--no-index", "-z", "--stdin", stdin=_listed(probes), ok=1))
+        )
+    found = [name for name in names if f"./{probes[name]}" in matched or _buries(store.repo, name)]
+    return [name for name in found if not _is_tracked(store.repo, name)]
+
+
+def filtered(store: Store, trees: Sequence[str], names: Sequence[str]) -> list[str]:
+    """Those that have a `filter` attribute, whether or not its program is set up on this machine."""
+    probes = {name: _probe(name) for name in names}
+    matched: set[str] = set()
+    for ask in _askers(store, trees, names, ".gitattributes"):
+        rows = records(ask("check-attr", "-z", "--stdin", "filter", stdin=_listed(probes)))
+        values = zip(rows[::3], rows[2::3], strict=True)
+        matched.update(path for path, value in values if value not in ("unspecified", "unset", "set", ""))
+    return [name for name in names if f"./{probes[name]}" in matched]
+
+
+def _askers(store: Store, trees: Sequence[str], names: Sequence[str], rule_file: str) -> Iterator[Git]:
+    yield partial(git, store.repo)
+    folders = {folder for name in names for folder in paths.upwards(name.rpartition("/")[0])}
+    wanted = sorted(str(Path(folder, rule_file)) for folder in folders)
+    versions = {
+        tuple((path, files[path]) for path in wanted if path in files) for files in map(store.files, trees)
+    }
+    for version in filter(None, versions):
+        with tempfile.TemporaryDirectory(prefix="index-", dir=store.folder) as scratch:
+            for path, blob in version:
+                if blob.mode not in (SYMLINK, SUBMODULE):
+                    Path(scratch, path).parent.mkdir(parents=True, exist_ok=True)
+                    Path(scratch, path).write_bytes(store.read(blob))
+            yield partial(store.run, GIT_WORK_TREE=scratch)
+
+
+def _probe(name: str) -> str:
+    return name + _ANY_FILE if name.endswith("/") else name
+
+
+def _listed(probes: dict[str, str]) -> bytes:
+    """With `./`, so that a name that starts with a colon is not read as pathspec magic."""
+    return "".join(f"./{probe}\0" for probe in probes.values()).encode()
+
+
+def _before_a_link(repo: Path, path: str) -> str:
+    """Git answers for nothing behind a link, and it is the link that a merge would replace."""
+    above = reversed(paths.upwards(path)[:-1])
+    return next((part for part in above if (repo / part).is_symlink()), path)
+
+
+def _buries(repo: Path, name: str) -> bool:
+    """Whether a file would take the place of a folder that holds ignored files."""
+    if name.endswith("/") or not (repo / name).is_dir():
+        return False
+    options = ("--others", "--ignored", "--exclude-standard", "--directory")
+    return bool(git(repo, "ls-files", *options, "--", f":(literal){name}"))
+
+
+def _is_tracked(repo: Path, name: str) -> bool:
+    tracked = records(git(repo, "ls-files", "-z", "--", f":(literal){name}"))
+    return bool(tracked) if name.endswith("/") else name in tracked

@@ -1,0 +1,73 @@
+"""Looks at the user's repository before each step and at delivery, since it changes while a task is open."""
+
+from agents.workspace.git import refs, repository, rules
+from agents.workspace.git.command import GitError
+from agents.workspace.git.store import Store
+from blackboard import artifacts, atomic
+from pizarra.flow.state import DiffReview, Publish, State, run
+from pizarra.supervisor.delivery import TASK_TRAILER
+from pizarra.tasks.record import TaskRecord
+from schemas.hazards import Hazard, HazardKind
+
+
+def find(task: TaskRecord) -> Hazard | None:
+    """The first hazard to the task's next step that no person has approved."""
+    if isinstance(task.state.kind, DiffReview):
+        return None
+    branch = f"pizarra/{task.id}"
+    try:
+        taken = refs.in_the_way(task.repo, branch)
+    except GitError as error:
+        return Hazard("repo_gone", (str(error),))
+    if isinstance(task.state.next, Publish) and branch in taken:
+        return None  # A kill came after the branch was made. Publishing checks that it is ours.
+    if taken:
+        return Hazard("branch_taken", taken)
+    return _of_base(task) or _of_paths(task)
+
+
+def leave_patch(task: TaskRecord) -> None:
+    """Puts the work so far where the user can take it, whatever becomes of the repository."""
+    if task.state.change and task.state.has_work:
+        patch = artifacts.read(task.board, task.state.change.diff)
+        atomic.replace(task.board.outbox / f"{task.id}.patch", patch)
+
+
+def _of_base(task: TaskRecord) -> Hazard | None:
+    base = task.state.submitted.base
+    if not repository.resolve(task.repo, base):
+        return Hazard("base_gone", (base,))
+    if _is_approved(task.state, "base_dropped", base) or refs.is_kept(task.repo, base, TASK_TRAILER):
+        return None
+    return Hazard("base_dropped", (base,))
+
+
+def _of_paths(task: TaskRecord) -> Hazard | None:
+    state = task.state
+    if not (state.planned and state.baselined) or state.next in (run("baseline"), run("plan")):
+        return None
+    store = Store(task.board.work, task.repo)
+    trees, names = [store.copy_commit(state.submitted.base)], []
+    if state.next in (run("write_tests"), run("build")):
+        names += state.planned.files_to_modify + state.planned.test_files
+    if state.change:
+        store.rebuild(trees[0], state.change.tree, artifacts.read(task.board, state.change.diff))
+        trees.append(state.change.tree)
+        written = store.files(state.change.tree)
+        names += [file.path for file in state.change.files if file.path in written]
+    names = list(dict.fromkeys(names))
+    if not names:
+        return None
+    return _unapproved(state, "ignored", rules.ignored(store, trees, names)) or _unapproved(
+        state, "filtered", rules.filtered(store, trees, names)
+    )
+
+
+def _unapproved(state: State, kind: HazardKind, names: list[str]) -> Hazard | None:
+    left = tuple(name for name in names if not _is_approved(state, kind, name))
+    return Hazard(kind, left) if left else None
+
+
+def _is_approved(state: State, kind: HazardKind, name: str) -> bool:
+    approved = [one for hazard in state.approved_hazards if hazard.kind == kind for one in hazard.names]
+    return name in approved or name.startswith(tuple(one for one in approved if one.endswith("/")))
