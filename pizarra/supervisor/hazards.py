@@ -47,7 +47,8 @@ def _of_paths(task: TaskRecord) -> Hazard | None:
     if not (state.planned and state.baselined) or state.next in (run("baseline"), run("plan")):
         return None
     store = Store(task.board.work, task.repo)
-    trees, names = [store.copy_commit(state.submitted.base)], []
+    trees = [store.copy_commit(state.submitted.base)]
+    names: list[str] = []
     if state.next in (run("write_tests"), run("build")):
         names += state.planned.files_to_modify + state.planned.test_files
     if state.change:
