@@ -147,6 +147,12 @@ class Delivering(Tagged, frozen=True, tag="delivering"):
     tested: bool
     reviewed: bool
     accepted: bool
+    committer: tuple[str, str] | None = None
+
+    @property
+    def committed_by(self) -> tuple[str, str]:
+        """A name and an e-mail. With no `committer`, they are the author's."""
+        return self.committer or (self.author, self.email)
 
 
 class Delivered(Tagged, frozen=True, tag="delivered"):

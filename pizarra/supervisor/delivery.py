@@ -32,6 +32,7 @@ def fix_commit(task: TaskRecord, accepted: bool) -> Delivering:
     Trail(task.board, task.id)  # Raises if the trail was damaged since it was read.
     name, email = repository.identity(task.repo)
     name, email = signing.as_git_writes(task.repo, name or "Pizarra", email or "pizarra@localhost")
+    committer, address = repository.identity(task.repo, "committer")
     now = datetime.now().astimezone()
     return Delivering(
         base=state.submitted.base,
@@ -46,13 +47,15 @@ def fix_commit(task: TaskRecord, accepted: bool) -> Delivering:
         tested=state.is_tested,
         reviewed=state.is_approved,
         accepted=accepted,
+        committer=signing.as_git_writes(task.repo, committer or name, address or email),
     )
 
 
 def commit_text(task_id: str, fixed: Delivering, entry_hash: str) -> bytes:
     who = f"{fixed.author} <{fixed.email}> {fixed.date}"
+    committer = "{} <{}> {}".format(*fixed.committed_by, fixed.date)
     trailers = f"{TASK_TRAILER}: {task_id}\n{TRAIL_TRAILER}: {entry_hash}\n"
-    header = f"tree {fixed.tree}\nparent {fixed.base}\nauthor {who}\ncommitter {who}\n"
+    header = f"tree {fixed.tree}\nparent {fixed.base}\nauthor {who}\ncommitter {committer}\n"
     return f"{header}\n{fixed.message}\n{trailers}".encode()
 
 

@@ -35,6 +35,7 @@ def sign(repo: Path, fixed: Delivering, text: bytes, scratch: Path, limit_s: flo
     """`text`, the commit that `fixed` describes, with a signature. Its tree and parent must be in `repo`."""
     who = {"NAME": fixed.author, "EMAIL": fixed.email, "DATE": f"@{fixed.date}"}
     env = {f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER") for part, value in who.items()}
+    env["GIT_COMMITTER_NAME"], env["GIT_COMMITTER_EMAIL"] = fixed.committed_by
     atomic.make_folder(scratch)
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         message, log = Path(folder, "message"), Path(folder, "log")

@@ -6,7 +6,11 @@ import shutil
 import subprocess
 
 import pytest
+from starlette.testclient import TestClient
 
+from blackboard.board import open_board
+from pizarra.ui.web.server import application
+from pizarra.ui.web.site import Site
 from tests.support import script
 from tests.support.api import final, use
 from tests.support.script import FIXED, in_turn, plan, writes
@@ -155,6 +159,20 @@ def test_a_branch_in_the_way_is_found_before_anything_is_paid_for(world, name):
     world.cli("answer", "fix", "try again")
     world.run()
     assert world.branches() == ["pizarra/fix"]
+
+
+def test_the_dashboard_offers_the_ways_out(world):
+    world.commit({".gitignore": ".env\n"})
+    world.roles["planner"] = plan(files_to_modify=[".env"])
+    world.git("branch", "pizarra/taken")
+    world.submit("taken")
+    world.submit("ignored")
+    world.run(code=3)
+    site = Site(open_board(world.board), "secret", None)
+    client = TestClient(application(site, 80), base_url="http://localhost")
+    for task_id, parts in (("taken", ("in the way", "Try again")), ("ignored", (".env", "all the same"))):
+        page = client.get(f"/tasks/{task_id}?token=secret").text
+        assert all(part in page for part in parts)
 
 
 def test_a_renamed_board_keeps_its_own_repositories(world):
