@@ -30,6 +30,7 @@ class Board:
         self.register = root / "register.txt"
         self.new_repos = root / "repos"
         self.config = root / "config.toml"
+        self.caps = root / "caps.json"
         self.memory = root / "memory.md"
         self.pause_notice = self.needs_you / "_paused.md"
         self.supervisor_lock = self.queues / "supervisor.lock"

@@ -2,11 +2,12 @@
 
 import tomllib
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from blackboard import atomic
+from blackboard import atomic, caps
 from blackboard.board import Board
 from blackboard.home import expanded
 from blackboard.text import typed_text
@@ -16,17 +17,29 @@ from schemas.errors import Invalid
 
 
 def load_config(board: Board) -> Config:
+    return config_from(board, read_settings(board))
+
+
+def read_settings(board: Board) -> dict[str, Any]:
+    """What the file says, not yet checked."""
     try:
-        config = codec.parse(Config, tomllib.loads(typed_text(board.config.read_bytes())))
+        return tomllib.loads(typed_text(board.config.read_bytes()))
     except FileNotFoundError:
-        return Config()
+        return {}
     except (Invalid, tomllib.TOMLDecodeError) as error:
+        raise Invalid(f"{board.config}: {error}") from None
+
+
+def config_from(board: Board, written: dict[str, Any]) -> Config:
+    try:
+        config = codec.parse(Config, written) if written else Config()
+    except Invalid as error:
         raise Invalid(f"{board.config}: {error}") from None
     if config.broker and not is_url(config.broker, ("redis", "rediss")):
         # The value is not shown, because it may hold a password.
         advice = "write a /, ?, # or @ in the password as %2F, %3F, %23 or %40"
         raise Invalid(f'{board.config}: broker must be like "redis://:PASSWORD@HOST:6379/0"; {advice}')
-    return config
+    return replace(config, **caps.held(board, written))
 
 
 def is_url(url: str, schemes: tuple[str, ...]) -> bool:
@@ -70,4 +83,4 @@ def written_settings(board: Board, repo: Path) -> set[str]:
     """The names in the entry for `repo`, which tell an empty setting from one that was left out."""
     if (key := repo_key(load_config(board), repo)) is None:
         return set()
-    return set(tomllib.loads(typed_text(board.config.read_bytes()))["repos"][key])
+    return set(read_settings(board)["repos"][key])

@@ -1,10 +1,8 @@
 """The inbox: posting a file, taking it once it is whole, and setting aside one that cannot be used."""
 
-import fcntl
 import os
 import re
 import secrets
-import signal
 import stat
 import time
 from contextlib import suppress
@@ -17,19 +15,6 @@ from blackboard.board import Board
 from schemas.errors import Invalid
 
 GRACE_S = 2.0
-_LEFTOVER_ENDS = (
-    "~",
-    ".swp",
-    ".swo",
-    ".swx",
-    ".part",
-    ".partial",
-    ".crdownload",
-    ".download",
-    ".tmp",
-    ".bak",
-)
-_LEFTOVER_NAMES = ("thumbs.db", "desktop.ini", "4913")
 DIFF_SUFFIXES = (".diff", ".patch")
 
 
@@ -52,12 +37,6 @@ class Taken:
         self.path.parent.rmdir()
 
 
-def is_leftover(name: str) -> bool:
-    lower = name.lower()
-    starts = lower.startswith((".", "~$")) or (lower.startswith("#") and lower.endswith("#"))
-    return starts or lower.endswith((*_LEFTOVER_ENDS, ":zone.identifier")) or lower in _LEFTOVER_NAMES
-
-
 def read_whole(path: Path) -> bytes:
     found = path.lstat()
     if not stat.S_ISREG(found.st_mode):
@@ -72,26 +51,6 @@ def read_whole(path: Path) -> bytes:
         return path.read_bytes()
     except PermissionError:
         raise Invalid("the supervisor has no permission to read this file") from None
-
-
-def is_being_written(path: Path, found: os.stat_result) -> bool:
-    if not stat.S_ISREG(found.st_mode):
-        return False
-    try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
-    except PermissionError:
-        return False
-    try:
-        # Linux refuses a read lease while any process has the file open for writing.
-        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
-        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-    except BlockingIOError:
-        return True
-    except (AttributeError, OSError):
-        return 0 <= time.time() - found.st_mtime < GRACE_S
-    finally:
-        os.close(descriptor)
-    return False
 
 
 def take(board: Board, path: Path) -> Taken:

@@ -1,6 +1,10 @@
 """Wakes a loop when a folder changes. File events can be lost, so every wait also has a time limit."""
 
+import os
+import sys
 import threading
+from collections import deque
+from contextlib import suppress
 from pathlib import Path
 
 from watchdog.events import (
@@ -12,14 +16,20 @@ from watchdog.events import (
     FileSystemEventHandler,
 )
 from watchdog.observers import Observer
+from watchdog.observers.api import BaseObserver
+
+from blackboard.saving import Stamp, stamp
 
 _POLL_S = 0.1
 
 
 class Watch(FileSystemEventHandler):
+    """`renamed` holds the latest files that came to their names by a rename."""
+
     def __init__(self, *folders: Path) -> None:
+        self.renamed: deque[Stamp] = deque(maxlen=1000)
         self._changed = threading.Event()
-        self._observer = Observer()
+        self._observer = _observer()
         self._blind = False
         events: list[type[FileSystemEvent]] = [
             FileCreatedEvent,
@@ -36,6 +46,9 @@ class Watch(FileSystemEventHandler):
             self._blind = True  # The system has no watches left; polling still works.
 
     def on_any_event(self, event: FileSystemEvent) -> None:
+        if isinstance(event, FileMovedEvent):
+            with suppress(OSError):
+                self.renamed.append(stamp(os.lstat(event.dest_path)))
         self._changed.set()
 
     def wait(self, seconds: float) -> None:
@@ -44,3 +57,13 @@ class Watch(FileSystemEventHandler):
 
     def close(self) -> None:
         self._observer.stop()
+
+
+def _observer() -> BaseObserver:
+    if sys.platform != "linux":
+        return Observer()
+
+    from watchdog.observers.inotify import InotifyObserver
+
+    # Otherwise a file that is moved in from elsewhere is reported as created.
+    return InotifyObserver(generate_full_events=True)

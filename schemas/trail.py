@@ -27,7 +27,8 @@ class Submitted(FromInbox, frozen=True, tag="submitted"):
     """Who asked for what, and the caps and policy in force. `test` is the task's own command.
 
     `flow` is the version of the rules that read this trail. By its `kind`, a revision has its `parent_plan`,
-    a part of a split has the `whole_request`, and a review has its diff in `review`."""
+    a part of a split has the `whole_request`, and a review has its diff in `review`. `repeats` names a
+    task with the same request that was open when this one came in."""
 
     source: str
     title: str
@@ -49,6 +50,7 @@ class Submitted(FromInbox, frozen=True, tag="submitted"):
     flow: Positive = 1
     kind: KindName | None = None
     attachments: tuple[Attachment, ...] = ()
+    repeats: TaskId | None = None
 
 
 class Answered(FromInbox, frozen=True, tag="answered"):
@@ -115,6 +117,7 @@ class Escalated(Tagged, frozen=True, tag="escalated"):
     cap: Literal["task", "daily"] | None = None
     needs_usd: Decimal | None = None
     hazard: Hazard | None = None
+    daily_budget_usd: Decimal | None = None
 
 
 class Resumed(Tagged, frozen=True, tag="resumed"):

@@ -134,7 +134,7 @@ def _escalated(state: State, event: trail.Escalated, seq: int) -> State:
         return replace(state, next=Wait(seq, event, state.next))
     # The supervisor stopped the step itself, at a cap, at a hazard or on an error of git's.
     detail = "" if event.cap or event.hazard else event.detail
-    cause = Escalate(event.reason, detail, event.cap, event.needs_usd, event.hazard)
+    cause = Escalate(event.reason, detail, event.cap, event.needs_usd, event.hazard, event.daily_budget_usd)
     interrupted = state.resume if isinstance(state.next, Wait) else state.next
     return replace(state, next=Wait(seq, event, cause), resume=interrupted)
 

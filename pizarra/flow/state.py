@@ -53,6 +53,7 @@ class Escalate:
     cap: Literal["task", "daily"] | None = None
     needs_usd: Decimal | None = None
     hazard: Hazard | None = None
+    daily_budget_usd: Decimal | None = None
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,16 @@ import logging
 import os
 import stat
 import time
+from collections.abc import Container
 from hashlib import sha256
 from pathlib import Path, PurePath
 
 from msgspec.structs import replace
 
 from agents.workspace.git import repository
-from blackboard import inbox
+from blackboard import inbox, saving
 from blackboard.trail import Trail
-from pizarra.supervisor.intake import answers, companions
+from pizarra.supervisor.intake import answers, companions, repeats
 from pizarra.supervisor.intake.submission import Arrival, slug, submitted
 from pizarra.supervisor.intake.task_file import InboxFile, read_inbox_file
 from pizarra.supervisor.open_tasks import OpenTasks
@@ -32,14 +33,21 @@ _BOARD_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO, errno.EMFIL
 class Intake:
     """`expecting`: a file is about to be taken. `troubled`: one was rejected, or could not be stored."""
 
-    def __init__(self, open_tasks: OpenTasks, default_repo: Path | None, only: frozenset[str] | None) -> None:
+    def __init__(
+        self,
+        open_tasks: OpenTasks,
+        default_repo: Path | None,
+        only: frozenset[str] | None,
+        renamed: Container[saving.Stamp],
+    ) -> None:
         self.expecting = self.troubled = False
         self._open = open_tasks
         self._board = open_tasks.board
         self._default_repo = default_repo
         self._only = only
+        self._renamed = renamed
         self._backlog: list[Path] = []
-        self._seen: dict[Path, tuple[tuple[int, int], float]] = {}
+        self._seen: dict[Path, tuple[saving.Stamp, float]] = {}
         self._retry_at: float | None = 0.0
         self._fault = ""
 
@@ -70,7 +78,7 @@ class Intake:
         self._board.inbox.mkdir(exist_ok=True)
         found = []
         for entry in os.scandir(self._board.inbox):
-            if self._is_mine(entry.name.partition(".")[0]) and not inbox.is_leftover(entry.name):
+            if self._is_mine(entry.name.partition(".")[0]) and not saving.is_leftover(entry.name):
                 try:
                     found.append((entry.stat(follow_symlinks=False).st_mtime_ns, Path(entry.path)))
                 except FileNotFoundError:
@@ -98,7 +106,7 @@ class Intake:
 
     def _is_ready(self, path: Path) -> bool:
         found = path.lstat()
-        stamp = (found.st_mtime_ns, found.st_size)
+        stamp = saving.stamp(found)
         if path not in self._seen or self._seen[path][0] != stamp:
             self._seen[path] = (stamp, time.monotonic())
         fresh = time.monotonic() - self._seen[path][1] < inbox.GRACE_S
@@ -108,7 +116,7 @@ class Intake:
             self.expecting |= is_diff and fresh
             if fresh or not is_diff:
                 return False
-        if inbox.is_being_written(path, found):
+        if self._is_unfinished(path):
             self.expecting |= fresh
             return False
         try:
@@ -118,10 +126,20 @@ class Intake:
         except Exception:
             self.expecting |= fresh  # Its writer may open it again to finish.
             return not fresh
-        if companions.are_coming(self._board, message, fresh):
+        if companions.are_coming(self._board, message, fresh, self._is_unfinished):
             self.expecting |= fresh
             return False
         return True
+
+    def _is_unfinished(self, path: Path) -> bool:
+        if saving.is_open_for_writing(path):
+            return True
+        # JSON is whole once it parses; text may always go on.
+        if path.suffix.lower() == ".json":
+            return False
+        found = path.lstat()
+        # The file's times miss a rename that came in the same tick of the clock as the last write.
+        return saving.is_settling(found) and saving.stamp(found) not in self._renamed
 
     def _use(self, taken: inbox.Taken) -> None:
         beside: list[Path] = []
@@ -160,7 +178,11 @@ class Intake:
             if parent and parent.state.planned:
                 first = replace(first, parent=parent.id, parent_plan=parent.state.planned.plan)
                 first = replace(first, kind="revision", lang=parent.state.submitted.lang)
-            self._open.open(task_id, first)
+            twin = repeats.open_twin(task, first, self._open.tasks.values())
+            self._open.open(task_id, replace(first, repeats=twin))
+            if twin:
+                advice = f"both are paid for, unless you run `pizarra cancel {task_id}`"
+                log.warning("%s is the same request as %s, which is still open; %s", task_id, twin, advice)
 
     def _new_id(self, given: str | None, words: str, arrival: Arrival) -> str | None:
         """None if this very file is a task already. Ids follow from the ticket, so a restart agrees."""
@@ -184,7 +206,7 @@ class Intake:
             return
         open_tasks.show_notice(task)  # If the answer is refused, the question is back where it was.
         text = f"{answer.text}\n{answers.written_in(task, answer, parsed.body)}".strip()
-        answer = replace(answer, text=text)
+        answer = answers.as_meant(task, replace(answer, text=text))
         by = answer.by or repository.person(
             task.repo if task.repo.is_dir() else self._board.root, arrival.owner
         )

@@ -175,7 +175,8 @@ class Dispatcher:
                     task, SUPERVISOR, Failed("budget", f"the {cap} budget cannot cover it"), work
                 )
             case OverCap(cap):
-                open_tasks.escalate(task, Escalate("budget", cap=cap, needs_usd=slot.needs))
+                stop = Escalate("budget", cap=cap, needs_usd=slot.needs, daily_budget_usd=day.cap)
+                open_tasks.escalate(task, stop)
 
     def _has_suspect(self, role: str) -> bool:
         """Whether a step of this role that has crashed is out, or is due to go."""

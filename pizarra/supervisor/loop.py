@@ -76,7 +76,7 @@ def supervise(board: Board, settings: Settings, options: Options) -> int:
         return _loop(
             open_tasks,
             dispatcher,
-            Intake(open_tasks, options.default_repo, options.only),
+            Intake(open_tasks, options.default_repo, options.only, watch.renamed),
             watch,
             children,
             options,

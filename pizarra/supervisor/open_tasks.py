@@ -15,6 +15,7 @@ from blackboard.trail import Trail
 from pizarra.flow.state import Ask, Conclude, Deliver, Divide, End, Escalate, Follow, Publish, Run, Wait
 from pizarra.reports import notices
 from pizarra.supervisor import delivery, hazards, splits
+from pizarra.supervisor.intake.filled_notice import is_for_entry
 from pizarra.supervisor.ledger import Ledger
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
@@ -101,7 +102,7 @@ class OpenTasks:
         path, waiting = self.board.notice(task.id), task.state.next
         if not isinstance(waiting, Wait):
             path.unlink(missing_ok=True)
-        elif not path.exists() or f"seq: {waiting.seq}".encode() not in path.read_bytes().splitlines():
+        elif not path.exists() or not is_for_entry(path.read_bytes(), waiting.seq):
             atomic.replace(path, artifacts.read(self.board, waiting.event.notice), sync=False)
 
     @contextmanager
@@ -213,7 +214,9 @@ class OpenTasks:
         notice = notices.escalation(task, step, self.ledger.calls(task.id))
         detail = step.detail or notices.explanation(task.state, step, "en")
         saved = task.save("escalation.md", notice.encode())
-        return Escalated(step.reason, detail, saved, step.cap, step.needs_usd, step.hazard)
+        return Escalated(
+            step.reason, detail, saved, step.cap, step.needs_usd, step.hazard, step.daily_budget_usd
+        )
 
     def _close(self, task: TaskRecord) -> None:
         self.ledger.close(task.id, task.trail.entries[-1].at.astimezone().date().isoformat())

@@ -45,6 +45,7 @@ def to_start(task: TaskRecord, settings: Settings) -> tuple[str, Submitted] | No
         flow=FLOW,
         kind="part",
         parent=task.id,
+        repeats=None,
         whole_request=state.submitted.request,
     )
 

@@ -1,15 +1,18 @@
 """The config as it stands. A running supervisor follows edits to it."""
 
 import logging
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
 from agents.model.access import model_policy
 from agents.model.providers import PROVIDERS, Provider
+from blackboard import caps, saving
 from blackboard.board import Board
-from blackboard.config import load_config, repo_config
+from blackboard.config import config_from, read_settings, repo_config
 from schemas.config import Backend, Config, TestPolicy
 from schemas.errors import PizarraError
 
@@ -23,7 +26,8 @@ class Settings:
         self._board = board
         self._backend = backend
         self._stamp = self._read_stamp()
-        self._load()
+        self._caps_kept = False
+        self._load(read_settings(board))
 
     @property
     def provider(self) -> Provider:
@@ -33,32 +37,51 @@ class Settings:
     def daily_budget(self) -> Decimal:
         return dollars(self.config.daily_budget_usd)
 
-    def refresh(self) -> bool:
-        """True if the config changed. A broken edit is reported, and the last good config stays."""
-        if (stamp := self._read_stamp()) == self._stamp:
-            return False
-        self._stamp = stamp
+    @property
+    def held_caps(self) -> str:
+        """Says which caps are in force without being in the file. Empty if there are none."""
+        if not self._held:
+            return ""
+        values = ", ".join(f"{name} = {value:g}" for name, value in self._held.items())
+        return f"config.toml no longer sets {values}, which still holds; write a higher value to raise a cap"
+
+    def refresh(self) -> None:
+        """Follows an edit. Only the supervisor calls it, because it also records the caps in force."""
+        stamp = self._read_stamp()
+        if stamp != self._stamp and not saving.is_open_for_writing(self._board.config):
+            self._stamp = stamp
+            self._reload()
+        if not self._caps_kept:
+            with suppress(PizarraError, OSError):  # As on a full disk; the next round tries again.
+                caps.keep(self._board, self.config)
+                self._caps_kept = True
+                if self.held_caps:
+                    log.warning("%s", self.held_caps)
+
+    def _reload(self) -> None:
         # The agents were started for one backend; another takes a restart.
         self._backend = self.config.backend
         try:
-            self._load()
+            if written := read_settings(self._board):
+                self._load(written)
+                self._caps_kept = False
+            else:
+                log.warning("%s is empty or gone; the previous settings stay in force", self._board.config)
         except (PizarraError, OSError) as error:
             log.error("%s; the previous settings stay in force", error)
-            return False
-        return True
 
-    def _load(self) -> None:
-        config = load_config(self._board)
+    def _load(self, written: dict[str, Any]) -> None:
+        config = config_from(self._board, written)
         config = replace(config, backend=self._backend or config.backend)
         self.models = model_policy(config)
         self.config = config
+        self._held = caps.held(self._board, written)
 
-    def _read_stamp(self) -> tuple[int, int] | None:
+    def _read_stamp(self) -> saving.Stamp | None:
         try:
-            found = self._board.config.stat()
+            return saving.stamp(self._board.config.stat())
         except OSError:
             return None
-        return found.st_mtime_ns, found.st_size
 
 
 def test_policy(config: Config, repo: Path, command: str | None, folder: str = "") -> TestPolicy:

@@ -31,6 +31,8 @@ def entry_tone(entry: Entry, task: TaskRecord) -> Tone:
 
 def _told(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
     match event:
+        case trail.Submitted() if event.repeats:
+            return "waiting", f"{event.title} (by {event.by}); the same request as {event.repeats}"
         case trail.Submitted():
             return "quiet", f"{event.title} (by {event.by})"
         case trail.Answered():

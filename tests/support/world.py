@@ -87,6 +87,8 @@ class World:
 
     def drop(self, name, content):
         (self.folder / "dropping").write_bytes(content.encode() if isinstance(content, str) else content)
+        # Its times would hide a rename in the same tick as the write from a supervisor that starts later.
+        os.utime(self.folder / "dropping", ns=((self.folder / "dropping").stat().st_mtime_ns - 1,) * 2)
         (self.folder / "dropping").rename(self.board / "inbox" / name)
 
     def submit(self, task_id="fix", task=script.REQUEST, **fields):

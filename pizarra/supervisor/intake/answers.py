@@ -1,10 +1,14 @@
 """Checks a person's answer against where the task stands, and turns it into an entry."""
 
-from difflib import SequenceMatcher
+import re
+
+from msgspec.structs import replace
 
 from agents.gates.order import agrees, parse_order
+from agents.gates.prose import plain
 from blackboard.text import typed_text
 from pizarra.flow.state import Ask, End, Follow, Publish, Wait
+from pizarra.supervisor.intake.filled_notice import added_to
 from pizarra.supervisor.intake.submission import Arrival
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import dollars
@@ -12,6 +16,36 @@ from pizarra.text.escape import one_line
 from schemas.errors import Invalid
 from schemas.inbox import Answer
 from schemas.trail import Accepted, Answered, Asked, Cancelled, Escalated
+
+_CANCEL = "cancel|cancell?ed|abort|cancela(r|l[ao])?|cancelad[ao]|aborta(r)?"
+_STOP = "stop|deten(l[ao]|er|erl[ao])?"
+_ACCEPT = "accept(ed)?|acepta(r|l[ao])?|acepto|aceptad[ao]"
+_COURTESY = (
+    "please|just|pizarra|it|this|the|task|work|as|is|thanks|por|favor|la|esta|esto|tarea|tal|cual|gracias"
+)
+
+
+def as_meant(task: TaskRecord, answer: Answer) -> Answer:
+    """An answer that only names a command is that command, and not guidance for a model."""
+    step = task.state.next
+    if answer.command != "answer" or not isinstance(step, Wait) or answer.seq != step.seq:
+        return answer
+    text = re.sub(rf"(?<=\s){re.escape(task.id)}(\s+--board\s.*)?`?$", "", answer.text)
+    said = " ".join(word for word in plain(text).split() if not re.fullmatch(_COURTESY, word))
+    questions = " ".join(step.event.questions) if isinstance(step.event, Asked) else ""
+    # "Should the button save or cancel?" is answered by one of its words.
+    if "?" in text or re.search(rf"\b({_CANCEL}|{_STOP})\b", plain(questions)):
+        return answer
+    if re.fullmatch(f"(no )?({_CANCEL}|{_STOP})", said) and not re.match(r"no\s", text.lower()):
+        return replace(answer, command="cancel")
+    if re.fullmatch(_ACCEPT, said) and isinstance(step.event, Escalated):
+        return replace(answer, command="accept")
+    if re.match(rf"({_CANCEL})( it)?([,;:!\n]|\.\s| [-\u2013\u2014] )", text.lower()):
+        raise Invalid(
+            f'the answer opens with "cancel" and then goes on. To stop {task.id}, answer only "cancel"; '
+            "to guide it, begin with other words"
+        )
+    return answer
 
 
 def check(task: TaskRecord, answer: Answer) -> Wait | None:
@@ -74,11 +108,7 @@ def written_in(task: TaskRecord, answer: Answer, body: str) -> str:
     entries = task.trail.entries
     asked = entries[answer.seq - 1].event if answer.seq and answer.seq <= len(entries) else None
     shown = typed_text(task.text(asked.notice).encode()) if isinstance(asked, Asked | Escalated) else ""
-    was, now = ([row.rstrip() for row in text.splitlines()] for text in (shown, body))
-    changes = SequenceMatcher(None, was, now, autojunk=False).get_opcodes()
-    return "\n".join(
-        row for kind, _, _, start, end in changes if kind != "equal" for row in now[start:end]
-    ).strip()
+    return added_to(shown, body)
 
 
 def _order(task: TaskRecord, asked: Wait, text: str) -> tuple[int, ...] | None:

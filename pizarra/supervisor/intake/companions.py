@@ -2,11 +2,11 @@
 
 import os
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from blackboard import inbox
+from blackboard import inbox, saving
 from blackboard.board import Board
 from blackboard.home import expanded
 from pizarra.supervisor.intake.task_file import read_inbox_file
@@ -23,13 +23,15 @@ def named_by(board: Board, message: Task | Answer) -> set[Path]:
     return {path for path in places if path.parent == board.inbox and path.name != ".."}
 
 
-def are_coming(board: Board, message: Task | Answer, fresh: bool) -> bool:
+def are_coming(
+    board: Board, message: Task | Answer, fresh: bool, is_unfinished: Callable[[Path], bool]
+) -> bool:
     """`cp task.md shot.png inbox/` brings the task first, so a fresh task waits for what is not there yet."""
     for path in named_by(board, message):
         if not os.path.lexists(path):
             if fresh:
                 return True
-        elif inbox.is_being_written(path, path.lstat()):
+        elif is_unfinished(path):
             return True
     return False
 
@@ -47,7 +49,7 @@ def left_by(board: Board, message: Task | Answer) -> list[Path]:
     }
     if not present:
         return []
-    others = (path for path in board.inbox.iterdir() if not inbox.is_leftover(path.name))
+    others = (path for path in board.inbox.iterdir() if not saving.is_leftover(path.name))
     return sorted(path for path in present - claimed(board, others) if path.is_file())
 
 

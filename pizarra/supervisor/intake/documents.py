@@ -15,7 +15,10 @@ MAX_DEPTH = 50
 _MAX_ALIASES = 10
 SEVERAL = "the file holds several tasks; give each a file of its own"
 _TITLE = r"(?P<title>[^\n]*\n\s*?)??"
-_BLOCK = r"^---[ \t]*\n(?P<block>.*?)^(?:---|\.\.\.)[ \t]*$"
+_BLOCK = r"^-{3,}[^\S\n]*\n(?P<block>.*?)^(?:-{3,}|\.\.\.)[^\S\n]*$"
+_CURLY_QUOTES = "^[\u201c\u2018]([^\u201c\u201d]*)[\u201d\u2019]$"
+# In these, `#`, `!` and `&` are part of what the person says, and not YAML's marks.
+_FREE_TEXT = ("task", "text", "acceptance", "prev_assistant_preview", "test")
 
 
 def field_name(key: str) -> str:
@@ -23,6 +26,8 @@ def field_name(key: str) -> str:
 
 
 def json_fields(text: str) -> dict[str, Any]:
+    if fenced := re.fullmatch(r"(\s*)```\w*[ \t]*(\n.*)\n```\s*", text, re.DOTALL):
+        text = fenced[1] + fenced[2]  # As it is copied from a chat.
     _check_json_depth(text)
     try:
         value = json.loads(text, object_pairs_hook=_once_each, strict=False)
@@ -45,6 +50,7 @@ def json_fields(text: str) -> dict[str, Any]:
 
 def front_matter(text: str, known: Collection[str]) -> tuple[dict[str, Any], str]:
     """The fields and the text after them. Markdown that merely opens with a rule has no fields."""
+    blank_rows = text[: len(text) - len(text.lstrip())].count("\n")
     text = text.strip()
     found = re.match(_TITLE + _BLOCK, text, re.MULTILINE | re.DOTALL)
     if not found or not _names_fields(found["block"], known, titled=bool(found["title"])):
@@ -53,7 +59,7 @@ def front_matter(text: str, known: Collection[str]) -> tuple[dict[str, Any], str
     unfenced = re.sub(r"(?ms)^```.*?^```", "", body)
     if any(_is_another_task(block, known) for block in re.split(r"(?m)^---[ \t]*\n", unfenced)[1:]):
         raise Invalid(SEVERAL)
-    first_line = text[: found.start("block")].count("\n")
+    first_line = blank_rows + text[: found.start("block")].count("\n")
     # Taken out as text, because people leave `title: [BUG] …` unquoted. Its rows stay, for the line numbers.
     ours = TEMPLATE_FIELD.sub(lambda field: "\n" * field[0].count("\n"), found["block"])
     fields = _yaml_fields(ours, first_line) if re.search(r"(?m)^[ \t]*[^#\s]", ours) else {}
@@ -96,7 +102,10 @@ def _yaml_fields(block: str, first_line: int) -> dict[str, Any]:
         node = yaml.compose(block, yaml.BaseLoader)
         if not isinstance(node, yaml.MappingNode):
             raise Invalid("the front matter must be lines like `repo: ~/shop`, with a space after the colon")
-        return _once_each((str(key.value), _plain(value)) for key, value in node.value)
+        return _once_each(
+            (str(key.value), _plain(value, block if field_name(str(key.value)) in _FREE_TEXT else None))
+            for key, value in node.value
+        )
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         place = f"line {first_line + mark.line + 1}, column {mark.column + 1}: " if mark else ""
@@ -106,14 +115,29 @@ def _yaml_fields(block: str, first_line: int) -> dict[str, Any]:
         raise Invalid(f"the front matter is not valid YAML: {error}") from None
 
 
-def _plain(node: yaml.Node, in_list: bool = False) -> Any:
+def _plain(node: yaml.Node, source: str | None, in_list: bool = False) -> Any:
+    """With a `source`, an unquoted value is read from it as it was typed."""
     if isinstance(node, yaml.ScalarNode):
-        return None if not node.style and node.value in ("", "~", "null") else node.value
+        if node.style:
+            return node.value
+        text = _as_typed(node, source) if source else node.value
+        return None if text in ("", "~", "null") else re.sub(_CURLY_QUOTES, r"\1", text)
     if isinstance(node, yaml.SequenceNode):
-        return [] if in_list else [_plain(item, in_list=True) for item in node.value]
+        return [] if in_list else [_plain(item, source, in_list=True) for item in node.value]
     # In a list, `- total: 0 when empty` is a sentence with a colon.
-    texts = [part.value for pair in node.value for part in pair if isinstance(part, yaml.ScalarNode)]
-    return ": ".join(texts) if in_list and len(texts) == 2 == 2 * len(node.value) else {}
+    texts = [part for pair in node.value for part in pair if isinstance(part, yaml.ScalarNode)]
+    if in_list and len(texts) == 2 == 2 * len(node.value):
+        return f"{texts[0].value}: {_plain(texts[1], source) or texts[1].value}"
+    return {}
+
+
+def _as_typed(node: yaml.ScalarNode, source: str) -> str:
+    text = source[node.start_mark.index : node.end_mark.index]
+    rest = source[node.end_mark.index :].partition("\n")[0]
+    # With nothing before it, `# a hint` is a comment all the same; `#2` is not.
+    if re.match(r"\s*#" if text else r"\s*#\S", rest):
+        text += rest
+    return "\n".join(re.sub(r"\s*\n\s*", " ", part) for part in re.split(r"\n\s*\n\s*", text.strip()))
 
 
 def _check_yaml_size(block: str) -> None:

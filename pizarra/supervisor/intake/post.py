@@ -65,6 +65,7 @@ def post_answer(board: Board, answer: Answer) -> str:
         task_id, folder = task.id, task.repo if task.repo.is_dir() else board.root
         asked = task.state.next.seq if isinstance(task.state.next, Wait) else None
         answer = replace(answer, task_id=task_id, seq=answer.seq or asked, text=answer.text.strip())
+        answer = answers.as_meant(task, answer)
         answers.check(task, answer)
     if answer.command == "revise":
         task_id = _new_id(board, answer.text)

@@ -9,7 +9,8 @@ from typing import Any
 from agents.review.diff import read_diff
 from blackboard.inbox import DIFF_SUFFIXES
 from blackboard.text import typed_text
-from pizarra.supervisor.intake.documents import front_matter, json_fields
+from pizarra.supervisor.intake.documents import field_name, front_matter, json_fields
+from pizarra.supervisor.intake.strays import SURE_FIELDS, refuse_stray_fields
 from schemas import codec
 from schemas.errors import Invalid
 from schemas.inbox import Answer, Task
@@ -37,7 +38,7 @@ def read_inbox_file(name: str, raw: bytes) -> InboxFile:
     # `fix-v1.2` has no extension, only a dot.
     if suffix not in (*_TEXT_SUFFIXES, ".json") and re.fullmatch(r"\.[a-z][a-z0-9]{0,4}", suffix):
         raise Invalid(f"a task file ends in .md, .txt or .json, or has no extension; not {suffix}")
-    fields, body = (json_fields(text), "") if suffix == ".json" else front_matter(text, _FIELDS)
+    fields, body = (json_fields(text), "") if suffix == ".json" else _text_fields(name, text)
     fields = {
         key: _value(key, value) for key, value in fields.items() if value is not None or key not in _FIELDS
     }
@@ -53,6 +54,31 @@ def read_inbox_file(name: str, raw: bytes) -> InboxFile:
     return InboxFile(task)
 
 
+def _text_fields(name: str, text: str) -> tuple[dict[str, Any], str]:
+    """Editors add `.txt` to any name, so the content decides what a text file is."""
+    inner = PurePath(PurePath(name).stem).suffix.lower()
+    if text.startswith("{\\rtf"):
+        raise Invalid("this is rich text (RTF); save it as plain text")
+    if inner in DIFF_SUFFIXES and re.search(r"(?m)^@@ -\d", text):
+        raise Invalid(f"this is a diff; to have it reviewed, give it a name that ends in {inner}")
+    if _is_json(inner, text):
+        return json_fields(text), ""
+    fields, body = front_matter(text, _FIELDS)
+    if body == text.strip():
+        refuse_stray_fields(text, _FIELDS)
+    return fields, body
+
+
+def _is_json(inner_suffix: str, text: str) -> bool:
+    """Broken JSON counts too, so that it is refused. A request may open with an example of other JSON."""
+    opens = bool(re.match(r"\s*(```\w*\s*|//.*\n\s*)?(\[\s*)?\{", text))
+    keys = {field_name(key) for key in re.findall(r"""[{,]\s*["'“]?([\w -]{1,30})["'”]?\s*:""", text)}
+    has_fields = not keys.isdisjoint(("task", "tasks", "review", *SURE_FIELDS))
+    if inner_suffix == ".json":
+        return opens or has_fields
+    return opens and has_fields
+
+
 def read_amount(text: str) -> float:
     """Dollars, with a decimal point or a decimal comma."""
     found = re.fullmatch(r"(?:\$|usd)?\s*([0-9]{0,7})(?:([.,])([0-9]+))?\s*(?:\$|usd)?", text.strip().lower())
@@ -64,6 +90,10 @@ def read_amount(text: str) -> float:
 
 
 def _value(key: str, value: Any) -> Any:
+    if key in ("files", "allow") and isinstance(value, str | list):
+        items = [value] if isinstance(value, str) else value
+        if all(isinstance(item, str) for item in items):
+            return [glob for item in items for glob in _globs(key, _clean(item))]
     if isinstance(value, list):
         return [_clean(item) if isinstance(item, str) else item for item in value]
     if isinstance(value, float) and value != value:
@@ -80,11 +110,26 @@ def _value(key: str, value: Any) -> Any:
             return _TRUTHS.get(text.lower(), text)
         case "command":
             return text.lower()
-        case "files" | "allow" | "acceptance" | "attachments":
+        case "acceptance" | "attachments":
             return [text] if text else []
         case "id" | "repo" | "base" | "review" | "by":
             return text or None
     return text
+
+
+def _globs(key: str, text: str) -> list[str]:
+    """One value may list several. As a single glob it would match nothing, which shows only after a plan."""
+    if re.search(r"\{[^{},]*(?<!\\),[^{}]*\}", text):
+        raise Invalid(f'{key}: "{text[:80]}" has braces, which globs do not expand; list each path')
+    globs = []
+    for piece in re.split(r"(?<!\\)[,;]|\n", re.sub(r"(?<=\w)\\(?=[\w*])", "/", text)):
+        words = [word.strip("`") for word in piece.split() if word not in ("and", "y", "-")]
+        # A name may have spaces in it, so they divide only what are plainly paths.
+        if all(re.search(r"\.\w+$|\*|/$", word) for word in words):
+            globs += words
+        else:
+            globs.append(piece.strip().strip("`"))
+    return globs
 
 
 def _clean(text: str) -> str:

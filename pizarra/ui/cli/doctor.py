@@ -10,6 +10,8 @@ import shutil
 from collections.abc import Callable
 from contextlib import suppress
 
+from agents.model import prices
+from agents.model.access import model_access
 from agents.model.local.fetch import check_extra
 from agents.workspace.git import repository
 from agents.workspace.git.command import git, line
@@ -22,13 +24,15 @@ from blackboard.lock import is_supervised
 from blackboard.queues import BEAT_S
 from blackboard.transport import open_queue
 from pizarra.supervisor.loop import check_credentials
-from pizarra.tasks.settings import Settings
+from pizarra.tasks.settings import Settings, dollars
 from pizarra.text.escape import terminal
 from schemas.errors import PizarraError
 from schemas.roles import AGENTS
 
 _OLDEST_GIT = (2, 36)
 _LEAST_FREE_BYTES = 100_000_000
+# About what a role's instructions and tools come to, with a short request.
+_LEAST_PROMPT_TOKENS = 5000
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,6 +46,7 @@ def run(args: argparse.Namespace) -> int:
         "git": _git,
         "config": _config,
         "models": _models,
+        "budgets": _budgets,
         "sandbox": lambda board: isolation.describe(load_config(board).sandbox),
         "supervisor": lambda board: "running" if is_supervised(board) else "not running",
     }
@@ -84,6 +89,25 @@ def _models(board: Board) -> str:
     if settings.provider.embedded:
         check_extra()
     return f"{settings.config.backend}: {', '.join(dict.fromkeys(settings.models.roles.values()))}"
+
+
+def _budgets(board: Board) -> str:
+    settings = Settings(board)
+    config = settings.config
+    needs = {
+        role: prices.worst_case(model.price, _LEAST_PROMPT_TOKENS, model.max_tokens)
+        for role in settings.models.roles
+        if (model := model_access(config, role, ""))
+    }
+    role = max(needs, key=needs.__getitem__)
+    budgets = {"task_budget_usd": config.task_budget_usd, "daily_budget_usd": config.daily_budget_usd}
+    if low := [f"{name} = {cap:g}" for name, cap in budgets.items() if dollars(cap) < needs[role]]:
+        raise PizarraError(
+            f"no call of the {role} fits under {' or '.join(low)}: each needs at least ${needs[role]:.2f} of "
+            "room. Raise the cap in config.toml, or choose a cheaper model"
+        )
+    amounts = f"${config.task_budget_usd:.2f} a task, ${config.daily_budget_usd:.2f} a day"
+    return f"{amounts}; {settings.held_caps}" if settings.held_caps else amounts
 
 
 def _broker(board: Board) -> str:

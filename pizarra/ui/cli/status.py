@@ -7,8 +7,9 @@ import argparse
 import json
 
 from blackboard.board import Board, open_board
-from blackboard.inbox import find_unread, is_leftover
+from blackboard.inbox import find_unread
 from blackboard.lock import is_supervised
+from blackboard.saving import is_leftover
 from pizarra.tasks.labels import STATES, note
 from pizarra.tasks.summary import Summary, load_summary, summaries, unread_summary
 from pizarra.text.escape import one_line, terminal

@@ -12,7 +12,7 @@ from starlette.responses import Response
 
 from blackboard.board import Board
 from blackboard.config import load_config
-from blackboard.inbox import is_leftover
+from blackboard.saving import is_leftover
 from pizarra.tasks.cost import daily
 from pizarra.tasks.listing import list_tasks, newest_first, summary_of
 from pizarra.tasks.summary import Summary
