@@ -16,12 +16,13 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NoReturn
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from celery import Celery, signals
 
 from blackboard import atomic, heartbeat
 from blackboard.board import Board
+from blackboard.home import expanded
 from blackboard.queues import BEAT_S, FileQueue, Handler, Pulse
 from schemas import codec
 from schemas.errors import PizarraError
@@ -45,6 +46,8 @@ class CeleryQueue(FileQueue):
         self._url = url
         self._slots = threading.Semaphore(slots)
         self.app = _application(url)
+        if _is_unverified(url):
+            log.warning("the broker is reached %s", protection(url))
         self._unsent: queue.SimpleQueue[Path] = queue.SimpleQueue()
         self._sender: threading.Thread | None = None
 
@@ -148,7 +151,11 @@ class CeleryQueue(FileQueue):
         address, said = urlsplit(self._url), str(error)
         for secret in {address.password or "", unquote(address.password or "")} - {""}:
             said = said.replace(secret, "[password]")
-        return f"the broker at {address.netloc.rpartition('@')[2]} does not answer ({said})"
+        broker = f"the broker at {address.netloc.rpartition('@')[2]}"
+        if "CERTIFICATE_VERIFY_FAILED" in said:
+            advice = "for a private CA, end the URL with ?ssl_ca_certs=/path/to/ca.pem"
+            return f"{broker} does not show a certificate that can be trusted ({said}); {advice}"
+        return f"{broker} does not answer ({said})"
 
 
 def _application(url: str) -> Any:
@@ -160,7 +167,7 @@ def _application(url: str) -> Any:
         logging.getLogger(name).propagate = False
         logging.getLogger(name).addHandler(logging.NullHandler())
     warnings.filterwarnings("ignore", module="celery|kombu")
-    app = Celery("pizarra", broker=url, set_as_current=False, fixups=[])
+    app = Celery("pizarra", broker=_verifying(url), set_as_current=False, fixups=[])
     app.conf.update(
         task_serializer="json",
         accept_content=["json"],
@@ -178,6 +185,37 @@ def _application(url: str) -> Any:
         },
     )
     return app
+
+
+def _verifying(url: str) -> str:
+    """Kombu checks no certificate unless the URL asks for it, nor if it does not know the word there."""
+    address = urlsplit(url)
+    if address.scheme != "rediss":
+        return url
+    options = dict(parse_qsl(address.query))
+    options["ssl_cert_reqs"] = "none" if _is_unverified(url) else "required"
+    for name in options.keys() & {"ssl_ca_certs", "ssl_certfile", "ssl_keyfile"}:
+        if not (path := expanded(options[name])).is_file():
+            raise PizarraError(f"broker: {name} names {path}, which is not a file")
+        options[name] = str(path)
+    return address._replace(query=urlencode(options)).geturl()
+
+
+def _is_unverified(url: str) -> bool:
+    asked = dict(parse_qsl(urlsplit(url).query)).get("ssl_cert_reqs", "")
+    return asked.lower() in ("none", "cert_none")
+
+
+def protection(url: str) -> str:
+    """How the connection is guarded, for `doctor`."""
+    address = urlsplit(url)
+    if address.scheme != "rediss":
+        return "without TLS"
+    if _is_unverified(url):
+        return "over TLS, but its certificate is NOT checked, because the URL says ssl_cert_reqs=none"
+    if dict(parse_qsl(address.query)).get("ssl_check_hostname", "").lower() == "false":
+        return "over TLS, but the name in its certificate is NOT checked, as the URL asks"
+    return "over TLS, with a verified certificate"
 
 
 def _leave_logging_alone(**details: object) -> None:

@@ -111,8 +111,12 @@ def _budgets(board: Board) -> str:
 
 
 def _broker(board: Board) -> str:
-    open_queue(board, load_config(board)).check()
-    return "answers"
+    config = load_config(board)
+    open_queue(board, config).check()
+
+    from blackboard.broker import protection  # Late: it needs the celery extra.
+
+    return f"answers {protection(config.broker)}"
 
 
 def _mount(board: Board) -> str:
