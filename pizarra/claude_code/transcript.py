@@ -13,6 +13,15 @@ _MACHINE = re.compile(
     r"|\[Request interrupted|/[\w:-]+(?:\s|$))"
 )
 _REMINDER = re.compile(r"<(system-reminder|ide_\w+)>.*?(?:</\1>|\Z)", re.DOTALL)
+_REJECTION = re.compile(
+    r"(?:The user doesn.t want to (?:proceed with this tool use|take this action)"
+    r"|Permission for this tool use was denied)"
+    r"[^\n]*?(?:the user said|reason for the rejection):(?s:(.*))"
+)
+# Claude Code's own words, after the person's or in their place.
+_ADDED_TO_A_REASON = re.compile(
+    r"(?:\n\s*Note: The user.s next message|\A\s*The user wants to clarify these questions).*", re.DOTALL
+)
 
 
 class Line(NamedTuple):
@@ -80,10 +89,20 @@ def read_line(raw: bytes | str) -> Line | None:
 
 def _typed(content: object, at: str) -> Line:
     blocks = content if isinstance(content, list) else []
-    if any(isinstance(block, dict) and block.get("type") == "tool_result" for block in blocks):
-        return Line()
+    results = [block for block in blocks if isinstance(block, dict) and block.get("type") == "tool_result"]
+    if results:
+        reasons = dict.fromkeys(filter(None, map(_reason_for_rejecting, results)))
+        return Line("user", "\n".join(reasons), None, at) if reasons else Line()
     text = _REMINDER.sub("", _text(content)).strip()
     return Line() if is_machine_text(text) else Line("user", text, None, at)
+
+
+def _reason_for_rejecting(result: dict[str, object]) -> str:
+    """What the person typed on refusing a tool. Output that only quotes such a refusal does not count."""
+    found = _REJECTION.match(_text(result.get("content")))
+    if not found or result.get("is_error") is False:
+        return ""
+    return _ADDED_TO_A_REASON.sub("", _REMINDER.sub("", found[1])).strip()
 
 
 def _text(content: object) -> str:
