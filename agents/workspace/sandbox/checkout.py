@@ -76,11 +76,11 @@ class Sandbox:
         seen_at = isolation.HISTORY if self.isolates else objects
         history.attach(self.store, self.base, tree, folder / "checkout", folder / "index", seen_at)
         if prepared:
-            lent = dependencies.submodules(repo, files)
-            lent |= environment.copy_outputs(folder / "checkout", prepared)
+            lent = environment.copy_outputs(folder / "checkout", prepared)
         else:
             lent = dependencies.borrowed(repo, files, self.policy.folder)
             dependencies.copy_version_files(repo, files, folder / "checkout")
+        lent |= dependencies.copy_submodules(repo, files, folder)
         home = self.store.folder / "home" if prepared else None
         return isolation.Place(
             folder,

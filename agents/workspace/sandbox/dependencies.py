@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from agents.workspace.git import paths
+from agents.workspace.git.command import git
 from agents.workspace.git.store import SUBMODULE, Blob
 
 _INSTALLED = (".venv", "venv", "node_modules")
@@ -25,6 +26,27 @@ def borrowed(repo: Path, files: Mapping[str, Blob], folder: str = "") -> dict[st
 
 def submodules(repo: Path, files: Mapping[str, Blob]) -> dict[str, Path]:
     return {p: repo / p for p, blob in files.items() if blob.mode == SUBMODULE and (repo / p).is_dir()}
+
+
+def copy_submodules(repo: Path, files: Mapping[str, Blob], folder: Path) -> dict[str, Path]:
+    """Copies to lend, of tracked files only: a submodule's folder may also hold the user's `.env`."""
+    copies = {name: folder / "submodules" / name for name in submodules(repo, files)}
+    for name, copy in copies.items():
+        _copy_tracked(repo / name, copy)
+    return copies
+
+
+def _copy_tracked(source: Path, target: Path) -> None:
+    target.mkdir(parents=True, exist_ok=True)
+    if not (source / ".git").exists():
+        return  # It is not checked out.
+    for name in set(map(os.fsdecode, git(source, "ls-files", "-z").split(b"\0")[:-1])):
+        path = source / name
+        if path.is_symlink() or path.is_file():
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(path, target / name, follow_symlinks=False)
+        elif path.is_dir():
+            _copy_tracked(path, target / name)
 
 
 def contents(lent: Mapping[str, Path]) -> list[str]:

@@ -79,7 +79,7 @@ def _build(
     store.export(tree, folder / "checkout", folder / "index")
     repository.stand_in(folder / "checkout", store.repo)
     (home := store.folder / "home").mkdir(exist_ok=True)
-    submodules = dependencies.submodules(store.repo, store.files(tree))
+    submodules = dependencies.copy_submodules(store.repo, store.files(tree), folder)
     place = isolation.Place(
         folder, store.repo, board, submodules, home, network=True, installs=True, project=policy.folder
     )
