@@ -9,6 +9,7 @@ from agents.workspace.git.command import git, records
 from blackboard import history
 from blackboard.board import Board
 from blackboard.memory import keeps_together, read_memory
+from pizarra.text.tokens import without_tokens
 from schemas.errors import PizarraError
 from schemas.gates import GateResult
 
@@ -32,7 +33,7 @@ def record(board: Board, source: str, text: str, result: GateResult) -> None:
         db,
         user=user,
         source=source,
-        text=text,
+        text=without_tokens(text),
         action=result.action,
         score=result.score,
         smells=result.smells,

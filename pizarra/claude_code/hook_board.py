@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from blackboard import history
+from pizarra.text.tokens import without_tokens
 
 LOCK_WAIT_S = 0.5
 _KNOWN_MARKER = b'{"format": 1}\n'
@@ -54,7 +55,7 @@ def record(
         except sqlite3.Error as error:
             raise OSError(f"{db}: {error}; this prompt is not recorded") from None
         history.record_evaluation(
-            db, user=user, source="hook", text=text, action=action, score=score, smells=smells
+            db, user=user, source="hook", text=without_tokens(text), action=action, score=score, smells=smells
         )
 
 

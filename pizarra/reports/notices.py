@@ -16,6 +16,7 @@ from pizarra.tasks.assurance import assurance_of
 from pizarra.tasks.criteria import criteria_of
 from pizarra.tasks.record import TaskRecord
 from pizarra.text import escape
+from pizarra.text.tokens import without_tokens
 from schemas.base import Lang
 from schemas.calls import Call
 from schemas.gates import GateResult
@@ -115,7 +116,7 @@ def _render(name: str, lang: Lang, **values: object) -> str:
         return spanish if lang == "es" else english
 
     text = _templates().get_template(f"{name}.j2").render(t=translate, lang=lang, **values)
-    return re.sub(r"\n+$", "", text) + "\n"
+    return re.sub(r"\n+$", "", without_tokens(text)) + "\n"
 
 
 @cache

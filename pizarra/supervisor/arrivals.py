@@ -14,11 +14,12 @@ from msgspec.structs import replace
 from agents.workspace.git import repository
 from blackboard import inbox, saving
 from blackboard.trail import Trail
-from pizarra.supervisor.intake import answers, companions, repeats
+from pizarra.supervisor.intake import answers, companions, pasted_keys, repeats
 from pizarra.supervisor.intake.submission import Arrival, slug, submitted
 from pizarra.supervisor.intake.task_file import InboxFile, read_inbox_file
 from pizarra.supervisor.open_tasks import OpenTasks
 from pizarra.tasks.record import TaskRecord
+from pizarra.text.tokens import without_tokens
 from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Answer, Task
 from schemas.trail import Cancelled, FromInbox
@@ -159,6 +160,7 @@ class Intake:
             cause = (
                 str(error) if isinstance(error, PizarraError | OSError) else f"a defect in Pizarra: {error!r}"
             )
+            cause = without_tokens(cause)
             for path in beside:
                 why = f"inbox/{path.name}: it is attached to {taken.name}, which was rejected"
                 inbox.reject(self._board, inbox.take(self._board, path), why)
@@ -171,6 +173,7 @@ class Intake:
             taken.release()
 
     def _submit(self, task: Task, arrival: Arrival, parent: TaskRecord | None = None) -> None:
+        task = pasted_keys.out_of(task)
         if task_id := self._new_id(
             task.id, PurePath(arrival.name).stem if parent is None else task.task, arrival
         ):
@@ -206,7 +209,7 @@ class Intake:
             return
         open_tasks.show_notice(task)  # If the answer is refused, the question is back where it was.
         text = f"{answer.text}\n{answers.written_in(task, answer, parsed.body)}".strip()
-        answer = answers.as_meant(task, replace(answer, text=text))
+        answer = answers.as_meant(task, pasted_keys.out_of(replace(answer, text=text)))
         by = answer.by or repository.person(
             task.repo if task.repo.is_dir() else self._board.root, arrival.owner
         )

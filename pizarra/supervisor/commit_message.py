@@ -5,6 +5,7 @@ import unicodedata
 
 from pizarra.tasks.assurance import Assurance
 from pizarra.text.escape import one_line
+from pizarra.text.tokens import without_tokens
 from schemas.plan import Plan
 
 MAX_SUBJECT_CHARS, MAX_BODY_CHARS = 100, 2000
@@ -24,7 +25,7 @@ def commit_message(title: str, plan: Plan, accepted: bool, assurance: Assurance)
         paragraphs.append("Accepted by a person after an escalation, as it was.")
     if assurance.flaws:
         paragraphs.append(_warning(assurance))
-    return "\n\n".join(filter(None, paragraphs)) + "\n"
+    return without_tokens("\n\n".join(filter(None, paragraphs))) + "\n"
 
 
 def _warning(assurance: Assurance) -> str:

@@ -100,7 +100,8 @@ def conclude(task: TaskRecord, calls: list[Call]) -> Concluded:
     kind = task.state.kind
     if not isinstance(kind, DiffReview):
         return Concluded(_post(task, notices.conclusion(task, calls).encode()))
-    written = formats.written(assemble(task, kind.subject), task.state.submitted.lang)
+    diff = artifacts.read(task.board, kind.subject.diff)
+    written = formats.written(assemble(task, kind.subject), task.state.submitted.lang, diff)
     # The Markdown last: whoever waits for it finds the others there.
     exports = tuple(_post(task, written[suffix], suffix) for suffix in ("json", "sarif"))
     return Concluded(_post(task, written["md"]), exports)

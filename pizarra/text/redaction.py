@@ -1,11 +1,9 @@
 """Takes secrets out of text. It errs towards taking too much: memory is sent to a model on every task."""
 
-import os
 import re
-from functools import cache
 from itertools import pairwise
 
-MARK = "[secret]"
+from pizarra.text.tokens import MARK, environment_secrets, hide, is_name, tokens_in
 
 _NAME = (
     r"pass(?:word|wd|phrase)|pwd|secret[oa]?|token|(?:api|access|private|signing)[ _-]?key|credentials?"
@@ -34,12 +32,15 @@ _NAMED = re.compile(rf"(?<![a-z])(?:{_NAME}|key)(?![a-z])", re.IGNORECASE)
 _NAMED_REACH = 50
 _WORD = re.compile(r"[^\s\"'`,;()]+")
 _LONG = re.compile(r"[A-Za-z0-9+/_=-]{20,}")
-_SECRET_VARIABLE = re.compile(r"(?:^|_)(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS|CREDENTIALS)(?:_|$)")
+_ASSIGNED = re.compile(
+    rf"""((?:{_NAME}|_key|_pass)\w{{0,30}})["'\]]{{0,2}}\ *(?::\ *\w+\ *=|:=|=>|[:=])\ *
+    (?:[bru]?(["'`])([^"'`\n]{{6,200}})\2|([^\s"'`;,()\[\]]{{6,200}})(?=[\s;]|$))""",
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 def redact(text: str) -> str:
-    for value in _environment_secrets():
-        text = text.replace(value, MARK)
+    text = hide(text, {*environment_secrets().values(), *tokens_in(text)})
     text = _SHAPES.sub(MARK, text)
     text = _LABELLED.sub(lambda found: found[found.lastindex or 0] + MARK, text)
     text = _LONG.sub(lambda found: MARK if _looks_random(found[0]) else found[0], text)
@@ -55,6 +56,21 @@ def has_secret(text: str) -> bool:
     return MARK in redact(text)
 
 
+def assigned_secrets(code: str) -> set[str]:
+    """The literal values that `code` gives to names such as `password`, or puts in a URL's login."""
+    logins = re.findall(r"(\w{1,20}://[^\s:/@]{0,80}):(\w[^\s/]{5,200})@", code)
+    found = {word for start, word in logins if word not in start and not _NAMED.fullmatch(word)}
+    for label, _, quoted, bare in _ASSIGNED.findall(code):
+        value = quoted or bare
+        if value[0] in "$<{%" or value.lower() in label.lower():
+            continue
+        # A word in quotes may well be a password; beside `token` or `key` it is more often a field's name.
+        is_password = quoted and re.match(r"_?(pass|pwd|secret|contrase)", label, re.IGNORECASE)
+        if is_password or _looks_like_a_password(value) or (quoted and not is_name(value)):
+            found.add(value)
+    return found
+
+
 def _looks_like_a_password(word: str) -> bool:
     word = word.rstrip(".!?:")
     if len(word) < 6 or MARK in word or re.fullmatch(r"[\w./-]+\.[a-z]{1,4}(?::\d+)?", word):
@@ -67,9 +83,3 @@ def _looks_random(word: str) -> bool:
     kinds = ["digit" if c.isdigit() else "upper" if c.isupper() else "lower" for c in word if c.isalnum()]
     switches = sum(one != other and (one, other) != ("upper", "lower") for one, other in pairwise(kinds))
     return "digit" in kinds and switches >= max(5, 0.22 * len(kinds))
-
-
-@cache
-def _environment_secrets() -> list[str]:
-    values = (value.strip() for name, value in os.environ.items() if _SECRET_VARIABLE.search(name.upper()))
-    return sorted((v for v in values if len(v) >= 8 and not v.startswith("/")), key=len, reverse=True)

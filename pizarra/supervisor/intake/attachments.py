@@ -15,6 +15,7 @@ from blackboard import artifacts, atomic
 from blackboard.board import Board
 from blackboard.home import expanded
 from blackboard.text import typed_text
+from pizarra.supervisor.intake import pasted_keys
 from schemas.errors import Invalid
 from schemas.inbox import Attachment, MediaType
 
@@ -103,6 +104,8 @@ def _read(path: Path, profile: Profile) -> CheckedFile:
         raise Invalid(
             "the embedded model cannot see images; describe this one in words, or use another backend"
         )
+    if media_type == "text/plain":
+        data = pasted_keys.out_of_file(data)
     return CheckedFile(_plain_name(path.name), media_type, data)
 
 

@@ -16,7 +16,7 @@ from blackboard.config import load_config
 from blackboard.home import expanded
 from blackboard.inbox import find_unread, is_in_inbox, post
 from pizarra.flow.state import Wait
-from pizarra.supervisor.intake import answers, attachments, review_subject
+from pizarra.supervisor.intake import answers, attachments, pasted_keys, review_subject
 from pizarra.supervisor.intake.submission import is_diff_path, slug
 from pizarra.supervisor.intake.task_file import read_inbox_file
 from pizarra.supervisor.intake.title import title_of
@@ -29,6 +29,7 @@ from schemas.inbox import Answer, Task
 
 def post_task(board: Board, task: Task) -> str:
     """The new task's id. Raises Invalid at once for most of what the supervisor would reject later."""
+    task = pasted_keys.out_of(task)
     task_id = task.id or _new_id(board, task.task or task.review or "")
     repo = repository.find_root(expanded(task.repo)) if task.repo else None
     if repo and task.base:
@@ -58,6 +59,7 @@ def post_diff(board: Board, task: Task, name: str, diff: bytes) -> str:
 def post_answer(board: Board, answer: Answer) -> str:
     """The id of the task that the answer moves; for `revise`, the new one. With no `seq`, it answers what is
     being asked now."""
+    answer = pasted_keys.out_of(answer)
     if answer.command == "cancel" and (unread := find_unread(board, answer.task_id)):
         task_id, folder, answer = unread, board.root, replace(answer, task_id=unread)
     else:

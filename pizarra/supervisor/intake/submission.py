@@ -14,7 +14,7 @@ from blackboard.config import repo_config
 from blackboard.home import expanded
 from blackboard.inbox import DIFF_SUFFIXES, read_whole
 from pizarra.flow.lifecycle import FLOW
-from pizarra.supervisor.intake import attachments, review_subject
+from pizarra.supervisor.intake import attachments, pasted_keys, review_subject
 from pizarra.supervisor.intake.review_request import named_range
 from pizarra.supervisor.intake.task_file import NO_ATTACHMENTS_IN_REVIEWS
 from pizarra.supervisor.intake.title import title_of
@@ -41,7 +41,8 @@ class Arrival:
         if suffix in DIFF_SUFFIXES:
             # The review's own name for it, so that a large diff is stored once.
             return artifacts.save(board, task_id, review_subject.DIFF_NAME, self.raw)
-        return artifacts.save(board, task_id, "original" + suffix * (suffix in (".md", ".json")), self.raw)
+        kept = pasted_keys.out_of_file(self.raw)
+        return artifacts.save(board, task_id, "original" + suffix * (suffix in (".md", ".json")), kept)
 
 
 def submitted(

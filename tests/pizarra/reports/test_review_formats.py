@@ -6,6 +6,8 @@ from markdown_it import MarkdownIt
 
 from pizarra.reports.review.formats import written
 from schemas.review import Finding, NotReviewed, Review, Stretch
+from tests.agents.review import scene
+from tests.support.tokens import TOKENS
 
 MARKS = [
     *"`\\*_[]()<>!#&|~-+=:@ \n",
@@ -93,3 +95,53 @@ def test_a_huge_review_fits_a_comment_and_says_where_the_rest_is():
     gaps = tuple(NotReviewed(f"dist/{n}.js", None, "generated", None, "generated file") for n in range(5000))
     text = written(Review(True, gaps, "<" * 90_000, tuple(issues), ("a.py",)), "en")["md"].decode()
     assert len(text) < 65_536 and text.count("The rest is in the JSON report.") == 3
+
+
+def adding(*lines, start=1):
+    header = f"--- a/a.py\n+++ b/a.py\n@@ -0,0 +{start},{len(lines)} @@\n"
+    return (header + "".join(f"+{line}\n" for line in lines)).encode()
+
+
+def test_no_format_repeats_a_secret_from_the_diff_whole_or_in_part():
+    token = TOKENS["aws"]
+    diff = adding(
+        f'KEY_ID = "{token}"', 'DB_PASSWORD = "tuliptree"', 'token = "access_token"', "pwd = read(1)"
+    )
+    said = (
+        f"{token}, or ...{token[-10:]}, and tuliptree; DB_PASSWORD, access_token and read(1) in {'3f78' * 10}"
+    )
+    forms = written(review_with(said), "en", diff)
+    cleaned = (
+        f"[secret], or ...[secret], and [secret]; DB_PASSWORD, access_token and read(1) in {'3f78' * 10}"
+    )
+    assert json.loads(forms["json"])["issues"][0]["description"] == cleaned
+    review = Review(True, (), said, (Finding(said, "critical", "a.py", 1, ("security",)),), ("a.py",))
+    for form in written(review, "en", diff).values():
+        assert token[-10:].encode() not in form and b"tuliptree" not in form
+
+
+def test_the_review_command_prints_no_token(world):
+    token = TOKENS["github"]
+    scene.set_up(world, {"users.py": f'TOKEN = "{token}"\nPASSWORD = "tuliptree"\n'})
+    found = scene.issue(f"{token} and tuliptree are in the code.", "critical", line=1)
+    world.roles.update(security=scene.finds(found), synthesis=scene.merges(found))
+    assert scene.review(world, code=3)["issues"][0]["description"] == "[secret] and [secret] are in the code."
+    assert not any(token in path.read_text() for path in (world.board / "outbox").iterdir())
+
+
+def test_sarif_tells_findings_on_one_line_apart_and_knows_them_after_a_move():
+    def run(line, *said):
+        issues = tuple(Finding(text, "warning", "a.py", line, ("security",)) for text in said)
+        form = written(Review(True, (), "", issues, ("a.py",)), "en", adding("run(name)", start=line))[
+            "sarif"
+        ]
+        return json.loads(form)["runs"][0]
+
+    first, moved = run(1, "Injection.", "No login."), run(9, "A quote ends it.", "Anyone may call it.")
+    marks = [
+        [r["partialFingerprints"]["primaryLocationLineHash"] for r in one["results"]]
+        for one in (first, moved)
+    ]
+    assert marks[0] == marks[1] and len(set(marks[0])) == 2
+    for rule in first["tool"]["driver"]["rules"]:
+        assert all(rule[part]["text"] for part in ("shortDescription", "fullDescription", "help"))
