@@ -5,10 +5,13 @@ from collections.abc import Callable
 from importlib import import_module
 
 from agents.runtime.step import Step
+from agents.workspace.git.process import ending_with
+from blackboard import room
+from schemas import codec
 from schemas.errors import PizarraError
 from schemas.outcomes import Failed, Outcome
 from schemas.roles import ROLE_OF, Job
-from schemas.work import Interruption, Stopped, Unwanted
+from schemas.work import Interruption, NoRoom, Stopped, Unwanted
 
 log = logging.getLogger("pizarra")
 JOBS: dict[Job, Callable[[Step], Outcome]] = {
@@ -19,13 +22,17 @@ JOBS: dict[Job, Callable[[Step], Outcome]] = {
 def perform(step: Step) -> Outcome | Interruption | None:
     """None if the item was withdrawn."""
     try:
-        return JOBS[step.item.work.job](step)
+        with ending_with(step.check_wanted):
+            return JOBS[step.item.work.job](step)
     except Stopped as stopped:
         return stopped.outcome
     except Unwanted:
         return None
     except (PizarraError, OSError) as error:
-        return Failed("environment", str(error))
+        # A full disk may come back as another program's complaint, in that program's words.
+        if room.is_lacking(error) or room.is_full(step.board):
+            return NoRoom(codec.encodable(f"the disk is full: {error}"))
+        return Failed("environment", codec.encodable(str(error)))
     except Exception as error:
         log.exception("%s: the %s failed", step.item.task_id, step.item.role)
         return Failed("crash", f"a defect in Pizarra's {step.item.role}: {error!r}")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from blackboard import atomic
 from blackboard.board import Board
+from blackboard.clock import awake
 
 
 def heartbeat(path: Path) -> int:
@@ -40,11 +41,11 @@ class StallClock:
 
     def __init__(self) -> None:
         self._beat: object = None
-        self._checked = time.monotonic()
+        self._checked = awake()
         self._seconds = 0.0
 
     def seconds(self, beat: object) -> float:
-        now = time.monotonic()
-        self._seconds = self._seconds + min(now - self._checked, 2.0) if beat == self._beat else 0.0
+        now = awake()
+        self._seconds = self._seconds + now - self._checked if beat == self._beat else 0.0
         self._beat, self._checked = beat, now
         return self._seconds

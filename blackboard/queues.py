@@ -15,7 +15,7 @@ from typing import Literal, NoReturn, Protocol
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from blackboard import atomic
+from blackboard import atomic, room
 from blackboard.board import Board
 from blackboard.watch import Watch
 from schemas import codec
@@ -147,7 +147,8 @@ class FileQueue:
     def _work(self, taken: Path, handler: Handler, release: Callable[[], None]) -> None:
         try:
             if (item := self._read(taken, WorkItem)) and (result := handler(item, taken.exists)):
-                atomic.replace(self.results_folder / f"{item.key}.json", codec.dumps(result), sync=False)
+                path, data = self.results_folder / f"{item.key}.json", codec.dumps(result)
+                room.write_when_there_is_room(lambda: atomic.replace(path, data, sync=False), taken.exists)
         except OSError as error:
             log.error("%s: the result could not be written: %s", taken.stem, error)
         finally:

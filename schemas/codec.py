@@ -5,7 +5,7 @@ the classes that those schemas are made from, which is a hundred times faster.
 """
 
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 
@@ -13,6 +13,7 @@ from schemas.base import Message
 from schemas.errors import Invalid
 
 M = TypeVar("M", bound=Message)
+T = TypeVar("T")
 
 
 def parse(kind: type[M], data: Any) -> M:
@@ -44,6 +45,21 @@ def dumps(message: Message) -> bytes:
         raise Invalid("the text is not valid Unicode") from None
     loads(type(message), raw)
     return msgspec.json.format(raw, indent=1) + b"\n"
+
+
+def encodable(value: T) -> T:
+    """`value`, with each half of a surrogate pair in its text spelt as an escape, such as `\\ud83d`.
+
+    JSON can carry such a half, and UTF-8 cannot. Two halves that meet become their character."""
+    result: Any = value
+    if isinstance(value, str):
+        joined = value.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+        result = joined.encode(errors="backslashreplace").decode()
+    elif isinstance(value, list):
+        result = [encodable(item) for item in value]
+    elif isinstance(value, dict):
+        result = {encodable(key): encodable(item) for key, item in value.items()}
+    return cast(T, result)
 
 
 @cache

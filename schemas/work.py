@@ -100,7 +100,13 @@ class Paused(Tagged, frozen=True, tag="paused"):
     detail: str
 
 
-Interruption = NeedsFunds | RetryLater | Paused
+class NoRoom(Tagged, frozen=True, tag="no_room"):
+    """The step met a full disk."""
+
+    detail: str
+
+
+Interruption = NeedsFunds | RetryLater | Paused | NoRoom
 
 
 class Result(Message, frozen=True):

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import httpx2
 
 from agents.model.interface import CallError, Request, rejection
+from schemas import codec
 from schemas.calls import Reply, ToolCall, Usage
 from schemas.work import ModelAccess
 
@@ -43,7 +44,7 @@ class ChatCompletions:
             retry_after = response.headers.get("retry-after")
             raise rejection(response.status_code, self._redact(response.text), retry_after)
         try:
-            return _reply(response.json())
+            return _reply(codec.encodable(response.json()))
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise CallError(f"the reply is not a chat completion: {error!r}", "wait", billed=True) from None
 
@@ -115,7 +116,7 @@ def _reply(body: dict[str, Any]) -> Reply:
 def _tool_call(call: dict[str, Any]) -> ToolCall:
     arguments = call["function"]["arguments"]
     try:
-        parsed = json.loads(arguments)
-    except (ValueError, TypeError):
+        parsed = codec.encodable(json.loads(arguments))
+    except (ValueError, TypeError, RecursionError):
         parsed = arguments
     return ToolCall(str(call.get("id", "")), call["function"]["name"], parsed)

@@ -1,13 +1,19 @@
 """The Anthropic backend."""
 
+import json
 import os
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import anthropic
 import httpx2
+from anthropic.lib.streaming import MessageStream
+from anthropic.types import RawMessageStreamEvent
 
 from agents.model.interface import CallError, Request, rejection
+from schemas import codec
 from schemas.calls import Reply, ToolCall, Usage
 from schemas.work import ModelAccess
 
@@ -38,8 +44,10 @@ class Claude:
         if not has_credentials():
             raise CallError("there is no Anthropic key; set ANTHROPIC_API_KEY", "person", billed=False)
         try:
-            with client().messages.stream(**self._body(request), extra_headers=headers) as stream:
-                message = stream.get_final_message()
+            with client().messages.create(
+                **self._body(request), stream=True, extra_headers=headers
+            ) as stream:
+                message = _assembled(stream)
         except anthropic.APIStatusError as error:
             raise _status_error(error) from None
         except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
@@ -93,21 +101,43 @@ def _messages(request: Request) -> list[dict[str, Any]]:
     return messages
 
 
+def _assembled(stream: anthropic.Stream[RawMessageStreamEvent]) -> anthropic.types.Message:
+    """Tools' arguments are kept from the SDK, whose parser gives up on half of a surrogate pair."""
+    arguments: dict[int, str] = defaultdict(str)
+
+    def other_events() -> Iterator[RawMessageStreamEvent]:
+        for event in stream:
+            if event.type == "content_block_delta" and event.delta.type == "input_json_delta":
+                arguments[event.index] += event.delta.partial_json
+            else:
+                yield event
+
+    message = MessageStream[None](cast(Any, other_events()), anthropic.not_given).get_final_message()
+    # In a reply that ended otherwise they may be cut off, and no tool is run.
+    if message.stop_reason == "tool_use":
+        for index, text in arguments.items():
+            if text and (block := message.content[index]).type == "tool_use":
+                block.input = json.loads(text)
+    return message
+
+
 def _reply(message: anthropic.types.Message) -> Reply:
+    dumped = [block.model_dump(exclude_none=True, exclude={"parsed_output"}) for block in message.content]
     # Thinking blocks must go back as they came; the API refuses empty text blocks.
-    blocks = [block for block in message.content if block.type != "text" or block.text.strip()]
+    blocks = [block for block in codec.encodable(dumped) if block["type"] != "text" or block["text"].strip()]
+    uses = [block for block in blocks if block["type"] == "tool_use"]
     used = message.usage
     return Reply(
-        stop=str(message.stop_reason),
-        text="".join(block.text for block in blocks if block.type == "text"),
-        tool_calls=tuple(ToolCall(use.id, use.name, use.input) for use in blocks if use.type == "tool_use"),
+        stop=codec.encodable(str(message.stop_reason)),
+        text="".join(block["text"] for block in blocks if block["type"] == "text"),
+        tool_calls=tuple(ToolCall(use["id"], use["name"], use["input"]) for use in uses),
         usage=Usage(
             used.input_tokens,
             used.output_tokens,
             used.cache_read_input_tokens or 0,
             used.cache_creation_input_tokens or 0,
         ),
-        raw=[block.model_dump(mode="json", exclude_none=True, exclude={"parsed_output"}) for block in blocks],
+        raw=blocks,
     )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from schemas import codec
 from schemas.calls import Feedback, Prompt, Reply
 
 
@@ -40,7 +41,7 @@ class CallError(Exception):
     def __init__(
         self, detail: str, cure: Literal["wait", "person", "none"], *, billed: bool, wait_s: float = 0
     ) -> None:
-        super().__init__(detail)
+        super().__init__(codec.encodable(detail))
         self.cure = cure
         self.billed = billed
         self.wait_s = wait_s

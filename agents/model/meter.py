@@ -12,7 +12,7 @@ import msgspec
 
 from agents.model import prices, providers
 from agents.model.interface import CallError, Client, EncodedImage, Request
-from blackboard import artifacts
+from blackboard import artifacts, room
 from blackboard.calls import CallFiles
 from schemas.calls import CallFailure, Intent, Reply, StoredReply
 from schemas.outcomes import Failed
@@ -70,13 +70,17 @@ class Meter:
             reply = client.send(request, {"x-pizarra-role": self.role, "x-pizarra-task": self.task_id})
         except CallError as error:
             failure = CallFailure(str(error), released=not error.billed, counted=error.cure != "person")
-            self.files.write(f"{name}.failure", failure)
+            self._record(f"{name}.failure", failure)
             self._give_up(error, self.files.failures(turn))
         # A server that reports no usage has proved nothing, so the call keeps its worst case.
         cost = prices.cost(model.price, reply.usage) if prices.prompt_tokens(reply.usage) else worst
         self.left -= cost
         with suppress(FileExistsError):
-            self.files.write(f"{turn:02}.reply", StoredReply(number, cost, reply))
+            self._record(f"{turn:02}.reply", StoredReply(number, cost, reply))
+
+    def _record(self, name: str, outcome: StoredReply | CallFailure) -> None:
+        """Without its outcome a call counts at its worst case, and is paid for again."""
+        room.write_when_there_is_room(lambda: self.files.write(name, outcome), self.wanted)
 
     def _with_images(self, request: Request) -> Request:
         images = tuple(

@@ -43,9 +43,9 @@ def _objects(text: str) -> list[Any]:
         if start.start() >= end:
             try:
                 value, end = json.JSONDecoder().raw_decode(text, start.start())
+                found.append(codec.encodable(value))
             except (ValueError, RecursionError) as error:
                 raise Invalid(f"not valid JSON: {error}") from None
-            found.append(value)
     return found
 
 

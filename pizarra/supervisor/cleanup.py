@@ -1,14 +1,13 @@
 """What can be deleted from a board with nothing lost."""
 
-import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from agents.workspace.git.store import Store
-from agents.workspace.sandbox import environment
 from blackboard import artifacts
 from blackboard.board import Board
 from blackboard.index import Index
+from blackboard.removal import remove
 from pizarra.flow.state import End
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import PizarraError
@@ -31,6 +30,7 @@ def caches(board: Board) -> Iterator[Path]:
     yield from board.work.glob("repos/*/index-*")
     yield from board.queues.glob("damaged/*")
     yield from board.queues.glob("workers/*")
+    yield from board.queues.glob(".*.tmp")
     # A task that cannot be read may have work in any of the repositories.
     if None not in tasks:
         still_open = (task for task in tasks if task and not isinstance(task.state.next, End))
@@ -40,15 +40,7 @@ def caches(board: Board) -> Iterator[Path]:
 
 def free(paths: Iterable[Path]) -> int:
     """Deletes `paths`, and returns how many bytes they held."""
-    freed = 0
-    for path in paths:
-        if path.is_dir() and not path.is_symlink():
-            freed += sum(Path(parent, n).lstat().st_size for parent, _, names in os.walk(path) for n in names)
-            environment.remove(path)
-        else:
-            freed += path.lstat().st_size
-            path.unlink()
-    return freed
+    return sum(remove(path) for path in paths)
 
 
 def _load(board: Board, task_id: str) -> TaskRecord | None:

@@ -20,10 +20,11 @@ from pizarra.supervisor.pause import Pause
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import test_policy
 from schemas.base import Work
+from schemas.errors import PizarraError
 from schemas.outcomes import Failed
 from schemas.roles import ROLE_OF
 from schemas.trail import Crashed, Escalated, Reconfigured, Resumed
-from schemas.work import NeedsFunds, Paused, Result, RetryLater, WorkItem
+from schemas.work import NeedsFunds, NoRoom, Paused, Result, RetryLater, WorkItem
 
 log = logging.getLogger("pizarra")
 
@@ -202,6 +203,8 @@ class Dispatcher:
                 log.warning(
                     "%s: %s; the %s retries in %g s", item.task_id, outcome.detail, item.role, outcome.seconds
                 )
+            case NoRoom():
+                raise PizarraError(outcome.detail)  # As a fault, the step is tried again a little later.
             case Paused():
                 self.pause.begin(outcome.detail)
             case _:

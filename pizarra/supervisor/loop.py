@@ -7,14 +7,17 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agents.workspace.sandbox import environment, isolation
+from agents.workspace.sandbox import isolation
+from blackboard import room
 from blackboard.board import Board
 from blackboard.lock import take_board
+from blackboard.removal import remove
 from blackboard.transport import open_queue
 from blackboard.watch import Watch
 from pizarra.flow.state import Run, SplitPart
 from pizarra.supervisor import processes
 from pizarra.supervisor.arrivals import Intake
+from pizarra.supervisor.disk import Disk
 from pizarra.supervisor.dispatch import Dispatcher
 from pizarra.supervisor.gate_history import GateLog
 from pizarra.supervisor.notify import Notifier
@@ -56,11 +59,11 @@ def supervise(board: Board, settings: Settings, options: Options) -> int:
         config = settings.config
         isolation.is_sandboxed(config.sandbox)
         check_credentials(board, settings)
-        environment.remove(board.work / "checkouts")
+        remove(board.work / "checkouts")
         queue = open_queue(board, config)
         queue.clear()
         children = [processes.start_agents(board, config)]
-        stack.callback(environment.remove, board.work / "checkouts")
+        stack.callback(remove, board.work / "checkouts")
         stack.callback(children[0].stop)
         options.started()
         local_url = ""
@@ -71,16 +74,16 @@ def supervise(board: Board, settings: Settings, options: Options) -> int:
         watch = Watch(board.inbox, queue.results_folder)
         stack.callback(watch.close)
         open_tasks = OpenTasks(board, settings, [GateLog(board), notifier, *options.listeners])
+        open_tasks.tell_fault = notifier.fault
         dispatcher = Dispatcher(open_tasks, queue, local_url, lambda task: _in_scope(task, options))
         stack.callback(queue.clear)
-        return _loop(
-            open_tasks,
-            dispatcher,
-            Intake(open_tasks, options.default_repo, options.only, watch.renamed),
-            watch,
-            children,
-            options,
-        )
+        intake = Intake(open_tasks, options.default_repo, options.only, watch.renamed)
+        disk = Disk(board, notifier.fault)
+        try:
+            return _loop(open_tasks, dispatcher, intake, disk, watch, children, options)
+        except Exception as error:
+            notifier.fault(f"The supervisor has stopped: {error}")
+            raise
 
 
 def check_credentials(board: Board, settings: Settings) -> None:
@@ -92,6 +95,7 @@ def _loop(
     open_tasks: OpenTasks,
     dispatcher: Dispatcher,
     intake: Intake,
+    disk: Disk,
     watch: Watch,
     children: list[processes.Child],
     options: Options,
@@ -100,17 +104,23 @@ def _loop(
     chores_at = 0.0
     while not options.stopping():
         open_tasks.settings.refresh()
-        more = intake.take_in()
-        dispatcher.collect()
-        if time.monotonic() >= chores_at:
-            chores_at = time.monotonic() + _CHORES_S
-            for child in children:
-                child.revive()
-            dispatcher.check_pulses()
-            open_tasks.ledger.count_late_replies()
-            dispatcher.resume_funded()
-            open_tasks.retry_halted()
-        dispatcher.send_ready()
+        more = False
+        try:
+            more = intake.take_in()
+            dispatcher.collect()
+            if time.monotonic() >= chores_at:
+                chores_at = time.monotonic() + _CHORES_S
+                # An idle board writes nothing, so its disk is left to sleep.
+                if open_tasks.ready or open_tasks.halted or intake.troubled or disk.full:
+                    disk.look()
+                _do_chores(open_tasks, dispatcher, children)
+            dispatcher.send_ready()
+        except OSError as error:
+            if not room.is_lacking(error):
+                raise
+            disk.note_full()
+        if options.once and disk.stays_full:
+            return 3
         if options.once and not (more or intake.expecting or dispatcher.attempts):
             mine = [task for task in open_tasks.tasks.values() if _in_scope(task, options)]
             if dispatcher.pause.on or not any(isinstance(task.state.next, Run) for task in mine):
@@ -118,6 +128,15 @@ def _loop(
                 return 3 if mine or halted or intake.troubled else 0
         watch.wait(0 if more else dispatcher.poll_s if intake.expecting or open_tasks.ready else _CHORES_S)
     return _INTERRUPTED if options.once else 0
+
+
+def _do_chores(open_tasks: OpenTasks, dispatcher: Dispatcher, children: list[processes.Child]) -> None:
+    for child in children:
+        child.revive()
+    dispatcher.check_pulses()
+    open_tasks.ledger.count_late_replies()
+    dispatcher.resume_funded()
+    open_tasks.retry_halted()
 
 
 def _in_scope(task: TaskRecord, options: Options) -> bool:

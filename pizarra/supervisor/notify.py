@@ -1,11 +1,11 @@
-"""Runs the user's `notify` command when a task needs someone or ends. Nothing here can affect a task."""
+"""Runs the user's `notify` command when something needs a person, or a task ends. It never affects a task."""
 
 import logging
 import os
 import queue
-import tempfile
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, Self
 
@@ -18,6 +18,7 @@ from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from pizarra.tasks.summary import Summary, summarise
 from pizarra.text.escape import one_line
+from schemas import codec
 from schemas.errors import PizarraError
 from schemas.trail import Entry
 
@@ -27,12 +28,14 @@ LIMIT_S = 30.0
 _LOOK_S = 2.0
 _MESSAGE_CHARS = 400
 _SECRETS = ("ANTHROPIC_", "OPENAI_")
-# The event goes by file, because standard input is the lifeline that ends the command if we are killed.
-_WITH_EVENT = ["/bin/sh", "-c", 'exec /bin/sh -c "$1" <"$2"', "sh"]
+_REASON = ".error.txt"
+# Standard input is the lifeline that ends the command if we are killed, and a file needs room on a disk.
+# So the event goes in variables, in pieces that are short enough for any system.
+_PIECE_CHARS = 20_000
 
 
 class Notification(msgspec.Struct, frozen=True, kw_only=True):
-    event: Literal["waiting", "done", "cancelled", "paused"]
+    event: Literal["waiting", "done", "cancelled", "paused", "fault", "rejected"]
     message: str
     id: str | None = None
     title: str | None = None
@@ -57,6 +60,7 @@ class Notifier:
         self._pending: queue.SimpleQueue[Notification | None] = queue.SimpleQueue()
         self._abandoned = threading.Event()
         self._pause = self._pause_stamp()
+        self._rejections = self._find_rejections()
         self._thread = threading.Thread(target=self._serve, name="notify", daemon=True)
 
     def __enter__(self) -> Self:
@@ -78,16 +82,39 @@ class Notifier:
         if self._settings.config.notify and (notification := _about(task, entry)):
             self._pending.put(notification)
 
+    def fault(self, message: str, task_id: str | None = None) -> None:
+        file = str(self._board.notice(task_id)) if task_id else None
+        self._pending.put(Notification(event="fault", message=_message(message), id=task_id, file=file))
+
     def _serve(self) -> None:
         while not self._abandoned.is_set():
             try:
                 if (notification := self._pending.get(timeout=_LOOK_S)) is None:
-                    self._look_for_pause()
+                    self._look_around()
                     return
                 self._send(notification)
             except queue.Empty:
                 pass
-            self._look_for_pause()
+            self._look_around()
+
+    def _look_around(self) -> None:
+        self._look_for_rejections()
+        self._look_for_pause()
+
+    def _look_for_rejections(self) -> None:
+        before, self._rejections = self._rejections, self._find_rejections()
+        for _, reason in sorted(self._rejections - before):
+            with suppress(OSError):  # The person has dealt with it already.
+                message = _message(f"A file was rejected: {reason.read_text(errors='replace')}")
+                file = codec.encodable(str(reason).removesuffix(_REASON))
+                self._send(Notification(event="rejected", message=message, file=file))
+
+    def _find_rejections(self) -> set[tuple[int, Path]]:
+        found = set()
+        for reason in self._board.rejected.glob(f"*{_REASON}"):
+            with suppress(OSError):
+                found.add((reason.stat().st_mtime_ns, reason))
+        return found
 
     def _look_for_pause(self) -> None:
         """A pause needs a person too, but it is in no task's trail."""
@@ -111,11 +138,13 @@ class Notifier:
             time.sleep(0.02)
         env = {name: value for name, value in os.environ.items() if not name.startswith(_SECRETS)}
         try:
-            with tempfile.NamedTemporaryFile(prefix="pizarra-event-") as file:
-                file.write(msgspec.json.encode(notification) + b"\n")
-                file.flush()
-                words = [*_WITH_EVENT, command, file.name]
-                done = run_bounded(words, self._board.root, env, self._limit_s, self._check_wanted)
+            event = msgspec.json.encode(notification).decode() + "\n"
+            starts = range(0, len(event), _PIECE_CHARS)
+            pieces = {f"PIZARRA_EVENT_{start}": event[start : start + _PIECE_CHARS] for start in starts}
+            values = " ".join(f'"${name}"' for name in pieces)
+            script = f'printf %s {values} | (unset {" ".join(pieces)}; exec /bin/sh -c "$0")'
+            words = ["/bin/sh", "-c", script, command]
+            done = run_bounded(words, self._board.root, env | pieces, self._limit_s, self._check_wanted)
         except (OSError, ValueError, PizarraError) as error:
             log.warning("notify: %s", error)
             return
@@ -159,6 +188,10 @@ def _about(task: TaskRecord, entry: Entry) -> Notification | None:
         cost_usd=summary.cost_usd,
         file=str(file) if file else None,
     )
+
+
+def _message(text: str) -> str:
+    return one_line(codec.encodable(text.strip()))[:_MESSAGE_CHARS]
 
 
 def _need(task: Summary) -> str:

@@ -7,10 +7,10 @@ from contextlib import contextmanager, suppress
 from typing import assert_never
 
 from agents.workspace.git.command import GitError
-from agents.workspace.sandbox import environment
 from blackboard import artifacts, atomic
 from blackboard.board import Board
 from blackboard.index import Index
+from blackboard.removal import remove
 from blackboard.trail import Trail
 from pizarra.flow.state import Ask, Conclude, Deliver, Divide, End, Escalate, Follow, Publish, Run, Wait
 from pizarra.reports import notices
@@ -42,6 +42,9 @@ class OpenTasks:
         self.ready: dict[str, TaskRecord] = {}
         self.halted: dict[str, str] = {}
         self.withdraw: Callable[[str], None] = lambda task_id: None
+        self.tell_fault: Callable[[str, str], None] = lambda message, task_id: None
+        # A fault is said once, however often it comes back before its task gains an entry.
+        self._told: set[str] = set()
         self._listeners = listeners
         self._index = Index(board)
         self._retry_at = 0.0
@@ -113,8 +116,10 @@ class OpenTasks:
         except Exception as error:
             expected = isinstance(error, PizarraError | OSError)
             message = str(error) if expected else f"a defect in Pizarra: {error!r}"
-            if task_id not in self.halted:
+            if task_id not in self._told:
+                self._told.add(task_id)
                 log.error("%s is stopped: %s", task_id, message, exc_info=not expected)
+                self.tell_fault(f"{task_id} is stopped by a fault: {message}", task_id)
             self.halted[task_id] = message
             self.tasks.pop(task_id, None)
             self.ready.pop(task_id, None)
@@ -140,6 +145,7 @@ class OpenTasks:
 
     def _append(self, task: TaskRecord, actor: str, event: Event, work: Work | None = None) -> None:
         self._announce(task, task.append(actor, event, work, self.ledger.calls(task.id)))
+        self._told.discard(task.id)
 
     def _announce(self, task: TaskRecord, entry: Entry) -> None:
         for listener in self._listeners:
@@ -222,7 +228,7 @@ class OpenTasks:
         self.ledger.close(task.id, task.trail.entries[-1].at.astimezone().date().isoformat())
         del self.tasks[task.id]
         for checkout in self.board.work.glob(f"checkouts/{task.id}.*"):  # Left by attempts that were killed.
-            environment.remove(checkout)
+            remove(checkout)
         # A split and its parts end, and are cancelled, together.
         for relative in (task.state.submitted.parent, *(part.id for part in task.state.children)):
             if relative in self.tasks:

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 import agents
 from agents.model.local.fetch import model_file
 from blackboard.board import Board
+from blackboard.clock import awake
 from schemas import codec
 from schemas.config import Config
 from schemas.errors import PizarraError
@@ -93,8 +94,8 @@ def start_local_model(board: Board, config: Config) -> tuple[Child, str]:
     # By default its threads spin while they wait for each other, and one other busy process then stalls them.
     env = {"GOMP_SPINCOUNT": "3000"}
     server = Child(board, "agents.model.local.server", [str(file), str(port)], env, output)
-    deadline = time.monotonic() + _LOAD_LIMIT_S
-    while server.alive and time.monotonic() < deadline:
+    deadline = awake() + _LOAD_LIMIT_S
+    while server.alive and awake() < deadline:
         try:
             if httpx2.get(f"http://127.0.0.1:{port}/health", trust_env=False).status_code == 200:
                 return server, f"http://127.0.0.1:{port}/v1"

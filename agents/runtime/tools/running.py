@@ -51,7 +51,7 @@ class RunCommand(ToolUse):
         except SetupFailed as error:
             raise Invalid(str(error)) from None
         code = run.finished.code
-        ending = f"exit code {code}"
+        ending = run.finished.death or f"exit code {code}"
         if code is None:
             ending = f"timed out: it was stopped at the time limit of {step.item.tests.timeout_s:g} s"
         rows = [ending, clip(run.finished.output, _OUTPUT_CHARS).rstrip("\n")]

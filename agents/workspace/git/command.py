@@ -1,11 +1,18 @@
 """Runs git without hooks, prompts or the caller's repository variables."""
 
+import errno
 import os
-import subprocess
+import re
+import shutil
 from pathlib import Path
 
+from agents.workspace.git.process import OverLimit, capture
 from schemas.errors import PizarraError
 
+LIMIT_S, BULK_LIMIT_S = 120.0, 1800.0
+# These take time in proportion to the repository.
+_BULK = {"add", "index-pack", "pack-objects", "read-tree", "rev-list", "status", "unpack-objects"}
+_NO_ROOM = re.compile(r"(No space left on device|Dis[ck] quota exceeded|Out of diskspace)$", re.MULTILINE)
 _SAFE = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=false", "gc.auto=0")
 _DURABLE = "core.fsync=objects,reference"
 # How the names of the user's settings start. Git's other variables point it at one repository or program.
@@ -31,18 +38,16 @@ def git(
     """Git's output. An exit code of 0 or `ok` is success."""
     command, env = invocation(folder, *arguments, env=env)
     try:
-        # Its own session: a signal to ours must not stop git while it holds a lock in the user's repository.
-        done = subprocess.run(
-            command,
-            input=stdin,
-            capture_output=True,
-            env=env,
-            start_new_session=True,
-        )
+        done = capture(command, stdin, env, BULK_LIMIT_S if _BULK.intersection(arguments) else LIMIT_S)
+    except OverLimit as error:
+        raise GitError(f"git {arguments[0]} was stopped in {folder}: {error}") from None
     except FileNotFoundError:
         raise GitError("git is not installed, or not on PATH") from None
     if done.returncode not in (0, ok):
-        said = done.stderr.decode(errors="replace").strip()[-600:]
+        said = done.stderr.decode(errors="replace").strip()[-600:] or f"exit code {done.returncode}"
+        if _ran_out_of_room(said, folder):
+            # Not a GitError, which callers take to be the repository's own answer.
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
         raise GitError(f"git {arguments[0]} failed in {folder}: {said}")
     return done.stdout
 
@@ -54,6 +59,12 @@ def invocation(folder: Path, *arguments: str, env: dict[str, str] | None) -> tup
     settings = [word for setting in (*_SAFE, _DURABLE) for word in ("-c", setting)]
     command = ["git", "--no-replace-objects", "-C", str(folder), *settings, *arguments]
     return command, inherited | fixed | (env or {})
+
+
+def _ran_out_of_room(said: str, folder: Path) -> bool:
+    # Git often says that it could not write, and not why.
+    unexplained = "unable to write" in said or "couldn't write" in said
+    return bool(_NO_ROOM.search(said)) or (unexplained and shutil.disk_usage(folder).free < 1_000_000)
 
 
 def line(output: bytes) -> str:

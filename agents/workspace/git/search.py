@@ -42,7 +42,8 @@ class TextSearch:
         self._pattern = _compiled(pattern)
         self._spans_lines = bool(_SPANS_LINES.search(pattern))
         self._skips_ahead = not _NEEDS_SINGLE_LINES.search(pattern)
-        self._deadline = time.monotonic() + TIME_LIMIT_S
+        # The processor's time, as the library's own limit is: none passes while the process is stopped.
+        self._deadline = time.thread_time() + TIME_LIMIT_S
 
     def matches(self, paths: list[str]) -> Iterator[FileMatches]:
         readable = [path for path in paths if self._is_readable(path)]
@@ -119,7 +120,7 @@ class TextSearch:
         return self._pattern.search(text, start, concurrent=True, timeout=self._seconds_left())
 
     def _seconds_left(self) -> float:
-        left = self._deadline - time.monotonic()
+        left = self._deadline - time.thread_time()
         if left <= 0:
             raise TimeoutError
         return left

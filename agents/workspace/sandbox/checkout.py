@@ -4,7 +4,7 @@ import os
 import re
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,7 +13,9 @@ from agents.workspace.git.store import Store
 from agents.workspace.sandbox import dependencies, environment, isolation
 from agents.workspace.sandbox.process import Finished
 from agents.workspace.sandbox.variables import granted_variables, redact
+from blackboard import room
 from blackboard.board import Board
+from blackboard.removal import remove
 from schemas.config import TestPolicy
 
 # Some projects force colours, which would then fill most of what a model is shown.
@@ -48,7 +50,9 @@ class Sandbox:
             try:
                 yield Checkout(self, self._place(tree, folder, prepared, variables))
             finally:
-                environment.remove(folder)
+                remove(folder)
+        # After the removal: a run that filled the disk has failed, but one that found it full proves nothing.
+        room.require(self.board)
 
     def with_lock_files(self, base: str, tree: str) -> str:
         """`tree`, with the lock files that `setup` writes for its changed manifests."""
@@ -103,6 +107,9 @@ class Checkout:
     def run(self, command: str) -> Finished:
         policy = self.sandbox.policy
         done = isolation.run(command, self.place, policy.sandbox, policy.timeout_s, self.sandbox.check_wanted)
+        for folder in (self.place.checkout, self.place.reports):
+            with suppress(OSError):
+                folder.chmod(0o700)  # The command may have locked us out of what it made.
         return replace(done, output=self.redact(_COLOUR.sub("", done.output)))
 
     def redact(self, text: str) -> str:

@@ -32,7 +32,10 @@ def run_on(
     with sandbox.checkout(draft.tree()) as checkout:
         placed = set(_listed(checkout, "--others"))
         finished = checkout.run(command)
-        changed = [path for path in _changed(checkout, draft) if path not in placed]
+        try:
+            changed = [path for path in _changed(checkout, draft) if path not in placed]
+        except GitError as error:
+            return CommandRun(finished, [], {".": f"what the command left cannot be read: {error}"})
         undone = {path: why for path in changed if (why := _objection(checkout, draft, path, wanted))}
         kept = [path for path in changed if path not in undone]
         try:

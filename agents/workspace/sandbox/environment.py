@@ -13,8 +13,10 @@ from agents.workspace.git import paths, repository
 from agents.workspace.git.store import Blob, Store
 from agents.workspace.sandbox import dependencies, isolation, toolchains
 from agents.workspace.sandbox.variables import redact
-from blackboard import atomic
+from blackboard import atomic, room
+from blackboard.board import Board
 from blackboard.queues import try_lock
+from blackboard.removal import remove
 from schemas.config import TestPolicy
 from schemas.errors import PizarraError
 
@@ -86,8 +88,9 @@ def _build(
     done = isolation.run(policy.setup or "", place, policy.sandbox, max(policy.timeout_s, 600), check)
     if done.code != 0:
         remove(folder)
+        room.require(Board(board))
         logins = {name: url for name, url in toolchains.variables(downloads=True).items() if "@" in url}
-        ending = "ran out of time" if done.code is None else "failed"
+        ending = "ran out of time" if done.code is None else done.death or "failed"
         output = redact(done.output, logins)[-4000:]
         raise SetupFailed(f"the setup command `{policy.setup}` {ending}:\n{output}")
     made = [path for path in store.untracked(tree, place.checkout) if Path(path).name not in _BUILD_OUTPUTS]
@@ -118,15 +121,3 @@ def slot(name: Path, slots: int, check: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-
-def remove(folder: Path) -> None:
-    """Deletes a checkout, even one in which a test left read-only folders."""
-    if folder.is_symlink():
-        folder.unlink()
-    shutil.rmtree(folder, ignore_errors=True)
-    for parent, names, _ in os.walk(folder):
-        for child in (Path(parent, name) for name in names):
-            if not child.is_symlink():
-                child.chmod(0o700)
-    shutil.rmtree(folder, ignore_errors=True)

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -90,7 +89,12 @@ def run(command: str, place: Place, mode: SandboxMode, limit_s: float, check: Ca
 @cache
 def _works(*extra: str) -> bool:
     trial = ["bwrap", *_ISOLATION, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", *extra, "true"]
-    return bool(shutil.which("bwrap")) and subprocess.run(trial, capture_output=True).returncode == 0
+    if not shutil.which("bwrap"):
+        return False
+    done = run_bounded(trial, Path("/"), dict(os.environ), 60, lambda: None)
+    if done.code is None:  # No answer is no reason to run a model's code without it.
+        raise PizarraError("bubblewrap did not end within 60 s when it was tried")
+    return done.code == 0
 
 
 def _variables(place: Place, checkout: Path, home: Path, reports: Path) -> dict[str, str]:

@@ -5,11 +5,12 @@ import select
 import signal
 import subprocess
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+from blackboard.clock import awake
 
 _HEAD_BYTES, _TAIL_BYTES = 100_000, 900_000
 # Standard input is a lifeline: when Pizarra dies, in any way, the pipe closes and the whole group is killed.
@@ -22,11 +23,26 @@ class Finished:
     output: str
     seconds: float
 
+    @property
+    def death(self) -> str:
+        """Names the signal that ended it, if one did. A shell, like bubblewrap, reports that as 128 + N."""
+        code = self.code or 0
+        try:
+            ended_by = signal.Signals(-code if code < 0 else code - 128)
+        except ValueError:
+            return ""
+        cause = signal.strsignal(ended_by)
+        if ended_by == signal.SIGKILL:
+            cause = "sent by another process, or by the system when memory runs out"
+        if code < 0:
+            return f"died of {ended_by.name} ({cause})"
+        return f"ended with exit code {code}, which stands for {ended_by.name} ({cause})"
+
 
 def run_bounded(
     command: list[str], folder: Path, env: dict[str, str], limit_s: float, check_wanted: Callable[[], None]
 ) -> Finished:
-    started = time.monotonic()
+    started = awake()
     output = _Output()
     with subprocess.Popen(
         ["/bin/sh", "-c", _LIFELINE, "sh", *command],
@@ -45,7 +61,7 @@ def run_bounded(
         for descriptor in (pipe, ended):
             events.register(descriptor, select.POLLIN)
         try:
-            while (code := process.returncode) is None and time.monotonic() - started < limit_s:
+            while (code := process.returncode) is None and awake() - started < limit_s:
                 check_wanted()
                 if pipe in dict(events.poll(100)) and not output.read(pipe):
                     events.unregister(pipe)
@@ -57,7 +73,7 @@ def run_bounded(
         for _ in range(32):
             if not output.read(pipe):
                 break
-    return Finished(code, output.text(), round(time.monotonic() - started, 2))
+    return Finished(code, output.text(), round(awake() - started, 2))
 
 
 def _closes_at_exit(process: subprocess.Popen[bytes]) -> int:

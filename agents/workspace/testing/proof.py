@@ -1,7 +1,6 @@
 """Undoes each hunk of source in turn, to find those that no test notices."""
 
 import re
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -11,6 +10,7 @@ from pygments.util import ClassNotFound
 
 from agents.workspace.git import paths
 from agents.workspace.git.store import SUBMODULE, Blob, Store
+from blackboard.clock import awake
 from blackboard.text import decode
 from schemas.errors import Invalid
 from schemas.outcomes import Proof, SourceHunk
@@ -25,13 +25,13 @@ Undoing = Callable[[], str | None]
 
 
 def prove(store: Store, base: str, tree: str, notices: Notices, limit_s: float) -> Proof:
-    deadline = time.monotonic() + limit_s
+    deadline = awake() + limit_s
     proven, unproven, untried = 0, [], []
     for hunk, undoing in _hunks(store, base, tree):
-        if time.monotonic() >= deadline:
+        if awake() >= deadline:
             untried.append(hunk)
         elif undone := undoing():
-            noticed = notices(undone, deadline - time.monotonic())
+            noticed = notices(undone, deadline - awake())
             if noticed is None:
                 untried.append(hunk)
             elif noticed:

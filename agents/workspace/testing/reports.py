@@ -1,6 +1,7 @@
 """Asks each runner for its machine output, and reads it: JUnit XML, `go test -json` and `jest --json`."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -60,9 +61,9 @@ def asking_for_report(command: str, package: str) -> str:
 
 def read_report(path: Path, project: Path) -> Report:
     # The code under test wrote this file: it may be a link to a secret, a pipe, or no report at all.
-    if path.is_symlink() or not path.is_file() or path.stat().st_size > _MAX_REPORT_BYTES:
-        return Report()
     try:
+        if path.is_symlink() or not path.is_file() or path.stat().st_size > _MAX_REPORT_BYTES:
+            return Report()
         if path.name == "go.json":
             return _go(path.read_text(errors="replace"))
         if path.name == "jest.json":
@@ -142,4 +143,4 @@ def relative(path: str, project: Path) -> str:
     """A runner gives a file's path where it ran, which differs from one checkout to the next."""
     parts = path.split("/")
     tails = ("/".join(parts[start:]) for start in range(1, len(parts)))
-    return next((tail for tail in tails if tail and (project / tail).is_file()), path)
+    return next((tail for tail in tails if tail and os.path.isfile(project / tail)), path)  # noqa: PTH113

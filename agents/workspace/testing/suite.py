@@ -1,6 +1,7 @@
 """Runs the user's test command on a fresh export of a tree."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
@@ -41,6 +42,7 @@ class SuiteRun(Struct, frozen=True):
     seconds: float
     sandboxed: bool
     results: TestResults
+    signalled: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Suite:
                     "package.json"
                 )
                 done = checkout.run(asking_for_report(command, package))
-                files = sorted(place.reports.iterdir()) or sorted(_reports(place.workdir) - tracked)
+                files = sorted(place.reports.glob("*")) or sorted(_reports(place.workdir) - tracked)
                 reports = [read_report(file, place.workdir) for file in files]
                 output = (
                     checkout.redact(clip("".join(report.log for report in reports), 900_000)) + done.output
@@ -68,7 +70,10 @@ class Suite:
                     return SuiteRun("cannot_start", done.code, strayed, done.seconds, sandboxed, nothing)
         except environment.SetupFailed as error:
             return SuiteRun("cannot_start", None, str(error), 0, sandboxed, TestResults())
-        return SuiteRun(_ending(done, results), done.code, output, done.seconds, sandboxed, results)
+        if done.death:
+            output += f"\n[The command {done.death}.]\n"
+        ending = _ending(done, results)
+        return SuiteRun(ending, done.code, output, done.seconds, sandboxed, results, bool(done.death))
 
     def within(self, seconds: float) -> "Suite":
         policy = msgspec.structs.replace(self.sandbox.policy, timeout_s=max(seconds, 0.1))
@@ -100,7 +105,9 @@ class Suite:
                 return msgspec.json.decode(path.read_bytes(), type=SuiteRun)
             except (FileNotFoundError, msgspec.DecodeError):
                 run = self.run(tree, command)
-            if run.ending not in ("timeout", "cannot_start") and not lacks_dependencies(run):
+            if run.ending not in ("timeout", "cannot_start") and not (
+                run.signalled or lacks_dependencies(run)
+            ):
                 atomic.replace(path, msgspec.json.encode(run), sync=False)
             return run
 
@@ -112,8 +119,15 @@ def lacks_dependencies(run: SuiteRun) -> bool:
 
 
 def _reports(checkout: Path) -> set[Path]:
-    found = (path for pattern in _OWN_REPORTS for path in checkout.glob(pattern))
-    return {path for path in found if path.resolve().is_relative_to(checkout.resolve())}
+    found = set()
+    for pattern in _OWN_REPORTS:
+        # The run may have left a loop of links, a locked folder or a name that is too long.
+        with suppress(OSError):
+            for path in checkout.glob(pattern):
+                with suppress(OSError, RuntimeError):
+                    if path.resolve().is_relative_to(checkout.resolve()):
+                        found.add(path)
+    return found
 
 
 def _ending(done: Finished, results: TestResults) -> Ending:

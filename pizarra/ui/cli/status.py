@@ -6,6 +6,7 @@ Example: pizarra status --json
 import argparse
 import json
 
+from blackboard import room
 from blackboard.board import Board, open_board
 from blackboard.inbox import find_unread
 from blackboard.lock import is_supervised
@@ -61,6 +62,8 @@ def _remarks(board: Board, found: list[Summary]) -> list[str]:
     remarks = [] if found else ["No tasks yet."]
     if unread:
         remarks.append(f"Files in the inbox: {unread}.")
+    if room.is_full(board):
+        remarks.append(f"No space left on the disk that holds {board.root}; work goes on when there is room.")
     if board.pause_notice.exists():
         remarks.append(f"The board is paused; see {board.pause_notice}")
     if any(task.state == "waiting" for task in found):

@@ -102,6 +102,30 @@ def test_a_pause_is_told(world):
     ]
 
 
+def test_a_rejected_file_and_a_fault_are_each_told_once(world):
+    world.configure(notify="cat >> events")
+    world.roles["planner"] = script.plan(questions=["Which?"])
+    world.submit()
+    world.drop("old.json", '{"tusk": 1}')
+    world.run(code=3)
+    (world.board / "events").unlink()
+    (world.board / "tasks/fix/trail/0002-baselined.json").write_text("{ torn")
+    world.drop("bad.json", '{"tusk": 1}')
+    world.run(code=3)
+    fault, rejected = sorted(events(world), key=lambda event: event["event"])
+    assert (fault["event"], fault["id"]) == ("fault", "fix") and "0002-baselined.json" in fault["message"]
+    assert (rejected["event"], rejected["file"]) == ("rejected", str(world.board / "rejected/bad.json"))
+    assert "tusk" in rejected["message"]
+
+
+def test_a_long_event_arrives_whole(world):
+    world.configure(notify="cat >> events")
+    world.roles["planner"] = script.plan(questions=[f"{n} ¿%s\\n 🙂? " * 2500 + "end" for n in range(4)])
+    world.submit()
+    world.run(code=3)
+    assert events(world)[0]["questions"] == world.status()["questions"] != []
+
+
 @needs("jq")
 @pytest.mark.parametrize("program", ["notify-send", "osascript", "curl"])
 def test_the_recipes_in_the_docs_pass_the_message_on_as_text(tmp_path, program):
