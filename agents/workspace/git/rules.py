@@ -10,6 +10,7 @@ from pathlib import Path
 
 from agents.workspace.git import paths
 from agents.workspace.git.command import git, records
+from agents.workspace.git.draft import Draft
 from agents.workspace.git.store import SUBMODULE, SYMLINK, Store
 
 Git = Callable[..., bytes]
@@ -30,14 +31,25 @@ def ignored(store: Store, trees: Sequence[str], names: Sequence[str]) -> list[st
 
 
 def filtered(store: Store, trees: Sequence[str], names: Sequence[str]) -> list[str]:
-    """Those that have a `filter` attribute, whether or not its program is set up on this machine."""
+    """Those that have a `filter` attribute, whether or not its program is set up on this machine.
+
+    `trees` run from the base to the latest work."""
     probes = {name: _probe(name) for name in names}
     matched: set[str] = set()
     for ask in _askers(store, trees, names, ".gitattributes"):
         rows = records(ask("check-attr", "-z", "--stdin", "filter", stdin=_listed(probes)))
         values = zip(rows[::3], rows[2::3], strict=True)
         matched.update(path for path, value in values if value not in ("unspecified", "unset", "set", ""))
-    return [name for name in names if f"./{probes[name]}" in matched]
+    return [name for name in names if f"./{probes[name]}" in matched and not _is_plain(store, trees, name)]
+
+
+def _is_plain(store: Store, trees: Sequence[str], name: str) -> bool:
+    """Whether git already stores this file as the user sees it, and the work is an edit of that text."""
+    base, seen = Draft(store, trees[0]), store.repo / name
+    kept = set(base.text(name).splitlines()) & set(Draft(store, trees[-1]).text(name).splitlines())
+    if not any(map(str.strip, kept)) or not seen.is_file() or seen.stat().st_size != base.files[name].size:
+        return False
+    return seen.read_bytes() == store.read(base.files[name])
 
 
 def _askers(store: Store, trees: Sequence[str], names: Sequence[str], rule_file: str) -> Iterator[Git]:

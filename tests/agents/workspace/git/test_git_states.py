@@ -78,8 +78,6 @@ def test_the_users_hooks_filters_and_signing_programs_never_run(world):
     os.utime(world.repo / "calc.py", (1, 1))
     world.configure({"setup": "true"})
     world.submit()
-    world.run(code=3)
-    world.cli("answer", "fix", "yes")
     world.run()
     assert not ran.exists()
     assert world.delivered("calc.py").decode() == FIXED

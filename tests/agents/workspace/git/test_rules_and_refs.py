@@ -42,6 +42,13 @@ def test_every_source_of_filters_counts(world):
     assert ask(world, rules.filtered, [*filtered, "vault/a.md", "calc.py"], "other") == filtered
 
 
+def test_an_existing_file_counts_only_if_its_filter_changes_it(world):
+    world.git("config", "filter.rot.clean", "tr a-z n-za-m")
+    world.git("config", "filter.same.clean", "cat")
+    world.commit({".gitattributes": "*.key filter=rot\n*.py filter=same\n", "api.key": "secret\n"})
+    assert ask(world, rules.filtered, ["api.key", "calc.py", "new.py"], "main") == ["api.key", "new.py"]
+
+
 def test_only_the_users_own_refs_keep_a_base(world):
     def is_kept(commit):
         return refs.is_kept(world.repo, commit, "Pizarra-Task")
