@@ -82,7 +82,7 @@ def test_a_signed_commit_is_verified_audited_and_replayed(world):
         world.cli(*command)
     world.git("checkout", "-q", "--detach", "pizarra/fix")
     world.git("commit", "-q", "--amend", "--no-edit", "--no-gpg-sign")
-    world.cli("audit", "--commit", "HEAD", code=1)
+    assert "a copy" in world.cli("audit", "--commit", "HEAD").stdout
 
 
 def test_a_locked_ssh_key_parks_the_task_until_it_is_unlocked(world):
