@@ -11,6 +11,7 @@ from blackboard.home import expanded
 from schemas.errors import PizarraError
 
 FORMAT = 1
+REVISION_SUFFIX = r"-r\d+"
 _FOLDERS = ("inbox", "rejected", "needs-you", "outbox", "tasks", "queues", "work")
 _USERS_OWN = ("config.toml", "memory.md", "board.json", "lost+found")
 
@@ -64,9 +65,11 @@ class Board:
         ids = [task_id for task_id in self.task_ids() if prefix and task_id.startswith(prefix)]
         if not ids:
             raise PizarraError(f'no task starts with "{prefix}"; `pizarra status --all` lists them')
-        if len(ids) > 1:
-            raise PizarraError(f'"{prefix}" matches {len(ids)} tasks: {", ".join(ids[:8])}')
-        return ids[0]
+        # A prefix that named a task goes on naming it once it has revisions.
+        first = min(ids, key=len)
+        if all(re.fullmatch(f"{re.escape(first)}({REVISION_SUFFIX})?", task_id) for task_id in ids):
+            return first
+        raise PizarraError(f'"{prefix}" matches {len(ids)} tasks: {", ".join(ids[:8])}')
 
 
 def open_board(given: str | Path | None) -> Board:

@@ -42,6 +42,7 @@ class RepoConfig(Message, frozen=True):
     fix: str | None = None
     checks: tuple[str, ...] = ()
     sign: bool = False
+    allow: tuple[str, ...] = ()
 
 
 class Config(Message, frozen=True):

@@ -35,12 +35,15 @@ class Attachment(Message, frozen=True):
 
 
 class Answer(Message, frozen=True, omit_defaults=True):
-    """A person's decision. `seq` is the entry it answers; `id` names the task that `revise` makes."""
+    """A person's decision. `seq` is the entry it answers; `id` names the task that `revise` makes.
 
-    command: Literal["answer", "accept", "cancel", "revise"]
+    `test` replaces the test command of an escalated task."""
+
+    command: Literal["answer", "accept", "cancel", "revise", "tell"]
     task_id: TaskId
     seq: Positive | None = None
     text: str = ""
     budget_usd: Dollars | None = None
     by: str | None = None
     id: TaskId | None = None
+    test: str | None = None

@@ -96,7 +96,8 @@ class Planned(Tagged, frozen=True, tag="planned"):
     """A plan, with the part that routes the work. `protected` lists the paths that need approval.
 
     After a blocker, `kept` is the work on the files that stay planned, and `adds_only` says that the plan
-    is the one before with more files."""
+    is the one before with more files. `consulted` are the other files that the planner read. An `inherited`
+    plan has the files of the work that is revised, and no model wrote it."""
 
     plan: Ref
     files_to_modify: tuple[str, ...] = ()
@@ -106,18 +107,22 @@ class Planned(Tagged, frozen=True, tag="planned"):
     edits_tests: bool = False
     kept: Change | None = None
     adds_only: bool = False
+    consulted: tuple[str, ...] = ()
+    inherited: bool = False
 
 
 class Edited(Tagged, frozen=True):
     """What the tester and the builder report. `refused` lists the edits that were not let through.
 
-    `before_fix` is the model's own tree, if the repository's `fix` changed it."""
+    `before_fix` is the model's own tree, if the repository's `fix` changed it. `caveats` are what it could
+    not do or check."""
 
     change: Change
     summary: str
     blocker: str | None = None
     refused: tuple[str, ...] = ()
     before_fix: GitId | None = None
+    caveats: tuple[str, ...] = ()
 
 
 class TestsWritten(Edited, frozen=True, tag="tests_written"):

@@ -13,3 +13,5 @@ class Plan(Message, frozen=True):
     questions: tuple[str, ...] = ()
     answer: str | None = None
     commit_message: str | None = None
+    cause: str | None = None
+    follow_ups: tuple[str, ...] = ()

@@ -17,6 +17,8 @@ class PlanReply(Message, frozen=True):
     questions: tuple[str, ...]
     answer: str | None
     commit_message: str | None = None
+    cause: str | None = None
+    follow_ups: tuple[str, ...] = ()
 
 
 class SmallPlan(Message, frozen=True):
@@ -32,6 +34,7 @@ class EditorReport(Message, frozen=True):
 
     summary: str
     blocker: str | None
+    caveats: tuple[str, ...] = ()
 
 
 class WorkReport(EditorReport, frozen=True):

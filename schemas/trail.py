@@ -23,12 +23,23 @@ class FromInbox(Tagged, frozen=True):
     original: Ref
 
 
+class Inheritance(Message, frozen=True):
+    """What a revision takes from the work that it revises, which was delivered as `commit`.
+
+    With `keeps_plan` no planner is asked. `hazards` are those that a person has approved."""
+
+    commit: GitId
+    keeps_plan: bool
+    hazards: tuple[Hazard, ...]
+
+
 class Submitted(FromInbox, frozen=True, tag="submitted"):
     """Who asked for what, and the caps and policy in force. `test` is the task's own command.
 
     `flow` is the version of the rules that read this trail. By its `kind`, a revision has its `parent_plan`,
     a part of a split has the `whole_request`, and a review has its diff in `review`. `repeats` names a
-    task with the same request that was open when this one came in."""
+    task with the same request that was open when this one came in. A change whose `parent` is a review has
+    that review's `findings`."""
 
     source: str
     title: str
@@ -51,19 +62,30 @@ class Submitted(FromInbox, frozen=True, tag="submitted"):
     kind: KindName | None = None
     attachments: tuple[Attachment, ...] = ()
     repeats: TaskId | None = None
+    inherits: Inheritance | None = None
+    findings: Ref | None = None
 
 
 class Answered(FromInbox, frozen=True, tag="answered"):
     """A person's words, a new cap, or both. `answers` is the entry that asked.
 
     In answer to a split, `order` holds the parts' numbers; it is empty if they are to be done together.
-    `approved` says whether the words were taken to approve a plan."""
+    `approved` says whether the words were taken to approve a plan, and `unclear` that they neither did that
+    nor asked for a change. `test` is a new test command."""
 
     answers: Positive | None
     text: str
     budget_usd: Decimal | None = None
     order: tuple[Positive, ...] | None = None
     approved: bool | None = None
+    unclear: bool = False
+    test: str | None = None
+
+
+class Told(FromInbox, frozen=True, tag="told"):
+    """A person's guidance, which nobody had asked for."""
+
+    text: str
 
 
 class Accepted(FromInbox, frozen=True, tag="accepted"):
@@ -101,11 +123,12 @@ class Split(Tagged, frozen=True, tag="split"):
 
 
 class PartEnded(Tagged, frozen=True, tag="part_ended"):
-    """A part's task has ended. `commit` is null if it changed nothing."""
+    """A part's task has ended. `commit` is null if it changed nothing. Its cap grew by `raised_usd`."""
 
     id: TaskId
     commit: GitId | None
     cost_usd: Decimal
+    raised_usd: Decimal = Decimal(0)
 
 
 class Escalated(Tagged, frozen=True, tag="escalated"):
@@ -178,6 +201,7 @@ class Concluded(Tagged, frozen=True, tag="concluded"):
 Event = (
     Submitted
     | Answered
+    | Told
     | Accepted
     | Cancelled
     | Asked

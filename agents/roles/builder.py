@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from agents.model.structured import read_reply
 from agents.runtime import whole_files
+from agents.runtime.consulted import excerpts
 from agents.runtime.conversation import converse
 from agents.runtime.prompting import house_rules, make_prompt, shown_files
 from agents.runtime.step import Step, present
@@ -50,7 +51,8 @@ def edit(
     blocker = (report.blocker or "").strip() or None
     refused = tuple(dict.fromkeys(draft.refused))
     before_fix = None if own == draft.tree() else own
-    return kind(_change(step, draft), report.summary, blocker, refused, before_fix), report
+    caveats = tuple(filter(None, map(str.strip, report.caveats)))
+    return kind(_change(step, draft), report.summary, blocker, refused, before_fix, caveats), report
 
 
 def _fix(step: Step, draft: Draft) -> None:
@@ -77,6 +79,7 @@ def _prompt(step: Step, draft: Draft, reply: type[EditorReport]) -> Prompt:
         writable=draft.writable.named,
         failing=partial(whole_files.failing, step),
         shown=shown_files(draft, draft.writable.named + draft.writable.others, step.profile.files_chars),
+        consulted=excerpts(step, draft),
         rules=house_rules(step, Draft(step.store, step.base_tree)),
         verdict=step.load(reviewed.verdict, Verdict) if reviewed else None,
     )

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from agents.model.structured import read_reply, reply_schema
+from agents.runtime.consulted import consulted
 from agents.runtime.conversation import converse
 from agents.runtime.prompting import house_rules, make_prompt, shown_files
 from agents.runtime.step import Step, present
@@ -14,29 +15,43 @@ from agents.workspace.git import paths
 from agents.workspace.git.draft import Draft, check_place
 from agents.workspace.git.history import recent_subjects
 from agents.workspace.index.overview import MAX_CHARS, overview
+from schemas.base import Ref
 from schemas.calls import Prompt
 from schemas.errors import Invalid
 from schemas.gates import GateResult
 from schemas.inbox import Task
-from schemas.outcomes import Planned
+from schemas.outcomes import Planned, TestResults
 from schemas.plan import Plan
 from schemas.replies import PlanReply, SmallPlan
 
 
 def plan(step: Step) -> Planned:
+    if step.item.keeps_plan and not step.item.planned and not step.item.guidance:
+        return _inherited(step)
     base = Draft(step.store, step.base_tree)
     prompt, read = (_choice_prompt, _read_choice) if step.profile.plans_by_choice else (_prompt, _read)
     made = converse(step, partial(prompt, step, base), partial(read, step, base), base)
     ref = step.save("plan.json", made)
     if made.questions:
         return Planned(ref, questions=made.questions)
+    planned = replace(_routed(step, ref, made), consulted=consulted(step, base))
+    return _amended(step, planned) if step.item.blocker else planned
+
+
+def _inherited(step: Step) -> Planned:
+    """A small revision works in the files of the plan that it revises."""
+    last, asked = step.load(present(step.item.parent_plan), Plan), (step.task.task,)
+    made = Plan(asked, asked, last.files_to_modify, last.test_files)
+    return replace(_routed(step, step.save("plan.json", made), made), inherited=True)
+
+
+def _routed(step: Step, ref: Ref, made: Plan) -> Planned:
     # What is done to a test is judged on the diff, by the verifier. The runner's configuration cannot wait:
     # the agents would run under it.
     runners = [p for p in made.files_to_modify + made.test_files if step.is_check(p)]
     allowed = paths.matching(step.task.allow, runners)
     protected = tuple(path for path in runners if path not in allowed)
-    planned = Planned(ref, made.files_to_modify, made.test_files, protected=protected)
-    return _amended(step, planned) if step.item.blocker else planned
+    return Planned(ref, made.files_to_modify, made.test_files, protected=protected)
 
 
 def _amended(step: Step, new: Planned) -> Planned:
@@ -54,6 +69,7 @@ def _prompt(step: Step, base: Draft) -> Prompt:
     index = overview(step.store, step.base_tree, _all_said(step))
     # Small files that are shown at once save the dearest model a turn of reading them.
     room = min(4_000, MAX_CHARS - len(index.text)) if step.profile.uses_tools else 12_000
+    run = present(step.item.baselined).run
     return make_prompt(
         step,
         PlanReply,
@@ -62,6 +78,7 @@ def _prompt(step: Step, base: Draft) -> Prompt:
         rules=house_rules(step, base, index.relevant[:4]),
         subjects=recent_subjects(step.store.repo, step.item.base),
         analysis=step.load(step.item.reflected.result, GateResult) if step.item.reflected else None,
+        on_base=step.load(run.results, TestResults) if run and run.outcome == "failed" else None,
         whole_request=step.load(step.item.whole_request, Task).task if step.item.whole_request else None,
         parent_plan=step.text(step.item.parent_plan) if step.item.parent_plan else None,
     )

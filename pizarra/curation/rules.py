@@ -9,7 +9,6 @@ from agents.gates.answers import is_real
 from agents.gates.continuation import is_continuation
 from agents.gates.evidence import find_evidence
 from agents.gates.language import detect
-from agents.gates.order import parse_order
 from agents.gates.settled import asked_topics
 from agents.gates.topics import TOPICS
 from blackboard import memory
@@ -17,6 +16,7 @@ from blackboard.history import Evaluation, Override
 from pizarra.claude_code.smell_wording import SMELLS
 from pizarra.curation.proposals import alike, make
 from pizarra.curation.sources import Exchange, Move, TranscriptTurn
+from pizarra.supervisor.intake.order import parse_order
 from schemas.curation import MAX_LINE_CHARS, Proposal
 
 OVERRIDES = 3

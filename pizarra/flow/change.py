@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import assert_never
 
-from pizarra.flow.state import Ask, Conclude, Deliver, Escalate, State, run
+from pizarra.flow.state import Ask, Conclude, Deliver, Escalate, State, Wait, run
 from schemas.base import Reason
 from schemas.gates import Question
 from schemas.outcomes import (
     Analyzed,
     Baselined,
     Built,
+    Edited,
     Failed,
     Inspected,
     Outcome,
@@ -24,6 +25,7 @@ from schemas.outcomes import (
     Verified,
 )
 from schemas.roles import Job
+from schemas.work import Guidance
 
 MAX_GATE_ROUNDS = 2
 MAX_AMENDMENTS = 3
@@ -40,9 +42,9 @@ def after(state: State, outcome: Outcome) -> State:
             return _baselined(replace(state, baselined=outcome), outcome)
         case Planned():
             return _planned(state, outcome)
-        case TestsWritten() | Built() if outcome.blocker:
+        case TestsWritten() | Built() if blocker := outcome.blocker or _outgrown(state, outcome):
             job = "build" if isinstance(outcome, Built) else "write_tests"
-            return _blocked(replace(state, change=outcome.change, blocker=outcome.blocker, blocked_job=job))
+            return _blocked(replace(state, change=outcome.change, blocker=blocker, blocked_job=job))
         case TestsWritten():
             state = replace(state, change=outcome.change, blocker=None)
             return (
@@ -75,6 +77,33 @@ def new_round(state: State, reason: Reason) -> State:
     if reason in ("cycle_cap", "no_progress") or (reason == "blocked" and state.blocker):
         return replace(state, corrections=state.corrections + 1, corrections_left=max(cap - 1, 0))
     return replace(state, corrections_left=cap)
+
+
+def steered(state: State, text: str, seq: int) -> State:
+    """Every later step sees the guidance. A step that decides on the work starts again, so as to see it."""
+    state = replace(state, guidance=(*state.guidance, Guidance((), text)))
+    waits = isinstance(state.next, Wait)
+    due = state.resume if waits else state.next
+    # Where no review binds, only the builder can heed it.
+    judge = run("build" if state.models.tests_decide and state.has_work else "review")
+    if isinstance(due, Deliver) or due == run("review"):
+        due, state = judge, replace(state, reviewed=None)
+    elif state.models.tests_decide and due in (run("build"), run("verify")):
+        due = run("build")
+    elif due != run("plan"):
+        return state
+    return replace(state, step=seq, resume=due) if waits else replace(state, step=seq, next=due)
+
+
+def _outgrown(state: State, edited: Edited) -> str | None:
+    """Why a revision that began on its parent's plan needs one of its own."""
+    if not (state.planned and state.planned.inherited):
+        return None
+    if edited.refused:
+        return f"The revision needs files outside the last plan: {', '.join(edited.refused)}"
+    if isinstance(edited, Built) and not edited.change.files:
+        return "The builder found nothing to change in the files of the last plan."
+    return None
 
 
 def _failed(state: State, outcome: Failed) -> State:
@@ -118,7 +147,8 @@ def _planned(state: State, plan: Planned) -> State:
         state = replace(state, next=first)
     if state.submitted.flow == 1:
         return replace(state, blocker=None)
-    return _amended(state, plan) if state.blocker else state
+    is_first = before.planned is None or before.planned.inherited
+    return _amended(state, plan) if state.blocker and not is_first else state
 
 
 def _blocked(state: State) -> State:

@@ -60,6 +60,7 @@ def _start(entry: Entry) -> State:
     begin = run("baseline" if first.skip_gates else "reflect")
     kind = _kind(first)
     state = State(first, kind, begin, first.models, first.tests, first.budget_usd, first.max_corrections)
+    state = replace(state, test=first.test, approved_hazards=first.inherits.hazards if first.inherits else ())
     return replace(state, next=review.due(state)) if isinstance(kind, DiffReview) else state
 
 
@@ -92,6 +93,8 @@ def advance(state: State, entry: Entry) -> State:
             return _escalated(state, event, entry.seq)
         case trail.Answered():
             return _answered(state, event, entry.seq)
+        case trail.Told():
+            return change.steered(state, event.text, entry.seq)
         case trail.Resumed():
             return replace(state, next=state.resume or state.next)
         case trail.Crashed():
@@ -106,6 +109,7 @@ def advance(state: State, entry: Entry) -> State:
             return replace(state, children=event.parts, next=Follow(event.parts[0]))
         case trail.PartEnded():
             later = state.children[len(state.ended) + 1 :]
+            state = replace(state, budget_usd=state.budget_usd + event.raised_usd)
             return replace(state, ended=(*state.ended, event), next=Follow(later[0]) if later else Conclude())
         case trail.Delivering():
             return replace(state, delivering=event, next=Publish(entry.seq, event))
@@ -150,10 +154,15 @@ def _accepted(state: State) -> State:
 def _answered(state: State, answer: trail.Answered, seq: int) -> State:
     if answer.budget_usd is not None:
         state = replace(state, budget_usd=answer.budget_usd)
+    if answer.test is not None:
+        state = replace(state, test=answer.test)
     if answer.answers is None or not isinstance(state.next, Wait) or state.resume is None:
         return state
     asked = state.next.cause
     state = replace(state, next=state.resume, crashes=())
+    if answer.unclear and isinstance(asked, Ask):
+        # A hazard is found again before the next step, and so asked about again.
+        return state if asked.hazard else replace(state, next=replace(asked, unclear=answer.text))
     if asked.hazard:
         return _hazard_answered(state, asked.hazard, answer, seq)
     if isinstance(asked, Escalate):

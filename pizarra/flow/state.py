@@ -44,6 +44,8 @@ class Ask:
     # For an approval: the edits or the hazard that wait for it. With neither, it is the plan that waits.
     edits: tuple[GuardedEdit, ...] = ()
     hazard: Hazard | None = None
+    # The last answer to this same question, if it could not be read as a yes or as a change.
+    unclear: str = ""
 
 
 @dataclass(frozen=True)
@@ -137,6 +139,8 @@ class State:
     tests: TestPolicy
     budget_usd: Decimal
     corrections_left: int
+    # The task's own test command, which a person can correct.
+    test: str | None = None
     # Names the step in hand. While it stays the same, so do the stored model replies.
     step: int = 1
     # What follows an answer, or a baseline that is run again.

@@ -24,6 +24,8 @@ def work_item(task_id: str, state: State, work: Work, model: ModelAccess | None)
         model=model,
         guidance=state.guidance,
         parent_plan=submitted.parent_plan,
+        keeps_plan=bool(submitted.inherits and submitted.inherits.keeps_plan),
+        findings=submitted.findings,
         whole_request=submitted.whole_request,
         attachments=submitted.attachments,
         reflected=state.reflected,

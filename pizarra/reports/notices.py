@@ -15,6 +15,7 @@ from pizarra.flow.state import Ask, Escalate, State, Wait
 from pizarra.tasks.assurance import assurance_of
 from pizarra.tasks.criteria import criteria_of
 from pizarra.tasks.record import TaskRecord
+from pizarra.tasks.remarks import remarks_of
 from pizarra.text import escape
 from pizarra.text.tokens import without_tokens
 from schemas.base import Lang
@@ -56,6 +57,14 @@ def conclusion(task: TaskRecord, calls: list[Call]) -> str:
 def evidence(task: TaskRecord) -> str:
     """What a report opens with, for the work as it stands."""
     return _about(task, "evidence.md", [])
+
+
+def progress(task: TaskRecord) -> str:
+    """The plan, and what the agents have said that no report holds yet. Empty if there is no plan to tell."""
+    planned = task.state.planned
+    return (
+        _about(task, "progress.md", []) if planned and (planned.files_to_modify or planned.test_files) else ""
+    )
 
 
 def halted(task_id: str, fault: Fault) -> str:
@@ -100,6 +109,7 @@ def _about(task: TaskRecord, name: str, calls: list[Call], **values: object) -> 
         plan=task.read(state.planned.plan, Plan) if state.planned else None,
         verdict_of=lambda reviewed: task.read(reviewed.verdict, Verdict),
         assurance=assurance_of(task),
+        remarks=remarks_of(task),
         criteria_of=lambda task_id: criteria_of(
             task if task_id == task.id else TaskRecord.load(task.board, task_id)
         ),

@@ -5,7 +5,7 @@ import logging
 import os
 import stat
 import time
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from hashlib import sha256
 from pathlib import Path, PurePath
 
@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from agents.workspace.git import repository
 from blackboard import inbox, saving
 from blackboard.trail import Trail
-from pizarra.supervisor.intake import answers, companions, pasted_keys, repeats
+from pizarra.supervisor.intake import answers, companions, pasted_keys, repeats, revisions
 from pizarra.supervisor.intake.submission import Arrival, slug, submitted
 from pizarra.supervisor.intake.task_file import InboxFile, read_inbox_file
 from pizarra.supervisor.open_tasks import OpenTasks
@@ -174,29 +174,28 @@ class Intake:
 
     def _submit(self, task: Task, arrival: Arrival, parent: TaskRecord | None = None) -> None:
         task = pasted_keys.out_of(task)
-        if task_id := self._new_id(
-            task.id, PurePath(arrival.name).stem if parent is None else task.task, arrival
-        ):
+        digest = sha256(arrival.ticket.encode()).hexdigest()
+        stem = slug(PurePath(arrival.name).stem)
+        ids = revisions.ids(parent.id) if parent else (f"{stem}-{digest[:length]}" for length in (4, 8, 16))
+        if task_id := self._new_id([task.id] if task.id else ids, arrival):
             first = submitted(self._board, self._open.settings, task_id, task, arrival, self._default_repo)
-            if parent and parent.state.planned:
-                first = replace(first, parent=parent.id, parent_plan=parent.state.planned.plan)
-                first = replace(first, kind="revision", lang=parent.state.submitted.lang)
+            if parent:
+                first = revisions.linked(task_id, first, parent, task.task)
             twin = repeats.open_twin(task, first, self._open.tasks.values())
             self._open.open(task_id, replace(first, repeats=twin))
             if twin:
                 advice = f"both are paid for, unless you run `pizarra cancel {task_id}`"
                 log.warning("%s is the same request as %s, which is still open; %s", task_id, twin, advice)
 
-    def _new_id(self, given: str | None, words: str, arrival: Arrival) -> str | None:
-        """None if this very file is a task already. Ids follow from the ticket, so a restart agrees."""
-        digest = sha256(arrival.ticket.encode()).hexdigest()
-        for task_id in [given] if given else [f"{slug(words)}-{digest[:length]}" for length in (4, 8, 16)]:
+    def _new_id(self, ids: Iterable[str], arrival: Arrival) -> str | None:
+        """The first that is free; None if this very file is a task already, as after a restart."""
+        for task_id in ids:
             entries = Trail(self._board, task_id).entries
             if not entries:
                 return task_id
             if isinstance(entries[0].event, FromInbox) and entries[0].event.ticket == arrival.ticket:
                 return None
-        raise Invalid(f'a task with the id "{given}" exists; remove `id` to make a new one')
+        raise Invalid(f'a task with the id "{task_id}" exists; remove `id` to make a new one')
 
     def _answer(self, answer: Answer, parsed: InboxFile, arrival: Arrival) -> None:
         open_tasks, task_id = self._open, self._board.find(answer.task_id)
@@ -215,31 +214,10 @@ class Intake:
         )
         if answer.command == "revise":
             answers.check(task, answer)
-            task = answers.to_revise(task)
-            self._submit(_revision(task, answer, by), arrival, parent=task)
+            task = revisions.revised(task)
+            self._submit(revisions.request(task, answer, by), arrival, parent=task)
             return
         event = answers.to_event(task, answer, arrival, by)
         if isinstance(event, Cancelled):
             open_tasks.withdraw(task.id)
         open_tasks.apply(task, event.by, event)
-
-
-def _revision(parent: TaskRecord, answer: Answer, by: str) -> Task:
-    assert parent.state.delivered
-    before = parent.request
-    return Task(
-        task=answer.text,
-        id=answer.id,
-        repo=str(parent.repo / parent.state.tests.folder),
-        base=parent.state.delivered.commit,
-        test=before.test,
-        files=before.files,
-        allow=before.allow,
-        budget_usd=answer.budget_usd,
-        skip_gates=True,
-        prev_assistant_preview=f"Delivered: {before.task}",
-        by=by,
-        attachments=tuple(
-            str(parent.board.root / one.file.path) for one in parent.state.submitted.attachments
-        ),
-    )

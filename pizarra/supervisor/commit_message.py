@@ -20,7 +20,7 @@ def commit_message(title: str, plan: Plan, accepted: bool, assurance: Assurance)
     """The planner's message or, failing that, the task's title and the plan's steps."""
     paragraphs = _paragraphs(plan.commit_message or "")
     if not paragraphs:
-        paragraphs = [title, "\n".join(f"- {one_line(step)}" for step in plan.subtasks)]
+        paragraphs = [title, "\n".join(f"- {one_line(step)}" for step in plan.subtasks if step != title)]
     if accepted:
         paragraphs.append("Accepted by a person after an escalation, as it was.")
     if assurance.flaws:

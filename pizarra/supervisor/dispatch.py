@@ -125,8 +125,7 @@ class Dispatcher:
     def _send(self, task: TaskRecord) -> None:
         settings, slots = self._open.settings, self._slots[task.id]
         if not slots:
-            first = task.state.submitted
-            tests = test_policy(settings.config, task.repo, first.test, first.tests.folder)
+            tests = test_policy(settings.config, task.repo, task.state.test, task.state.tests.folder)
             now = Reconfigured(settings.models, tests)
             if (now.models, now.tests) != (task.state.models, task.state.tests):
                 self._open.record(task, SUPERVISOR, now)

@@ -23,7 +23,7 @@ from schemas import codec
 from schemas.base import Work
 from schemas.errors import PizarraError
 from schemas.hazards import Hazard
-from schemas.trail import Asked, Entry, Escalated, Event, Fault, Submitted
+from schemas.trail import Asked, Entry, Escalated, Event, Fault, Submitted, Told
 
 log = logging.getLogger("pizarra")
 
@@ -86,6 +86,8 @@ class OpenTasks:
                 raise
             raise
         self._settle(task)
+        if isinstance(step := task.state.next, Follow) and step.part.id in self.tasks:
+            self._settle(self.tasks[step.part.id])
 
     def escalate(self, task: TaskRecord, escalation: Escalate) -> None:
         with self.guard(task.id):
@@ -144,7 +146,10 @@ class OpenTasks:
         return self.tasks.get(task_id)
 
     def _append(self, task: TaskRecord, actor: str, event: Event, work: Work | None = None) -> None:
+        step = task.state.step
         self._announce(task, task.append(actor, event, work, self.ledger.calls(task.id)))
+        if isinstance(event, Told) and task.state.step != step:
+            self.withdraw(task.id)
         self._told.discard(task.id)
 
     def _announce(self, task: TaskRecord, entry: Entry) -> None:
@@ -196,7 +201,7 @@ class OpenTasks:
                 case Conclude():
                     return delivery.conclude(task, calls)
                 case Run() | Wait():
-                    return splits.cancellation(task, self.tasks)
+                    return splits.from_split(task, self.tasks)
                 case End():
                     return None
                 case _:

@@ -12,7 +12,7 @@ from pizarra.flow.state import Divide, End, Follow, SplitPart
 from pizarra.supervisor.intake.title import title_of
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
-from schemas.trail import Cancelled, Part, PartEnded, Split, Submitted
+from schemas.trail import Cancelled, Part, PartEnded, Split, Submitted, Told
 
 
 def split(task: TaskRecord, step: Divide) -> Split:
@@ -60,14 +60,21 @@ def ending(task: TaskRecord, step: Follow) -> PartEnded | Cancelled | None:
     if not isinstance(state.next, End):
         return None
     commit = state.delivered.commit if state.delivered else None
-    return PartEnded(step.part.id, commit, total(task_calls(task.board, step.part.id)))
+    raised = max(state.budget_usd - state.submitted.budget_usd, Decimal(0))
+    return PartEnded(step.part.id, commit, total(task_calls(task.board, step.part.id)), raised)
 
 
-def cancellation(task: TaskRecord, still_open: dict[str, TaskRecord]) -> Cancelled | None:
-    """The entry that cancelled this part's split, if one has."""
+def from_split(task: TaskRecord, still_open: dict[str, TaskRecord]) -> Cancelled | Told | None:
+    """What a person said to this part's split, and the part has yet to hear."""
     kind = task.state.kind
     if not isinstance(kind, SplitPart):
         return None
     parent = still_open.get(kind.parent) or TaskRecord.load(task.board, kind.parent)
     last = parent.trail.entries[-1].event
-    return last if isinstance(last, Cancelled) else None
+    if isinstance(last, Cancelled):
+        return last
+    return next((told for told in _told(parent) if told not in _told(task)), None)
+
+
+def _told(task: TaskRecord) -> list[Told]:
+    return [entry.event for entry in task.trail.entries if isinstance(entry.event, Told)]

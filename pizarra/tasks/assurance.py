@@ -164,7 +164,9 @@ def _is_built_on(task: TaskRecord, maker: TaskRecord) -> bool:
     delivered = maker.state.delivered
     if delivered is None:
         return False
-    return delivered.commit == task.state.submitted.base or not isinstance(task.state.kind, Revision)
+    first = task.state.submitted
+    revised = first.inherits.commit if first.inherits else first.base
+    return delivered.commit == revised or not isinstance(task.state.kind, Revision)
 
 
 def _readable(beside: TaskRecord, task_id: str) -> TaskRecord | None:

@@ -37,7 +37,10 @@ def _told(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
             return "quiet", f"{event.title} (by {event.by})"
         case trail.Answered():
             budget = "" if event.budget_usd is None else f"budget ${event.budget_usd} "
-            return "quiet", f"{event.text} {budget}(by {event.by})"
+            test = "" if event.test is None else f"test command `{event.test}` "
+            return "quiet", f"{event.text} {budget}{test}(by {event.by})"
+        case trail.Told():
+            return "quiet", f"{event.text} (by {event.by})"
         case trail.Accepted() | trail.Cancelled():
             return "quiet", f"by {event.by}"
         case trail.Asked():
@@ -64,6 +67,8 @@ def _told(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
             return "quiet", f"tests on the base: {_run(event.run)}"
         case outcomes.Planned():
             files = ", ".join(event.files_to_modify + event.test_files)
+            if event.inherited:
+                return "quiet", f"the files of the last plan: {files}"
             return "quiet", "has questions" if event.questions else files or "no file needs to change"
         case outcomes.Edited():
             files = ", ".join(f"{file.path} +{file.added} -{file.removed}" for file in event.change.files)

@@ -4,18 +4,22 @@ import re
 
 from msgspec.structs import replace
 
-from agents.gates.order import agrees, parse_order
 from agents.gates.prose import plain
 from blackboard.text import typed_text
-from pizarra.flow.state import Ask, End, Follow, Publish, Wait
+from pizarra.flow.state import Ask, DiffReview, End, Follow, Publish, Wait
+from pizarra.supervisor.intake import revisions
+from pizarra.supervisor.intake.agreement import reading
 from pizarra.supervisor.intake.filled_notice import added_to
+from pizarra.supervisor.intake.order import parse_order
 from pizarra.supervisor.intake.submission import Arrival
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import dollars
 from pizarra.text.escape import one_line
 from schemas.errors import Invalid
 from schemas.inbox import Answer
-from schemas.trail import Accepted, Answered, Asked, Cancelled, Escalated
+from schemas.trail import Accepted, Answered, Asked, Cancelled, Escalated, Told
+
+FromInboxEvent = Answered | Told | Accepted | Cancelled
 
 _CANCEL = "cancel|cancell?ed|abort|cancela(r|l[ao])?|cancelad[ao]|aborta(r)?"
 _STOP = "stop|deten(l[ao]|er|erl[ao])?"
@@ -52,18 +56,25 @@ def check(task: TaskRecord, answer: Answer) -> Wait | None:
     """The question that `answer` answers, if any. Raises Invalid if it does not fit the task."""
     state, step = task.state, task.state.next
     if answer.command == "revise":
-        if not to_revise(task).state.delivered:
-            raise Invalid(f"{task.id} has delivered no commit, so there is nothing to revise")
+        revisions.check(task)
         if not answer.text:
             raise Invalid("a revision needs text that says what to change")
         return None
     if isinstance(step, End | Publish):
-        raise Invalid(f"{task.id} is already {step.state if isinstance(step, End) else 'being delivered'}")
+        late = f"{task.id} is already {step.state if isinstance(step, End) else 'being delivered'}"
+        raise Invalid(
+            late + "; `pizarra revise` follows it up" * (answer.command == "tell" and bool(state.delivering))
+        )
     if answer.command == "cancel":
         return None
+    if answer.command == "tell":
+        _check_guidance(task, answer)
+        return None
+    if answer.test is not None and not (isinstance(step, Wait) and isinstance(step.event, Escalated)):
+        raise Invalid(f"{task.id} has not escalated, so its test command cannot be changed")
     if isinstance(step, Follow):
         raise Invalid(f"{task.id} was split; answer its part {step.part.id}")
-    if answer.command == "answer" and not answer.text:
+    if answer.command == "answer" and not answer.text and answer.test is None:
         if answer.budget_usd is None:
             raise Invalid("the answer is empty; write it after `text:`, or at the end of the file")
         if not (
@@ -82,25 +93,37 @@ def check(task: TaskRecord, answer: Answer) -> Wait | None:
     return step
 
 
-def to_revise(task: TaskRecord) -> TaskRecord:
-    """The task itself or, for a finished split, the last part with a commit."""
-    ids = [part.id for part in task.state.ended if part.commit]
-    return TaskRecord.load(task.board, ids[-1]) if ids and task.state.next == End("done") else task
+def _check_guidance(task: TaskRecord, answer: Answer) -> None:
+    if not answer.text:
+        raise Invalid("there is nothing to tell; give the guidance as text")
+    if isinstance(task.state.kind, DiffReview):
+        raise Invalid(f"{task.id} is a review, which takes no guidance once begun; use `review --about`")
+    if task.state.delivering:
+        raise Invalid(f"{task.id} is already being delivered; `pizarra revise` follows it up")
 
 
-def to_event(task: TaskRecord, answer: Answer, arrival: Arrival, by: str) -> Answered | Accepted | Cancelled:
+def to_event(task: TaskRecord, answer: Answer, arrival: Arrival, by: str) -> FromInboxEvent:
     asked = check(task, answer)
     origin = (arrival.ticket, one_line(by)[:200], arrival.save(task.board, task.id))
     if answer.command == "cancel":
         return Cancelled(*origin)
+    if answer.command == "tell":
+        return Told(*origin, answer.text)
     if answer.command == "accept" and asked:
         return Accepted(*origin, asked.seq)
     budget = None if answer.budget_usd is None else dollars(answer.budget_usd)
     if asked is None:
         return Answered(*origin, None, "", budget, approved=False)
     order = _order(task, asked, answer.text)
-    approved = isinstance(asked.cause, Ask) and asked.cause.waiting_for == "approval" and agrees(answer.text)
-    return Answered(*origin, asked.seq, answer.text, budget, order, approved)
+    meant = at_approval(asked, answer.text)
+    return Answered(
+        *origin, asked.seq, answer.text, budget, order, meant == "yes", meant == "unclear", answer.test
+    )
+
+
+def at_approval(asked: Wait, text: str) -> str | None:
+    """What the words mean, if it is an approval that is asked for."""
+    return reading(text) if isinstance(asked.cause, Ask) and asked.cause.waiting_for == "approval" else None
 
 
 def written_in(task: TaskRecord, answer: Answer, body: str) -> str:

@@ -1,5 +1,6 @@
 """Checks a task or an answer, and posts it: for the command line, the web page and the MCP server."""
 
+import logging
 import os
 import secrets
 import tomllib
@@ -16,7 +17,7 @@ from blackboard.config import load_config
 from blackboard.home import expanded
 from blackboard.inbox import find_unread, is_in_inbox, post
 from pizarra.flow.state import Wait
-from pizarra.supervisor.intake import answers, attachments, pasted_keys, review_subject
+from pizarra.supervisor.intake import answers, attachments, pasted_keys, review_subject, revisions
 from pizarra.supervisor.intake.submission import is_diff_path, slug
 from pizarra.supervisor.intake.task_file import read_inbox_file
 from pizarra.supervisor.intake.title import title_of
@@ -25,6 +26,8 @@ from pizarra.tasks.record import TaskRecord
 from schemas import codec
 from schemas.errors import Invalid
 from schemas.inbox import Answer, Task
+
+log = logging.getLogger("pizarra")
 
 
 def post_task(board: Board, task: Task) -> str:
@@ -60,7 +63,7 @@ def post_answer(board: Board, answer: Answer) -> str:
     """The id of the task that the answer moves; for `revise`, the new one. With no `seq`, it answers what is
     being asked now."""
     answer = pasted_keys.out_of(answer)
-    if answer.command == "cancel" and (unread := find_unread(board, answer.task_id)):
+    if answer.command in ("cancel", "tell") and (unread := find_unread(board, answer.task_id)):
         task_id, folder, answer = unread, board.root, replace(answer, task_id=unread)
     else:
         task = TaskRecord.load(board, find_task(board, answer.task_id))
@@ -68,10 +71,16 @@ def post_answer(board: Board, answer: Answer) -> str:
         asked = task.state.next.seq if isinstance(task.state.next, Wait) else None
         answer = replace(answer, task_id=task_id, seq=answer.seq or asked, text=answer.text.strip())
         answer = answers.as_meant(task, answer)
-        answers.check(task, answer)
-    if answer.command == "revise":
-        task_id = _new_id(board, answer.text)
-        answer = replace(answer, id=task_id)
+        waiting = answers.check(task, answer)
+        if answer.command == "answer" and waiting and answers.at_approval(waiting, answer.text) == "unclear":
+            log.info("that is neither a plain yes nor a change, so %s will ask again", task_id)
+        if answer.command == "tell" and asked:
+            log.info("%s still waits for you; `pizarra answer` lets it go on", task_id)
+        if answer.command == "revise":
+            task_id = next(
+                free for free in revisions.ids(revisions.revised(task).id) if not _exists(board, free)
+            )
+            answer = replace(answer, id=task_id)
     data = _checked(replace(answer, by=answer.by or _me(folder)))
     post(board, f"{task_id}.{answer.command}-{secrets.token_hex(4)}", data)
     return task_id
@@ -130,7 +139,8 @@ def _new_id(board: Board, words: str) -> str:
 
 
 def _exists(board: Board, task_id: str) -> bool:
-    return is_in_inbox(board, task_id) or (board.tasks / task_id / "head.json").exists()
+    posted = is_in_inbox(board, task_id) or any(board.inbox.glob(f"{task_id}.revise-*"))
+    return posted or (board.tasks / task_id / "head.json").exists()
 
 
 def _me(folder: Path) -> str:

@@ -5,6 +5,8 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+from msgspec.structs import replace
+
 from agents.gates.language import detect
 from agents.model.profiles import PROFILES, profile_name
 from agents.workspace.git import paths, repository
@@ -59,7 +61,10 @@ def submitted(
     attached = attachments.read_all(task.attachments, [board.inbox, repo] if repo else [board.inbox], profile)
     if repo is None or (diff is not None and not repository.resolve(repo, "HEAD")):
         repo, named = _new_repository(board, task_id), ""
-    start = task.base or repo_config(config, repo, named).base
+    standing = repo_config(config, repo, named)
+    paths.matching(standing.allow, ())
+    task = replace(task, allow=tuple(dict.fromkeys(task.allow + standing.allow)))
+    start = task.base or standing.base
     source = _to_review(task, repo, start, diff)
     base = source.base if source else repository.resolve_base(repo, start or "HEAD")
     if source and task.attachments:

@@ -1,4 +1,6 @@
-"""Follow up on delivered work, with a new task that starts from its commit and knows its plan.
+"""Follow up on delivered work, with a new task that starts from its branch and knows its plan.
+
+Given a review's id, the task starts from the reviewed commit and knows the findings.
 
 Example: pizarra revise fix-total "Call the new argument discount_percent"
 """

@@ -1,4 +1,4 @@
-"""Tell one task's story: its steps, its report or its question, and its diff.
+"""Tell one task's story: its steps, its plan, its report or its question, and its diff.
 
 Example: pizarra show fix-total
 """
@@ -7,6 +7,7 @@ import argparse
 
 from blackboard.board import open_board
 from pizarra.flow.state import Wait
+from pizarra.reports import notices
 from pizarra.supervisor.intake.post import find_task
 from pizarra.tasks import timeline
 from pizarra.tasks.record import TaskRecord
@@ -32,6 +33,8 @@ def run(args: argparse.Namespace) -> int:
     step = task.state.next
     shown = task.text(step.event.notice) if isinstance(step, Wait) else task.report()
     print(terminal(f"\n{shown or task.request.task}"))
+    if progress := notices.progress(task):
+        print(terminal(f"\n{progress}"))
     if task.state.change:
         print(terminal(task.text(task.state.change.diff)))
     return 0

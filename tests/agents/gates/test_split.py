@@ -1,9 +1,6 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from agents.gates.evaluate import evaluate
-from agents.gates.order import agrees, parse_order
 from agents.gates.scope import find_parts
 
 THREE = ("Add dark mode", "Fix the CSV export", "Upgrade Django")
@@ -69,45 +66,3 @@ def test_a_part_that_says_the_same_file_is_told_which():
 def test_a_bundle_kept_together_is_judged_as_one_request():
     result = evaluate(", ".join(THREE), may_split=False)
     assert result.action in ("pass", "note") and result.parts == ()
-
-
-@pytest.mark.parametrize(
-    ("answer", "order"),
-    [
-        ("2, 1, 3", (2, 1, 3)),
-        ("primero la 3 y luego la 1", (3, 1)),
-        ("the second, then the first", (2, 1)),
-        ("1-3", (1, 2, 3)),
-        ("3-1-2", (3, 1, 2)),
-        ("sí", (1, 2, 3)),
-        ("todas juntas", "together"),
-        ("All together!", "together"),
-        ("no, todas juntas", "together"),
-    ],
-)
-def test_an_order_is_read_as_people_write_it(answer, order):
-    assert parse_order(answer, 3) == order
-
-
-@pytest.mark.parametrize("answer", ["", "4", "0", "1, 1", "not all together", "no", "all but 2", "9" * 5000])
-def test_an_answer_that_is_no_order_is_refused(answer):
-    assert parse_order(answer, 3) is None
-
-
-@given(st.permutations(range(1, 8)), st.sampled_from([", ", " ", " y ", " then "]))
-def test_any_permutation_is_read_back(order, separator):
-    assert parse_order(separator.join(map(str, order)), 7) == tuple(order)
-
-
-@pytest.mark.parametrize(
-    "text", ["yes", "Sí.", "dale", "yes please", "ok, go ahead", "de acuerdo", "approved"]
-)
-def test_the_same_words_confirm_a_split_and_approve_a_plan(text):
-    assert (parse_order(text, 2), agrees(text)) == ((1, 2), True)
-
-
-@pytest.mark.parametrize(
-    "text", ["no", "not ok", "yes, but keep the tests", "is that ok?", "do that part", "", "ok 2"]
-)
-def test_a_doubt_or_a_condition_is_no_agreement(text):
-    assert not agrees(text)

@@ -26,7 +26,7 @@ def test_a_dropped_file_becomes_a_branch_a_patch_and_a_report(world):
     assert world.branches() == [task["branch"]]
     assert world.delivered("calc.py", task["id"]).decode() == FIXED
     report = world.report(task["id"])
-    for part in (script.REQUEST, "Make add() add", "add(2, 3) is 5", "`calc.py` +1 -1", "passed, 2 ran"):
+    for part in (script.REQUEST, "Done.", "add(2, 3) is 5", "`calc.py` +1 -1", "passed, 2 ran"):
         assert part in report
     for part in ("failed on the base", "Approved", "claude-opus-5-6", f"git merge {task['branch']}"):
         assert part in report
@@ -222,4 +222,4 @@ def test_revise_starts_from_the_delivered_commit_and_knows_its_plan(world):
     world.run()
     assert world.status(revision)["parent"] == "fix"
     assert world.git("rev-parse", f"pizarra/{revision}^") == world.git("rev-parse", "pizarra/fix")
-    assert "Make add() add" in world.api.of("planner")[1].prompt
+    assert "Make add() add" in world.api.of("builder")[-1].prompt

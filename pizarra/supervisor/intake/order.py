@@ -1,9 +1,10 @@
-"""Reads the answer to a proposed split, or to a plan that waits for approval."""
+"""Reads the answer to a proposed split."""
 
 import re
 from typing import Literal
 
 from agents.gates.prose import word_set, words
+from pizarra.supervisor.intake.agreement import reading
 
 _TOGETHER = re.compile(
     r"\b(?:junt[oa]s?|together|a la vez|de una vez|at once|in one go|(?:una sola|one|single) (?:tarea|task)"
@@ -11,12 +12,7 @@ _TOGETHER = re.compile(
     r"|(?:dont|do not|no) split)\b"
 )
 _NOT_TOGETHER = re.compile(r"\b(?:no|not|dont|never|nunca)\b(?: \w+){0,3} (?:junt[oa]s?|together)\b")
-_AGREEMENT = word_set(
-    """
-    si yes y yep yeah ok okay vale dale sure claro adelante perfecto bien fine good correcto go proceed
-    acuerdo listo asi s approve approved apruebo aprobado lgtm
-    """
-)
+_AGREEMENT = word_set("si yes ok okay vale dale sure claro bien fine good go asi")
 _FILLER = word_set(
     """
     y e and then luego despues el la las los the part parte partes parts task tarea in en order orden this
@@ -40,14 +36,10 @@ _NUMBERS = {
 }
 
 
-def agrees(text: str) -> bool:
-    """Plain agreement: no question, no condition and no choice."""
-    said = set(words(text))
-    return "?" not in text and bool(said & _AGREEMENT) and said <= _AGREEMENT | _FILLER
-
-
 def parse_order(text: str, count: int) -> tuple[int, ...] | Literal["together"] | None:
     """The parts to do, numbered from 1 as they were shown. Parts that the answer leaves out are not in it."""
+    if reading(text) == "yes":
+        return tuple(range(1, count + 1))
     said = words(re.sub(r"(?<=\d)-(?=\d)", " to ", text) if text.count("-") == 1 else text)
     sentence = " ".join(said)
     if _TOGETHER.search(sentence) and not any(word.isdecimal() for word in said):
@@ -61,7 +53,7 @@ def parse_order(text: str, count: int) -> tuple[int, ...] | Literal["together"] 
         return None
     order = _numbers(said, count)
     if not order:
-        return tuple(range(1, count + 1)) if agrees(text) or _as_shown(said) else None
+        return tuple(range(1, count + 1)) if _as_shown(said) else None
     return order if len(set(order)) == len(order) and all(1 <= part <= count for part in order) else None
 
 
