@@ -6,9 +6,12 @@ from pathlib import Path
 from agents.workspace.git.store import Store
 from blackboard import artifacts
 from blackboard.board import Board
+from blackboard.cache import Cache
 from blackboard.index import Index
 from blackboard.removal import remove
 from pizarra.flow.state import End
+from pizarra.tasks.catalog import cards
+from pizarra.tasks.merge import Merge, merges
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import PizarraError
 
@@ -36,6 +39,17 @@ def caches(board: Board) -> Iterator[Path]:
         still_open = (task for task in tasks if task and not isinstance(task.state.next, End))
         needed = {Store(board.work, task.repo).folder for task in still_open}
         yield from (folder for folder in board.work.glob("repos/*") if folder not in needed)
+
+
+def merged_branches(board: Board) -> list[Merge]:
+    """Those whose every change is in the user's own history, and that no checkout or open task stands on."""
+    cache = Cache(board)
+    known = cards(cache)
+    needed = {
+        commit for task_id in Index(board).open_ids() if task_id in known for commit in known[task_id].holds
+    }
+    merged = (merge for merge in merges(cache, known).values() if merge.status == "merged" and merge.is_exact)
+    return [m for m in merged if m.branch and not m.branch.is_checked_out and m.branch.tip not in needed]
 
 
 def free(paths: Iterable[Path]) -> int:

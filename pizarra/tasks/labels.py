@@ -11,6 +11,7 @@ from schemas.roles import ROLES
 
 Tone = Literal["waiting", "running", "good", "bad", "quiet"]
 STATES = ("waiting", "running", "done", "cancelled")
+_PUT_AWAY = ("merged", "superseded")
 
 _NEEDS = {"clarification": "Needs an answer", "split": "Needs an order", "approval": "Needs approval"}
 _REASONS = {
@@ -47,15 +48,38 @@ def label(task: Summary) -> str:
         name = task.next.works[0].job if isinstance(task.next, Run) else task.step
         return _STEPS.get(name, words(name))
     if task.state == "done" and task.branch:
-        flaws = task.assurance.flaws
-        return _FLAWS[flaws[0]][0] if flaws else "Delivered"
+        return _delivery_label(task)
     return words(task.state)
+
+
+def _delivery_label(task: Summary) -> str:
+    merge = task.merge
+    if merge and merge.status in _PUT_AWAY:
+        return words(merge.status)
+    if flaws := task.assurance.flaws:
+        return _FLAWS[flaws[0]][0]
+    if merge and merge.status == "conflicts":
+        return "Conflicts"
+    if merge and merge.is_edited:
+        return "Edited since"
+    return "Ready to merge" if merge else "Delivered"
+
+
+def urgency(task: Summary) -> tuple[bool, int, bool]:
+    """Sorts what is ready to merge first, the safe before the rest, and then by state."""
+    return not task.is_ready, STATES.index(task.state), task.is_ready and tone(task) != "good"
 
 
 def tone(task: Summary) -> Tone:
     if task.state == "waiting" or task.state == "running":
         return "bad" if task.reason else task.state
-    return merge_tone(task.assurance) if task.state == "done" else "quiet"
+    merge = task.merge
+    if task.state != "done" or (merge and merge.status in _PUT_AWAY):
+        return "quiet"
+    earned = merge_tone(task.assurance)
+    return (
+        "waiting" if earned == "good" and merge and (merge.status != "ready" or merge.is_edited) else earned
+    )
 
 
 def merge_tone(assurance: Assurance) -> Tone:
@@ -74,10 +98,24 @@ def note(task: Summary) -> str:
             return task.next.cause.questions[0].text
         return task.detail or "It waits for your approval"
     if task.state != "running" and task.branch:
-        return ", ".join([task.branch, *task.assurance.remarks()])
+        return ", ".join([task.branch, *merge_remarks(task), *task.assurance.remarks()])
     if task.state == "running" and task.corrections:
         return f"Correction {task.corrections}"
     return task.branch or ""
+
+
+def merge_remarks(task: Summary) -> list[str]:
+    if not (merge := task.merge):
+        return []
+    said = {
+        "ready": [],
+        "conflicts": [f"conflicts with {merge.target}"],
+        "merged": [] if merge.is_exact or not merge.branch else ["merged with changes"],
+        "superseded": [f"its work is in {merge.by}"],
+    }[merge.status]
+    if merge.is_edited and merge.status not in _PUT_AWAY:
+        said.append("has commits that Pizarra did not test")
+    return said
 
 
 def words(name: str) -> str:

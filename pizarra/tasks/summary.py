@@ -7,11 +7,14 @@ from msgspec import Struct, to_builtins
 from msgspec.structs import asdict, replace
 
 from blackboard.board import Board
+from blackboard.cache import Cache
 from blackboard.calls import task_calls, total
 from blackboard.index import Index
 from blackboard.trail import Trail
 from pizarra.flow.state import Ask, Conclude, Deliver, Divide, End, Escalate, Follow, Next, Publish, Run, Wait
 from pizarra.tasks.assurance import Assurance, ReviewStatus, TestStatus, assurance_of
+from pizarra.tasks.catalog import cards
+from pizarra.tasks.merge import Merge, merges
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import PizarraError
 from schemas.trail import Asked
@@ -38,6 +41,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     tests: TestStatus | None = None
     review: ReviewStatus = "none"
     unproven: int | None = None
+    merge: Merge | None = None
     title: str = ""
     step: str = ""
     detail: str = ""
@@ -51,7 +55,12 @@ class Summary(Struct, frozen=True, kw_only=True):
     def printed(self) -> dict[str, object]:
         """As `status --json` has it."""
         unprinted = ("next", "parts_ended", "assurance", "trouble")
-        return {name: to_builtins(value) for name, value in asdict(self).items() if name not in unprinted}
+        fields = asdict(self) | {"merge": self.merge.status if self.merge else None}
+        return {name: to_builtins(value) for name, value in fields.items() if name not in unprinted}
+
+    @property
+    def is_ready(self) -> bool:
+        return self.state == "done" and self.merge is not None and self.merge.status == "ready"
 
 
 def summaries(board: Board, everything: bool = False) -> list[Summary]:
@@ -60,6 +69,17 @@ def summaries(board: Board, everything: bool = False) -> list[Summary]:
     ids = board.task_ids() if everything else dict.fromkeys([*index.open_ids(), *index.ended_ids(RECENT)])
     found = filter(None, (load_summary(board, task_id) for task_id in ids))
     return sorted(found, key=lambda summary: summary.submitted_at)
+
+
+def with_merges(board: Board, tasks: list[Summary]) -> list[Summary]:
+    """Fills in `merge`, which no trail can tell."""
+    cache = Cache(board)
+    known = merges(cache, cards(cache)) if any(task.branch for task in tasks) else {}
+    return [with_merge(task, known) for task in tasks]
+
+
+def with_merge(task: Summary, known: dict[str, Merge]) -> Summary:
+    return replace(task, merge=known.get(task.branch or ""))
 
 
 def load_summary(board: Board, task_id: str) -> Summary | None:

@@ -1,15 +1,20 @@
 """Free disk space: checkouts, cached copies and environments, and files that no trail names.
 
-It never touches a trail, an artifact that one names, or undelivered work.
+It then lists the delivered branches that you have merged, and asks before it deletes them. It never touches
+a trail, an artifact that one names, unmerged work, or a branch that is checked out.
 
 Example: pizarra gc
 """
 
 import argparse
 
-from blackboard.board import open_board
+from agents.workspace.git.branches import delete_branch
+from agents.workspace.git.command import GitError
+from blackboard.board import Board, open_board
 from blackboard.lock import AlreadyRunning, take_board
-from pizarra.supervisor.cleanup import caches, free, strays
+from pizarra.supervisor.cleanup import caches, free, merged_branches, strays
+from pizarra.text.escape import one_line
+from pizarra.text.user_file import consent
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,4 +34,29 @@ def run(args: argparse.Namespace) -> int:
         finally:
             lock.release()
     print(f"Freed {freed / 1e6:.1f} MB.")
+    _offer_branches(board)
     return 0
+
+
+def _offer_branches(board: Board) -> None:
+    if not (offered := merged_branches(board)):
+        return
+    print("These branches are merged:")
+    for merge in offered:
+        print("  " + one_line(f"pizarra/{merge.task_id} in {merge.repo}"))
+    if not consent("Delete them?"):
+        print("They are kept.")
+        return
+    # The question may have stood for a long time.
+    still_merged = set(merged_branches(board))
+    for merge in offered:
+        assert merge.branch
+        if merge not in still_merged:
+            print(f"Kept {merge.branch.name}: things have changed since it was listed.")
+            continue
+        try:
+            delete_branch(merge.repo, merge.branch.name, merge.branch.tip)
+        except GitError as error:
+            print(one_line(f"Kept {merge.branch.name}: {error}"))
+        else:
+            print(f"Deleted {merge.branch.name}, which was at {merge.branch.tip[:12]}.")

@@ -1,4 +1,4 @@
-"""List the open tasks and the last ten that ended.
+"""List what is ready to merge, the open tasks, and the last ten that ended.
 
 Example: pizarra status --json
 """
@@ -8,13 +8,18 @@ import json
 
 from blackboard import room
 from blackboard.board import Board, open_board
+from blackboard.cache import Cache
 from blackboard.inbox import find_unread
 from blackboard.lock import is_supervised
 from blackboard.saving import is_leftover
-from pizarra.tasks.labels import STATES, note
-from pizarra.tasks.summary import Summary, load_summary, summaries, unread_summary
+from pizarra.tasks.catalog import cards
+from pizarra.tasks.labels import note, urgency
+from pizarra.tasks.merge import merges
+from pizarra.tasks.summary import Summary, load_summary, summaries, unread_summary, with_merge, with_merges
 from pizarra.text.escape import one_line, terminal
 from pizarra.ui.terminal.plain import is_terminal
+
+_OLDER_READY = 20
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,9 +37,10 @@ def run(args: argparse.Namespace) -> int:
     else:
         found = summaries(board, args.all)
     if args.json:
-        print(json.dumps([task.printed() for task in found], indent=1))
+        print(json.dumps([task.printed() for task in with_merges(board, found)], indent=1))
         return 0
-    found.sort(key=lambda task: STATES.index(task.state))
+    found, left_out = (with_merges(board, found), 0) if args.id or args.all else _with_ready(board, found)
+    found.sort(key=urgency)
     if found and is_terminal():
         from pizarra.ui.terminal import screen, tables
 
@@ -43,10 +49,27 @@ def run(args: argparse.Namespace) -> int:
     else:
         width = max((len(task.id) for task in found), default=0)
         for task in found:
-            print(f"{task.id:{width}}  {task.state:9}  ${task.cost_usd:.4f}  {one_line(_note(task))}")
+            print(f"{task.id:{width}}  {_state(task):10}  ${task.cost_usd:.4f}  {one_line(_note(task))}")
+    if left_out:
+        print(f"{left_out:,} more are ready to merge; `pizarra status --all` lists them.")
     for remark in _remarks(board, found):
         print(terminal(remark))
     return 0
+
+
+def _with_ready(board: Board, recent: list[Summary]) -> tuple[list[Summary], int]:
+    """Adds older tasks that are still to be merged, and counts those that there is no room for."""
+    cache = Cache(board)
+    known, shown = merges(cache, cards(cache)), {task.id for task in recent}
+    older = [
+        merge.task_id for merge in known.values() if merge.status == "ready" and merge.task_id not in shown
+    ]
+    added = filter(None, (load_summary(board, task_id) for task_id in older[-_OLDER_READY:]))
+    return [with_merge(task, known) for task in (*added, *recent)], len(older[:-_OLDER_READY])
+
+
+def _state(task: Summary) -> str:
+    return task.merge.status if task.state == "done" and task.merge else task.state
 
 
 def _note(task: Summary) -> str:

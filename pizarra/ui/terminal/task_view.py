@@ -12,7 +12,7 @@ from pizarra.flow.state import Wait
 from pizarra.reports import notices
 from pizarra.tasks import labels, timeline
 from pizarra.tasks.record import TaskRecord
-from pizarra.tasks.summary import summarise
+from pizarra.tasks.summary import summarise, with_merges
 from pizarra.ui.terminal.screen import MARKS, Report, line, prose
 from schemas.trail import Entry
 
@@ -43,7 +43,7 @@ def tell(task: TaskRecord) -> Iterator[RenderableType]:
 
 
 def heading(task: TaskRecord) -> Panel:
-    summary = summarise(task)
+    [summary] = with_merges(task.board, [summarise(task)])
     tone = labels.tone(summary)
     facts = Text.assemble(
         (f"{MARKS[tone]} {labels.label(summary)}", tone),

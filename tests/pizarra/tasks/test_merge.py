@@ -1,0 +1,118 @@
+import json
+import shutil
+
+import pytest
+
+from tests.support import script
+from tests.support.world import snapshot
+
+
+def own_file(request):
+    return f"{request.task}.txt"
+
+
+def deliver(world, *ids, **fields):
+    """Each task writes a file of its own."""
+    world.roles["planner"] = lambda request: script.plan(files_to_modify=[own_file(request)])
+    world.roles["builder"] = script.writes(lambda request: {own_file(request): f"{request.task}\n"})
+    for task_id in ids:
+        world.submit(task_id, test="true", **fields)
+    world.run()
+
+
+def states(world):
+    return {task["id"]: task["merge"] for task in world.tasks()}
+
+
+def squash(world, task_id):
+    world.git("merge", "-q", "--squash", f"pizarra/{task_id}")
+    world.git("commit", "-q", "-m", "In my own words")
+
+
+def commit_on(world, task_id, files):
+    world.git("switch", "-q", f"pizarra/{task_id}")
+    world.commit(files)
+    world.git("switch", "-q", "main")
+
+
+def forget(world):
+    shutil.rmtree(world.board / "work" / "cache")
+
+
+def test_each_way_of_merging_is_known_and_gc_deletes_only_what_is_merged(world):
+    ids = ("open", "joined", "squashed", "picked", "clash", "grown", "resolved", "visited", "dropped")
+    deliver(world, *ids)
+    assert set(states(world).values()) == {"ready"}
+
+    world.commit({"clash.txt": "mine\n", "resolved.txt": "mine\n"})
+    world.git("merge", "-q", "--no-ff", "-m", "Merge", "pizarra/joined")
+    for task_id in ("squashed", "grown", "visited"):
+        squash(world, task_id)
+    world.git("cherry-pick", "pizarra/picked")
+    world.git("cherry-pick", "--keep-redundant-commits", "-X", "ours", "pizarra/resolved")
+    world.commit({"squashed.txt": "edited later\n", "picked.txt": "edited later\n"})
+    commit_on(world, "grown", {"mine.txt": "my own work\n"})
+    world.git("worktree", "add", "-q", str(world.folder / "visit"), "pizarra/visited")
+    world.git("branch", "-D", "pizarra/dropped")
+    (world.repo / ".git/info").mkdir(exist_ok=True)
+    (world.repo / ".gitattributes").write_text("* merge=mine\n")
+    world.git("config", "merge.mine.driver", "touch ran")
+
+    expected = dict.fromkeys(ids, "merged")
+    expected |= {"open": "ready", "clash": "conflicts", "grown": "ready", "dropped": None}
+    before = snapshot(world.repo)
+    assert states(world) == expected
+    rows = [row.split(maxsplit=3) for row in world.cli("status").stdout.splitlines()]
+    assert [row[:2] for row in rows[:2]] == [["open", "ready"], ["grown", "ready"]]
+    assert "commits that Pizarra did not test" in rows[1][3]
+    for unasked in ("", "n\n"):
+        assert "pizarra/joined" in world.cli("gc", stdin=unasked).stdout
+    assert snapshot(world.repo) == before
+
+    world.cli("gc", stdin="y\n")
+    assert world.branches() == [
+        f"pizarra/{name}" for name in ("clash", "grown", "open", "resolved", "visited")
+    ]
+    assert states(world) == expected
+    world.git("reflog", "expire", "--expire=now", "--all")
+    world.git("gc", "-q", "--prune=now")
+    assert states(world) == expected
+    forget(world)
+    assert states(world) == expected
+
+    world.git("reset", "-q", "--hard", world.status("open")["base"])
+    assert [states(world)[name] for name in ("visited", "clash", "joined")] == ["ready", "ready", None]
+    world.repo.rename(world.folder / "moved")
+    listed = json.loads(world.cli("status", "--json", cwd=world.folder).stdout)
+    assert {task["merge"] for task in listed} == {None}
+
+
+def test_work_goes_the_way_of_the_delivery_that_holds_it(world):
+    deliver(world, "first")
+    second = world.cli("revise", "first", "Add another file").stdout.strip()
+    world.run()
+    assert states(world) == {"first": "superseded", second: "ready"}
+
+    delivered = world.git("rev-parse", "pizarra/first", f"pizarra/{second}").split()
+    commit_on(world, "first", {"mine.txt": "my own work\n"})
+    assert states(world) == {"first": "ready", second: "ready"}
+    world.git("branch", "-f", "pizarra/first", delivered[0])
+    world.git("branch", "-D", f"pizarra/{second}")
+    assert states(world) == {"first": "ready", second: None}
+
+    world.git("branch", f"pizarra/{second}", delivered[1])
+    squash(world, second)
+    assert states(world) == {"first": "merged", second: "merged"}
+
+
+@pytest.mark.parametrize("base", [None, "release"])
+def test_only_the_users_own_line_of_work_counts_as_merged(world, base):
+    world.git("branch", "release")
+    deliver(world, "fix", base=base)
+    for looking in (["pizarra/fix"], ["--detach", "pizarra/fix"]):
+        world.git("switch", "-q", *looking)
+        assert states(world) == {"fix": "ready"}
+    world.git("switch", "-q", "main")
+    squash(world, "fix")
+    world.git("switch", "-q", "release")
+    assert states(world) == {"fix": "ready" if base else "merged"}
