@@ -4,13 +4,16 @@ from typing import Literal
 
 from schemas.base import Message
 
-HazardKind = Literal["repo_gone", "base_gone", "branch_taken", "base_dropped", "ignored", "filtered"]
+HazardKind = Literal[
+    "repo_gone", "base_gone", "branch_taken", "base_dropped", "ignored", "filtered", "cancelled"
+]
 
 
 class Hazard(Message, frozen=True):
     """`names` are the paths, the branches or the commit concerned; for `repo_gone`, what git said.
 
-    A base is `dropped` when the repository still holds it and none of the user's refs reaches it."""
+    A base is `dropped` when the repository still holds it and none of the user's refs reaches it.
+    `cancelled` names the tasks that this one was to come after."""
 
     kind: HazardKind
     names: tuple[str, ...]
@@ -21,4 +24,4 @@ class Hazard(Message, frozen=True):
 
     @property
     def can_be_approved(self) -> bool:
-        return self.is_about_paths or self.kind == "base_dropped"
+        return self.is_about_paths or self.kind in ("base_dropped", "cancelled")

@@ -24,6 +24,8 @@ class Task(Message, frozen=True, omit_defaults=True):
     review: str | None = None
     by: str | None = None
     attachments: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+    integrate: tuple[str, ...] = ()
 
 
 class Attachment(Message, frozen=True):

@@ -111,6 +111,17 @@ class Planned(Tagged, frozen=True, tag="planned"):
     inherited: bool = False
 
 
+class Merged(Tagged, frozen=True, tag="merged"):
+    """What git made of an integration's deliveries. The plan's files are those in conflict, with markers.
+
+    `notes` are git's words on them. `mendable` are the files that a person may let the builder edit too."""
+
+    change: Change
+    planned: Planned
+    notes: str
+    mendable: tuple[str, ...]
+
+
 class Edited(Tagged, frozen=True):
     """What the tester and the builder report. `refused` lists the edits that were not let through.
 
@@ -260,6 +271,7 @@ Outcome = (
     | Scoped
     | Baselined
     | Planned
+    | Merged
     | TestsWritten
     | Probed
     | Built

@@ -24,7 +24,9 @@ ROLES = {
     "planner": RoleRow({"plan": "Planning"}, OPUS, TRY),
     "tester": RoleRow({"write_tests": "Writing tests"}, SONNET, EDIT),
     "builder": RoleRow({"build": "Building"}, SONNET, EDIT),
-    "verifier": RoleRow({"baseline": "Testing the base", "probe": "Trying the tests", "verify": "Testing"}),
+    "verifier": RoleRow(
+        {"baseline": "Testing the base", "merge": "Merging", "probe": "Trying the tests", "verify": "Testing"}
+    ),
     "reviewer": RoleRow({"review": "Reviewing"}, SONNET, TRY),
     "analyzer": RoleRow({"analyze": "Reading the diff"}, SONNET, READ),
     "security": RoleRow({"security": "Reviewing"}, SONNET, READ),

@@ -9,10 +9,11 @@ from schemas.calls import Call
 from schemas.config import ModelPolicy, TestPolicy
 from schemas.hazards import Hazard
 from schemas.inbox import Attachment
+from schemas.integration import Integrated
 from schemas.outcomes import Outcome
 from schemas.review import Subject
 
-KindName = Literal["change", "revision", "part", "review"]
+KindName = Literal["change", "revision", "part", "review", "integration"]
 
 
 class FromInbox(Tagged, frozen=True):
@@ -39,7 +40,7 @@ class Submitted(FromInbox, frozen=True, tag="submitted"):
     `flow` is the version of the rules that read this trail. By its `kind`, a revision has its `parent_plan`,
     a part of a split has the `whole_request`, and a review has its diff in `review`. `repeats` names a
     task with the same request that was open when this one came in. A change whose `parent` is a review has
-    that review's `findings`."""
+    that review's `findings`. With `after`, a later entry has the base."""
 
     source: str
     title: str
@@ -64,6 +65,8 @@ class Submitted(FromInbox, frozen=True, tag="submitted"):
     repeats: TaskId | None = None
     inherits: Inheritance | None = None
     findings: Ref | None = None
+    integrates: tuple[Integrated, ...] = ()
+    after: tuple[TaskId, ...] = ()
 
 
 class Answered(FromInbox, frozen=True, tag="answered"):
@@ -96,6 +99,13 @@ class Accepted(FromInbox, frozen=True, tag="accepted"):
 
 class Cancelled(FromInbox, frozen=True, tag="cancelled"):
     """A person stops the task."""
+
+
+class Started(Tagged, frozen=True, tag="started"):
+    """The tasks that this one comes after have ended. `base` holds their work, and `made_by` delivered it."""
+
+    base: GitId
+    made_by: TaskId | None
 
 
 class Asked(Tagged, frozen=True, tag="asked"):
@@ -161,7 +171,9 @@ class Reconfigured(Tagged, frozen=True, tag="reconfigured"):
 
 
 class Delivering(Tagged, frozen=True, tag="delivering"):
-    """Everything that fixes the commit. The commit's trailer holds this entry's hash."""
+    """Everything that fixes the commit. The commit's trailer holds this entry's hash.
+
+    `merges` are its parents after `base`."""
 
     base: GitId
     tree: GitId
@@ -174,6 +186,7 @@ class Delivering(Tagged, frozen=True, tag="delivering"):
     reviewed: bool
     accepted: bool
     committer: tuple[str, str] | None = None
+    merges: tuple[GitId, ...] = ()
 
     @property
     def committed_by(self) -> tuple[str, str]:
@@ -204,6 +217,7 @@ Event = (
     | Told
     | Accepted
     | Cancelled
+    | Started
     | Asked
     | Split
     | PartEnded

@@ -6,10 +6,12 @@ from schemas.base import Count, GitId, Lang, Message, Positive, Ref, Tagged, Tas
 from schemas.config import Backend, Price, ProfileName, TestPolicy
 from schemas.gates import Question
 from schemas.inbox import Attachment
+from schemas.integration import Integrated
 from schemas.outcomes import (
     Baselined,
     Change,
     Failed,
+    Merged,
     Outcome,
     Planned,
     Probed,
@@ -63,6 +65,8 @@ class WorkItem(Message, frozen=True):
     reflected: Reflected | None = None
     baselined: Baselined | None = None
     planned: Planned | None = None
+    integrates: tuple[Integrated, ...] = ()
+    merged: Merged | None = None
     change: Change | None = None
     probed: Probed | None = None
     verified: Verified | None = None

@@ -7,6 +7,7 @@ from agents.model.structured import read_reply
 from agents.review.diff import read_diff
 from agents.review.long_lines import shortened
 from agents.runtime.conversation import converse
+from agents.runtime.integrating import as_git_merged
 from agents.runtime.prompting import house_rules, make_prompt
 from agents.runtime.step import Step, present
 from agents.workspace.git import paths
@@ -50,10 +51,16 @@ def _prompt(step: Step, diff: str) -> Prompt:
     )
 
 
+def _start(step: Step) -> str:
+    """In an integration it is the resolution that is judged, where there is one."""
+    merged = step.item.merged
+    return as_git_merged(step).tree() if merged and merged.change.tree != step.tree else step.base_tree
+
+
 def _diff(step: Step) -> tuple[str, tuple[str, ...]]:
     """What the reviewer is shown, and the files of which that is only a part."""
     # With renames found, a file that only moved takes three lines.
-    patch = step.store.text_diff(step.base_tree, step.tree, "-M")
+    patch = step.store.text_diff(_start(step), step.tree, "-M")
     sections = re.split(r"(?m)^(?=diff --git )", shortened(patch))
     diff = "".join(clip(s, _LOCK_CHARS) if paths.is_lock(s.partition("\n")[0]) else s for s in sections)
     if limit := step.profile.clipped_diff_chars:

@@ -1,9 +1,11 @@
 """The verifier runs the user's tests and checks: on the base, on the new tests alone, and on the change."""
 
+import dataclasses
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from agents.runtime import integrating
 from agents.runtime.step import Step, present
 from agents.workspace.git import paths, repository
 from agents.workspace.git.draft import Draft
@@ -21,6 +23,7 @@ from schemas.outcomes import (
     Baselined,
     Caveat,
     Failed,
+    Merged,
     NewFindings,
     Probed,
     Proof,
@@ -43,6 +46,10 @@ def baseline(step: Step) -> Baselined | Failed:
                 "environment", f"the check `{check}` cannot run on the base:\n{tried.output[-2000:]}"
             )
     return Baselined(tree, run, _caveats(step, base))
+
+
+def merge(step: Step) -> Merged:
+    return integrating.merged(step)
 
 
 def probe(step: Step) -> Probed:
@@ -117,7 +124,7 @@ def _expected(step: Step, base_run: TestRun, tree: str) -> Expected:
     return Expected(
         base=before,
         probe=probe if probe.naming == NAMING else TestResults(),
-        new_tests=new_tests(base, changed),
+        new_tests=tuple(dict.fromkeys(new_tests(base, changed) + integrating.contested_tests(step))),
         known_failures=step.item.tests.known_failures,
         own_command=bool(step.task.test),
     )
@@ -144,9 +151,10 @@ def _proof(step: Step, tree: str, green: SuiteRun, expected: Expected) -> Proof:
 def _guard(step: Step, tree: str, absent: tuple[str, ...] = ()) -> Guard:
     base, changed = Draft(step.store, step.base_tree), Draft(step.store, tree)
     approved = present(step.item.planned).protected
-    return guard(
+    found = guard(
         base, changed, absent, step.test_command or "", step.task.allow, approved, step.item.tests.folder
     )
+    return dataclasses.replace(found, edits=integrating.own_edits(step, found.edits))
 
 
 def _findings(step: Step, tree: str) -> tuple[NewFindings, ...]:
@@ -161,7 +169,7 @@ def _findings(step: Step, tree: str) -> tuple[NewFindings, ...]:
         )
         for check in step.item.tests.checks
     )
-    return tuple(filter(None, found))
+    return (*integrating.markers_left(step, tree), *filter(None, found))
 
 
 def _record(step: Step, command: str, run: SuiteRun) -> TestRun:

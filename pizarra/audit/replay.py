@@ -56,8 +56,8 @@ def _difference(scratch: Board, store: Store, state: State, entry: Entry) -> str
     match event := entry.event:
         case outcomes.Baselined():
             return None if store.copy_commit(state.submitted.base) == event.tree else "the base differs"
-        case outcomes.Verified():
-            # `setup` may have added a lock file, which only the recorded patch holds.
+        case outcomes.Verified() | outcomes.Merged():
+            # What git merged, or a lock file that `setup` added, is only in the recorded patch.
             store.restore(state.submitted.base, event.change.tree, artifacts.read(scratch, event.change.diff))
         case Delivering():
             due = isinstance(state.next, Deliver) and state.change and state.change.tree == event.tree

@@ -14,6 +14,7 @@ from schemas.outcomes import (
     Edited,
     Failed,
     Inspected,
+    Merged,
     Outcome,
     Planned,
     Probed,
@@ -62,7 +63,7 @@ def after(state: State, outcome: Outcome) -> State:
             return _reviewed(replace(state, reviewed=outcome), outcome)
         case Failed():
             return _failed(state, outcome)
-        case Analyzed() | Inspected() | Synthesized():
+        case Merged() | Analyzed() | Inspected() | Synthesized():
             return state
         case _:
             assert_never(outcome)

@@ -1,6 +1,6 @@
 """The life of a task, as a pure function of its trail: what comes next after each entry.
 
-Here is what every task shares. `change.py` and `review.py` have the steps of each kind.
+Here is what every task shares. `change.py`, `integration.py` and `review.py` have the steps of each kind.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,9 +9,12 @@ from functools import reduce
 from itertools import accumulate
 from typing import assert_never
 
-from pizarra.flow import change, format1, review
+from msgspec import structs
+
+from pizarra.flow import change, format1, integration, review
 from pizarra.flow.state import (
     Ask,
+    Await,
     Conclude,
     Deliver,
     DiffReview,
@@ -19,6 +22,7 @@ from pizarra.flow.state import (
     End,
     Escalate,
     Follow,
+    Integration,
     Kind,
     NewChange,
     Publish,
@@ -57,11 +61,18 @@ def _start(entry: Entry) -> State:
     assert isinstance(first, trail.Submitted)
     if first.flow > FLOW:
         raise Damaged(f"{entry.task_id} was written by a newer Pizarra; upgrade to use it")
-    begin = run("baseline" if first.skip_gates else "reflect")
-    kind = _kind(first)
+    kind, begin = _kind(first), _first_step(first)
     state = State(first, kind, begin, first.models, first.tests, first.budget_usd, first.max_corrections)
     state = replace(state, test=first.test, approved_hazards=first.inherits.hazards if first.inherits else ())
-    return replace(state, next=review.due(state)) if isinstance(kind, DiffReview) else state
+    if isinstance(kind, Integration):
+        return replace(state, after_baseline="merge")
+    if isinstance(kind, DiffReview):
+        return replace(state, next=review.due(state))
+    return replace(state, next=Await(first.after)) if first.after else state
+
+
+def _first_step(first: trail.Submitted) -> Run:
+    return run("baseline" if first.skip_gates else "reflect")
 
 
 def _kind(first: trail.Submitted) -> Kind:
@@ -73,6 +84,8 @@ def _kind(first: trail.Submitted) -> Kind:
         case "part":
             assert first.parent
             return SplitPart(first.parent)
+        case "integration":
+            return Integration()
         case "review":
             assert first.review
             return DiffReview(first.review)
@@ -81,6 +94,11 @@ def _kind(first: trail.Submitted) -> Kind:
 
 
 def advance(state: State, entry: Entry) -> State:
+    state = _advanced(state, entry)
+    return integration.without_planner(state) if isinstance(state.kind, Integration) else state
+
+
+def _advanced(state: State, entry: Entry) -> State:
     event = format1.decided(entry.event) if state.submitted.flow == 1 else entry.event
     match event:
         case trail.Asked() if event.hazard:
@@ -95,6 +113,9 @@ def advance(state: State, entry: Entry) -> State:
             return _answered(state, event, entry.seq)
         case trail.Told():
             return change.steered(state, event.text, entry.seq)
+        case trail.Started():
+            first = structs.replace(state.submitted, base=event.base)
+            return replace(state, submitted=first, started=event, next=_first_step(first))
         case trail.Resumed():
             return replace(state, next=state.resume or state.next)
         case trail.Crashed():
@@ -127,6 +148,8 @@ def _step_ended(state: State, work: Work, outcome: outcomes.Outcome, seq: int) -
     match state.kind:
         case NewChange() | Revision() | SplitPart():
             return change.after(replace(state, step=seq, crashes=()), outcome)
+        case Integration():
+            return integration.after(replace(state, step=seq, crashes=()), outcome)
         case DiffReview():
             return review.after(state, work, outcome)
         case _:
@@ -183,8 +206,9 @@ def _answered(state: State, answer: trail.Answered, seq: int) -> State:
 
 def _hazard_answered(state: State, hazard: Hazard, answer: trail.Answered, seq: int) -> State:
     """Only a new plan avoids a path. The rest is mended in the repository, which is looked at again."""
-    if answer.approved:
-        return replace(state, approved_hazards=(*state.approved_hazards, hazard))
+    if answer.approved or hazard.kind == "cancelled":
+        state = replace(state, approved_hazards=(*state.approved_hazards, hazard))
+        return state if answer.approved else _told(state, (), answer.text, seq)
     if not hazard.is_about_paths:
         return state
     question = Question(f"May the work write {', '.join(hazard.names)} ({hazard.kind} in git)?", ())

@@ -13,6 +13,7 @@ from schemas.outcomes import (
     Baselined,
     Change,
     GuardedEdit,
+    Merged,
     Outcome,
     Planned,
     Probed,
@@ -22,7 +23,7 @@ from schemas.outcomes import (
 )
 from schemas.review import Subject
 from schemas.roles import Job
-from schemas.trail import Asked, Delivered, Delivering, Escalated, Part, PartEnded, Submitted
+from schemas.trail import Asked, Delivered, Delivering, Escalated, Part, PartEnded, Started, Submitted
 from schemas.work import Guidance
 
 
@@ -82,6 +83,13 @@ class Follow:
 
 
 @dataclass(frozen=True)
+class Await:
+    """These tasks must end first."""
+
+    ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Deliver:
     accepted: bool = False
 
@@ -104,7 +112,7 @@ class End:
     state: Literal["done", "cancelled"]
 
 
-Next = Run | Ask | Escalate | Wait | Divide | Follow | Deliver | Publish | Conclude | End
+Next = Run | Ask | Escalate | Wait | Divide | Follow | Await | Deliver | Publish | Conclude | End
 
 
 @dataclass(frozen=True)
@@ -127,7 +135,12 @@ class DiffReview:
     subject: Subject
 
 
-Kind = NewChange | Revision | SplitPart | DiffReview
+@dataclass(frozen=True)
+class Integration:
+    """Several deliveries, merged onto one base."""
+
+
+Kind = NewChange | Revision | SplitPart | DiffReview | Integration
 
 
 @dataclass(frozen=True)
@@ -156,6 +169,10 @@ class State:
     ended: tuple[PartEnded, ...] = ()
     baselined: Baselined | None = None
     planned: Planned | None = None
+    merged: Merged | None = None
+    # Whether a model has had a hand in an integration.
+    resolved: bool = False
+    started: Started | None = None
     change: Change | None = None
     probed: Probed | None = None
     verified: Verified | None = None
@@ -177,6 +194,11 @@ class State:
     panel: Mapping[Work, Outcome] = field(default_factory=dict)
 
     @property
+    def works_for(self) -> str | None:
+        """Its split, or the task whose base it merges. It is cancelled with that one."""
+        return self.submitted.parent if isinstance(self.kind, SplitPart | Integration) else None
+
+    @property
     def has_work(self) -> bool:
         return bool(self.change and self.change.files)
 
@@ -192,6 +214,15 @@ class State:
         return self.test_result == "passed"
 
     @property
+    def needs_no_review(self) -> bool:
+        """Git alone put together work that had its own reviews, and nobody has asked for more."""
+        return bool(
+            self.merged and not (self.merged.planned.files_to_modify or self.resolved or self.guidance)
+        )
+
+    @property
     def is_approved(self) -> bool:
+        if self.needs_no_review:
+            return True
         judged = self.reviewed and self.change and self.reviewed.tree == self.change.tree
         return bool(judged and self.reviewed and self.reviewed.approved and not self.models.tests_decide)

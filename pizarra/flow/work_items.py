@@ -31,6 +31,8 @@ def work_item(task_id: str, state: State, work: Work, model: ModelAccess | None)
         reflected=state.reflected,
         baselined=state.baselined,
         planned=state.planned,
+        integrates=submitted.integrates,
+        merged=state.merged,
         change=state.change,
         probed=state.probed,
         verified=state.verified,

@@ -14,9 +14,11 @@ from msgspec.structs import replace
 from agents.workspace.git import repository
 from blackboard import inbox, saving
 from blackboard.trail import Trail
-from pizarra.supervisor.intake import answers, companions, pasted_keys, repeats, revisions
-from pizarra.supervisor.intake.submission import Arrival, slug, submitted
+from pizarra.supervisor.intake import answers, companions, ordering, pasted_keys, repeats, revisions
+from pizarra.supervisor.intake.integrations import delivery_of
+from pizarra.supervisor.intake.submission import Arrival, submitted
 from pizarra.supervisor.intake.task_file import InboxFile, read_inbox_file
+from pizarra.supervisor.intake.title import slug
 from pizarra.supervisor.open_tasks import OpenTasks
 from pizarra.tasks.record import TaskRecord
 from pizarra.text.tokens import without_tokens
@@ -130,6 +132,9 @@ class Intake:
         if companions.are_coming(self._board, message, fresh, self._is_unfinished):
             self.expecting |= fresh
             return False
+        if isinstance(message, Task) and ordering.is_early(self._board, message, path.name, fresh):
+            self.expecting |= fresh
+            return False
         return True
 
     def _is_unfinished(self, path: Path) -> bool:
@@ -214,7 +219,7 @@ class Intake:
         )
         if answer.command == "revise":
             answers.check(task, answer)
-            task = revisions.revised(task)
+            task = delivery_of(task)
             self._submit(revisions.request(task, answer, by), arrival, parent=task)
             return
         event = answers.to_event(task, answer, arrival, by)

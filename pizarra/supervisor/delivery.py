@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from agents.workspace.git import repository
+from agents.workspace.git import refs, repository
 from agents.workspace.git.command import line
 from agents.workspace.git.store import Store
 from blackboard import artifacts, atomic
@@ -48,6 +48,11 @@ def fix_commit(task: TaskRecord, accepted: bool) -> Delivering:
         reviewed=state.is_approved,
         accepted=accepted,
         committer=signing.as_git_writes(task.repo, committer or name, address or email),
+        merges=tuple(
+            merged.commit
+            for merged in state.submitted.integrates
+            if not refs.is_ancestor(task.repo, merged.commit, state.submitted.base)
+        ),
     )
 
 
@@ -55,7 +60,8 @@ def commit_text(task_id: str, fixed: Delivering, entry_hash: str) -> bytes:
     who = f"{fixed.author} <{fixed.email}> {fixed.date}"
     committer = "{} <{}> {}".format(*fixed.committed_by, fixed.date)
     trailers = f"{TASK_TRAILER}: {task_id}\n{TRAIL_TRAILER}: {entry_hash}\n"
-    header = f"tree {fixed.tree}\nparent {fixed.base}\nauthor {who}\ncommitter {committer}\n"
+    parents = "".join(f"parent {commit}\n" for commit in (fixed.base, *fixed.merges))
+    header = f"tree {fixed.tree}\n{parents}author {who}\ncommitter {committer}\n"
     return f"{header}\n{fixed.message}\n{trailers}".encode()
 
 

@@ -34,12 +34,15 @@ def leave_patch(task: TaskRecord) -> None:
 
 
 def _of_base(task: TaskRecord) -> Hazard | None:
-    base = task.state.submitted.base
-    if not repository.resolve(task.repo, base):
-        return Hazard("base_gone", (base,))
-    if _is_approved(task.state, "base_dropped", base) or refs.is_kept(task.repo, base, TASK_TRAILER):
-        return None
-    return Hazard("base_dropped", (base,))
+    first = task.state.submitted
+    for base in (first.base, *(merged.commit for merged in first.integrates)):
+        if not repository.resolve(task.repo, base):
+            return Hazard("base_gone", (base,))
+        if not (
+            _is_approved(task.state, "base_dropped", base) or refs.is_kept(task.repo, base, TASK_TRAILER)
+        ):
+            return Hazard("base_dropped", (base,))
+    return None
 
 
 def _of_paths(task: TaskRecord) -> Hazard | None:

@@ -14,7 +14,7 @@ from blackboard.lock import take_board
 from blackboard.removal import remove
 from blackboard.transport import open_queue
 from blackboard.watch import Watch
-from pizarra.flow.state import Run, SplitPart
+from pizarra.flow.state import Run
 from pizarra.supervisor import processes
 from pizarra.supervisor.arrivals import Intake
 from pizarra.supervisor.disk import Disk
@@ -140,6 +140,4 @@ def _do_chores(open_tasks: OpenTasks, dispatcher: Dispatcher, children: list[pro
 
 
 def _in_scope(task: TaskRecord, options: Options) -> bool:
-    if options.only is None or task.id in options.only:
-        return True
-    return isinstance(task.state.kind, SplitPart) and task.state.kind.parent in options.only
+    return options.only is None or task.id in options.only or task.state.works_for in options.only

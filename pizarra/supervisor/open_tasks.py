@@ -12,9 +12,21 @@ from blackboard.board import Board
 from blackboard.index import Index
 from blackboard.removal import remove
 from blackboard.trail import Trail
-from pizarra.flow.state import Ask, Conclude, Deliver, Divide, End, Escalate, Follow, Publish, Run, Wait
+from pizarra.flow.state import (
+    Ask,
+    Await,
+    Conclude,
+    Deliver,
+    Divide,
+    End,
+    Escalate,
+    Follow,
+    Publish,
+    Run,
+    Wait,
+)
 from pizarra.reports import notices
-from pizarra.supervisor import delivery, hazards, splits
+from pizarra.supervisor import delivery, hazards, predecessors, splits
 from pizarra.supervisor.intake.filled_notice import is_for_entry
 from pizarra.supervisor.ledger import Ledger
 from pizarra.tasks.record import TaskRecord
@@ -190,6 +202,8 @@ class OpenTasks:
                     return splits.split(task, step)
                 case Follow():
                     return splits.ending(task, step)
+                case Await():
+                    return self._started(task, step)
                 case Deliver() | Publish() if hazard := hazards.find(task):
                     if hazard == task.state.accepted_despite:
                         return delivery.conclude(task, calls)
@@ -201,13 +215,20 @@ class OpenTasks:
                 case Conclude():
                     return delivery.conclude(task, calls)
                 case Run() | Wait():
-                    return splits.from_split(task, self.tasks)
+                    return splits.from_parent(task, self.tasks)
                 case End():
                     return None
                 case _:
                     assert_never(step)
         except GitError as error:
             return self._escalated(task, Escalate("environment", str(error)))
+
+    def _started(self, task: TaskRecord, step: Await) -> Event | None:
+        start = predecessors.start(task, step)
+        if isinstance(start, Submitted):
+            self.open(predecessors.integration_id(task), start)
+            return None
+        return self._stopped_by(task, start) if isinstance(start, Hazard) else start
 
     def _stopped_by(self, task: TaskRecord, hazard: Hazard) -> Asked | Escalated:
         if not hazard.can_be_approved:
@@ -234,8 +255,11 @@ class OpenTasks:
         del self.tasks[task.id]
         for checkout in self.board.work.glob(f"checkouts/{task.id}.*"):  # Left by attempts that were killed.
             remove(checkout)
+        for later in [one for one in self.tasks.values() if isinstance(one.state.next, Await)]:
+            self._settle(later)
         # A split and its parts end, and are cancelled, together.
-        for relative in (task.state.submitted.parent, *(part.id for part in task.state.children)):
+        children = [one.id for one in self.tasks.values() if one.state.works_for == task.id]
+        for relative in (task.state.works_for, *children):
             if relative in self.tasks:
                 if task.state.next == End("cancelled"):
                     self.withdraw(relative)

@@ -46,6 +46,8 @@ def to_start(task: TaskRecord, settings: Settings) -> tuple[str, Submitted] | No
         kind="part",
         parent=task.id,
         repeats=None,
+        after=(),
+        test=state.test,
         whole_request=state.submitted.request,
     )
 
@@ -64,15 +66,16 @@ def ending(task: TaskRecord, step: Follow) -> PartEnded | Cancelled | None:
     return PartEnded(step.part.id, commit, total(task_calls(task.board, step.part.id)), raised)
 
 
-def from_split(task: TaskRecord, still_open: dict[str, TaskRecord]) -> Cancelled | Told | None:
-    """What a person said to this part's split, and the part has yet to hear."""
-    kind = task.state.kind
-    if not isinstance(kind, SplitPart):
+def from_parent(task: TaskRecord, still_open: dict[str, TaskRecord]) -> Cancelled | Told | None:
+    """What a person said to the task that this one works for, and this one has yet to hear."""
+    if not (parent_id := task.state.works_for):
         return None
-    parent = still_open.get(kind.parent) or TaskRecord.load(task.board, kind.parent)
+    parent = still_open.get(parent_id) or TaskRecord.load(task.board, parent_id)
     last = parent.trail.entries[-1].event
     if isinstance(last, Cancelled):
         return last
+    if not isinstance(task.state.kind, SplitPart):
+        return None
     return next((told for told in _told(parent) if told not in _told(task)), None)
 
 

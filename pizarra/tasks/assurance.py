@@ -62,6 +62,8 @@ class Assurance:
     own: tuple[CheckedWork, ...] = ()
     earlier: tuple[CheckedWork, ...] = ()
     incomplete: bool = False
+    # An integration's search for unproven hunks goes over the earlier work again.
+    is_integration: bool = False
 
     @property
     def works(self) -> tuple[CheckedWork, ...]:
@@ -78,9 +80,10 @@ class Assurance:
     @property
     def unproven(self) -> int | None:
         """Zero only if every hunk was tried."""
-        proofs = [work.verified.proof if work.verified else None for work in self.works]
+        works = self.own if self.is_integration else self.works
+        proofs = [work.verified.proof if work.verified else None for work in works]
         found = sum(len(proof.unproven) for proof in proofs if proof)
-        if found or (self.works and all(work.is_proven for work in self.works)):
+        if found or (works and all(work.is_proven for work in works)):
             return found
         return None
 
@@ -112,7 +115,7 @@ def assurance_of(task: TaskRecord) -> Assurance:
     earlier = tuple(reversed(list(_earlier(task)))) if own else ()
     commits = sum(part.commit is not None for part in state.ended)
     is_over = isinstance(state.next, End) or len(state.ended) == len(state.children)
-    return Assurance(own, earlier, incomplete=is_over and commits < len(state.children))
+    return Assurance(own, earlier, is_over and commits < len(state.children), bool(state.merged))
 
 
 def _own(task: TaskRecord) -> Iterator[CheckedWork]:
@@ -128,22 +131,25 @@ def _own(task: TaskRecord) -> Iterator[CheckedWork]:
             yield from _own(part)
 
 
-def _earlier(task: TaskRecord) -> Iterator[CheckedWork]:
+def _earlier(task: TaskRecord, seen: set[str] | None = None) -> Iterator[CheckedWork]:
     """The newest first."""
-    seen = {task.id}
-    while maker_id := _maker_of_base(task):
-        maker = None if maker_id in seen else _readable(task, maker_id)
+    seen = set() if seen is None else seen
+    seen.add(task.id)
+    integrated = [merged.id for merged in reversed(task.state.submitted.integrates)]
+    for maker_id in filter(None, [*integrated, _maker_of_base(task)]):
+        maker = None if maker_id == task.id else _readable(task, maker_id)
         if not (maker and _is_built_on(task, maker)):
             yield CheckedWork(maker_id)
-            return
-        yield _checked(maker)
-        seen.add(maker_id)
-        task = maker
+        elif maker_id not in seen:
+            yield _checked(maker)
+            yield from _earlier(maker, seen)
 
 
 def _maker_of_base(task: TaskRecord) -> str | None:
     """The task whose branch this one starts from."""
     first, kind = task.state.submitted, task.state.kind
+    if task.state.started and task.state.started.made_by:
+        return task.state.started.made_by
     if isinstance(kind, Revision):
         return first.parent
     if isinstance(kind, SplitPart):
@@ -155,7 +161,7 @@ def _maker_of_base(task: TaskRecord) -> str | None:
     try:
         _, ours, named = (task.request.base or "").partition("pizarra/")
     except (PizarraError, OSError):
-        return task.id  # It has been seen, so what lies below it counts as unreadable.
+        return task.id  # No task is built on itself, so what lies below it counts as unreadable.
     return named if ours and named in task.board.task_ids() else None
 
 

@@ -67,6 +67,14 @@ class _Last(msgspec.Struct):
     event: Delivery
 
 
+class _Base(msgspec.Struct):
+    base: str
+
+
+class _Started(msgspec.Struct):
+    event: _Base
+
+
 class _Request(msgspec.Struct):
     base: str | None = None
 
@@ -97,16 +105,19 @@ def _read(board: Board, task_id: str, stamp: int) -> Card:
     first = msgspec.json.decode((trail / "0001-submitted.json").read_bytes(), type=_First)
     start = first.event
     request = msgspec.json.decode((board.root / start.request.path).read_bytes(), type=_Request)
-    last = next((name for name in os.listdir(trail) if name.endswith("-delivered.json")), None)  # noqa: PTH208
+    by_kind = {name.partition("-")[2]: name for name in os.listdir(trail)}  # noqa: PTH208
+    last, base = by_kind.get("delivered.json"), start.base
+    if started := by_kind.get("started.json"):
+        base = msgspec.json.decode((trail / started).read_bytes(), type=_Started).event.base
     return Card(
         id=task_id,
         stamp=stamp if time.time_ns() - stamp > _SETTLED_NS else 0,
         at=first.at,
         repo=start.repo,
         folder=start.tests.folder,
-        base=start.base,
+        base=base,
         onto=request.base,
         parent=start.parent,
-        holds=(start.base, *(integrated.commit for integrated in start.integrates)),
+        holds=(base, *(integrated.commit for integrated in start.integrates)),
         delivery=msgspec.json.decode((trail / last).read_bytes(), type=_Last).event if last else None,
     )

@@ -11,7 +11,20 @@ from blackboard.cache import Cache
 from blackboard.calls import task_calls, total
 from blackboard.index import Index
 from blackboard.trail import Trail
-from pizarra.flow.state import Ask, Conclude, Deliver, Divide, End, Escalate, Follow, Next, Publish, Run, Wait
+from pizarra.flow.state import (
+    Ask,
+    Await,
+    Conclude,
+    Deliver,
+    Divide,
+    End,
+    Escalate,
+    Follow,
+    Next,
+    Publish,
+    Run,
+    Wait,
+)
 from pizarra.tasks.assurance import Assurance, ReviewStatus, TestStatus, assurance_of
 from pizarra.tasks.catalog import cards
 from pizarra.tasks.merge import Merge, merges
@@ -156,6 +169,8 @@ def _step_name(step: Next) -> str:
             return " + ".join(dict.fromkeys(work.job for work in step.works))
         case Follow():
             return step.part.id
+        case Await():
+            return f"after {', '.join(step.ids)}"
         case Wait() | End():
             return ""
         case Ask() | Escalate() | Divide() | Deliver() | Publish() | Conclude():

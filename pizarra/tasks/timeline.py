@@ -47,6 +47,11 @@ def _told(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
             return "waiting", f"needs you, for {event.waiting_for}. {' '.join(event.questions)}"
         case trail.Escalated():
             return "bad", f"needs you ({event.reason}): {event.detail}"
+        case trail.Started():
+            return "quiet", f"from the work of {event.made_by}" if event.made_by else "from its own base"
+        case outcomes.Merged():
+            conflicts = ", ".join(event.planned.files_to_modify)
+            return "quiet", f"conflicts in {conflicts}" if conflicts else "git merged them all"
         case trail.Split():
             return "quiet", ", ".join(part.id for part in event.parts)
         case trail.PartEnded():

@@ -35,3 +35,12 @@ def _unreached(repo: Path, base: str, left_out: tuple[str, ...], trailer: str) -
     shown = ("-z", "--topo-order", "--no-show-signature", f"--format=%(trailers:key={trailer}) ")
     excluded = [f"--exclude={glob}" for glob in left_out]
     return records(git(repo, "log", *shown, base, "--not", *excluded, "--all", "--"))
+
+
+def independent(repo: Path, commits: list[str]) -> list[str]:
+    """Those that none of the others reaches."""
+    return line(git(repo, "merge-base", "--independent", *commits)).split()
+
+
+def is_ancestor(repo: Path, commit: str, of: str) -> bool:
+    return line(git(repo, "merge-base", commit, of, ok=1)) == commit

@@ -4,7 +4,9 @@ In the user's own, git would write the results there, and run the merge drivers 
 
 import os
 import tempfile
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from agents.workspace.git.command import NO_SETTINGS, git, line
@@ -16,6 +18,19 @@ def merged_trees(repo: Path, pairs: Collection[Pair]) -> dict[Pair, str | None]:
     """The tree that each pair of commits merges to, or None where they conflict."""
     if not pairs:
         return {}
+    options = ("--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories")
+    asked = "".join(f"{ours} {theirs}\n" for ours, theirs in pairs).encode()
+    with borrowing(repo) as scratch_git:
+        output = scratch_git("merge-tree", *options, stdin=asked)
+    results = (record.split("\0") for record in line(output).split("\0\0")[:-1])
+    return {
+        pair: tree if clean == "1" else None for pair, (clean, tree, *_) in zip(pairs, results, strict=True)
+    }
+
+
+@contextmanager
+def borrowing(repo: Path) -> Iterator[Callable[..., bytes]]:
+    """Runs git in the throwaway repository."""
     about = ("--show-object-format", "--path-format=absolute", "--git-common-dir")
     algorithm, _, common = os.fsdecode(git(repo, "rev-parse", *about)).removesuffix("\n").partition("\n")
     with tempfile.TemporaryDirectory(prefix="pizarra-merge-") as scratch:
@@ -23,12 +38,4 @@ def merged_trees(repo: Path, pairs: Collection[Pair]) -> dict[Pair, str | None]:
         Path(scratch, "objects/info/alternates").write_bytes(os.fsencode(f"{common}/objects\n"))
         # The work tree is only read, for its .gitattributes.
         env = {"GIT_DIR": scratch, "GIT_WORK_TREE": str(repo), "GIT_SHALLOW_FILE": f"{common}/shallow"}
-        options = ("--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories")
-        asked = "".join(f"{ours} {theirs}\n" for ours, theirs in pairs).encode()
-        output = git(
-            repo, "-c", "core.fsync=none", "merge-tree", *options, stdin=asked, env=NO_SETTINGS | env
-        )
-    results = (record.split("\0") for record in line(output).split("\0\0")[:-1])
-    return {
-        pair: tree if clean == "1" else None for pair, (clean, tree, *_) in zip(pairs, results, strict=True)
-    }
+        yield partial(git, repo, "-c", "core.fsync=none", env=NO_SETTINGS | env)

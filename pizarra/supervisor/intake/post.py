@@ -17,10 +17,18 @@ from blackboard.config import load_config
 from blackboard.home import expanded
 from blackboard.inbox import find_unread, is_in_inbox, post
 from pizarra.flow.state import Wait
-from pizarra.supervisor.intake import answers, attachments, pasted_keys, review_subject, revisions
-from pizarra.supervisor.intake.submission import is_diff_path, slug
+from pizarra.supervisor.intake import (
+    answers,
+    attachments,
+    integrations,
+    ordering,
+    pasted_keys,
+    review_subject,
+    revisions,
+)
+from pizarra.supervisor.intake.submission import is_diff_path
 from pizarra.supervisor.intake.task_file import read_inbox_file
-from pizarra.supervisor.intake.title import title_of
+from pizarra.supervisor.intake.title import slug, title_of
 from pizarra.tasks.projects import configured_folder
 from pizarra.tasks.record import TaskRecord
 from schemas import codec
@@ -43,6 +51,7 @@ def post_task(board: Board, task: Task) -> str:
         paths.matching(globs, ())
     named = str(expanded(task.repo).resolve()) if task.repo else None
     task = replace(task, id=task_id, repo=named, by=task.by or _me(repo or board.root))
+    task = replace(task, after=ordering.check(board, task, task_id))
     data = _checked(task)
     if _exists(board, task_id):
         raise Invalid(f'a task with the id "{task_id}" exists')
@@ -50,6 +59,15 @@ def post_task(board: Board, task: Task) -> str:
         data = _checked(replace(task, attachments=_copies(board, task_id, task.attachments)))
     post(board, task_id, data)
     return task_id
+
+
+def post_integration(board: Board, task: Task) -> str:
+    """`task.integrate` are the deliveries, and `task.base` is what they go onto."""
+    if not task.integrate:
+        raise Invalid("choose at least one delivery to integrate")
+    found, tips = integrations.resolved(board, task)
+    task_id = task.id or _new_id(board, " ".join(["integrate", *(tip.id for tip in tips)]))
+    return post_task(board, replace(found, id=task_id, integrate=tuple(tip.id for tip in tips)))
 
 
 def post_diff(board: Board, task: Task, name: str, diff: bytes) -> str:
@@ -78,7 +96,7 @@ def post_answer(board: Board, answer: Answer) -> str:
             log.info("%s still waits for you; `pizarra answer` lets it go on", task_id)
         if answer.command == "revise":
             task_id = next(
-                free for free in revisions.ids(revisions.revised(task).id) if not _exists(board, free)
+                free for free in revisions.ids(integrations.delivery_of(task).id) if not _exists(board, free)
             )
             answer = replace(answer, id=task_id)
     data = _checked(replace(answer, by=answer.by or _me(folder)))

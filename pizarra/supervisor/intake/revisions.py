@@ -12,6 +12,7 @@ from agents.workspace.git.command import git, records
 from blackboard import artifacts
 from blackboard.board import REVISION_SUFFIX
 from pizarra.flow.state import DiffReview, End
+from pizarra.supervisor.intake.integrations import delivery_of, tip_of
 from pizarra.tasks.record import TaskRecord
 from schemas.base import Ref
 from schemas.errors import Invalid
@@ -24,7 +25,7 @@ _SMALL_WORDS = 60
 def check(task: TaskRecord) -> None:
     kind = task.state.kind
     if not isinstance(kind, DiffReview):
-        if not revised(task).state.delivered:
+        if not delivery_of(task).state.delivered:
             raise Invalid(f"{task.id} has delivered no commit, so there is nothing to revise")
     elif task.state.next != End("done"):
         raise Invalid(f"the review {task.id} has not ended, so there are no findings to mend")
@@ -33,12 +34,6 @@ def check(task: TaskRecord) -> None:
             f"{task.id} reviewed a diff or uncommitted work, so there is no commit to start from. "
             "Commit that change, review the commit, and revise that review"
         )
-
-
-def revised(task: TaskRecord) -> TaskRecord:
-    """The task itself or, for a finished split, the last part with a commit."""
-    ids = [part.id for part in task.state.ended if part.commit]
-    return TaskRecord.load(task.board, ids[-1]) if ids and task.state.next == End("done") else task
 
 
 def ids(parent_id: str) -> Iterator[str]:
@@ -60,12 +55,11 @@ def request(parent: TaskRecord, answer: Answer, by: str) -> Task:
     )
     if isinstance(state.kind, DiffReview):
         return replace(task, base=state.kind.subject.head)
-    assert state.delivered
-    # A person may have committed on the branch, or rebased it, or deleted it after a merge.
-    tip = repository.resolve(parent.repo, f"refs/heads/{state.delivered.branch}")
+    tip = tip_of(parent)
+    assert tip
     return replace(
         task,
-        base=tip or state.delivered.commit,
+        base=tip.commit,
         files=before.files,
         allow=tuple(dict.fromkeys([*before.allow, *map(_glob, _settled_paths(parent))])),
         prev_assistant_preview=f"Delivered: {before.task}",
@@ -115,7 +109,7 @@ def _is_small(text: str, parent: TaskRecord, base: str) -> bool:
     """A short order that names no file outside the plan. If that proves wrong, the planner is asked."""
     planned = parent.state.planned
     assert planned
-    if not planned.files_to_modify or "?" in text or len(text.split()) > _SMALL_WORDS:
+    if parent.state.merged or not planned.files_to_modify or "?" in text or len(text.split()) > _SMALL_WORDS:
         return False
     inside = planned.files_to_modify + planned.test_files
     folders = tuple(path for path in inside if path.endswith("/"))

@@ -1,6 +1,5 @@
 """Turns a task into the first entry of its trail."""
 
-import re
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -16,7 +15,7 @@ from blackboard.config import repo_config
 from blackboard.home import expanded
 from blackboard.inbox import DIFF_SUFFIXES, read_whole
 from pizarra.flow.lifecycle import FLOW
-from pizarra.supervisor.intake import attachments, pasted_keys, review_subject
+from pizarra.supervisor.intake import attachments, integrations, ordering, pasted_keys, review_subject
 from pizarra.supervisor.intake.review_request import named_range
 from pizarra.supervisor.intake.task_file import NO_ATTACHMENTS_IN_REVIEWS
 from pizarra.supervisor.intake.title import title_of
@@ -53,7 +52,9 @@ def submitted(
     """Raises Invalid, before anything is written, if the task cannot be run."""
     for globs in (task.files, task.allow):
         paths.matching(globs, ())
-    config = settings.config
+    config, after = settings.config, ordering.check(board, task, arrival.name)
+    task, tips = integrations.resolved(board, task) if task.integrate else (task, ())
+    task = integrations.described(board, task, tips) if tips else task
     (repo, named), diff = _repository(task.repo, default_repo), _diff_file(task, arrival)
     if task.review and diff is None and repo is None:
         raise Invalid(f"review: there is no repository to find {task.review[:200]} in; give `repo`")
@@ -90,7 +91,9 @@ def submitted(
         tests=test_policy(config, repo, task.test, folder),
         review=review,
         flow=FLOW,
-        kind="review" if review else "change",
+        kind="review" if review else "integration" if tips else "change",
+        integrates=tips,
+        after=after,
         attachments=tuple(attachments.save(board, task_id, file) for file in attached),
     )
 
@@ -114,15 +117,8 @@ def _diff_file(task: Task, arrival: Arrival) -> bytes | None:
 def _to_review(task: Task, repo: Path, start: str | None, diff: bytes | None) -> review_subject.Source | None:
     if diff is not None:
         return review_subject.Source(diff, repository.resolve_base(repo, task.base or "HEAD"), None)
-    revisions = task.review or (None if task.skip_gates else named_range(task.task, repo))
+    revisions = task.review or (None if task.skip_gates or task.after else named_range(task.task, repo))
     return review_subject.from_range(repo, revisions, start) if revisions else None
-
-
-def slug(text: str) -> str:
-    """Safe in a folder name, a branch name and a shell."""
-    plain = unicodedata.normalize("NFKD", text[:200]).encode("ascii", "ignore").decode().lower()
-    words = "-".join(re.findall("[a-z0-9]+", plain))
-    return (words if len(words) <= 32 else words[:33].rpartition("-")[0] or words[:32]) or "task"
 
 
 def _repository(given: str | None, default: Path | None) -> tuple[Path | None, str]:

@@ -47,7 +47,7 @@ def read_inbox_file(name: str, raw: bytes) -> InboxFile:
     if body and isinstance(fields.get("task", ""), str):
         fields["task"] = f"{fields.get('task', '')}\n\n{body}".strip()
     task = codec.parse(Task, fields)
-    if not task.task and not task.review:
+    if not (task.task or task.review or task.integrate):
         raise Invalid('the file has no request: write one as its text, or in the field "task"')
     if task.review and task.attachments:
         raise Invalid(NO_ATTACHMENTS_IN_REVIEWS)
@@ -94,6 +94,11 @@ def _value(key: str, value: Any) -> Any:
         items = [value] if isinstance(value, str) else value
         if all(isinstance(item, str) for item in items):
             return [glob for item in items for glob in _globs(key, _clean(item))]
+    if key in ("after", "integrate") and isinstance(value, str | int | list):
+        items = value if isinstance(value, list) else [value]
+        return [
+            name.removeprefix("pizarra/") for item in items for name in re.findall(r"[^\s,;]+", str(item))
+        ]
     if isinstance(value, list):
         return [_clean(item) if isinstance(item, str) else item for item in value]
     if isinstance(value, float) and value != value:

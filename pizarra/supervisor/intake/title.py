@@ -1,6 +1,7 @@
 """Finds the line that says what a request is about, also among the furniture of a pasted issue template."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 
 from agents.gates.prose import fold, plain
@@ -116,3 +117,10 @@ def _is_title(first: _Section, later: list[_Section]) -> bool:
     if first.heading.endswith(("?", ":")):
         return False
     return first.mark == "#" or (opens_with_verb(first.heading) and len(first.heading.split()) > 2)
+
+
+def slug(text: str) -> str:
+    """Safe in a folder name, a branch name and a shell."""
+    plain = unicodedata.normalize("NFKD", text[:200]).encode("ascii", "ignore").decode().lower()
+    words = "-".join(re.findall("[a-z0-9]+", plain))
+    return (words if len(words) <= 32 else words[:33].rpartition("-")[0] or words[:32]) or "task"

@@ -25,6 +25,7 @@ COMMANDS = {
     "accept": "deliver escalated work as it is",
     "cancel": "stop a task",
     "revise": "follow up on delivered work, or mend what a review found",
+    "integrate": "put several deliveries on one branch",
     "review": "review a range of commits or a diff",
     "web": "serve the dashboard on loopback",
     "curate": "propose changes to the memory file",
@@ -80,7 +81,7 @@ def _without_command(words: list[str]) -> int:
 
         print(f"pizarra {version('pizarra')}")
         return 0
-    rows = "\n".join(f"  {name:9}{summary}" for name, summary in COMMANDS.items())
+    rows = "\n".join(f"  {name:11}{summary}" for name, summary in COMMANDS.items())
     usage = f'usage: pizarra COMMAND [--help]\n\n{rows}\n\nExample: pizarra submit "Fix the total in cart.py"'
     if words and words[0] in ("-h", "--help"):
         print(usage)

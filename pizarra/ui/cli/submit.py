@@ -25,6 +25,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("--allow", action="append", default=[], metavar="GLOB", help="protected paths that it may name")
     add("--acceptance", action="append", default=[], metavar="TEXT", help="a criterion that it must keep")
     add("--attach", action="append", default=[], metavar="FILE", help="an image or a text file (repeatable)")
+    add("--after", action="append", default=[], metavar="ID", help="a task to wait for and start from")
     add("--budget", "--budget-usd", type=values.amount, metavar="USD", help="this task's cap")
     add("--skip-gates", action="store_true", help="go straight to the planner")
     add("--prev-assistant-preview", metavar="TEXT", help="the previous turn, for the gates")
@@ -49,6 +50,7 @@ def run(args: argparse.Namespace) -> int:
         skip_gates=args.skip_gates,
         prev_assistant_preview=args.prev_assistant_preview,
         review=args.review,
+        after=tuple(name for given in args.after for name in given.replace(",", " ").split()),
         attachments=tuple(args.attach),
     )
     if not args.wait:

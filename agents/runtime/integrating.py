@@ -1,0 +1,72 @@
+"""What the roles do differently in an integration, where most of the change was made and judged before."""
+
+from agents.runtime.step import Step, present
+from agents.workspace.git import paths
+from agents.workspace.git.command import git, line
+from agents.workspace.git.draft import Draft
+from agents.workspace.git.merging import markers, merge_all
+from agents.workspace.testing.declared import new_tests
+from blackboard import artifacts
+from blackboard.clipping import clip
+from schemas.outcomes import GuardedEdit, Merged, NewFindings, NewTest, Planned
+from schemas.plan import Plan
+
+_STEP = {
+    "en": "Resolve the conflicts in {}, keeping what each side is for.",
+    "es": "Resolver los conflictos de {}, conservando el propósito de cada lado.",
+}
+
+
+def merged(step: Step) -> Merged:
+    item = step.item
+    made = merge_all(step.store.repo, item.base, {one.id: one.commit for one in item.integrates})
+    change = step.change(step.store.apply(step.base_tree, made.patch))
+    steps = (_STEP[item.lang].format(", ".join(made.conflicts)),) if made.conflicts else ()
+    title = step.task.task.partition("\n")[0]
+    plan = step.save("plan.json", Plan(steps, files_to_modify=made.conflicts, commit_message=title))
+    runners = [path for path in made.conflicts if step.is_check(path)]
+    protected = tuple(path for path in runners if not paths.matching(step.task.allow, [path]))
+    mendable = tuple(file.path for file in change.files if not step.is_check(file.path))
+    return Merged(
+        change, Planned(plan, made.conflicts, protected=protected), clip(made.notes, 4000), mendable
+    )
+
+
+def as_git_merged(step: Step) -> Draft:
+    change = present(step.item.merged).change
+    step.store.rebuild(step.base_tree, change.tree, artifacts.read(step.board, change.diff))
+    return Draft(step.store, change.tree)
+
+
+def own_edits(step: Step, edits: tuple[GuardedEdit, ...]) -> tuple[GuardedEdit, ...]:
+    """An edit that git took from a delivery was settled there."""
+    if not step.item.merged:
+        return edits
+    files = as_git_merged(step).files
+    return tuple(edit for edit in edits if edit.blob != (files[edit.path].id if edit.path in files else None))
+
+
+def markers_left(step: Step, tree: str) -> tuple[NewFindings, ...]:
+    """Only those that git wrote: a file may quote others."""
+    if not step.item.merged:
+        return ()
+    base, first, now = Draft(step.store, step.base_tree), as_git_merged(step), Draft(step.store, tree)
+    lines, files = [], []
+    for path in step.item.merged.planned.files_to_modify:
+        if left := markers(now.text(path)) & markers(first.text(path)) - markers(base.text(path)):
+            lines += [f"{path}: leftover conflict marker {marker}" for marker in sorted(left)]
+            files.append(path)
+    return (NewFindings("git diff --check", tuple(lines), tuple(files)),) if files else ()
+
+
+def contested_tests(step: Step) -> tuple[NewTest, ...]:
+    """The tests that the deliveries add in conflicted files, where a resolution could drop them."""
+    conflicts = step.item.merged.planned.files_to_modify if step.item.merged else ()
+    if not any(map(paths.is_test, conflicts)):
+        return ()
+    store, found = step.store, []
+    for one in step.item.integrates:
+        fork = line(git(store.repo, "merge-base", step.item.base, one.commit))
+        added = new_tests(Draft(store, store.copy_commit(fork)), Draft(store, store.copy_commit(one.commit)))
+        found += [test for test in added if test.path in conflicts]
+    return tuple(found)

@@ -1,0 +1,122 @@
+"""Several deliveries become one branch, and a task starts from the work of others."""
+
+import json
+
+import pytest
+
+from tests.support import script
+from tests.support.script import FIXED, unit_test
+
+SUB, MUL = "\n\ndef sub(a, b):\n    return a - b\n", "\n\ndef mul(a, b):\n    return a * b\n"
+WORK = {
+    "sub": {"calc.py": FIXED + SUB},
+    "mul": {"calc.py": FIXED + MUL},
+    "doc": {"notes.md": "It adds.\n"},
+    "more": {"more.md": "More.\n"},
+    "last": {"last.md": "Last.\n"},
+}
+
+
+@pytest.fixture
+def world(world):
+    world.commit({"calc.py": FIXED})
+    world.configure(unproven_timeout_s=0)
+    world.roles["planner"] = lambda request: script.plan(files_to_modify=list(WORK[request.task]))
+    world.roles["builder"] = script.writes(lambda request: WORK[request.task])
+    return world
+
+
+def deliver(world, *ids):
+    for task_id in ids:
+        world.submit(task_id, f"Add {task_id}")
+    world.run()
+    world.api.seen.clear()
+
+
+def test_git_merges_what_it_can_with_no_call_onto_a_main_that_has_moved(world):
+    deliver(world, "sub", "doc")
+    world.commit({"mine.txt": "moved\n"})
+    refs = world.git("for-each-ref")
+    assert "no task starts with" in world.cli("integrate", "sub", "nope", code=1).stderr
+    both = world.cli("integrate", "sub", "doc", "--onto", "main").stdout.strip()
+    world.run()
+
+    assert not world.api.seen and set(refs.split("\n")) < set(world.git("for-each-ref").split("\n"))
+    status = world.status(both)
+    assert (status["tests"], status["review"], status["merge"]) == ("passed", "approved", "ready")
+    assert world.status("sub")["merge"] == "superseded"
+    world.cli("audit")
+    world.cli("replay", both)
+    world.git("merge", "--ff-only", status["branch"])
+    assert world.git("ls-files").split() == ["calc.py", "mine.txt", "notes.md", "test_calc.py"]
+    assert world.status("doc")["merge"] == "merged"
+    again = world.cli("integrate", "sub").stdout.strip()
+    world.run()
+    assert world.report(again).startswith("# Nothing to integrate")
+
+
+def test_the_builder_resolves_in_the_conflicted_files_alone_and_no_marker_is_delivered(world):
+    resolved = {"calc.py": FIXED + SUB + MUL, "notes.md": "Rewritten.\n"}
+    deliver(world, "sub", "mul", "doc")
+    world.roles["builder"] = script.in_turn(script.writes({"notes.md": "No.\n"}), script.writes(resolved))
+    world.cli("integrate", "sub", "mul", "doc", "--id", "all", "--test", "true")
+    world.run()
+
+    first, second = world.api.conversations("builder")
+    assert (
+        "<<<<<<<" in first.prompt
+        and "Add mul" in first.prompt
+        and "leftover conflict marker" in second.prompt
+    )
+    assert world.delivered("calc.py", "all").decode() == FIXED + SUB + MUL
+    assert world.delivered("notes.md", "all") == b"It adds.\n"
+    (review,) = world.api.of("reviewer")
+    assert "->>>>>>> pizarra/mul" in review.prompt and "It adds." not in review.prompt
+    assert not world.api.of("planner") and world.status("all")["corrections"] == 1
+    world.cli("replay", "all")
+
+
+def test_a_clean_merge_that_fails_its_tests_asks_before_any_call(world):
+    deliver(world, "sub")
+    world.commit({"test_names.py": unit_test("no_sub", "not hasattr(calc, 'sub')")})
+    world.cli("integrate", "sub", "--id", "all")
+    world.run(code=3)
+    assert (world.status("all")["reason"], world.api.seen) == ("blocked", [])
+    world.roles["builder"] = script.writes({"calc.py": FIXED + SUB.replace("sub", "minus")})
+    world.cli("answer", "all", "Call it minus")
+    world.run()
+    assert len(world.api.of("reviewer")) == 1 and world.status("all")["tests"] == "passed"
+
+
+def test_a_task_starts_from_the_work_of_those_before_it_whichever_file_came_first(world):
+    world.submit("last", after="more, sub")
+    world.submit("more", after=["doc"])
+    deliver(world, "doc", "sub")
+    assert world.git("rev-parse", "pizarra/more^") == world.git("rev-parse", "pizarra/doc")
+    assert world.status("more")["base"] == world.git("rev-parse", "pizarra/doc")
+    assert world.delivered("calc.py", "last").decode() == FIXED + SUB
+    assert world.delivered("notes.md", "last") and world.delivered("more.md", "last")
+    assert [world.status(name)["merge"] for name in ("doc", "more", "last")] == ["superseded"] * 2 + ["ready"]
+    world.cli("audit")
+    world.cli("replay", "last")
+
+
+def test_an_unknown_id_or_a_cycle_is_refused_and_a_cancelled_task_is_asked_about(world):
+    assert "no task starts with" in world.cli("submit", "Add it", "--after", "nope", code=1).stderr
+    world.submit("hen", after=["egg"])
+    world.submit("egg", after=["hen"])
+    world.drop("lost.json", json.dumps({"task": "Add it", "after": ["nope"]}))
+    world.submit("sub", test="pytets")
+    world.submit("doc", after=["sub"])
+    world.run(code=3)
+    causes = "".join(path.read_text() for path in (world.board / "rejected").glob("*.error.txt"))
+    assert "hen -> egg -> hen" in causes and '"nope"' in causes
+    assert {task["id"]: task["step"] for task in world.tasks()} == {"sub": "", "doc": "after sub"}
+
+    world.cli("cancel", "sub")
+    world.run(code=3)
+    assert world.status("doc")["state"] == "waiting" and "cancelled" in world.notice("doc")
+    assert not world.api.seen
+    world.cli("answer", "doc", "yes")
+    world.run()
+    assert world.git("rev-parse", "pizarra/doc^") == world.git("rev-parse", "main")
