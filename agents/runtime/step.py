@@ -75,9 +75,9 @@ class Step:
 
     @property
     def sandbox(self) -> Sandbox:
-        return Sandbox(
-            self.board, self.store, self.item.base, self.item.tests, self.item.key, self.check_wanted
-        )
+        item = self.item
+        sandbox = Sandbox(self.board, self.store, item.base, item.tests, item.key, self.check_wanted)
+        return sandbox.for_strangers() if item.brief else sandbox
 
     @property
     def suite(self) -> Suite:

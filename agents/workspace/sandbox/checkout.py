@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agents.workspace.git import history, paths
-from agents.workspace.git.store import Store
+from agents.workspace.git.store import SUBMODULE, Store
 from agents.workspace.sandbox import dependencies, environment, isolation
 from agents.workspace.sandbox.process import Finished
 from agents.workspace.sandbox.variables import granted_variables, redact
@@ -26,7 +26,8 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 class Sandbox:
     """Makes checkouts under one repository's settings. `owner` starts the name of each one's folder.
 
-    Each is a git repository at the commit `base`, with its history."""
+    Each is a git repository at the commit `base`, with its history. `foreign`: the trees are a stranger's
+    work, so the base alone decides what is installed and which submodules are lent."""
 
     board: Board
     store: Store
@@ -34,6 +35,25 @@ class Sandbox:
     policy: TestPolicy
     owner: str
     check_wanted: Callable[[], None]
+    foreign: bool = False
+
+    def for_strangers(self) -> "Sandbox":
+        """With none of the repository's grants. What stays is listed, so that a new grant is off too."""
+        own = self.policy
+        policy = TestPolicy(
+            command=own.command,
+            setup=own.setup,
+            env=(),
+            env_file=None,
+            network=False,
+            parallel=own.parallel,
+            known_failures=(),
+            timeout_s=own.timeout_s,
+            # With no sandbox nothing of a stranger's is run, so there is nothing to require.
+            sandbox="off" if own.sandbox == "off" else "auto",
+            folder=own.folder,
+        )
+        return replace(self, policy=policy, foreign=True)
 
     @property
     def isolates(self) -> bool:
@@ -69,12 +89,21 @@ class Sandbox:
     def _prepared(self, tree: str) -> Path | None:
         if not self.policy.setup:
             return None
+        if self.foreign:
+            base = self.store.copy_commit(self.base)
+            if tree == base:
+                return None  # The stranger's work is in the base itself.
+            tree = base
         return environment.prepared(self.store, tree, self.policy, self.board.root, self.check_wanted)
 
     def _place(
         self, tree: str, folder: Path, prepared: Path | None, variables: dict[str, str]
     ) -> isolation.Place:
         repo, files = self.store.repo, self.store.files(tree)
+        if self.foreign:
+            # A new submodule could name any repository that the user keeps, ignored, in the checkout.
+            known = self.store.files(self.store.copy_commit(self.base))
+            files = {path: blob for path, blob in files.items() if blob.mode != SUBMODULE or path in known}
         self.store.export(tree, folder / "checkout", folder / "index")
         objects = history.copied(self.store, self.base) / "objects"
         seen_at = isolation.HISTORY if self.isolates else objects
@@ -85,6 +114,8 @@ class Sandbox:
             lent = dependencies.borrowed(repo, files, self.policy.folder)
             dependencies.copy_version_files(repo, files, folder / "checkout")
         lent |= dependencies.copy_submodules(repo, files, folder)
+        # A folder that the tree has turned into a link would take the loan out of the checkout.
+        lent = {name: lent[name] for name in lent if files.keys().isdisjoint(paths.upwards(name)[1:])}
         home = self.store.folder / "home" if prepared else None
         return isolation.Place(
             folder,
@@ -96,6 +127,7 @@ class Sandbox:
             self.policy.network,
             history=objects,
             project=self.policy.folder,
+            vouched=(self.policy.command or "") if self.foreign else None,
         )
 
 

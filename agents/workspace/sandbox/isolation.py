@@ -1,6 +1,7 @@
 """Runs a command in a checkout: under bubblewrap where that works, else with a scrubbed environment."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -32,6 +33,8 @@ class Place:
     installs: bool = False
     history: Path | None = None
     project: str = ""
+    # If set, a program that is named by its path gets its folder mounted only if this text names it.
+    vouched: str | None = None
 
     @property
     def checkout(self) -> Path:
@@ -121,6 +124,8 @@ def _variables(place: Place, checkout: Path, home: Path, reports: Path) -> dict[
 
 def _bubblewrap(command: str, place: Place, path: list[str]) -> list[str]:
     path = [str(source / "bin") for source in place.lent.values()] + path
+    if place.vouched is not None:
+        command = re.sub(r"/[\w./+@-]*", " ", command) + f" {place.vouched}"
     visible = toolchains.folders(command, path, toolchains.variables(downloads=place.installs))
     private = (Path.home(), place.board, place.repo, Path("/tmp"), Path("/run"))
     visible = {
