@@ -46,6 +46,8 @@ def _model(config: Config, role: str) -> str:
     provider = PROVIDERS[config.backend]
     if provider.embedded:
         return config.local_model
+    if role == "quality" and not config.models.get(role):
+        role = "builder"  # Finding a bug takes as good a model as writing the code.
     if chosen := config.models.get(role) or config.models.get("default") or provider.default_models.get(role):
         return chosen
     # A config that names only some roles means the server has few models; the first named stands in.
