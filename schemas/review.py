@@ -3,19 +3,23 @@
 from typing import Literal
 
 from schemas.base import Count, GitId, Message, Positive, Ref
-from schemas.replies import Severity
+from schemas.replies import Issue, Severity
 
 Gap = Literal["lock_file", "generated", "binary", "no_content", "budget", "failed"]
-Flag = Literal["unconfirmed", "disputed"]
+Flag = Literal["unconfirmed", "disputed", "reproduced"]
 
 
 class Subject(Message, frozen=True):
-    """A diff to review, cut into parts. `head` is null if it came as a file."""
+    """A diff to review, cut into parts. `head` is null if it came as a file.
+
+    `messages` are its author's commit messages. `exact`: it is a patch that git made against the base."""
 
     diff: Ref
     head: GitId | None
     outline: Ref
     parts: tuple[Ref, ...]
+    messages: Ref | None = None
+    exact: bool = False
 
 
 class Stretch(Message, frozen=True):
@@ -57,6 +61,20 @@ class DiffPart(Message, frozen=True):
     text: str
 
 
+# With no default written out, a reply from before `command` existed is stored as the same bytes.
+class PanelIssue(Issue, frozen=True, omit_defaults=True):
+    """One problem in a change. `command` is one that was run, and that showed the problem."""
+
+    command: str | None = None
+
+
+class PanelVerdict(Message, frozen=True):
+    """The problems in one part of a change."""
+
+    approved: bool
+    issues: tuple[PanelIssue, ...]
+
+
 class Found(Message, frozen=True):
     """One reviewer's verdict on one part."""
 
@@ -75,11 +93,14 @@ class Brief(Message, frozen=True):
     analysis: Ref | None
     found: tuple[Found, ...]
     incomplete: bool
+    messages: Ref | None = None
+    exact: bool = False
 
 
 class Finding(Message, frozen=True):
-    """An issue in the report. `unconfirmed`: its place is not in the change. `disputed`: it is critical to a
-    reviewer, and the synthesis left it out or lowered it."""
+    """An issue in the report. `unconfirmed`: its place is not in the change. `reproduced`: its reviewer
+    ran `command` to show it. `disputed`: the synthesis left out or lowered a critical finding, or left out a
+    reproduced one."""
 
     description: str
     severity: Severity
@@ -87,6 +108,7 @@ class Finding(Message, frozen=True):
     line: int | None
     found_by: tuple[str, ...] = ()
     flags: tuple[Flag, ...] = ()
+    command: str | None = None
 
 
 class NotReviewed(Message, frozen=True):

@@ -29,8 +29,8 @@ ROLES = {
     ),
     "reviewer": RoleRow({"review": "Reviewing"}, SONNET, TRY),
     "analyzer": RoleRow({"analyze": "Reading the diff"}, SONNET, READ),
-    "security": RoleRow({"security": "Reviewing"}, SONNET, READ),
-    "quality": RoleRow({"quality": "Reviewing"}, HAIKU, READ),
+    "security": RoleRow({"security": "Reviewing"}, SONNET, TRY),
+    "quality": RoleRow({"quality": "Reviewing"}, SONNET, TRY),
     "synthesis": RoleRow({"synthesize": "Merging findings"}, OPUS, READ),
     # It has no job, and so no process: it runs inside `pizarra curate`.
     "curator": RoleRow({}, HAIKU),

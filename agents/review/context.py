@@ -13,7 +13,8 @@ from agents.runtime.step import Step, present
 from agents.workspace.git.command import GitError, line
 from agents.workspace.git.draft import Draft
 from agents.workspace.git.store import Store
-from blackboard import artifacts
+from agents.workspace.testing.detect import detect_test
+from blackboard import artifacts, atomic
 from schemas.base import Message
 from schemas.calls import Prompt
 from schemas.replies import Analysis
@@ -41,8 +42,28 @@ class ReviewContext:
         """None if the diff does not fit the repository."""
         if self.brief.head:
             return self.step.store.copy_commit(self.brief.head)
-        files = read_diff(artifacts.read(self.step.board, self.brief.diff))
-        return with_change(self.step.store, self._base_tree, files)
+        # Kept for the other steps: their number grows with the diff, and so does the cost of applying it.
+        base, way = self._base_tree, "exact" if self.brief.exact else "loose"
+        kept = self.step.store.folder / "applied" / f"{base}-{self.brief.diff.sha256}-{way}"
+        if not kept.exists():
+            atomic.make_folder(kept.parent)
+            atomic.replace(kept, (self._applied(base) or "").encode())
+        return kept.read_text() or None
+
+    def _applied(self, base: str) -> str | None:
+        store, diff = self.step.store, artifacts.read(self.step.board, self.brief.diff)
+        if self.brief.exact:
+            with suppress(GitError):  # It has no data for a binary file, or it was saved in another form.
+                tree = store.apply(base, diff)
+                # With another prefix than `a/` and `b/`, git puts a new file in the wrong place.
+                if {file.path for file in self.outline.files} <= {c.path for c in store.changes(base, tree)}:
+                    return tree
+        return with_change(store, base, read_diff(diff))
+
+    @cached_property
+    def test_command(self) -> str | None:
+        tests = self.step.item.tests
+        return detect_test(self.draft, tests.folder) if tests.command is None else tests.command
 
     @cached_property
     def draft(self) -> Draft:
@@ -50,13 +71,15 @@ class ReviewContext:
 
     def prompt(self, reply: type[Message] | dict[str, Any], **values: object) -> Prompt:
         step, analysis = self.step, self.brief.analysis
+        folders = {file.path[: file.path.rfind("/") + 1] for file in self.outline.files}
         return make_prompt(
             step,
             reply,
             context=self,
+            messages=step.text(self.brief.messages) if self.brief.messages else "",
             analysis=step.load(analysis, Analysis).summary if analysis else "",
             # From the base, so that a change cannot write the rules that it is judged by.
-            rules=house_rules(step, Draft(step.store, self._base_tree), (f.path for f in self.outline.files)),
+            rules=house_rules(step, Draft(step.store, self._base_tree), folders),
             **values,
         )
 

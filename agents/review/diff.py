@@ -10,6 +10,7 @@ from schemas.errors import Invalid
 
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
 _NOTE = re.compile(r"(old mode|new mode|new file mode|deleted file mode|(rename|copy) (from|to)) (.+)")
+_INDEX = re.compile(r"index ([0-9a-f]{7,64})\.\.[0-9a-f]{7,64}( \d+)?")
 _BINARY = re.compile(r"Binary files (.+) and (.+) differ|Binary file (.+) has changed")
 _MARKED_BINARY = ("GIT binary patch", "Cannot display: file marked as a binary type.")
 _ENCODED_MAIL = re.compile(r"(?i)content-transfer-encoding: *(quoted-printable|base64)")
@@ -30,6 +31,8 @@ class Hunk:
 class FileDiff:
     path: str
     old_path: str = ""
+    # The start of the id that git gives the file's old content.
+    old_blob: str = ""
     created: bool = False
     deleted: bool = False
     binary: bool = False
@@ -96,6 +99,8 @@ class _Reader:
             self._hunk(row)
         elif self._opened and (note := _NOTE.fullmatch(row.rstrip())):
             _note(self._opened, note[1], names.unquote(note[4]))
+        elif self._opened and (index := _INDEX.fullmatch(row.rstrip())):
+            self._opened.old_blob = index[1]
         elif self._opened and row.rstrip() in _MARKED_BINARY:
             self._opened.binary = True
         elif found := _BINARY.fullmatch(row[:10_000].rstrip()):

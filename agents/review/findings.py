@@ -9,7 +9,7 @@ from typing import get_args
 from msgspec.structs import replace
 
 from schemas.replies import Issue, MergedIssue, Severity
-from schemas.review import ChangedFile, Finding, Flag, Outline
+from schemas.review import ChangedFile, Finding, Flag, Outline, PanelIssue
 
 _NEAR_LINES = 3
 # Shares of words in common: to be taken for one finding, and to be taken for a rewording.
@@ -39,13 +39,16 @@ class Places:
         return Finding(issue.description.strip(), issue.severity, path, line, found_by, flags)
 
 
-def gather(places: Places, verdicts: Iterable[tuple[str, Sequence[Issue]]]) -> list[Finding]:
+def gather(places: Places, verdicts: Iterable[tuple[str, Sequence[PanelIssue]]]) -> list[Finding]:
     """The reviewers' findings, in the order in which the synthesis is shown them."""
-    return merged(places.check(issue, (role,)) for role, issues in verdicts for issue in issues)
+    said = ((role, issue) for role, issues in verdicts for issue in issues)
+    return merged(_reproduced_by(places.check(issue, (role,)), issue.command) for role, issue in said)
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:
-    """Worst first. Those that say the same of the same line become one, with the higher severity."""
+    """The reproduced first, and then the worst.
+
+    Those that say the same of the same line become one, with the higher severity."""
     at_place: dict[tuple[str | None, int | None], list[Finding]] = defaultdict(list)
     for finding in sorted(findings, key=_rank):
         here = at_place[finding.file, finding.line]
@@ -53,8 +56,10 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
         if twin is None:
             here.append(finding)
         else:
-            here[twin] = replace(here[twin], found_by=_finders([here[twin], finding]))
-    return sorted((finding for here in at_place.values() for finding in here), key=_rank)
+            both = replace(here[twin], found_by=_finders([here[twin], finding]))
+            here[twin] = _reproduced_by(both, finding.command)
+    distinct = [finding for here in at_place.values() for finding in here]
+    return sorted(distinct, key=lambda finding: (not finding.command, _rank(finding)))
 
 
 def reconcile(
@@ -63,7 +68,7 @@ def reconcile(
     """The synthesis's issues, with what it may not drop put back; and how many findings it did drop.
 
     It was shown the first `shown` of `found`; the others stand as they are."""
-    kept, covered, upheld = [], set(), set()
+    kept, covered, upheld, carried = [], set(), set(), set()
     for issue in issues:
         finding = places.check(issue, ())
         sources = _sources(finding, issue.sources or (), found[:shown])
@@ -71,14 +76,21 @@ def reconcile(
         originals = [found[number] for number in sources]
         if issue.severity == "critical":
             # Moving a finding to a place that does not exist would hide it as well.
-            upheld |= {number for number in sources if found[number].flags or not finding.flags}
+            upheld |= {n for n in sources if _is_astray(found[n]) or not _is_astray(finding)}
         elif any(o.severity == "critical" and o.line == finding.line for o in originals):
             continue  # The critical one comes back in its stead.
+        for number in _retold(finding, sources, issue.sources or (), found):
+            finding = _reproduced_by(finding, found[number].command)
+            carried.add(number)
         kept.append(replace(finding, found_by=_finders(originals) or ("synthesis",)))
     dropped = 0
     for number, finding in enumerate(found[:shown]):
-        if finding.severity == "critical" and number not in upheld:
+        if (finding.severity == "critical" and number not in upheld) or (
+            finding.command and number not in covered
+        ):
             kept.append(replace(finding, flags=(*finding.flags, "disputed")))
+        elif finding.command and number not in carried:
+            kept.append(finding)
         elif number not in covered:
             dropped += 1
     return merged([*kept, *found[shown:]]), dropped
@@ -92,6 +104,22 @@ def _sources(issue: Finding, cited: Sequence[int], found: list[Finding]) -> set[
     near = [number for number, finding in in_file.items() if _is_near(issue, finding)]
     near.sort(key=lambda number: (_likeness(issue, found[number]), -number))
     return set({role: number for number in near for role in found[number].found_by}.values())
+
+
+def _retold(issue: Finding, sources: set[int], cited: Sequence[int], found: list[Finding]) -> list[int]:
+    """The sources whose proof `issue` may claim. Another fault on the same line does not share it."""
+    closest = max(sources, key=lambda n: (_likeness(issue, found[n]), -n), default=None)
+    return [number for number in sorted(sources) if number + 1 in cited or number == closest]
+
+
+def _reproduced_by(finding: Finding, command: str | None) -> Finding:
+    if finding.command or not command:
+        return finding
+    return replace(finding, command=command, flags=("reproduced", *finding.flags))
+
+
+def _is_astray(finding: Finding) -> bool:
+    return "unconfirmed" in finding.flags
 
 
 def _is_near(one: Finding, other: Finding) -> bool:
@@ -112,7 +140,7 @@ def _finders(findings: list[Finding]) -> tuple[str, ...]:
 
 def _rank(finding: Finding) -> tuple[int, bool, str, int]:
     severity = get_args(Severity).index(finding.severity)
-    return severity, "unconfirmed" in finding.flags, finding.file or "", finding.line or 0
+    return severity, _is_astray(finding), finding.file or "", finding.line or 0
 
 
 def _composed(path: str) -> str:

@@ -1,4 +1,4 @@
-"""The synthesis merges the reviewers' findings. It cannot approve, and code puts back a critical one."""
+"""The synthesis merges the reviewers' findings. It cannot approve, and code puts back what matters."""
 
 import json
 from functools import partial
@@ -8,15 +8,18 @@ from agents.review.context import ReviewContext
 from agents.review.findings import Places, gather
 from agents.runtime.conversation import converse
 from agents.runtime.step import Step
+from blackboard.clipping import clip
 from schemas.calls import Prompt
 from schemas.outcomes import Synthesized
-from schemas.replies import Synthesis, Verdict
-from schemas.review import Finding
+from schemas.replies import Synthesis
+from schemas.review import Finding, PanelVerdict
+
+_COMMAND_CHARS = 600
 
 
 def synthesize(step: Step) -> Synthesized:
     context = ReviewContext(step)
-    verdicts = ((found.role, step.load(found.verdict, Verdict).issues) for found in context.brief.found)
+    verdicts = ((found.role, step.load(found.verdict, PanelVerdict).issues) for found in context.brief.found)
     findings = gather(Places(context.outline), verdicts)
     # The reply may have to repeat them all, within its token limit.
     rows = _rows(findings, step.profile.findings_chars)
@@ -38,6 +41,8 @@ def _rows(findings: list[Finding], room: int) -> list[str]:
     rows = []
     for number, finding in enumerate(findings, 1):
         fields = {"number": number} | {name: getattr(finding, name) for name in finding.__struct_fields__}
+        if command := fields.pop("command"):
+            fields["command"] = clip(str(command), _COMMAND_CHARS)
         row = json.dumps(fields, ensure_ascii=False)
         if (room := room - len(row)) < 0:
             break

@@ -56,4 +56,6 @@ def brief(state: State, work: Work) -> Brief | None:
         analysis=analyzed.analysis if isinstance(analyzed, Analyzed) else None,
         found=found(state) if last else (),
         incomplete=last and any(isinstance(end, Failed) for end in state.panel.values()),
+        messages=subject.messages,
+        exact=subject.exact,
     )

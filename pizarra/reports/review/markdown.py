@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import get_args
 
 from pizarra.reports.review.wording import words
 from pizarra.text import escape
 from schemas.base import Lang
+from schemas.replies import Severity
 from schemas.review import Finding, NotReviewed, Review
 
 # Characters for each list. Together they stay under GitHub's limit of 65,536 for a comment.
@@ -18,8 +20,8 @@ _MARKUP = re.compile(r"[\\`*\[\]~$|]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 
 
 def markdown(review: Review, lang: Lang) -> str:
-    placed = [_finding(issue, lang) for issue in review.issues if "unconfirmed" not in issue.flags]
-    unplaced = [_finding(issue, lang) for issue in review.issues if "unconfirmed" in issue.flags]
+    placed = [_finding(issue, lang) for issue in review.issues if not _is_set_apart(issue)]
+    unplaced = [_finding(issue, lang) for issue in review.issues if _is_set_apart(issue)]
     blocks = [f"## {_headline(review, lang)}"]
     blocks += [] if review.complete else [f"**{words('has_gaps', lang)}**"]
     blocks += [prose(review.summary)]
@@ -55,7 +57,7 @@ def _plain(text: str) -> str:
 
 
 def _headline(review: Review, lang: Lang) -> str:
-    counts = Counter(issue.severity for issue in review.issues)
+    counts = Counter(sorted((issue.severity for issue in review.issues), key=get_args(Severity).index))
     tally = ", ".join(f"{count} {words(severity, lang)}" for severity, count in counts.items())
     if not review.complete:
         return words("incomplete", lang) + (f": {tally}" if tally else "")
@@ -65,10 +67,19 @@ def _headline(review: Review, lang: Lang) -> str:
 def _finding(issue: Finding, lang: Lang) -> str:
     line = "" if issue.line is None else f":{issue.line}"[:12]
     place = f" {escape.code(_cut(issue.file, _PATH_CHARS) + line)}" if issue.file else ""
-    remarks = ", ".join(issue.found_by) + (
-        f"; {words('disputed', lang)}" if "disputed" in issue.flags else ""
-    )
-    return f"**{words(issue.severity, lang).capitalize()}**{place} ({remarks}): {prose(issue.description)}"
+    label, remarks, proof = words(issue.severity, lang).capitalize(), [", ".join(issue.found_by)], ""
+    if issue.command:
+        label += f", {words('reproduced', lang)}"
+        remarks += [words("outside", lang)] if "unconfirmed" in issue.flags else []
+        # Every line is indented, the empty ones too, so that none can end the list's item.
+        proof = "\n  ".join(["", *escape.block(_cut(issue.command, _TEXT_CHARS)).split("\n")])
+    remarks += [words("disputed", lang)] if "disputed" in issue.flags else []
+    return f"**{label}**{place} ({'; '.join(remarks)}): {prose(issue.description)}{proof}"
+
+
+def _is_set_apart(issue: Finding) -> bool:
+    """A fault that was reproduced is real wherever it lies, as in a caller that the change breaks."""
+    return "unconfirmed" in issue.flags and not issue.command
 
 
 def _gaps(review: Review, lang: Lang) -> Iterator[str]:

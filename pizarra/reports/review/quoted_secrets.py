@@ -13,7 +13,7 @@ _PIECE = re.compile(r"[A-Za-z0-9+/_=-]{8,}")
 
 def without_secrets(review: Review, diff: bytes) -> Review:
     """The diff tells a password that has no shape of its own, and the parts of a token that was cut short."""
-    said = [review.summary, *(issue.description for issue in review.issues)]
+    said = [review.summary, *(f"{issue.description}\n{issue.command or ''}" for issue in review.issues)]
     lines = _lines_quoted(diff.decode(errors="replace"), "\n".join(said))
     secrets = tokens_in(lines) | url_passwords_in(lines) | assigned_secrets(lines)
 
@@ -27,7 +27,12 @@ def without_secrets(review: Review, diff: bytes) -> Review:
         return _PIECE.sub(piece, without_tokens(hide(text, secrets)))
 
     issues = (
-        replace(issue, description=clean(issue.description), file=issue.file and without_tokens(issue.file))
+        replace(
+            issue,
+            description=clean(issue.description),
+            file=issue.file and without_tokens(issue.file),
+            command=issue.command and clean(issue.command),
+        )
         for issue in review.issues
     )
     gaps = (replace(gap, detail=clean(gap.detail)) for gap in review.not_reviewed)

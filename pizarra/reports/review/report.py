@@ -8,8 +8,8 @@ from pizarra.reports.review.wording import words
 from pizarra.tasks.record import TaskRecord
 from schemas.base import Lang, Work
 from schemas.outcomes import Analyzed, Failed, Inspected, Synthesized
-from schemas.replies import Analysis, Synthesis, Verdict
-from schemas.review import DiffPart, Gap, NotReviewed, Outline, Review, Subject
+from schemas.replies import Analysis, Synthesis
+from schemas.review import DiffPart, Gap, NotReviewed, Outline, PanelVerdict, Review, Subject
 from schemas.roles import ROLE_OF
 
 
@@ -23,7 +23,7 @@ def assemble(task: TaskRecord, subject: Subject) -> Review:
     if not outline.files:
         return empty(lang)
     places = findings.Places(outline)
-    verdicts = ((found.role, task.read(found.verdict, Verdict).issues) for found in review.found(state))
+    verdicts = ((found.role, task.read(found.verdict, PanelVerdict).issues) for found in review.found(state))
     issues, left_out = findings.gather(places, verdicts), 0
     summary = "" if subject.parts else words("all_skipped", lang)
     if isinstance(analyzed := state.panel.get(Work("analyze")), Analyzed):

@@ -75,9 +75,12 @@ def _result(issue: Finding, anchor: list[dict[str, Any]], lang: Lang) -> dict[st
     text, line = issue.description, issue.line
     if "unconfirmed" in issue.flags:
         place = ":".join(str(part) for part in (issue.file, line) if part is not None)
-        text, line = f"{words('unconfirmed', lang)}{f' ({place})' if place else ''}: {text}", None
+        doubt = words("outside" if issue.command else "unconfirmed", lang).capitalize()
+        text, line = f"{doubt}{f' ({place})' if place else ''}: {text}", None
     if "disputed" in issue.flags:
         text += f" ({words('disputed', lang)})"
+    if issue.command:
+        text += f"\n{words('reproduced_with', lang)} {issue.command}"
     return {
         "ruleId": _rule(issue),
         "level": _LEVELS[issue.severity],

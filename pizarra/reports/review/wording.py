@@ -28,6 +28,9 @@ _WORDS = {
         "These name a place that is not in the change.",
         "Estos señalan un lugar que no está en el cambio.",
     ),
+    "reproduced": ("reproduced", "reproducido"),
+    "reproduced_with": ("Reproduced with:", "Reproducido con:"),
+    "outside": ("outside the change", "fuera del cambio"),
     "disputed": (
         "disputed: the synthesis left it out or lowered it",
         "en disputa: la síntesis lo omitió o lo rebajó",

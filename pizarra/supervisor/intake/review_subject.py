@@ -6,20 +6,21 @@ from functools import partial
 from pathlib import Path
 
 from agents.review import parts, skipping
-from agents.review.diff import read_diff
+from agents.review.diff import FileDiff, read_diff
 from agents.workspace.git import repository
-from agents.workspace.git.command import GitError, git, line
+from agents.workspace.git.command import GitError, git, line, records
 from agents.workspace.git.text_diff import as_text
 from blackboard import artifacts
 from blackboard.board import Board
+from pizarra.supervisor.intake.review_messages import commit_messages
 from schemas.errors import Invalid
 from schemas.review import Outline, Subject
 
 MAX_BYTES = 20 * 2**20
 DIFF_NAME = "change.diff"
 _TRUNKS = ("main", "master", "origin/HEAD", "origin/main", "origin/master")
-# Plumbing, so that none of the user's diff settings or drivers applies.
-_DIFF = ("diff-tree", "-r", "-p", "-M", "--full-index", "--no-commit-id", "--no-ext-diff", "--no-textconv")
+# For plumbing, so that none of the user's diff settings or drivers applies.
+DIFF_OPTIONS = ("-p", "-M", "--full-index", "--no-ext-diff", "--no-textconv")
 
 
 @dataclass(frozen=True)
@@ -67,12 +68,28 @@ def store(board: Board, task_id: str, repo: Path, source: Source, room: int) -> 
     ruled = list(zip(files, skipping.rules_for(files, attributes), strict=True))
     outline = Outline(tuple(parts.outlined(file, rule) for file, rule in ruled))
     cut = parts.cut([file for file, rule in ruled if not rule], room)
+    messages = commit_messages(repo, source.base, source.head, source.diff)
     return Subject(
         diff=artifacts.save(board, task_id, DIFF_NAME, source.diff),
         head=source.head,
         outline=artifacts.save(board, task_id, "outline.json", outline),
         parts=tuple(artifacts.save(board, task_id, f"part{n}.json", part) for n, part in enumerate(cut, 1)),
+        messages=artifacts.save(board, task_id, "messages.txt", messages.encode()) if messages else None,
+        exact=source.head is None and _was_made_against(repo, source.base, files),
     )
+
+
+def _was_made_against(repo: Path, base: str, files: list[FileDiff]) -> bool:
+    """By git's ids. By its lines alone, a change of indentation looks as if it were there already."""
+    rows = (row.partition("\t") for row in records(git(repo, "ls-tree", "-r", "-z", base)))
+    blobs = {path: details.split()[2] for details, _, path in rows}
+
+    def fits(file: FileDiff) -> bool:
+        if file.created or not file.hunks:
+            return True  # `git apply` checks these by their names.
+        return bool(file.old_blob) and blobs.get(file.old_path or file.path, "").startswith(file.old_blob)
+
+    return all(map(fits, files))
 
 
 def _diff(repo: Path, *ends: str) -> bytes:
@@ -80,7 +97,9 @@ def _diff(repo: Path, *ends: str) -> bytes:
     git_dir = Path(line(git(repo, "rev-parse", "--absolute-git-dir")))
     bare = {"GIT_DIR": str(git_dir), "GIT_INDEX_FILE": str(git_dir / "no-index")}
     run_git = partial(git, git_dir, env=bare)
-    return checked(as_text(checked(run_git(*_DIFF, *ends)), run_git))
+    return checked(
+        as_text(checked(run_git("diff-tree", "-r", "--no-commit-id", *DIFF_OPTIONS, *ends)), run_git)
+    )
 
 
 def _trunk(repo: Path) -> str:

@@ -1,4 +1,4 @@
-"""Review a range of commits or a diff, and print the report. It approves and merges nothing.
+"""Review commits, a diff or uncommitted work, and print the report. It approves and merges nothing.
 
 Exits 3 if a finding is critical, else 1 if the review is incomplete, else 0.
 
@@ -9,6 +9,9 @@ import argparse
 import sys
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from agents.gates.language import detect
 from agents.review.diff import read_diff
 from agents.workspace.git import repository
 from blackboard.board import Board, open_board
@@ -20,13 +23,16 @@ from pizarra.reports.review import formats, report
 from pizarra.supervisor.follower import Follower
 from pizarra.supervisor.intake import review_subject
 from pizarra.supervisor.intake.post import post_diff, post_task
+from pizarra.supervisor.intake.review_working import working_diff
 from pizarra.supervisor.loop import check_credentials
 from pizarra.tasks import timeline
+from pizarra.tasks.projects import configured_folder
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from pizarra.ui.cli import values
 from pizarra.ui.cli.signals import stop_requests
 from schemas import codec
+from schemas.base import Lang
 from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Task
 from schemas.review import Review
@@ -35,18 +41,28 @@ from schemas.trail import Concluded, Entry
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("what", metavar="RANGE_OR_FILE", help="BASE...HEAD, a branch, a commit, a diff file, or - for a pipe")
+    add(
+        "what",
+        nargs="?",
+        metavar="RANGE_OR_FILE",
+        help="BASE...HEAD, a branch, a commit, a diff file, or - for a pipe",
+    )
+    add("--working", action="store_true", help="review what is staged, unstaged or untracked instead")
+    add("--about", default="", metavar="TEXT", help="what the change is for, or what to look at")
     add("--repo", metavar="DIR", help="default: this repository")
     add("--format", choices=("md", "json", "sarif"), default="md", help="default: md")
     add("--budget", type=values.amount, metavar="USD", help="this review's cap")
 
 
 def run(args: argparse.Namespace) -> int:
-    if not args.what.strip():
+    if args.working == (args.what is not None):
+        args.usage_error("give either RANGE_OR_FILE or --working")
+    if not args.working and not args.what.strip():
         args.usage_error("RANGE_OR_FILE is empty")
     board = open_board(args.board)
     task_id = _post(board, args)
-    written = _follow(board, task_id) if task_id else formats.written(report.empty("en"), "en")
+    lang: Lang = "es" if detect(args.about) == "es" else "en"
+    written = _follow(board, task_id) if task_id else formats.written(report.empty(lang), lang)
     sys.stdout.buffer.write(written[args.format])
     review = codec.loads(Review, written["json"])
     return 3 if any(issue.severity == "critical" for issue in review.issues) else 0 if review.complete else 1
@@ -55,11 +71,20 @@ def run(args: argparse.Namespace) -> int:
 def _post(board: Board, args: argparse.Namespace) -> str | None:
     """None for an empty diff, which needs no task and no key."""
     settings, repo = Settings(board), _repository(args.repo)
+    project = repo and configured_folder(settings.config, repo, expanded(args.repo or "."))
+    task = Task(task=args.about.strip(), repo=str(project) if project else None, budget_usd=args.budget)
     name = "standard input" if args.what == "-" else args.what
-    given = _file(args.what, repo)
-    if given is not None:
+    if args.working:
+        if not repo:
+            raise Invalid(
+                "--working reviews a repository's uncommitted work, and there is none here; try --repo"
+            )
+        name, head = "uncommitted work", repository.resolve(repo, "HEAD")
+        task, diff = replace(task, base=head), working_diff(repo, head, board.root)
+    elif (given := _file(args.what, repo)) is not None:
         diff = given
     elif repo:
+        task = replace(task, review=args.what)
         diff = review_subject.from_range(repo, args.what, repo_config(settings.config, repo).base).diff
     else:
         raise Invalid(f"there is no file {name}, and no repository here to find a range in; try --repo")
@@ -70,8 +95,7 @@ def _post(board: Board, args: argparse.Namespace) -> str | None:
         raise Invalid(f"{name}: {error}") from None
     if not is_supervised(board):
         check_credentials(board, settings)
-    task = Task(repo=str(repo) if repo else None, budget_usd=args.budget, review=args.what)
-    return post_task(board, task) if given is None else post_diff(board, task, Path(name).stem, diff)
+    return post_task(board, task) if task.review else post_diff(board, task, Path(name).stem, diff)
 
 
 def _repository(given: str | None) -> Path | None:

@@ -3,8 +3,9 @@ import pytest
 from agents.review import parts
 from agents.review.diff import read_diff
 from agents.review.findings import Places, gather, reconcile
-from schemas.replies import Issue, MergedIssue
-from schemas.review import Outline
+from agents.review.reproduction import reproducing
+from schemas.replies import MergedIssue
+from schemas.review import Outline, PanelIssue
 
 DIFF = b"""diff --git a/old.py b/new.py
 rename from old.py
@@ -28,9 +29,9 @@ old mode 100644
 new mode 100755
 """
 PLACES = Places(Outline(tuple(parts.outlined(file, None) for file in read_diff(DIFF))))
-INJECTION = Issue("The name reaches the query unescaped.", "critical", "new.py", 11)
-LEAK = Issue("A password is logged.", "critical", "new.py", 11)
-NOISE = Issue("Rename this.", "info", "new.py", 10)
+INJECTION = PanelIssue("The name reaches the query unescaped.", "critical", "new.py", 11)
+LEAK = PanelIssue("A password is logged.", "critical", "new.py", 11)
+NOISE = PanelIssue("Rename this.", "info", "new.py", 10)
 
 
 @pytest.mark.parametrize(
@@ -50,13 +51,13 @@ NOISE = Issue("Rename this.", "info", "new.py", 10)
     ],
 )
 def test_a_place_is_confirmed_only_if_the_change_shows_it(file, line, confirmed_as):
-    finding = PLACES.check(Issue("x", "warning", file, line), ())
+    finding = PLACES.check(PanelIssue("x", "warning", file, line), ())
     assert finding.flags == (() if confirmed_as else ("unconfirmed",))
     assert (finding.file, finding.line) == (confirmed_as or (file, line))
 
 
 def test_duplicates_merge_under_the_higher_severity_and_the_worst_come_first():
-    again = Issue(INJECTION.description.lower(), "warning", "b/new.py", 11)
+    again = PanelIssue(INJECTION.description.lower(), "warning", "b/new.py", 11)
     found = gather(PLACES, [("quality", [NOISE, again]), ("security", [INJECTION, LEAK])])
     assert [(f.description, f.severity, f.found_by) for f in found] == [
         (INJECTION.description, "critical", ("quality", "security")),
@@ -95,3 +96,58 @@ def test_findings_that_the_synthesis_had_no_room_for_stand_as_they_are():
     found = gather(PLACES, [("security", [INJECTION, LEAK, NOISE])])
     report, left_out = reconcile(PLACES, found, 1, [said(sources=(1,))])
     assert (report[1:], left_out) == (found[1:], 0)
+
+
+RUN = "python3 -c 'import new; new.find(\"\")'"
+CRASH = PanelIssue("An empty name raises IndexError.", "warning", "new.py", 11, RUN)
+
+
+@pytest.mark.parametrize(
+    ("description", "command", "counts"),
+    [
+        ("It raises.", RUN, RUN),
+        ("It raises.", f" {RUN}\n", RUN),
+        (f"`{RUN}` raises.", None, RUN),
+        (f"Reproduced with {RUN}: it raises.", "", RUN),
+        (f"It raises:\n```sh\n$ {RUN}\n```", None, RUN),
+        ("I ran `pytest` and it fails.", None, "pytest"),
+        ("Reproduced.", None, None),
+        ("Reproduced.", "python3 other.py", None),
+        ("It returns `true` for tools that are false.", None, None),
+        ("`make test TESTS=one` fails.", None, None),
+        ("make test-all fails.", None, None),
+        (f"I could not reproduce it with `{RUN}`.", None, None),
+        (f"No pude reproducirlo con `{RUN}`.", None, None),
+    ],
+)
+def test_a_finding_is_reproduced_only_by_a_command_that_was_run(description, command, counts):
+    issue = PanelIssue(description, "warning", None, None, command)
+    assert reproducing(issue, [RUN, "true", "ls", "pytest", "make test", " "]) == counts
+    assert reproducing(issue, []) is None
+
+
+def test_a_twin_that_was_reproduced_lends_its_proof_to_the_more_severe_one():
+    graver = PanelIssue(CRASH.description, "critical", "new.py", 11)
+    found = gather(PLACES, [("security", [INJECTION, graver]), ("quality", [CRASH])])
+    assert [(f.severity, f.command) for f in found] == [("critical", RUN), ("critical", None)]
+
+
+@pytest.mark.parametrize(
+    ("issues", "first", "flags"),
+    [
+        ([], CRASH.description, ("reproduced", "disputed")),
+        ([said("Reworded.", "warning", sources=(1,))], "Reworded.", ("reproduced",)),
+        ([said(INJECTION.description), said("It raises.", "critical")], "It raises.", ("reproduced",)),
+        ([said(INJECTION.description)], CRASH.description, ("reproduced",)),
+        (
+            [said("Elsewhere.", sources=(1,), file="gone.py", line=1)],
+            CRASH.description,
+            ("reproduced", "disputed"),
+        ),
+    ],
+)
+def test_the_synthesis_can_neither_lose_a_reproduction_nor_give_it_to_another_fault(issues, first, flags):
+    found = gather(PLACES, [("security", [INJECTION]), ("quality", [CRASH])])
+    report, _ = reconcile(PLACES, found, len(found), issues)
+    assert (report[0].description, report[0].flags, report[0].command) == (first, flags, RUN)
+    assert report[1:] and not any(finding.command for finding in report[1:])

@@ -32,7 +32,7 @@ def test_two_blind_readers_work_at_once_and_the_report_holds_what_they_found(wor
     assert len(processes) == 2
     for role, others in (("security", NO_ROWS), ("quality", INJECTION)):
         opening, read, wrote = world.api.of(role)
-        assert opening.tools == ["read_file", "list_files", "search"]
+        assert set(opening.tools) - {"run_command"} == {"read_file", "list_files", "search"}
         assert "Queries take parameters." in opening.prompt and "It adds find()." in opening.prompt
         assert "    6 +    return rows[0]" in opening.prompt
         assert "LOCKED" not in opening.prompt and "later.py" not in opening.prompt
@@ -50,9 +50,9 @@ def test_two_blind_readers_work_at_once_and_the_report_holds_what_they_found(wor
     report = json.loads((world.board / "outbox" / f"{task}.json").read_text())
     assert report["complete"]
     assert report["issues"] == [
-        INJECTION | {"found_by": ["security"], "flags": ["disputed"]},
-        NO_ROWS | {"found_by": ["quality"], "flags": []},
-        invented | {"found_by": ["quality"], "flags": ["unconfirmed"]},
+        INJECTION | {"found_by": ["security"], "flags": ["disputed"], "command": None},
+        NO_ROWS | {"found_by": ["quality"], "flags": [], "command": None},
+        invented | {"found_by": ["quality"], "flags": ["unconfirmed"], "command": None},
     ]
     gaps = {gap["file"]: gap["reason"] for gap in report["not_reviewed"]}
     assert gaps == {"logo.png": "binary", "uv.lock": "lock_file"}
@@ -90,7 +90,7 @@ def test_each_reviewer_is_shown_every_line_of_a_10000_line_diff_once(world):
             sorted(row for text in prompts for row in re.findall(r"(?m)^ *(\d+) \+(.*)$", text)) == expected
         )
     assert (report["complete"], report["not_reviewed"], len(report["reviewed"])) == (True, [], 31)
-    assert report["issues"] == [deep | {"found_by": ["security"], "flags": []}]
+    assert report["issues"] == [deep | {"found_by": ["security"], "flags": [], "command": None}]
 
 
 def test_what_the_budget_cannot_cover_is_listed_and_the_cap_holds(world):
@@ -192,6 +192,7 @@ def test_every_way_in_reaches_the_panel_under_a_running_supervisor(world):
     assert read.keys() == {"dropped", "field", "words", "standard", "foreign"}
     assert all("[sql]" in text for name, text in read.items() if name != "foreign")
     assert "does not apply" in reports["foreign"] and "does not apply" not in reports["dropped"]
+    assert not any("run_command" in seen.tools for seen in world.api.seen if seen.task.startswith("foreign"))
     assert reports["words"].startswith("## Revisión: sin hallazgos")
     assert "diff is empty" in reports["empty"] and "lock file: `uv.lock`" in reports["locks"]
     assert {seen.task.split("-")[0] for seen in world.api.seen} == read.keys()

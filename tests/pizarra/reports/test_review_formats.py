@@ -27,6 +27,7 @@ HOSTILE = st.lists(st.sampled_from(MARKS), max_size=12).map(lambda marks: "".joi
 def review_with(text):
     issues = (
         Finding(text, "critical", text, 1, ("security",), ("disputed",)),
+        Finding(text, "info", text, 2, ("quality",), ("reproduced",), text),
         Finding(text, "info", text, -1, ("quality",), ("unconfirmed",)),
     )
     return Review(
