@@ -1,11 +1,11 @@
-"""Speed, memory and cost, as a table: `python -m benchmarks.speed [step] [tasks] [scale] [tokens]`."""
+"""Speed, memory and cost: `python -m benchmarks.speed [step] [tasks] [scale] [review] [tokens]`."""
 
 import os
 import platform
 import sys
 from importlib import import_module
 
-GROUPS = ("step", "tasks", "scale", "tokens")
+GROUPS = ("step", "tasks", "scale", "review", "tokens")
 
 if __name__ == "__main__":
     if set(sys.argv[1:]) - set(GROUPS):
