@@ -15,6 +15,7 @@ from tests.support import script
 from tests.support.api import final
 from tests.support.world import ROOT
 
+CHANGE_IT = 'For a new plan, say what to change: "no, …".'
 ENDED = ("done", "blocked", "accepted", "approved", "sent-back", "split", "revision", "review")
 WAITING = {
     "vague": "clarification",
@@ -103,5 +104,7 @@ def test_what_a_released_board_asks_is_shown_as_its_notice_has_it(released):
         task = TaskRecord.load(open_board(released.board), task_id)
         stored = released.notice(task_id).replace(str(HOME / "board"), str(released.board))
         brief, whole = (notices.body(task, task.state.next, commands=flag) for flag in (False, True))
+        # That release sent every answer but a yes to the planner, and said so.
+        stored = stored.replace("Any other answer goes to the planner, for a new plan.", CHANGE_IT)
         assert f"\n---\n\n{whole}\n" in stored and whole.startswith(brief)
         assert "pizarra cancel" in whole and "pizarra cancel" not in brief
