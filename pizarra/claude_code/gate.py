@@ -9,7 +9,7 @@ from agents.workspace.git.command import git, records
 from blackboard import history
 from blackboard.board import Board
 from blackboard.memory import keeps_together, read_memory
-from pizarra.text.tokens import without_tokens
+from blackboard.tokens import without_tokens
 from schemas.errors import PizarraError
 from schemas.gates import GateResult
 

@@ -17,12 +17,12 @@ from blackboard import memory
 from blackboard.board import Board
 from blackboard.curations import CurationFiles
 from blackboard.queues import items_out
+from blackboard.redaction import redact
 from pizarra.curation.evidence import RecentWork
 from pizarra.curation.proposals import make, quote
 from pizarra.tasks.cost import daily
 from pizarra.tasks.listing import list_tasks
 from pizarra.tasks.settings import dollars
-from pizarra.text.redaction import redact
 from schemas.config import Config
 from schemas.curation import Decision, Proposal, Suggestion
 from schemas.errors import Invalid

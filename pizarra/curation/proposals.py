@@ -8,8 +8,8 @@ from typing import Literal
 
 from agents.gates.prose import plain, word_set, words
 from blackboard import memory
+from blackboard.redaction import has_secret, redact
 from pizarra.text.escape import one_line
-from pizarra.text.redaction import has_secret, redact
 from schemas.curation import MAX_LINE_CHARS, Decision, Proposal
 
 _MAX_EVIDENCE = 5

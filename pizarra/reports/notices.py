@@ -11,13 +11,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from agents.workspace.git import paths
 from blackboard.clipping import clip
+from blackboard.tokens import without_tokens
 from pizarra.flow.state import Ask, Escalate, State, Wait
 from pizarra.tasks.assurance import assurance_of
 from pizarra.tasks.criteria import criteria_of
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.remarks import remarks_of
 from pizarra.text import escape
-from pizarra.text.tokens import without_tokens
 from schemas.base import Lang
 from schemas.calls import Call
 from schemas.gates import GateResult

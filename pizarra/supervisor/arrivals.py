@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from agents.workspace.git import repository
 from blackboard import inbox, saving
+from blackboard.tokens import without_tokens
 from blackboard.trail import Trail
 from pizarra.supervisor.intake import answers, companions, ordering, pasted_keys, repeats, revisions
 from pizarra.supervisor.intake.integrations import delivery_of
@@ -21,7 +22,6 @@ from pizarra.supervisor.intake.task_file import InboxFile, read_inbox_file
 from pizarra.supervisor.intake.title import slug
 from pizarra.supervisor.open_tasks import OpenTasks
 from pizarra.tasks.record import TaskRecord
-from pizarra.text.tokens import without_tokens
 from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Answer, Task
 from schemas.trail import Cancelled, FromInbox

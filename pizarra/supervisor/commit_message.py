@@ -3,9 +3,9 @@
 import re
 import unicodedata
 
+from blackboard.tokens import without_tokens
 from pizarra.tasks.assurance import Assurance
 from pizarra.text.escape import one_line
-from pizarra.text.tokens import without_tokens
 from schemas.plan import Plan
 
 MAX_SUBJECT_CHARS, MAX_BODY_CHARS = 100, 2000

@@ -8,9 +8,9 @@ import tempfile
 from pathlib import Path
 
 from blackboard import atomic
+from blackboard.redaction import redact
 from blackboard.text import decode, typed_text
 from pizarra.text.escape import terminal
-from pizarra.text.redaction import redact
 from schemas.errors import Invalid, PizarraError
 
 _ANSWERS = {"y": True, "yes": True, "s": True, "si": True, "sí": True, "n": False, "no": False}

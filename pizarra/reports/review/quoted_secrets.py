@@ -4,8 +4,8 @@ import re
 
 from msgspec.structs import replace
 
-from pizarra.text.redaction import assigned_secrets
-from pizarra.text.tokens import MARK, hide, tokens_in, url_passwords_in, without_tokens
+from blackboard.redaction import assigned_secrets
+from blackboard.tokens import MARK, hide, tokens_in, url_passwords_in, without_tokens
 from schemas.review import Review
 
 _PIECE = re.compile(r"[A-Za-z0-9+/_=-]{8,}")

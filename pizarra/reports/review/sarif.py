@@ -10,9 +10,9 @@ from urllib.parse import quote
 
 from agents.review.diff import read_diff
 from agents.workspace.git import paths
+from blackboard.redaction import redact
 from pizarra.reports.review.wording import words
 from pizarra.text.escape import terminal
-from pizarra.text.redaction import redact
 from schemas.base import Lang
 from schemas.errors import Invalid
 from schemas.review import Finding, NotReviewed, Review

@@ -6,7 +6,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from blackboard.text import decode
-from pizarra.text.tokens import MARK, tokens_in, without_tokens
+from blackboard.tokens import MARK, tokens_in, without_tokens
 from schemas.errors import Invalid
 from schemas.inbox import Answer, Task
 

@@ -7,7 +7,7 @@ from textwrap import dedent
 
 from agents.workspace.git.command import git, records
 from blackboard.clipping import clip
-from pizarra.text.tokens import without_tokens
+from blackboard.tokens import without_tokens
 from schemas import codec
 
 _MAX_COMMITS, _MESSAGE_CHARS = 50, 4_000

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from pizarra.text.tokens import MARK, environment_secrets, hide, is_name, tokens_in
+from blackboard.tokens import MARK, environment_secrets, hide, is_name, tokens_in
 
 _NAME = (
     r"pass(?:word|wd|phrase)|pwd|secret[oa]?|token|(?:api|access|private|signing)[ _-]?key|credentials?"

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from pizarra.text.tokens import without_tokens
+from blackboard.tokens import without_tokens
 from tests.support.tokens import TOKENS, noise
 from tests.support.world import ROOT
 
@@ -37,7 +37,7 @@ def test_a_password_in_a_url_goes():
 
 def test_an_ordinary_request_does_not_load_the_library():
     code = (
-        "import sys; from pizarra.text.tokens import without_tokens as w; w(sys.argv[1]); print(*sys.modules)"
+        "import sys; from blackboard.tokens import without_tokens as w; w(sys.argv[1]); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", code, " ".join(ORDINARY)], cwd=ROOT, text=True)
-    assert "pizarra.text.tokens" in loaded and "detect_secrets" not in loaded
+    assert "blackboard.tokens" in loaded and "detect_secrets" not in loaded
