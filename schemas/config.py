@@ -41,6 +41,7 @@ class RepoConfig(Message, frozen=True):
     unproven_timeout_s: Limit | None = None
     fix: str | None = None
     checks: tuple[str, ...] = ()
+    lend: tuple[str, ...] = ()
     sign: bool = False
     allow: tuple[str, ...] = ()
 
@@ -99,3 +100,4 @@ class TestPolicy(Message, frozen=True):
     fix: str | None = None
     checks: tuple[str, ...] = ()
     folder: str = ""
+    lend: tuple[str, ...] = ()

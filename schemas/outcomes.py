@@ -41,7 +41,8 @@ class TestResults(Message, frozen=True):
     """The tests that a run named, where the runner names them. `ran` leaves out skipped tests.
 
     `unloaded` are those of `failed` that stand for a whole file. `totalled`: the log has the runner's totals.
-    `dispute` says how the runner's report and its log disagree. `naming` is the version of the names."""
+    `dispute` says how the runner's report and its log disagree. `naming` is the version of the names.
+    `skips` counts the skipped tests, named or not."""
 
     ran: Count | None = None
     passed: tuple[str, ...] = ()
@@ -52,6 +53,7 @@ class TestResults(Message, frozen=True):
     totalled: bool = False
     dispute: str = ""
     naming: Count = 1
+    skips: Count = 0
 
 
 class TestRun(Message, frozen=True):
@@ -64,6 +66,7 @@ class TestRun(Message, frozen=True):
     sandboxed: bool
     log: Ref
     results: Ref
+    skipped: Count = 0
 
 
 class Reflected(Tagged, frozen=True, tag="reflected"):
