@@ -174,7 +174,8 @@ def _findings(step: Step, tree: str) -> tuple[NewFindings, ...]:
 
 def _record(step: Step, command: str, run: SuiteRun) -> TestRun:
     log, results = step.save("tests.log", run.output.encode()), step.save("results.json", run.results)
-    return TestRun(command, run.ending, run.results.ran, run.seconds, run.sandboxed, log, results)
+    ran, skipped = run.results.ran, run.results.skips
+    return TestRun(command, run.ending, ran, run.seconds, run.sandboxed, log, results, skipped)
 
 
 def _caveats(step: Step, base: Draft) -> tuple[Caveat, ...]:

@@ -102,6 +102,7 @@ def test_policy(config: Config, repo: Path, command: str | None, folder: str = "
         fix=own.fix,
         checks=own.checks,
         folder=folder,
+        lend=own.lend,
     )
 
 

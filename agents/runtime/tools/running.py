@@ -8,6 +8,7 @@ from agents.workspace.git.draft import Draft
 from agents.workspace.sandbox.commands import run_on
 from agents.workspace.sandbox.environment import SetupFailed
 from agents.workspace.testing.detect import part_of
+from agents.workspace.testing.tally import tally
 from blackboard.clipping import clip
 from schemas.errors import Invalid
 
@@ -27,7 +28,8 @@ class RunTests(ToolUse):
         targets = [_target(given, draft) for given in self.paths or ()]
         command = part_of(step.test_command, targets, draft, step.item.tests.folder)
         run = step.suite.run(draft.tree(), command)
-        said = f"$ {command}\n{run.ending}\n{clip(run.output, _OUTPUT_CHARS)}"
+        counts = tally(run.results.ran, run.results.skips)
+        said = f"$ {command}\n{run.ending}{counts}\n{clip(run.output, _OUTPUT_CHARS)}"
         return said if run.ending == "passed" else Unsuccessful(said)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from agents.workspace.git import history, paths
 from agents.workspace.git.store import SUBMODULE, Store
-from agents.workspace.sandbox import dependencies, environment, isolation
+from agents.workspace.sandbox import dependencies, environment, ignored, isolation
 from agents.workspace.sandbox.process import Finished
 from agents.workspace.sandbox.variables import granted_variables, redact
 from blackboard import room
@@ -116,6 +116,8 @@ class Sandbox:
         lent |= dependencies.copy_submodules(repo, files, folder)
         # A folder that the tree has turned into a link would take the loan out of the checkout.
         lent = {name: lent[name] for name in lent if files.keys().isdisjoint(paths.upwards(name)[1:])}
+        loan = ignored.loan(self.store, self.policy)
+        ignored.copy_files(repo, loan.files, folder / "checkout", list(lent))
         home = self.store.folder / "home" if prepared else None
         return isolation.Place(
             folder,
@@ -128,6 +130,7 @@ class Sandbox:
             history=objects,
             project=self.policy.folder,
             vouched=(self.policy.command or "") if self.foreign else None,
+            withheld=loan.withheld,
         )
 
 

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -24,10 +25,11 @@ from schemas.errors import PizarraError
 _BUILD_OUTPUTS = ("build", "dist", "target", "out", "__pycache__", ".git")
 _BUILDS_EXTENSIONS = {"pyproject.toml", "setup.py", "binding.gyp"}
 _COMPILED = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
+_REQUIREMENTS = re.compile(r"requirements.*\.txt$")
 
 
 class SetupFailed(PizarraError):
-    """The `setup` command failed; the message ends with its output."""
+    """A checkout cannot be made ready. If the `setup` command failed, the message ends with its output."""
 
 
 def prepared(store: Store, tree: str, policy: TestPolicy, board: Path, check: Callable[[], None]) -> Path:
@@ -70,7 +72,10 @@ def _inputs(files: Mapping[str, Blob], project: str) -> list[tuple[str, str]]:
     return [
         (path, blob.id)
         for path, blob in files.items()
-        if paths.is_manifest(path) or paths.is_lock(path) or path.endswith(compiled)
+        if paths.is_manifest(path)
+        or paths.is_lock(path)
+        or path.endswith(compiled)
+        or _REQUIREMENTS.search(path)
     ]
 
 

@@ -21,7 +21,9 @@ _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop
 
 @dataclass(frozen=True)
 class Place:
-    """Where a command runs. `lent` maps paths in the checkout to folders that it may read but not change."""
+    """Where a command runs. `lent` maps paths in the checkout to folders that it may read but not change.
+
+    `withheld` are the files that `lend` names and that it does not get."""
 
     folder: Path
     repo: Path
@@ -35,6 +37,7 @@ class Place:
     project: str = ""
     # If set, a program that is named by its path gets its folder mounted only if this text names it.
     vouched: str | None = None
+    withheld: tuple[str, ...] = ()
 
     @property
     def checkout(self) -> Path:

@@ -3,8 +3,6 @@
 import posixpath
 import re
 import shlex
-import tomllib
-from pathlib import Path
 
 from agents.workspace.git import paths
 from agents.workspace.git.draft import Draft
@@ -26,41 +24,6 @@ def detect_test(draft: Draft, folder: str = "") -> str | None:
     return python or _node(project) or ("make test" if has_target else None)
 
 
-def detect_setup(draft: Draft, repo: Path, folder: str = "") -> str | None:
-    """A command that installs the locked dependencies, unless the user's checkout already has them."""
-    locks = {"uv.lock": ".venv", "pnpm-lock.yaml": "node_modules", "package-lock.json": "node_modules"}
-    project, here = Project(draft, folder), repo / folder
-    lacking = any(
-        lock in locks and not (repo / at / locks[lock]).is_dir() for lock, at in project.locks.items()
-    )
-    # An extension built among the user's sources is never lent, as it would not follow a change to them.
-    packages = {path.removesuffix("__init__.py") for path in project.files if path.endswith("/__init__.py")}
-    built = (file.relative_to(here).as_posix() for name in packages for file in (here / name).glob("*.so"))
-    needed = lacking or any(path not in project.files for path in built)
-    return install_command(draft, folder) if needed else None
-
-
-def install_command(draft: Draft, folder: str = "") -> str | None:
-    """What would install the dependencies of the detected test command."""
-    project = Project(draft, folder)
-    files = project.files
-    runner = (detect_test(draft, folder) or "").partition(" ")[0]
-    if runner == "python3":
-        return _pip_install(project)
-    if runner in ("uv", "make", "") and "uv.lock" in project.locks:
-        return shlex.join(["uv", "sync", *_where_pytest_is(project)])
-    if runner in ("make", "") and "package.json" in files:
-        runner = package_manager(project)
-    return {
-        # CI=1 is set, under which pnpm refuses to update its lock file.
-        "pnpm": "pnpm install --no-frozen-lockfile",
-        "npm": "npm install",
-        "yarn": "yarn install",
-        "cargo": "cargo fetch",
-        "go": "go mod download",
-    }.get(runner)
-
-
 def part_of(command: str, targets: list[str], draft: Draft, folder: str = "") -> str:
     """`command` for these test files only, or whole if its runner cannot be narrowed.
 
@@ -71,31 +34,6 @@ def part_of(command: str, targets: list[str], draft: Draft, folder: str = "") ->
     # Without its folder, a name could be taken for an option.
     own = [re.sub(r"^(?=[-@])", "./", target.removeprefix(prefix)) for target in targets]
     return narrowing.narrowed(command, own, Project(draft, folder).text("package.json")) or command
-
-
-def _where_pytest_is(project: Project) -> list[str]:
-    """The option that selects the extra or the group that holds pytest, if a plain install leaves it out."""
-    try:
-        manifest = tomllib.loads(project.text("pyproject.toml"))
-        groups = manifest.get("dependency-groups", {})
-        usual = manifest.get("tool", {}).get("uv", {}).get("default-groups", ["dev"])
-        extras = manifest.get("project", {}).get("optional-dependencies", {})
-        if usual == "all" or any("'pytest" in repr(groups.get(name)) for name in usual):
-            return []
-        places = [("--group", *pair) for pair in groups.items()] + [("--extra", *p) for p in extras.items()]
-    except (tomllib.TOMLDecodeError, AttributeError, TypeError):
-        return []
-    places.sort(key=lambda place: "test" not in place[1])
-    return next(([option, name] for option, name, needs in places if "'pytest" in repr(needs)), [])
-
-
-def _pip_install(project: Project) -> str | None:
-    lists = [path for path in project.files if re.fullmatch(r"requirements([-_](dev|tests?))?\.txt", path)]
-    wanted = [word for path in lists for word in ("-r", path)]
-    if "setup.py" in project.files or "[build-system]" in project.text("pyproject.toml"):
-        option = _where_pytest_is(project)
-        wanted += ["-e", f".[{option[1]}]" if "--extra" in option else "."]
-    return f"python3 -m venv .venv && .venv/bin/pip install {shlex.join(wanted)} pytest" if wanted else None
 
 
 def _node(project: Project) -> str | None:

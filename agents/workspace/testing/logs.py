@@ -20,6 +20,14 @@ _TOTALS = (
     r"^\s*(\d+ (?:passing|failing))",  # mocha
     r"^test result: \w+\. (.*)",  # cargo
 )
+_SKIPPED = (
+    r"^(?:OK|FAILED) \(.*skipped=(\d+)",  # unittest
+    r"^[#ℹ] (?:skip|skipped|todo) +(\d+)$",  # node, tap  # noqa: RUF001
+    r"^\s*(\d+) (?:pending|skip|tests? (?:skipped|todo))$",  # mocha, bun, ava
+    r"^\d+ (?:examples?|specs?|runs|tests?), .*?(\d+) (?:pending|skips|skipped)",  # rspec, jasmine, minitest
+    r"^(?:\[\w+\] )?Tests(?: run)?: \d+, .*Skipped: (\d+)(?:, \w+: \d+)*\.?$",  # maven, phpunit
+    r"^\w+! +- Failed: .*Skipped: +(\d+)",  # dotnet
+)
 _UNNAMED_FAILURE = re.compile(
     r"^\s*Errors\s+\d+ errors?$|^INTERNALERROR>|^FAIL Required test coverage|coverage threshold .* not met"
     r"|^ERROR: Coverage for |^error: could not compile|process didn't exit successfully.*signal",
@@ -29,12 +37,13 @@ _UNNAMED_FAILURE = re.compile(
 
 @dataclass(frozen=True)
 class Log:
-    """`ran` and `failed` are the runner's own totals; `ran` is None if it printed none."""
+    """`ran`, `failed` and `skipped` are the runner's own totals; `ran` is None if it printed none."""
 
     cases: list[Case]
     ran: int | None
     failed: int
     unnamed_failure: bool
+    skipped: int = 0
 
 
 def read_log(output: str, project: Path) -> Log:
@@ -46,7 +55,7 @@ def read_log(output: str, project: Path) -> Log:
     if failed:  # jest marks its warnings as it marks its failures.
         marked = _find(r"^(?:  ● (?!Console$)| FAIL  )(\S.*)$", text)
         cases += [Case(name, "failed") for name in dict.fromkeys(marked)]
-    return Log(cases, ran, failed, bool(_UNNAMED_FAILURE.search(text)))
+    return Log(cases, ran, failed, bool(_UNNAMED_FAILURE.search(text)), _skipped(text))
 
 
 def _totals(text: str) -> tuple[int | None, int]:
@@ -61,6 +70,12 @@ def _totals(text: str) -> tuple[int | None, int]:
     idle = sum(map(int, _find(r"(?:skipped|expected failures)=(\d+)", ends)))
     red = sum(map(int, _find(r"(?:\(failures|errors|unexpected successes)=(\d+)", ends)))
     return passed + failed + max(sum(map(int, unittest)) - idle, 0), failed + red
+
+
+def _skipped(text: str) -> int:
+    summaries = " ".join(found for pattern in _TOTALS for found in _find(pattern, text))
+    counts = _find(r"(\d+) (?:skipped|todo|ignored)\b", summaries)
+    return sum(map(int, counts + [found for pattern in _SKIPPED for found in _find(pattern, text)]))
 
 
 def _unittest(text: str) -> Iterator[Case]:

@@ -37,6 +37,8 @@ def results_of(reports: Sequence[Report], log: Log, redact: Callable[[str], str]
         totalled=log.ran is not None,
         dispute=dispute,
         naming=NAMING,
+        # Reports also call a test skipped if it failed as expected, so the runner's own total comes first.
+        skips=log.skipped if log.skipped or log.ran is not None else len(named("skipped")),
     )
 
 

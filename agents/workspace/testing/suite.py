@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from agents.workspace.git.draft import Draft
-from agents.workspace.sandbox import dependencies, environment, toolchains, watch
+from agents.workspace.sandbox import dependencies, environment, ignored, toolchains, watch
 from agents.workspace.sandbox.checkout import Sandbox
 from agents.workspace.sandbox.process import Finished
 from agents.workspace.sandbox.variables import granted_variables
@@ -72,6 +72,9 @@ class Suite:
             return SuiteRun("cannot_start", None, str(error), 0, sandboxed, TestResults())
         if done.death:
             output += f"\n[The command {done.death}.]\n"
+        if place.withheld:
+            names = ", ".join(map(ascii, place.withheld[:10]))
+            output = f"[Not lent, because they look like secrets: {names}]\n{output}"
         ending = _ending(done, results)
         return SuiteRun(ending, done.code, output, done.seconds, sandboxed, results, bool(done.death))
 
@@ -96,7 +99,11 @@ class Suite:
             policy.network,
             self.sandbox.isolates,
         )
-        outside = (installed, granted_variables(policy, repo), toolchains.search_path())
+        try:
+            lent = ignored.loan(store, policy).stamp
+        except environment.SetupFailed:
+            return self.run(tree, command)  # It reports the cause.
+        outside = (installed, lent, granted_variables(policy, repo), toolchains.search_path())
         path = store.folder / "baselines" / sha256(ascii((key, outside)).encode()).hexdigest()[:24]
         with environment.slot(path, 1, self.sandbox.check_wanted):
             if afresh:

@@ -1,46 +1,49 @@
 """Detect a project's tests, formatters and linters, try them in the sandbox, and write them to the config.
 
-Settings that the config already has are kept. Exits 1 if the tests cannot run.
+If the tests lack packages or ignored files, it looks for the `setup` and the `lend` that mend that.
+Settings that the config already has are kept. Exits 1 if the tests cannot run or cannot load.
 
 Example: pizarra init --test "uv run pytest -q" --setup "uv sync"
 """
 
 import argparse
 import os
-import re
+import shlex
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
-from agents.workspace.git import repository
+from agents.runtime.tools.excerpts import some
+from agents.workspace.git import paths, repository
 from agents.workspace.git.draft import Draft
 from agents.workspace.git.store import Store
-from agents.workspace.sandbox import dependencies, isolation
+from agents.workspace.sandbox import dependencies, ignored, isolation
 from agents.workspace.sandbox.checkout import Sandbox
-from agents.workspace.testing.detect import detect_setup, detect_test, install_command
-from agents.workspace.testing.linters import detect_linters, objection
+from agents.workspace.testing.detect import detect_test
+from agents.workspace.testing.installing import detect_setup, install_commands
+from agents.workspace.testing.mending import Mender, Trial
+from agents.workspace.testing.missing import fails_to_load
 from agents.workspace.testing.project import Project
-from agents.workspace.testing.results import excused
-from agents.workspace.testing.suite import Suite, SuiteRun, lacks_dependencies
+from agents.workspace.testing.results import excused, none_passed
+from agents.workspace.testing.suite import SuiteRun, lacks_dependencies
 from blackboard.board import open_board
 from blackboard.config import load_config, repo_config, write_repo_settings, written_settings
 from blackboard.home import expanded
 from pizarra.tasks.projects import configured_folder, inner_folder, project_folder
 from pizarra.tasks.settings import test_policy
 from pizarra.text.escape import terminal
+from pizarra.ui.cli.init_linting import linting
 from schemas.errors import PizarraError
 
 _SHOWN = 20
-
-Attempt = Callable[[str], SuiteRun]
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--repo", metavar="DIR", help="a repository or a project in one; default: this one")
     parser.add_argument("--test", metavar="COMMAND", help="the test command, in place of the detected one")
     parser.add_argument("--setup", metavar="COMMAND", help="the command that installs the dependencies")
+    parser.add_argument("--lend", action="append", metavar="GLOB", help="ignored files to copy (repeatable)")
     parser.add_argument("--fix", metavar="COMMAND", help="the formatter, in place of the detected ones")
     parser.add_argument("--check", action="append", metavar="COMMAND", help="a linter, likewise (repeatable)")
     parser.add_argument("--yes", "-y", action="store_true", help="record failing tests without asking")
@@ -77,83 +80,112 @@ def run(args: argparse.Namespace) -> int:
     if unset := [name for name in own.env if name not in os.environ]:
         print(terminal(f"Listed in `env`, but not set here: {', '.join(unset)}"))
 
-    def attempt(command: str) -> SuiteRun:
-        policy = replace(test_policy(config, repo, test, folder), setup=setup)
-        suite = Suite(Sandbox(board, store, commit, policy, "init", lambda: None))
-        return suite.run_once(tree, command, afresh=True)
-
-    tried = attempt(test)
-    if setup is None and lacks_dependencies(tried) and (setup := install_command(base, folder)):
-        print(terminal(f"The tests lack something. Trying again with\nSetup      {setup}"), flush=True)
-        tried = attempt(test)
-    if tried.ending in ("cannot_start", "timeout"):
-        print(terminal(tried.output[-3000:]))
-        cause = "cannot start" if tried.ending == "cannot_start" else "ran out of time (test_timeout_s)"
-        raise PizarraError(f"`{test}` {cause}, so nothing was written; try --test or --setup")
-    print(f"Result     {tried.ending}, {tried.results.ran or 'an unknown number'} ran, {tried.seconds} s")
+    policy = test_policy(config, repo, test, folder)
+    mender = Mender(Sandbox(board, store, commit, policy, "init", lambda: None), Project(base, folder), _say)
     written = written_settings(board, repo / folder)
-    linting = _linting(args, written, Project(base, folder), test, attempt)
-    known = [*own.known_failures, *_failures_to_record(tried, own.known_failures, args.yes)]
+    lend = own.lend if args.lend is None else tuple(filter(None, args.lend))
+    first = mender.attempt(test, setup, lend)
+    may_lend = args.lend is None and "lend" not in written
+    trial = _mended(mender, first, setup=chosen is None, build=not (args.test or own.test), lend=may_lend)
+    if trial.run.ending in ("cannot_start", "timeout"):
+        _say(trial.run.output[-3000:])
+        cause = "cannot start" if trial.run.ending == "cannot_start" else "ran out of time (test_timeout_s)"
+        raise PizarraError(f"`{test}` {cause}, so nothing was written; try --test or --setup")
+    _show(mender, first, trial)
+
+    def attempt(command: str) -> SuiteRun:
+        return mender.attempt(command, trial.setup, trial.lend).run
+
+    linters = linting(args, written, mender.project, trial.test, attempt)
+    known = own.known_failures
+    if not (obstacle := _obstacle(mender, trial, known)):
+        known += _failures_to_record(trial.run, known, args.yes)
+        if unloaded := set(trial.run.results.unloaded) & set(_unexcused(trial.run, known)):
+            obstacle = (
+                f"the tests in {some(sorted(unloaded))} cannot load; mend them, or record them with --yes"
+            )
     # A new entry replaces the one above it, so it must repeat what the trial took from there.
     inherited = {name: value for name, value in asdict(own).items() if value and name not in written}
-    settings = {"test": test, "setup": setup, "known_failures": known or None}
-    write_repo_settings(board, repo / folder, inherited | settings | linting)
-    print(terminal(f"Written to {board.config}"))
+    settings: dict[str, object] = {"test": trial.test, "setup": trial.setup, "known_failures": known or None}
+    if trial.lend or args.lend is not None:
+        settings["lend"] = trial.lend
+    write_repo_settings(board, repo / folder, inherited | settings | linters)
+    _say(f"Written to {board.config}")
+    if obstacle:
+        raise PizarraError(obstacle)
     return 0
 
 
-def _linting(
-    args: argparse.Namespace, written: set[str], project: Project, test: str, attempt: Attempt
-) -> dict[str, object]:
-    """`fix` and `checks`: as the flags give them, or else detected if the config does not have them."""
-    for command in filter(None, [args.fix, *(args.check or ())]):
-        if (tried := attempt(command)).ending in ("cannot_start", "timeout"):
-            print(terminal(tried.output[-3000:]))
-            raise PizarraError(f"`{command}` cannot run on the base, so nothing was written")
-    fixes, checks = [], []
-    for linter in detect_linters(project, test):
-        fix = linter.fix if args.fix is None and "fix" not in written else None
-        check = linter.check if args.check is None and "checks" not in written else None
-        if not fix and not check:
-            continue
-        # The check is the same program, and also shows whether the base is in its format.
-        if why := objection(linter, attempt(linter.check or fix or ""), project):
-            print(terminal(f"Left out   {' and '.join(filter(None, (fix, check)))}: {why}"), flush=True)
-            continue
-        if fix and linter.check and (why := objection(linter, attempt(fix), project)):
-            print(terminal(f"Left out   {fix}: {why}"), flush=True)
-        elif fix:
-            fixes.append(fix)
-        if check:
-            checks.append(check)
-    settings: dict[str, object] = {}
-    if fixes or args.fix is not None:
-        settings["fix"] = args.fix or "; ".join(fixes)
-        print(terminal(f"Fix        {settings['fix'] or 'none'}"))
-    if checks or args.check:
-        settings["checks"] = checks = list(filter(None, args.check or checks))
-        print(terminal("\n".join(f"Check      {command}" for command in checks or ["none"])))
-    return settings
+def _mended(mender: Mender, trial: Trial, *, setup: bool, build: bool, lend: bool) -> Trial:
+    """The flags say what may be changed. What the user chose stays."""
+    if setup:
+        trial = mender.with_setup(trial)
+    if build:
+        trial = mender.with_build(trial)
+    if lend and (lent := mender.with_lend(trial)) is not trial:
+        # A file that now loads may import a package that is not there.
+        trial = mender.with_setup(lent) if setup else lent
+    return trial
 
 
-def _failures_to_record(tried: SuiteRun, known: tuple[str, ...], agreed: bool) -> list[str]:
-    recorded = excused(tried.results, tried.results, known)
-    new = [name for name in dict.fromkeys(tried.results.failed) if name not in recorded]
-    if lacks_dependencies(tried):
-        print(terminal(tried.output[-3000:]))
-        print("No test passes and an import fails. If a dependency is missing, install it or give --setup.")
-        return []
-    if tried.ending == "failed" and not tried.results.failed:
-        print(terminal(tried.output[-3000:]))
-        print("The command fails and names no test, so a change is delivered only if it makes it pass.")
-    if not new:
-        return []
-    print(terminal("\n".join(f"  fails: {name}" for name in new[:_SHOWN])))
-    if absent := sorted(set(re.findall(r"No module named '([\w.]+)'", tried.output))):
-        print(f"Not installed: {', '.join(absent[:_SHOWN])}. Installing them, or --setup, may mend these.")
+def _show(mender: Mender, first: Trial, trial: Trial) -> None:
+    if trial.test != first.test:
+        _say(f"Test       {trial.test}")
+    if trial.setup != first.setup:
+        _say(f"Setup      {trial.setup}")
+    loan = ignored.loan(mender.sandbox.store, replace(mender.sandbox.policy, lend=trial.lend))
+    for glob in trial.lend:
+        count = len(paths.matching([glob.removeprefix("!")], loan.files))
+        _say(f"Lend       {glob} ({count or 'no'} ignored file{'' if count == 1 else 's'})")
+    if loan.files:
+        _say("Tests get copies of these, which models can read and which are not rebuilt for a change.")
+    if loan.withheld:
+        _say(
+            f"Not lent, because they look like secrets: {some(list(loan.withheld))}. Use `env` or `env_file`."
+        )
+    _say(f"Result     {trial.summary}, {trial.run.seconds} s")
+
+
+def _obstacle(mender: Mender, trial: Trial, known: tuple[str, ...]) -> str:
+    """Why the run says too little about the project for its failures to be recorded."""
+    run = trial.run
+    if run.results.failed and not _unexcused(run, known):
+        return ""
+    if missing := mender.missing(trial):
+        _say(f"{run.output[-3000:]}\nNot installed: {some(missing)}")
+        others = [command for command in install_commands(mender.project, missing) if command != trial.setup]
+        hint = f", such as {shlex.quote(others[0])}" if others and trial.setup else ""
+        advice = f"Add that to the project's dependencies, or give --setup{hint}"
+        return f"the tests cannot run without {some(missing)}. {advice}"
+    if (
+        lacks_dependencies(run)
+        or (run.results.unloaded and none_passed(run.results))
+        or (not run.results.ran and run.ending == "failed" and fails_to_load(run.output))
+    ):
+        _say(run.output[-3000:])
+        return "the tests cannot load, and none passes; mend that, or give --setup, --lend or --test"
+    return ""
+
+
+def _unexcused(run: SuiteRun, known: tuple[str, ...]) -> tuple[str, ...]:
+    recorded = excused(run.results, run.results, known)
+    return tuple(name for name in dict.fromkeys(run.results.failed) if name not in recorded)
+
+
+def _failures_to_record(run: SuiteRun, known: tuple[str, ...], agreed: bool) -> tuple[str, ...]:
+    if run.ending == "failed" and not run.results.failed:
+        _say(run.output[-3000:])
+        _say("The command fails and names no test, so a change is delivered only if it makes it pass.")
+    if not (new := _unexcused(run, known)):
+        return ()
+    _say("\n".join(f"  fails: {name}" for name in new[:_SHOWN]))
     if not agreed:
         question = f"Record these failures ({len(new)}) as known_failures, so that they block no delivery?"
         print(f"{question} [y/N] ", end="", flush=True)
         agreed = sys.stdin.readline().strip().lower() in ("y", "yes", "s", "si", "sí")
         print()
-    return new if agreed else []
+    return new if agreed else ()
+
+
+def _say(text: str) -> None:
+    print(terminal(text), flush=True)

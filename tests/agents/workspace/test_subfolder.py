@@ -4,8 +4,9 @@ import pytest
 
 from agents.workspace.git import paths
 from agents.workspace.testing.checkers import named_by
-from agents.workspace.testing.detect import detect_setup, detect_test, part_of
+from agents.workspace.testing.detect import detect_test, part_of
 from agents.workspace.testing.guard import guard
+from agents.workspace.testing.installing import detect_setup
 from agents.workspace.testing.project import is_project
 from tests.support import script
 from tests.support.api import final, use

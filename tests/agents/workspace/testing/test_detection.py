@@ -2,8 +2,10 @@ import json
 
 import pytest
 
-from agents.workspace.testing.detect import detect_setup, detect_test, install_command
+from agents.workspace.testing.detect import detect_test
+from agents.workspace.testing.installing import detect_setup, install_commands
 from agents.workspace.testing.narrowing import VITEST_REPORT, narrowed
+from agents.workspace.testing.project import Project
 from tests.support import script
 
 PLAIN = {"tests/test_a.py": "def test_a():\n    pass\n"}
@@ -58,7 +60,10 @@ def test_the_commands_come_from_the_repositorys_files(bench, files, test, setup)
 def test_installed_dependencies_are_preferred_to_a_setup(bench):
     repo = bench.use(UV)
     (repo / ".venv").mkdir()
-    assert (detect_setup(bench.draft(), repo), install_command(bench.draft())) == (None, "uv sync")
+    assert (detect_setup(bench.draft(), repo), install_commands(Project(bench.draft()))) == (
+        None,
+        ["uv sync"],
+    )
 
 
 def test_a_project_with_a_compiled_extension_gets_a_setup_all_the_same(bench):
@@ -71,7 +76,9 @@ def test_a_project_with_a_compiled_extension_gets_a_setup_all_the_same(bench):
 def test_a_project_with_no_lock_file_can_be_installed_with_pip(bench):
     manifest = '[build-system]\n[project.optional-dependencies]\ntest = ["pytest"]'
     bench.use(PLAIN | {"requirements.txt": "", "pyproject.toml": manifest})
-    assert install_command(bench.draft()).endswith("pip install -r requirements.txt -e '.[test]' pytest")
+    assert install_commands(Project(bench.draft()))[0].endswith(
+        "pip install -r requirements.txt -e '.[test]' pytest"
+    )
 
 
 @pytest.mark.parametrize(
