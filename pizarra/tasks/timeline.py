@@ -2,6 +2,7 @@
 
 from typing import assert_never
 
+from agents.workspace.testing.tally import tally
 from pizarra.tasks.assurance import assurance_of
 from pizarra.tasks.labels import Tone, merge_tone
 from pizarra.tasks.record import TaskRecord
@@ -81,7 +82,7 @@ def _told(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
         case outcomes.Probed():
             return "quiet", f"the new tests {'fail' if event.failed_on_base else 'do not fail'} on the base"
         case outcomes.Verified():
-            count = f", {event.run.ran} ran" if event.run and event.run.ran else ""
+            count = tally(event.run.ran, event.run.skipped) if event.run else ""
             words = f"tests {event.result}{count} {' '.join(event.failures)}"
             if event.findings:
                 return "bad", f"{words.strip()}; `{event.findings[0].command}` reports something new"
@@ -101,4 +102,4 @@ def _told(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
 def _run(run: outcomes.TestRun | None) -> str:
     if run is None:
         return "no test command"
-    return run.outcome.replace("_", " ") + (f", {run.ran} ran" if run.ran else "")
+    return run.outcome.replace("_", " ") + tally(run.ran, run.skipped)
