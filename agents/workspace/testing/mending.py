@@ -9,7 +9,7 @@ from agents.workspace.sandbox.checkout import Sandbox
 from agents.workspace.testing import lendable, narrowing
 from agents.workspace.testing.detect import package_manager, part_of
 from agents.workspace.testing.installing import install_commands
-from agents.workspace.testing.missing import may_lack_a_plugin, missing_packages
+from agents.workspace.testing.missing import may_lack_a_package, missing_packages
 from agents.workspace.testing.project import Project
 from agents.workspace.testing.suite import Suite, SuiteRun, lacks_dependencies
 from agents.workspace.testing.tally import tally
@@ -52,7 +52,7 @@ class Mender:
     def with_setup(self, best: Trial) -> Trial:
         """A run names only the first import that fails in each file, so each may show another to install."""
         tried, missing, last = {best.setup}, set[str](), best
-        while len(tried) <= _MAX_SETUPS and self._may_lack_a_package(best):
+        while len(tried) <= _MAX_SETUPS and self._wants_a_setup(best):
             missing |= set(self.missing(last))
             commands = install_commands(self.project, sorted(missing))
             if not (setup := next((command for command in commands if command not in tried), None)):
@@ -114,8 +114,8 @@ class Mender:
             return _merit(new.run) > _merit(old.run)
         return set(self.missing(new)) < set(self.missing(old))
 
-    def _may_lack_a_package(self, trial: Trial) -> bool:
-        unsure = trial.run.ending == "failed" and may_lack_a_plugin(trial.run.output)
+    def _wants_a_setup(self, trial: Trial) -> bool:
+        unsure = trial.run.ending == "failed" and may_lack_a_package(trial.run.output)
         return bool(self.missing(trial)) or lacks_dependencies(trial.run) or unsure
 
 

@@ -30,7 +30,9 @@ _GAVE_UP = (
     r"while loading conftest|Error importing plugin|unrecognized arguments:|Unknown config option"
     r"|Exception during run|(?m:^(Import|Syntax)Error: )"
 )
-_MAY_BE_A_PLUGIN = r"fixture '\w+' not found|unrecognized arguments:|Unknown config option"
+_MAY_BE_A_PACKAGE = (
+    r"fixture '\w+' not found|unrecognized arguments:|Unknown config option|cannot import name"
+)
 
 
 def missing_packages(output: str, project: Project) -> list[str]:
@@ -48,8 +50,8 @@ def fails_to_load(output: str) -> bool:
     return bool(re.search(_GAVE_UP, output))
 
 
-def may_lack_a_plugin(output: str) -> bool:
-    return bool(re.search(_MAY_BE_A_PLUGIN, output))
+def may_lack_a_package(output: str) -> bool:
+    return bool(re.search(_MAY_BE_A_PACKAGE, output))
 
 
 def _importable(path: PurePosixPath) -> tuple[str, ...]:
