@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from agents.runtime import integrating
+from agents.runtime.broken_base import broken_base
 from agents.runtime.step import Step, present
 from agents.workspace.git import paths, repository
 from agents.workspace.git.draft import Draft
@@ -38,7 +39,12 @@ def baseline(step: Step) -> Baselined | Failed:
     base = Draft(step.store, tree)
     command = step.item.tests.command
     command = detect_test(base, step.item.tests.folder) if command is None else command
-    run = _record(step, command, step.suite.run_once(tree, command)) if command else None
+    run = None
+    if command:
+        on_base = step.suite.run_once(tree, command)
+        if failed := broken_base(step, on_base):
+            return failed
+        run = _record(step, command, on_base)
     for check in step.item.tests.checks:
         tried = step.suite.run_once(tree, check)
         if tried.ending in ("cannot_start", "timeout"):

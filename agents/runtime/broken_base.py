@@ -1,0 +1,42 @@
+"""Stops a task whose tests cannot import anything on the base, unless mending that is what it asks for."""
+
+import re
+
+from agents.gates.prose import plain
+from agents.runtime.step import Step
+from agents.workspace.testing.results import none_passed
+from agents.workspace.testing.suite import SuiteRun
+from schemas.outcomes import Failed
+
+_CULPRITS = (
+    r"No module named '?(?:\w+\.)*(\w+)",
+    r"No package metadata was found for ([\w.-]+)",
+    r"cannot import name '(\w+)'",
+    r"""Cannot find (?:module|package) ['"](?:[^'"]*/)?([\w-]+)""",
+    r"""File "(?:[^"]*/)?(\w+\.py)", line \d+\n.*\n.*\^\n\W*(?:E +)?(?:Syntax|Indentation)Error""",
+)
+_ABOUT_IT = re.compile(
+    r"\b(importerror|modulenotfounderror|syntax\w*|sintaxis|dependenc\w+|go on|sigue"
+    r"|import\w* (error|fail\w*)|(failing|broken|red) (tests?|imports?)"
+    r"|tests?( \w+)? (pass|fail|pasen|fallan))\b"
+)
+_ADVICE = {
+    "en": "No test can be imported on the base, because of: {}. `pizarra init` finds what is missing. "
+    'If this task is to mend that, answer "go on".',
+    "es": "No se puede importar ningún test en la base, por: {}. `pizarra init` busca lo que falta. "
+    'Si esta tarea debe arreglar eso, responde "sigue".',
+}
+
+
+def broken_base(step: Step, run: SuiteRun) -> Failed | None:
+    if run.ending != "failed" or (run.results.ran and not none_passed(run.results)) or step.item.integrates:
+        return None
+    if set(run.results.failed) - set(run.results.unloaded):
+        return None  # These were imported, and failed afterwards.
+    culprits = sorted({name for pattern in _CULPRITS for name in re.findall(pattern, run.output)})
+    task = step.task
+    said = plain(" ".join([task.task, *task.acceptance, *(one.text for one in step.item.guidance)]))
+    if not culprits or _ABOUT_IT.search(said) or any(f" {plain(name)} " in f" {said} " for name in culprits):
+        return None
+    advice = _ADVICE[step.item.lang].format(", ".join(culprits[:10]))
+    return Failed("environment", f"{advice}\n\n{run.output[-2000:]}")
