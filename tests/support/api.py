@@ -9,26 +9,33 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
-from tests.support import rules
+from tests.support import clouds, rules
+from tests.support.chat_server import ChatServer
 
 KEY = "sk-ant-dummy-0123456789-for-tests"
+_OVERLOADED = {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
 
 
 @dataclass
 class Say:
-    """A reply. `fault` is "error" (an error event), "early" (a clean early end) or "cut"."""
+    """A reply. `message` overrides fields of a chat completion's message.
+
+    `fault` is "overloaded" (an error event before any content), "error" (one after it), "early" (a clean
+    early end) or "cut"."""
 
     text: str = ""
     tools: tuple = ()
     stop: str = ""
     fault: str = ""
     usage: dict = field(default_factory=dict)
+    message: dict = field(default_factory=dict)
 
 
 @dataclass
 class Refuse:
-    """An HTTP error."""
+    """An HTTP error. With the status 200, it is an error body where a reply should be."""
 
     status: int
     kind: str = "api_error"
@@ -111,6 +118,9 @@ class Api(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.roles = roles
         self.key = KEY
+        self.chat = ChatServer()
+        # Claude's, in tokens.
+        self.window = 1_000_000
         self.seen = []
         self.rejected = []
         self.lock = threading.Lock()
@@ -143,40 +153,66 @@ class Handler(BaseHTTPRequestHandler):
         api, length = self.server, int(self.headers["content-length"])
         if len(raw := self.rfile.read(length)) < length:
             return  # The client was killed.
-        body, chat = json.loads(raw), self.path.endswith("/chat/completions")
+        path = urlsplit(self.path).path  # Through a proxy it is a whole URL.
+        body, chat = json.loads(raw), path.endswith("/chat/completions")
+        cloud, model = clouds.route(path)
+        body |= {"model": model} if cloud else {}
         role, task = self.headers["x-pizarra-role"], self.headers["x-pizarra-task"]
         with api.lock:
             earlier = sum(request.task == task for request in api.conversations(role))
             seen = Seen(role, task, body, earlier, time.monotonic(), self.client_address[1])
             seen.number -= bool(seen.turn)
             api.seen.append(seen)
-        reply = (None if chat else self.check(body)) or api.roles[role]
+        try:
+            refusal = self.check_chat(seen) if chat else self.check(seen, path, cloud)
+        except rules.Rejected as error:
+            api.rejected.append(str(error))
+            refusal = Refuse(400, "invalid_request_error", str(error))
+        reply = refusal or api.roles[role]
         reply = reply(seen) if callable(reply) else reply
         seen.ended = time.monotonic()
         with suppress(ConnectionError):
             if isinstance(reply, Refuse):
                 error = {"type": "error", "error": {"type": reply.kind, "message": reply.message}}
+                error = {"message": reply.message} if cloud == "bedrock" else error
                 self.send(reply.status, json.dumps(error), "application/json", reply.headers)
             elif chat:
-                self.send(200, json.dumps(completion(reply, seen)), "application/json")
+                self.send(200, json.dumps(api.chat.completion(reply, seen)), "application/json")
+            elif cloud == "bedrock":
+                self.send(200, clouds.frames(stream(reply, seen)), "application/vnd.amazon.eventstream")
             else:
                 self.send(200, events(reply, seen), "text/event-stream", cut=reply.fault == "cut")
 
-    def check(self, body):
-        if self.headers["authorization"] != f"Bearer {self.server.key}":
+    def check(self, seen, path, cloud):
+        """A refusal that is no fault of the client's. One that is, is raised."""
+        api, body, authorization = self.server, seen.body, self.headers["authorization"] or ""
+        if cloud == "bedrock" and not (clouds.is_signed(authorization) or authorization.endswith(api.key)):
+            return Refuse(403, message="The security token included in the request is invalid.")
+        if cloud != "bedrock" and authorization != f"Bearer {api.key}":
             return Refuse(401, "authentication_error", "invalid key")
         if body["model"] not in rules.MODELS:
             return Refuse(404, "not_found_error", f"model: {body['model']}")
-        try:
-            rules.require(self.path == "/v1/messages" and self.headers["anthropic-version"], "wrong endpoint")
-            rules.check_request(body)
-        except rules.Rejected as error:
-            self.server.rejected.append(str(error))
-            return Refuse(400, "invalid_request_error", str(error))
+        if cloud:
+            rules.require("anthropic_version" in body, "anthropic_version: field required")
+            rules.require("cache_control" not in body, "cache_control: extra inputs are not permitted")
+        else:
+            rules.require(path == "/v1/messages" and self.headers["anthropic-version"], "wrong endpoint")
+        rules.check_request({name: value for name, value in body.items() if name != "anthropic_version"})
+        if seen.input_tokens > api.window:
+            too_long = f"prompt is too long: {seen.input_tokens} tokens > {api.window} maximum"
+            return Refuse(400, "invalid_request_error", too_long)
         return None
 
+    def check_chat(self, seen):
+        server = self.server.chat
+        if server.key and self.headers["authorization"] != f"Bearer {server.key}":
+            return Refuse(401, "invalid_request_error", "Incorrect API key provided")
+        server.check(seen.body)
+        objection = server.objection(seen)
+        return objection and Refuse(400, "invalid_request_error", objection)
+
     def send(self, status, text, kind, headers=None, cut=False):
-        data = text.encode()
+        data = text.encode() if isinstance(text, str) else text
         self.send_response(status)
         for name, value in {"content-type": kind, "content-length": len(data), **(headers or {})}.items():
             self.send_header(name, str(value))
@@ -193,12 +229,15 @@ def stream(reply, seen):
     usage = {"input_tokens": seen.input_tokens, "output_tokens": 100} | reply.usage
     message = {"id": "msg_1", "type": "message", "role": "assistant", "model": seen.body["model"]}
     yield {"type": "message_start", "message": message | {"content": [], "stop_reason": None, "usage": usage}}
+    if reply.fault == "overloaded":
+        yield _OVERLOADED
+        return
     thought = f"The {seen.role} thinks."
     blocks = [
         (
             {"type": "thinking", "thinking": "", "signature": ""},
             {"type": "thinking_delta", "thinking": thought},
-            {"type": "signature_delta", "signature": rules.signature(thought)},
+            {"type": "signature_delta", "signature": rules.signature(thought, seen.body["model"])},
         ),
         *([({"type": "text", "text": ""}, {"type": "text_delta", "text": reply.text})] if reply.text else []),
         *(
@@ -214,23 +253,9 @@ def stream(reply, seen):
         yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
         yield {"type": "content_block_stop", "index": index}
     if reply.fault == "error":
-        yield {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
+        yield _OVERLOADED
     elif reply.fault != "early":
         stop = reply.stop or ("tool_use" if reply.tools else "end_turn")
         used = {"output_tokens": usage["output_tokens"]}
         yield {"type": "message_delta", "delta": {"stop_reason": stop, "stop_sequence": None}, "usage": used}
         yield {"type": "message_stop"}
-
-
-def completion(reply, seen):
-    calls = [
-        {
-            "id": f"call_{n}",
-            "type": "function",
-            "function": {"name": name, "arguments": json.dumps(arguments)},
-        }
-        for n, (name, arguments) in enumerate(reply.tools)
-    ]
-    message = {"role": "assistant", "content": reply.text} | ({"tool_calls": calls} if calls else {})
-    choice = {"message": message, "finish_reason": reply.stop or ("tool_calls" if calls else "stop")}
-    return {"choices": [choice], "usage": {"prompt_tokens": seen.input_tokens, "completion_tokens": 100}}

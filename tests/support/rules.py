@@ -34,8 +34,8 @@ def require(condition, message):
         raise Rejected(message)
 
 
-def signature(thinking):
-    return f"signed-{len(thinking)}"
+def signature(thinking, model):
+    return f"signed-{len(thinking)}-by-{model}"
 
 
 def check_request(body):
@@ -48,10 +48,11 @@ def check_request(body):
         require(tool["input_schema"]["type"] == "object", "a tool's schema must be an object")
     config = body.get("output_config", {})
     require("effort" not in config or "haiku-4-5" not in body["model"], "this model has no effort setting")
+    require(config.get("effort", "low") in ("low", "medium", "high", "xhigh", "max"), "unknown effort")
     if "format" in config:
         require(config["format"]["type"] == "json_schema", "unknown format")
         check_schema(config["format"]["schema"])
-    check_messages(body["messages"])
+    check_messages(body["messages"], body["model"])
 
 
 def check_schema(node):
@@ -79,7 +80,7 @@ def check_image(source):
     require(max(image.size) <= 8000, "a side of the image exceeds 8000 pixels")
 
 
-def check_messages(messages):
+def check_messages(messages, model):
     require(messages and messages[0]["role"] == "user", "the first message must be the user's")
     require(messages[-1]["role"] == "user", "this model does not support assistant message prefill")
     unanswered = []
@@ -94,7 +95,10 @@ def check_messages(messages):
                 require(message["role"] == "user", "only the user's messages may hold images")
                 check_image(block["source"])
             if block["type"] == "thinking":
-                require(block["signature"] == signature(block["thinking"]), "a thinking block was changed")
+                # Boards of the first release hold signatures that name no model.
+                own = signature(block["thinking"], model)
+                signed = block["signature"] in (own, own.partition("-by-")[0])
+                require(signed, "a thinking block was changed, or is another model's")
         results = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
         require(sorted(results) == sorted(unanswered), "each tool_use needs a tool_result right after it")
         unanswered = [block["id"] for block in blocks if block["type"] == "tool_use"]

@@ -1,0 +1,92 @@
+"""How servers of chat completions differ, as their documentation and their users' reports describe it."""
+
+import json
+from dataclasses import dataclass
+from itertools import pairwise
+
+from tests.support.rules import require
+
+
+@dataclass
+class ChatServer:
+    """The strict habits of vLLM, llama.cpp and Mistral's templates always apply. The rest are chosen."""
+
+    key: str = ""
+    # OpenAI's reasoning models want "max_completion_tokens".
+    limit_field: str = "max_tokens"
+    most_output: int = 0
+    # A field of the assistant's message that must come back with its tool calls.
+    reasoning_field: str = ""
+    # vLLM rejects a request that may pass its window. With `truncates`, it is cut in silence, as by Ollama.
+    window: int = 0
+    truncates: bool = False
+
+    def objection(self, seen):
+        """A 400 that no client can foresee."""
+        if self.limit_field not in seen.body:
+            return (
+                "Unsupported parameter: 'max_tokens' is not supported with this model. "
+                "Use 'max_completion_tokens' instead."
+            )
+        asked, prompt = seen.body[self.limit_field], seen.input_tokens
+        if self.most_output and asked > self.most_output:
+            return (
+                f"max_tokens is too large: {asked}. This model supports at most {self.most_output} "
+                f"completion tokens, whereas you provided {asked}."
+            )
+        if self.window and not self.truncates and prompt + asked > self.window:
+            return (
+                f"This model's maximum context length is {self.window} tokens. However, you requested "
+                f"{prompt + asked} tokens ({prompt} in the messages, {asked} in the completion)."
+            )
+        return None
+
+    def check(self, body):
+        messages = body["messages"]
+        for before, message in pairwise(messages):
+            if message["role"] == "user":
+                require(before["role"] in ("system", "assistant"), "conversation roles must alternate")
+        unanswered = []
+        for message in messages:
+            if message["role"] == "tool":
+                require(message["tool_call_id"] in unanswered, "a tool message must answer a tool call")
+                unanswered.remove(message["tool_call_id"])
+                continue
+            require(not unanswered, "each tool call needs a tool message")
+            for call in message.get("tool_calls", ()):
+                require(call.get("id"), "a tool call needs an id")
+                require(_is_object(call["function"]["arguments"]), "failed to parse tool call arguments")
+                unanswered.append(call["id"])
+            if unanswered and self.reasoning_field:
+                sent_back = message.get(self.reasoning_field) == self._reasoning
+                require(sent_back, f"{self.reasoning_field} must be passed back")
+
+    def completion(self, reply, seen):
+        calls = [
+            {
+                "id": f"call_{n}",
+                "type": "function",
+                "function": {"name": name, "arguments": json.dumps(arguments)},
+            }
+            for n, (name, arguments) in enumerate(reply.tools)
+        ]
+        message = {"role": "assistant", "content": reply.text} | ({"tool_calls": calls} if calls else {})
+        message |= {self.reasoning_field: self._reasoning} if self.reasoning_field else {}
+        message |= reply.message
+        stop = reply.stop or ("tool_calls" if message.get("tool_calls") else "stop")
+        read = min(seen.input_tokens, self.window) if self.truncates else seen.input_tokens
+        usage = {"prompt_tokens": read, "completion_tokens": 100} | reply.usage
+        return {"choices": [{"message": message, "finish_reason": stop}], "usage": usage}
+
+    @property
+    def _reasoning(self):
+        if self.reasoning_field == "reasoning_details":
+            return [{"type": "reasoning.encrypted", "data": "c2lnbmVk"}]
+        return "It thinks."
+
+
+def _is_object(text):
+    try:
+        return isinstance(json.loads(text), dict)
+    except (TypeError, ValueError):
+        return False
