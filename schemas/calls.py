@@ -17,7 +17,9 @@ class Tool(Message, frozen=True):
 
 
 class Prompt(Message, frozen=True):
-    """What a model is shown at the start of a step. `version` hashes the role's prompt files."""
+    """What a model is shown at the start of a step. `version` hashes the role's prompt files.
+
+    `reading` numbers the rules by which its replies are read, so that stored ones are never read anew."""
 
     version: str
     system: str
@@ -25,6 +27,14 @@ class Prompt(Message, frozen=True):
     tools: tuple[Tool, ...]
     reply_schema: dict[str, Any] | None
     images: tuple[Attachment, ...] = ()
+    reading: Positive = 1
+
+
+class Handover(Message, frozen=True):
+    """Why a call goes to another model than the role's own, which is `instead_of`."""
+
+    cause: Literal["last_correction", "refusal"]
+    instead_of: str
 
 
 class Intent(Message, frozen=True):
@@ -35,6 +45,7 @@ class Intent(Message, frozen=True):
     model: str
     prompt_version: str
     worst_usd: Decimal
+    handover: Handover | None = None
 
 
 class Usage(Message, frozen=True):
@@ -55,7 +66,9 @@ class ToolCall(Message, frozen=True):
 
 
 class Reply(Message, frozen=True):
-    """What a model said. `raw` is the provider's form, which goes back unchanged in later turns."""
+    """What a model said. `raw` is the provider's form, which goes back unchanged in later turns.
+
+    If `stop` says that the context window was exceeded, `text` may say how."""
 
     stop: str
     text: str
@@ -98,6 +111,13 @@ class TurnEffect(Message, frozen=True):
     refused: tuple[str, ...]
 
 
+class Restart(Message, frozen=True):
+    """The conversation starts again from its prompt and `summary`. After a refusal, another model has it."""
+
+    cause: Literal["window", "refusal"]
+    summary: str
+
+
 class Feedback(Message, frozen=True):
     """What a model is shown after a reply: its tools' results, or why the reply cannot be used.
 
@@ -107,6 +127,7 @@ class Feedback(Message, frozen=True):
     complaint: str = ""
     effect: TurnEffect | None = None
     gives_up: str = ""
+    restart: Restart | None = None
 
 
 class Call(Message, frozen=True):
@@ -121,3 +142,4 @@ class Call(Message, frozen=True):
     cost_usd: Decimal
     usage: Usage | None
     files: tuple[Ref, ...]
+    handover: Handover | None = None

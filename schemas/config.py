@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from schemas.base import Count, Dollars, Message, Positive
-from schemas.roles import ModelKey, Role
+from schemas.roles import EffortKey, ModelKey, Role
 
-Backend = Literal["anthropic", "openai", "local"]
+Backend = Literal["anthropic", "bedrock", "vertex", "openai", "local"]
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 SandboxMode = Literal["auto", "required", "off"]
 Limit = Annotated[float, Meta(ge=0, le=1_000_000)]
 Seconds = Annotated[float, Meta(gt=0, le=1_000_000)]
@@ -53,6 +54,7 @@ class Config(Message, frozen=True):
     base_url: str = ""
     local_model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
     whole_files: bool = False
+    context_tokens: Positive | None = None
     parallel: Positive = 8
     max_corrections: Count = 2
     model_retries: Count = 6
@@ -69,6 +71,7 @@ class Config(Message, frozen=True):
     remote_roles: tuple[Role, ...] = ()
     # msgspec copies empty defaults for each instance.
     models: dict[ModelKey, str] = {}  # noqa: RUF012
+    effort: dict[EffortKey, Effort] = {}  # noqa: RUF012
     prices: dict[str, Price] = {}  # noqa: RUF012
     repos: dict[str, RepoConfig] = {}  # noqa: RUF012
 

@@ -44,7 +44,9 @@ if TYPE_CHECKING:
     Role = str
     Job = str
     ModelKey = str
+    EffortKey = str
 else:
     Role = Literal[AGENTS]
     Job = Literal[tuple(ROLE_OF)]
-    ModelKey = Literal[("default", *DEFAULT_MODELS)]
+    ModelKey = Literal[("default", *DEFAULT_MODELS, "last_correction", "fallback")]
+    EffortKey = Literal[("default", *DEFAULT_MODELS)]

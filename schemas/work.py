@@ -3,7 +3,8 @@
 from decimal import Decimal
 
 from schemas.base import Count, GitId, Lang, Message, Positive, Ref, Tagged, TaskId, Work
-from schemas.config import Backend, Price, ProfileName, TestPolicy
+from schemas.calls import Handover
+from schemas.config import Backend, Effort, Price, ProfileName, TestPolicy
 from schemas.gates import Question
 from schemas.inbox import Attachment
 from schemas.integration import Integrated
@@ -30,8 +31,17 @@ class Guidance(Message, frozen=True):
     text: str
 
 
+class Fallback(Message, frozen=True):
+    """The model that is asked when another refuses."""
+
+    model: str
+    price: Price
+
+
 class ModelAccess(Message, frozen=True):
-    """How to reach a role's model. `profile` says what that model can be asked to do."""
+    """How to reach a role's model. `profile` says what that model can be asked to do.
+
+    `context_tokens` is the window, if the user has stated it."""
 
     backend: Backend
     base_url: str
@@ -40,10 +50,25 @@ class ModelAccess(Message, frozen=True):
     max_tokens: Positive
     retries: Count
     profile: ProfileName
+    effort: Effort | None = None
+    context_tokens: Positive | None = None
+    fallback: Fallback | None = None
+    handover: Handover | None = None
+
+
+class Tried(Message, frozen=True):
+    """A round of work that was sent back: what its authors said, and how it was judged."""
+
+    summaries: tuple[str, ...]
+    change: Change
+    verified: Verified | None
+    reviewed: Reviewed | None
 
 
 class WorkItem(Message, frozen=True):
-    """One attempt at one step. Attempts that share `step` share its stored model replies."""
+    """One attempt at one step. Attempts that share `step` share its stored model replies.
+
+    `grant_is_all`: the budget has no more. `tried` is given for the last correction."""
 
     task_id: TaskId
     step: Positive
@@ -73,6 +98,8 @@ class WorkItem(Message, frozen=True):
     reviewed: Reviewed | None = None
     blocker: str | None = None
     brief: Brief | None = None
+    grant_is_all: bool = False
+    tried: tuple[Tried, ...] = ()
 
     @property
     def role(self) -> Role:
@@ -88,9 +115,10 @@ class WorkItem(Message, frozen=True):
 
 
 class NeedsFunds(Tagged, frozen=True, tag="needs_funds"):
-    """The grant does not cover the next call's worst case."""
+    """The grant does not cover the next call's worst case: `usd` at least, `full_usd` with all its tokens."""
 
     usd: Decimal
+    full_usd: Decimal = Decimal(0)
 
 
 class RetryLater(Tagged, frozen=True, tag="retry_later"):
@@ -101,7 +129,7 @@ class RetryLater(Tagged, frozen=True, tag="retry_later"):
 
 
 class Paused(Tagged, frozen=True, tag="paused"):
-    """No call can work until a person mends the key or the balance."""
+    """No call can work until a person mends the key, the balance or the way to the provider."""
 
     detail: str
 
