@@ -64,7 +64,16 @@ class CallFiles:
         call_id = f"{self._folder.name}/{name}"
         files = self._references(names)
         return Call(
-            call_id, intent.at, intent.role, intent.model, intent.prompt_version, state, cost, usage, files
+            call_id,
+            intent.at,
+            intent.role,
+            intent.model,
+            intent.prompt_version,
+            state,
+            cost,
+            usage,
+            files,
+            intent.handover,
         )
 
     def _references(self, names: list[str]) -> tuple[Ref, ...]:

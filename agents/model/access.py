@@ -1,13 +1,19 @@
 """Which model plays each role under the user's config, and at what price."""
 
-from agents.model.prices import FREE, LIST_PRICES
+from agents.model.catalogue import known_model
+from agents.model.prices import FREE, scaled
 from agents.model.profiles import PROFILES, profile_name
 from agents.model.providers import PROVIDERS
 from blackboard.config import is_url
+from schemas.calls import Handover
 from schemas.config import Config, ModelPolicy, Price
 from schemas.errors import Invalid
 from schemas.roles import DEFAULT_MODELS
-from schemas.work import ModelAccess
+from schemas.work import Fallback, ModelAccess
+
+EDITORS = ("tester", "builder")
+# Rules answer for these when their model does not.
+_DISPENSABLE = ("reflexive", "curator")
 
 
 def model_policy(config: Config) -> ModelPolicy:
@@ -19,27 +25,52 @@ def model_policy(config: Config) -> ModelPolicy:
     roles = {role: _model(config, role) for role in DEFAULT_MODELS}
     if provider.embedded or not config.second_opinion:
         del roles["reflexive"]
-    for model in roles.values():
-        _price(config, model)
+    for model in (*roles.values(), *(config.models.get(key) for key in ("last_correction", "fallback"))):
+        if model:
+            _price(config, model)
+    for role, effort in config.effort.items():
+        if effort not in provider.efforts:
+            known = ", ".join(provider.efforts)
+            raise Invalid(
+                f'config.toml: [effort] {role} = "{effort}"; the {config.backend} backend takes {known}'
+            )
     whole_files = provider.embedded or config.whole_files
     return ModelPolicy(config.backend, roles, whole_files, tests_decide=provider.embedded)
 
 
-def model_access(config: Config, role: str, local_url: str) -> ModelAccess | None:
+def model_access(
+    config: Config, role: str, local_url: str, *, last_correction: bool = False
+) -> ModelAccess | None:
     """None for a role that has no model. `local_url` is the embedded model's, if it is being served."""
     policy = model_policy(config)
     if role not in policy.roles:
         return None
-    profile = PROFILES[profile_name(policy)]
+    provider, profile = PROVIDERS[config.backend], PROFILES[profile_name(policy)]
+    model = own = policy.roles[role]
+    if last_correction and not provider.embedded:
+        model = config.models.get("last_correction") or policy.roles["planner"]
+    long = provider.writes_long and role in EDITORS and profile.long_max_tokens
     return ModelAccess(
         backend=config.backend,
         base_url=local_url or config.base_url,
-        model=policy.roles[role],
-        price=_price(config, policy.roles[role]),
-        max_tokens=profile.role_max_tokens.get(role, profile.max_tokens),
+        model=model,
+        price=_price(config, model),
+        max_tokens=long or profile.role_max_tokens.get(role, profile.max_tokens),
         retries=config.model_retries,
         profile=profile_name(policy),
+        effort=None if provider.embedded else config.effort.get(role) or config.effort.get("default"),
+        context_tokens=None if provider.embedded else config.context_tokens,
+        fallback=None if provider.embedded or role in _DISPENSABLE else _fallback(config, policy, model),
+        handover=Handover("last_correction", own) if model != own else None,
     )
+
+
+def _fallback(config: Config, policy: ModelPolicy, model: str) -> Fallback | None:
+    """Only a model that the config already uses: the user may have no other."""
+    roles = ("builder", "planner", *(role for role in policy.roles if role not in _DISPENSABLE))
+    candidates = (config.models.get("fallback"), *(policy.roles[role] for role in roles))
+    other = next((name for name in candidates if name and name != model), None)
+    return Fallback(other, _price(config, other)) if other else None
 
 
 def _model(config: Config, role: str) -> str:
@@ -51,8 +82,8 @@ def _model(config: Config, role: str) -> str:
     if chosen := config.models.get(role) or config.models.get("default") or provider.default_models.get(role):
         return chosen
     # A config that names only some roles means the server has few models; the first named stands in.
-    if config.models:
-        return next(iter(config.models.values()))
+    if named := [model for key, model in config.models.items() if key in DEFAULT_MODELS]:
+        return named[0]
     advice = 'add default = "NAME" under [models]'
     raise Invalid(f"config.toml: the {config.backend} backend needs a model; {advice}")
 
@@ -65,8 +96,8 @@ def _price(config: Config, model: str) -> Price:
         return config.prices[model]
     if provider.is_free(config):
         return FREE
-    if model in LIST_PRICES:
-        return LIST_PRICES[model]
+    if known := known_model(model):
+        return scaled(known.price, provider.price_factor(model))
     raise Invalid(
         f'config.toml: the model "{model}" has no known price, so no budget can hold. Add [prices."{model}"] '
         "with input and output in USD per million tokens (0 if it is free)"

@@ -1,60 +1,123 @@
-"""The OpenAI-style chat completions backend: Ollama, llama.cpp, vLLM, and the embedded model."""
+"""The backend for OpenAI-style chat completions: OpenAI, OpenRouter, Ollama, vLLM, and the embedded model."""
 
-import json
+import re
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
 
-from agents.model.interface import CallError, Request, rejection
+from agents.model import chat_messages, network, window
+from agents.model.interface import WINDOW_EXCEEDED, CallError, Overflow, Request, redacting
+from agents.model.prices import prompt_tokens
+from agents.model.rejections import FEWEST_TOKENS, excerpt, lower_limit, rejection, status_of
 from schemas import codec
-from schemas.calls import Reply, ToolCall, Usage
+from schemas.calls import Reply
 from schemas.work import ModelAccess
 
-_STOPS = {"stop": "end_turn", "tool_calls": "tool_use", "length": "max_tokens", "content_filter": "refusal"}
+_CREDENTIALS = "OPENAI_API_KEY"
+_WINDOW = re.compile(r"(?:context (?:length|window|size)|max_model_len|model length)\D{0,12}(\d{3,})")
+_WANTS_NEW_FIELD = re.compile(r"unsupported.*max_completion_tokens|use .?max_completion", re.IGNORECASE)
 
 
-def is_loopback(url: str) -> bool:
-    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
+@dataclass
+class Quirks:
+    """What a server's rejections have shown about one of its models."""
+
+    limit_field: str = "max_tokens"
+    most_output: int | None = None
+    context_tokens: int | None = None
 
 
 @cache
-def _client(loopback: bool) -> httpx2.Client:
+def _quirks(base_url: str, model: str) -> Quirks:
+    return Quirks()
+
+
+@cache
+def client(base_url: str) -> httpx2.Client:
     # A model on a CPU can take many minutes, more so with other tasks ahead of it.
-    return httpx2.Client(timeout=httpx2.Timeout(3600, connect=10), trust_env=not loopback)
+    timeout = httpx2.Timeout(3600, connect=10)
+    if network.is_loopback(base_url):
+        return network.direct_client(timeout, secure=base_url.startswith("https:"))
+    return network.http_client(httpx2.Client, timeout=timeout)
 
 
 class ChatCompletions:
     def __init__(self, access: ModelAccess, key: str) -> None:
         self._access = access
         self._key = key
+        self._quirks = _quirks(access.base_url, access.model)
 
     def send(self, request: Request, headers: dict[str, str]) -> Reply:
-        url = self._access.base_url.rstrip("/")
-        url += "/chat/completions" if urlsplit(url).path else "/v1/chat/completions"
+        reply, tokens = self._negotiate(request, headers)
+        if window.was_cut(request, reply):
+            read, sent = prompt_tokens(reply.usage), window.usual_tokens(request)
+            how = f"the server cut the prompt: it read {read:,} tokens of about {sent:,}"
+        elif reply.stop == "max_tokens" and tokens < self._most_tokens:
+            how = f"it left only {tokens:,} tokens for the reply"
+        else:
+            return reply
+        return Reply(WINDOW_EXCEEDED, how, (), reply.usage, None)
+
+    @property
+    def _most_tokens(self) -> int:
+        return min(self._access.max_tokens, self._quirks.most_output or self._access.max_tokens)
+
+    def _negotiate(self, request: Request, headers: dict[str, str]) -> tuple[Reply, int]:
+        """The reply, and its limit on tokens. A rejected limit costs nothing, and is put in another way."""
+        quirks, tokens = self._quirks, min(self._most_tokens, self._room(request))
+        while True:
+            field = quirks.limit_field
+            try:
+                with redacting(self._key), network.calling(_CREDENTIALS):
+                    return self._post(request, headers, {field: tokens}), tokens
+            except CallError as error:
+                if field == "max_tokens" and error.cure == "none" and _WANTS_NEW_FIELD.search(str(error)):
+                    quirks.limit_field = "max_completion_tokens"
+                elif isinstance(error, Overflow) and tokens > FEWEST_TOKENS:
+                    tokens = self._after_overflow(error, request, tokens)
+                elif lower := lower_limit(error, tokens):
+                    tokens = quirks.most_output = lower
+                else:
+                    raise
+
+    def _room(self, request: Request) -> int:
+        """What the window leaves for the reply. If that seems to be nothing, the server decides."""
+        size = self._quirks.context_tokens or self._access.context_tokens
+        if not size:
+            return self._access.max_tokens
+        return max(size - window.usual_tokens(request) * 11 // 10, FEWEST_TOKENS)
+
+    def _after_overflow(self, error: Overflow, request: Request, tokens: int) -> int:
+        if named := _WINDOW.search(str(error)):
+            self._quirks.context_tokens = int(named[1])
+        room = self._room(request)
+        return room if room < tokens else max(tokens // 2, FEWEST_TOKENS)
+
+    def _post(self, request: Request, headers: dict[str, str], limit: dict[str, int]) -> Reply:
+        base = self._access.base_url.rstrip("/")
+        url = base + ("/chat/completions" if urlsplit(base).path else "/v1/chat/completions")
         headers = headers | ({"authorization": f"Bearer {self._key}"} if self._key else {})
+        response = client(self._access.base_url).post(url, json=self._body(request) | limit, headers=headers)
         try:
-            response = _client(is_loopback(url)).post(url, json=self._body(request), headers=headers)
-        except httpx2.HTTPError as error:
-            unsent = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout)
-            detail = self._redact(f"the connection to {urlsplit(url).hostname} failed: {error}")
-            raise CallError(detail, "wait", billed=not unsent) from None
-        if response.status_code != 200:
-            retry_after = response.headers.get("retry-after")
-            raise rejection(response.status_code, self._redact(response.text), retry_after)
-        try:
-            return _reply(codec.encodable(response.json()))
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise CallError(f"the reply is not a chat completion: {error!r}", "wait", billed=True) from None
+            body = codec.encodable(response.json())
+        except ValueError:
+            body = None
+        body = body[0] if isinstance(body, list) and body else body  # Google wraps its errors in a list.
+        if response.status_code != 200 or not isinstance(body, dict) or not body.get("choices"):
+            raise _rejection(response, body)
+        choice = body["choices"][0]
+        if choice.get("error") or choice.get("finish_reason") == "error":
+            raise _rejection(response, body | {"error": choice.get("error") or "the reply broke off"})
+        return chat_messages.reply(body, request)
 
     def _body(self, request: Request) -> dict[str, Any]:
         prompt = request.prompt
-        body: dict[str, Any] = {
-            "model": self._access.model,
-            "max_tokens": self._access.max_tokens,
-            "messages": _messages(request),
-        }
+        body: dict[str, Any] = {"model": self._access.model, "messages": chat_messages.messages(request)}
+        if self._access.effort:
+            body["reasoning_effort"] = self._access.effort
         if prompt.tools:
             # No response format here: servers that enforce one by grammar could then never call a tool.
             body["tools"] = [
@@ -69,54 +132,29 @@ class ChatCompletions:
             body["response_format"] = {"type": "json_schema", "json_schema": wanted}
         return body
 
-    def _redact(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if self._key else text
 
-
-def _messages(request: Request) -> list[dict[str, Any]]:
-    messages: list[dict[str, Any]] = [
-        {"role": "system", "content": request.prompt.system},
-        {"role": "user", "content": _opening(request)},
-    ]
-    for turn in request.turns:
-        if turn.whole:
-            messages.append(turn.reply.raw)
-        for result in turn.feedback.results:
-            content = f"Error: {result.content}" if result.is_error else result.content
-            messages.append({"role": "tool", "tool_call_id": result.id, "content": content})
-        if turn.feedback.complaint:
-            messages.append({"role": "user", "content": turn.feedback.complaint})
-    return messages
-
-
-def _opening(request: Request) -> str | list[dict[str, Any]]:
-    if not request.images:
-        return request.prompt.user  # A server for text alone may not know the list form.
-    urls = [f"data:{image.media_type};base64,{image.base64}" for image in request.images]
-    images = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
-    return [*images, {"type": "text", "text": request.prompt.user}]
-
-
-def _reply(body: dict[str, Any]) -> Reply:
-    choice = body["choices"][0]
-    message, used = choice["message"], body.get("usage") or {}
-    calls = message.get("tool_calls") or []
-    stop = "refusal" if message.get("refusal") else _STOPS.get(choice["finish_reason"], "unknown")
-    cached = (used.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-    text = str(message.get("content") or "")
-    return Reply(
-        stop="tool_use" if calls and stop == "end_turn" else stop,
-        text=text,
-        tool_calls=tuple(_tool_call(call) for call in calls),
-        usage=Usage(max(used.get("prompt_tokens", 0) - cached, 0), used.get("completion_tokens", 0), cached),
-        raw={"role": "assistant", "content": text} | ({"tool_calls": calls} if calls else {}),
+def _rejection(response: httpx2.Response, body: Any) -> CallError:
+    http, retry_after = response.status_code, response.headers.get("retry-after")
+    body = body if isinstance(body, dict) else {}
+    error = body.get("error") or (body if body.get("object") == "error" else None)
+    if not error and http == 200:
+        return CallError(f"the reply is not a chat completion: {excerpt(response.text)}", "wait", billed=True)
+    if not error:
+        return rejection(http, response.text, retry_after, _CREDENTIALS)
+    error = error if isinstance(error, dict) else {"message": error}
+    # OpenRouter's `raw` is the error of the provider behind it. The rest of `metadata` may quote the request.
+    parts = (
+        error.get("type"),
+        error.get("code"),
+        error.get("message"),
+        (error.get("metadata") or {}).get("raw"),
     )
-
-
-def _tool_call(call: dict[str, Any]) -> ToolCall:
-    arguments = call["function"]["arguments"]
-    try:
-        parsed = codec.encodable(json.loads(arguments))
-    except (ValueError, TypeError, RecursionError):
-        parsed = arguments
-    return ToolCall(str(call.get("id", "")), call["function"]["name"], parsed)
+    said = ": ".join(dict.fromkeys(str(part) for part in parts if part)) or response.text
+    if http != 200:
+        return rejection(http, said, retry_after, _CREDENTIALS)
+    messages = [choice.get("message") or {} for choice in body.get("choices") or []]
+    if chat_messages.usage(body).output or any(message.get("content") for message in messages):
+        return CallError(f"an error in mid-reply: {excerpt(said)}", "wait", billed=True)
+    code = str(error.get("code"))
+    status = int(code) if re.fullmatch(r"[45]\d\d", code) else status_of(error.get("type"))
+    return rejection(status, said, retry_after, _CREDENTIALS, http=200)

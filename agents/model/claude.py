@@ -1,18 +1,21 @@
-"""The Anthropic backend."""
+"""The backend for Claude: on Anthropic's API, on Bedrock or on Vertex."""
 
 import json
-import os
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
 from typing import Any, cast
 
 import anthropic
-import httpx2
 from anthropic.lib.streaming import MessageStream
 from anthropic.types import RawMessageStreamEvent
+from msgspec.structs import replace
 
-from agents.model.interface import CallError, Request, rejection
+from agents.model import network
+from agents.model.catalogue import known_model
+from agents.model.claude_clients import Sdk
+from agents.model.interface import CallError, Request, redacting
+from agents.model.plain_text import without_thinking
+from agents.model.rejections import lower_limit, rejection, status_of
 from schemas import codec
 from schemas.calls import Reply, ToolCall, Usage
 from schemas.work import ModelAccess
@@ -20,46 +23,48 @@ from schemas.work import ModelAccess
 _CACHED = {"type": "ephemeral"}
 
 
-@cache
-def client() -> anthropic.Anthropic:
-    # Retries are ours: the SDK's own obey `retry-after` for days, and leave no record.
-    return anthropic.Anthropic(max_retries=0)
-
-
-def has_credentials() -> bool:
-    """A key, a token, or one of the SDK's profiles."""
-    if any(os.environ.get(name, "").strip() for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")):
-        return True
-    try:
-        return anthropic.Anthropic().credentials is not None
-    except anthropic.AnthropicError:
-        return False
-
-
 class Claude:
-    def __init__(self, access: ModelAccess) -> None:
+    """`credentials` tells a person where the key comes from."""
+
+    def __init__(self, access: ModelAccess, sdk: Callable[[], Sdk], credentials: str) -> None:
         self._access = access
+        self._sdk = sdk
+        self._credentials = credentials
 
     def send(self, request: Request, headers: dict[str, str]) -> Reply:
-        if not has_credentials():
-            raise CallError("there is no Anthropic key; set ANTHROPIC_API_KEY", "person", billed=False)
         try:
-            with client().messages.create(
-                **self._body(request), stream=True, extra_headers=headers
-            ) as stream:
-                message = _assembled(stream)
-        except anthropic.APIStatusError as error:
-            raise _status_error(error) from None
-        except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
-            cause = error.__cause__ or error
-            unsent = isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout)
-            raise CallError(_redact(f"the connection failed: {cause}"), "wait", billed=not unsent) from None
-        except (anthropic.AnthropicError, AssertionError, LookupError, RuntimeError, ValueError) as error:
-            # The SDK's accumulator raises these on a stream that is empty or out of order.
-            raise CallError(_redact(f"the stream was malformed: {error!r}"), "wait", billed=True) from None
-        if message.stop_reason is None:
-            raise CallError("the stream ended early", "wait", billed=True)
-        return _reply(message)
+            return self._send(request, headers)
+        except CallError as error:
+            # An older model, or one behind a gateway, may not write that much.
+            if not (lower := lower_limit(error, self._access.max_tokens)):
+                raise
+        return Claude(replace(self._access, max_tokens=lower), self._sdk, self._credentials).send(
+            request, headers
+        )
+
+    def _send(self, request: Request, headers: dict[str, str]) -> Reply:
+        sdk = self._sdk()
+        secrets = [getattr(sdk, name, None) for name in ("api_key", "auth_token", "access_token")]
+        content: list[RawMessageStreamEvent] = []
+        with redacting(*secrets), network.calling(self._credentials):
+            try:
+                with sdk.messages.create(**self._body(request), stream=True, extra_headers=headers) as stream:
+                    message = _assembled(stream, content.append)
+            except anthropic.APIStatusError as error:
+                raise self._status_error(error, begun=bool(content)) from None
+            if message.stop_reason is None:
+                raise CallError("the stream ended early", "wait", billed=True)
+            return _reply(message)
+
+    def _status_error(self, error: anthropic.APIStatusError, *, begun: bool) -> CallError:
+        parts = (error.type, error.error_code, error.api_message or error.message)
+        said = ": ".join(str(part) for part in parts if part)
+        if begun:
+            return CallError(f"an error in mid-stream: {said}", "wait", billed=True)
+        status = status_of(error.type) if error.status_code == 200 else error.status_code
+        status = 402 if "SpendLimit" in type(error).__name__ else status
+        retry_after = error.response.headers.get("retry-after")
+        return rejection(status, said, retry_after, self._credentials, http=error.status_code)
 
     def _body(self, request: Request) -> dict[str, Any]:
         prompt = request.prompt
@@ -71,13 +76,18 @@ class Claude:
         }
         if prompt.tools:
             # Only a tool loop reads its prefix again; elsewhere a cache write would just cost more.
-            body["cache_control"] = _CACHED
+            # The clouds may refuse the short form of this, which stands at the top of the request.
+            last = body if self._access.backend == "anthropic" else body["messages"][-1]["content"][-1]
+            last["cache_control"] = _CACHED
             body["tools"] = [
                 {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
                 for tool in prompt.tools
             ]
         if prompt.reply_schema:
             body["output_config"] = {"format": {"type": "json_schema", "schema": prompt.reply_schema}}
+        known = known_model(self._access.model)
+        if self._access.effort and (not known or known.takes_effort):
+            body.setdefault("output_config", {})["effort"] = self._access.effort
         return body
 
 
@@ -101,12 +111,16 @@ def _messages(request: Request) -> list[dict[str, Any]]:
     return messages
 
 
-def _assembled(stream: anthropic.Stream[RawMessageStreamEvent]) -> anthropic.types.Message:
+def _assembled(
+    stream: anthropic.Stream[RawMessageStreamEvent], on_content: Callable[[RawMessageStreamEvent], None]
+) -> anthropic.types.Message:
     """Tools' arguments are kept from the SDK, whose parser gives up on half of a surrogate pair."""
     arguments: dict[int, str] = defaultdict(str)
 
     def other_events() -> Iterator[RawMessageStreamEvent]:
         for event in stream:
+            if event.type == "content_block_start":
+                on_content(event)
             if event.type == "content_block_delta" and event.delta.type == "input_json_delta":
                 arguments[event.index] += event.delta.partial_json
             else:
@@ -129,7 +143,7 @@ def _reply(message: anthropic.types.Message) -> Reply:
     used = message.usage
     return Reply(
         stop=codec.encodable(str(message.stop_reason)),
-        text="".join(block["text"] for block in blocks if block["type"] == "text"),
+        text=without_thinking("".join(block["text"] for block in blocks if block["type"] == "text")),
         tool_calls=tuple(ToolCall(use["id"], use["name"], use["input"]) for use in uses),
         usage=Usage(
             used.input_tokens,
@@ -139,20 +153,3 @@ def _reply(message: anthropic.types.Message) -> Reply:
         ),
         raw=blocks,
     )
-
-
-def _status_error(error: anthropic.APIStatusError) -> CallError:
-    said = (error.type, error.error_code, error.api_message or error.message)
-    detail = _redact(": ".join(str(part) for part in said if part))
-    if error.status_code == 200:
-        return CallError(f"an error in mid-stream: {detail}", "wait", billed=True)
-    if "SpendLimit" in type(error).__name__:
-        return CallError(detail, "person", billed=False)
-    return rejection(error.status_code, detail, error.response.headers.get("retry-after"))
-
-
-def _redact(text: str) -> str:
-    for secret in (client().api_key, client().auth_token):
-        if secret and secret.strip():
-            text = text.replace(secret.strip(), "[key]")
-    return text

@@ -1,10 +1,15 @@
 """The one seam between Pizarra and a model provider."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from schemas import codec
 from schemas.calls import Feedback, Prompt, Reply
+
+# Anthropic's reason for stopping. Every provider's way of saying that a prompt is too long becomes this.
+WINDOW_EXCEEDED = "model_context_window_exceeded"
 
 
 @dataclass(frozen=True)
@@ -28,11 +33,21 @@ class EncodedImage:
 
 @dataclass(frozen=True)
 class Request:
-    """The prompt only names its images. The meter fills in `images` when a call is really made."""
+    """The prompt only names its images. The meter fills in `images` when a call is really made.
+
+    `dropped` counts the step's turns before these, which a summary in the prompt stands for."""
 
     prompt: Prompt
     turns: tuple[Turn, ...]
     images: tuple[EncodedImage, ...] = ()
+    dropped: int = 0
+
+    @property
+    def number(self) -> int:
+        return self.dropped + len(self.turns) + 1
+
+    def followed_by(self, turn: Turn) -> "Request":
+        return Request(self.prompt, (*self.turns, turn), self.images, self.dropped)
 
 
 class CallError(Exception):
@@ -47,26 +62,24 @@ class CallError(Exception):
         self.wait_s = wait_s
 
 
+class Overflow(CallError):
+    """The request was rejected as too long for the model's context window."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(detail, "none", billed=False)
+
+
 class Client(Protocol):
     def send(self, request: Request, headers: dict[str, str]) -> Reply: ...
 
 
-_NO_MONEY = (
-    "credit balance is too low",
-    "you have reached your specified",
-    "spend_limit",
-    "spendlimit",
-    "spend limit",
-    "insufficient_quota",
-)
-
-
-def rejection(status: int, detail: str, retry_after: str | None) -> CallError:
-    """What an HTTP error status means for the task."""
-    detail = f"HTTP {status}: {detail[:600]}"
-    if status in (401, 402, 403) or any(sign in detail.lower() for sign in _NO_MONEY):
-        return CallError(detail, "person", billed=False)
-    if status in (408, 409, 429) or status >= 500:
-        numeric = retry_after and retry_after.replace(".", "", 1).isdecimal()
-        return CallError(detail, "wait", billed=False, wait_s=float(retry_after or 0) if numeric else 0)
-    return CallError(detail, "none", billed=False)
+@contextmanager
+def redacting(*secrets: str | None) -> Iterator[None]:
+    """Providers quote a wrong key in their errors."""
+    try:
+        yield
+    except CallError as error:
+        for secret in secrets:
+            if secret and secret.strip():
+                error.args = (str(error).replace(secret.strip(), "[key]"),)
+        raise

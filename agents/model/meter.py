@@ -1,24 +1,29 @@
 """The one place where money is spent: reserve, call, store."""
 
 from base64 import b64encode
+from bisect import bisect_right
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import partial
 from typing import NoReturn
 
 import msgspec
 
 from agents.model import prices, providers
-from agents.model.interface import CallError, Client, EncodedImage, Request
+from agents.model.interface import WINDOW_EXCEEDED, CallError, Client, EncodedImage, Overflow, Request
+from agents.model.profiles import PROFILES
 from blackboard import artifacts, room
 from blackboard.calls import CallFiles
-from schemas.calls import CallFailure, Intent, Reply, StoredReply
+from schemas.calls import CallFailure, Handover, Intent, Reply, StoredReply, Usage
 from schemas.outcomes import Failed
 from schemas.work import ModelAccess, NeedsFunds, Paused, RetryLater, Stopped, Unwanted
 
 MAX_WAIT_S = 60
+# A tight budget lowers `max_tokens` as far as this. Less would mostly buy replies that are cut off.
+LEAST_MAX_TOKENS = 16_000
 # What a provider adds to a prompt for tools and structured output.
 _OVERHEAD_TOKENS = 1500
 
@@ -27,8 +32,10 @@ Reserve = Callable[[Decimal], AbstractContextManager[None]]
 
 @dataclass
 class Meter:
-    """An agent spends from a grant, of which `left` remains. A caller that has no grant gives `reserve`,
-    which is entered with each call's worst case while its intent is written."""
+    """An agent spends from a grant, of which `left` remains; with `is_all`, the budget has no more to give.
+
+    A caller that has no grant gives `reserve`, which is entered with each call's worst case while its intent
+    is written."""
 
     model: ModelAccess
     files: CallFiles
@@ -38,29 +45,37 @@ class Meter:
     reserve: Reserve = lambda worst: nullcontext()
     wanted: Callable[[], bool] = lambda: True
     connect: Callable[[ModelAccess], Client] = providers.connect
+    is_all: bool = False
 
     def reply(self, request: Request) -> Reply:
         """The stored reply to this turn, or else a new one that there is money for."""
-        turn = len(request.turns) + 1
+        turn = request.number
         if not self.files.path(f"{turn:02}.reply").exists():
             self._call(request, turn)
         stored = self.files.read(f"{turn:02}.reply", StoredReply)
         assert stored
         return stored.reply
 
+    def fall_back(self) -> None:
+        """From here on, calls go to the model that stands in after a refusal."""
+        if other := self.model.fallback:
+            handover = Handover("refusal", self.model.model)
+            self.model = msgspec.structs.replace(
+                self.model, model=other.model, price=other.price, fallback=None, handover=handover
+            )
+
     def _call(self, request: Request, turn: int) -> None:
-        model, client = self.model, self.connect(self.model)
-        tokens = most_tokens(request, providers.PROVIDERS[model.backend].image_tokens)
-        worst = prices.worst_case(model.price, tokens, model.max_tokens)
-        if worst > self.left:
-            raise Stopped(NeedsFunds(worst))
+        model, worst = self._afford(request)
+        client = self.connect(model)
         if not self.wanted():
             raise Unwanted
         request = self._with_images(request)
         number = self.files.tries(turn) + 1
         name = f"{turn:02}-{number}"
         with self.reserve(worst):
-            intent = Intent(datetime.now(UTC), self.role, model.model, request.prompt.version, worst)
+            intent = Intent(
+                datetime.now(UTC), self.role, model.model, request.prompt.version, worst, model.handover
+            )
             self.files.write(f"{name}.intent", intent)
         # Checked again after the intent: a supervisor that withdraws the item and then counts sees the call.
         if not self.wanted():
@@ -68,6 +83,12 @@ class Meter:
             raise Unwanted
         try:
             reply = client.send(request, {"x-pizarra-role": self.role, "x-pizarra-task": self.task_id})
+        except Overflow as error:
+            # Kept as a reply, because what the conversation does next depends on it.
+            self._store(
+                turn, StoredReply(number, Decimal(0), Reply(WINDOW_EXCEEDED, str(error), (), Usage(), None))
+            )
+            return
         except CallError as error:
             failure = CallFailure(str(error), released=not error.billed, counted=error.cure != "person")
             self._record(f"{name}.failure", failure)
@@ -75,8 +96,24 @@ class Meter:
         # A server that reports no usage has proved nothing, so the call keeps its worst case.
         cost = prices.cost(model.price, reply.usage) if prices.prompt_tokens(reply.usage) else worst
         self.left -= cost
+        self._store(turn, StoredReply(number, cost, reply))
+
+    def _afford(self, request: Request) -> tuple[ModelAccess, Decimal]:
+        """The model with as many tokens of output as there is money for, and that call's worst case."""
+        model = self.model
+        prompt = most_tokens(request, providers.PROVIDERS[model.backend].image_tokens)
+        worst = partial(prices.worst_case, model.price, prompt)
+        least, most = min(model.max_tokens, LEAST_MAX_TOKENS), model.max_tokens
+        if any(turn.reply.stop == "max_tokens" for turn in request.turns):
+            most = PROFILES[model.profile].long_max_tokens or most
+        if worst(least if self.is_all else most) > self.left:
+            raise Stopped(NeedsFunds(worst(least), worst(most)))
+        tokens = bisect_right(range(most + 1), self.left, key=worst) - 1
+        return msgspec.structs.replace(model, max_tokens=tokens), worst(tokens)
+
+    def _store(self, turn: int, reply: StoredReply) -> None:
         with suppress(FileExistsError):
-            self._record(f"{turn:02}.reply", StoredReply(number, cost, reply))
+            self._record(f"{turn:02}.reply", reply)
 
     def _record(self, name: str, outcome: StoredReply | CallFailure) -> None:
         """Without its outcome a call counts at its worst case, and is paid for again."""

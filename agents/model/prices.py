@@ -2,20 +2,12 @@
 
 from decimal import Decimal
 
+from msgspec.structs import replace
+
 from schemas.calls import Usage
 from schemas.config import Price
 
 FREE = Price(0, 0)
-LIST_PRICES = {
-    "claude-opus-5-6": Price(4, 20, 0.20),
-    "claude-sonnet-5-6": Price(2, 10, 0.10),
-    "claude-haiku-5-5": Price(0.10, 0.50, 0.01, long_prompt_tokens=100_000, long_prompt_factor=5),
-    "claude-opus-4-6": Price(5, 25, 0.50),
-    "claude-sonnet-4-6": Price(3, 15, 0.30),
-    "claude-haiku-4-5-20251001": Price(1, 5, 0.10),
-    "claude-haiku-4-5": Price(1, 5, 0.10),
-    "claude-fable-5-2": Price(8, 40),
-}
 
 
 def cost(price: Price, usage: Usage) -> Decimal:
@@ -32,6 +24,11 @@ def cost(price: Price, usage: Usage) -> Decimal:
 def worst_case(price: Price, prompt: int, max_tokens: int) -> Decimal:
     ways = (Usage(input=prompt, output=max_tokens), Usage(cache_write=prompt, output=max_tokens))
     return max(cost(price, usage) for usage in ways)
+
+
+def scaled(price: Price, factor: Decimal) -> Price:
+    amounts = {name: getattr(price, name) for name in ("input", "output", "cache_read", "cache_write")}
+    return replace(price, **{name: float(_exact(usd) * factor) for name, usd in amounts.items() if usd})
 
 
 def prompt_tokens(usage: Usage) -> int:

@@ -13,6 +13,8 @@ class Profile:
     prompts: Mapping[str, str] = field(default_factory=dict)
     role_max_tokens: Mapping[str, int] = field(default_factory=dict)
     max_tokens: int = 16_000
+    # Thinking counts too. This is for the roles that edit on Claude, and for any reply that was cut off.
+    long_max_tokens: int | None = 64_000
     # Bounds on a reply's fields of these names, for a server that enforces a schema as a grammar.
     reply_bounds: Mapping[str, Mapping[str, Mapping[str, int]]] = field(default_factory=dict)
     plans_by_choice: bool = False
@@ -46,6 +48,7 @@ _EMBEDDED = replace(
     },
     role_max_tokens={"builder": 2500},
     max_tokens=700,
+    long_max_tokens=None,
     reply_bounds={
         "reviewer": {"issues": {"maxItems": 1}},
         "analyzer": {"summary": {"maxLength": 500}},

@@ -1,26 +1,29 @@
 """One agent's talk with its model: a prompt, then turns of tool calls, then a final reply.
 
 Every part is stored, so a second attempt or a replay reads it back. It pays nothing and runs no tool again.
+After a refusal, or when the context window fills, it starts again from its work and a summary.
 """
 
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
-from agents.model.interface import Request, Turn
+from agents.model import window
+from agents.model.interface import WINDOW_EXCEEDED, Request, Turn
 from agents.model.meter import Meter
 from agents.runtime import format1
 from agents.runtime.step import Step
+from agents.runtime.summary import summary
 from agents.runtime.tools.toolbox import Toolbox
 from agents.workspace.git.draft import Draft
 from blackboard.calls import CallFiles, step_files
 from schemas import codec
-from schemas.calls import Feedback, Prompt, Reply, TurnEffect
+from schemas.calls import Feedback, Prompt, Reply, Restart, TurnEffect
 from schemas.errors import Damaged, Invalid
 from schemas.outcomes import Failed
 from schemas.work import Stopped
@@ -29,10 +32,12 @@ T = TypeVar("T")
 MAX_TURNS = 60
 # How often the same call may fail on the same tree before the model is warned, and before the step ends.
 _WARN_AT, _GIVE_UP_AT = 3, 5
-_CANNOT_GO_ON = {
-    "refusal": "the model refused to answer",
-    "model_context_window_exceeded": "the conversation outgrew the model's context window",
-}
+# Stored with each prompt. Raise it when the same reply would be read otherwise, and freeze the old rules.
+READING = 2
+_LARGER_WINDOW = (
+    "Give the model a larger context window (OLLAMA_CONTEXT_LENGTH for Ollama, --max-model-len for vLLM, "
+    "--ctx-size for llama.cpp), choose another model, or make the task smaller"
+)
 
 
 def converse(
@@ -42,7 +47,14 @@ def converse(
     item = step.item
     files = step_files(step.board, item.task_id, item.step_name)
     meter = Meter(
-        step.model, files, item.role, item.task_id, item.grant_usd, wanted=step.wanted, connect=step.connect
+        step.model,
+        files,
+        item.role,
+        item.task_id,
+        item.grant_usd,
+        wanted=step.wanted,
+        connect=step.connect,
+        is_all=item.grant_is_all,
     )
     return take_turns(meter, prompt, read, Toolbox(step, draft) if draft else None)
 
@@ -51,23 +63,20 @@ def take_turns(
     meter: Meter, prompt: Callable[[], Prompt], read: Callable[[str], T], tools: Toolbox | None = None
 ) -> T:
     """Runs tools until the model's final reply passes `read`, which raises Invalid for one more try."""
-    files = meter.files
-    shown = _once(files, "prompt", Prompt, prompt)
-    turns: list[Turn] = []
-    failures: Counter[str] = Counter()
+    conversation = Conversation(meter, prompt, tools)
     complained = False
-    while len(turns) < MAX_TURNS:
-        reply = meter.reply(Request(shown, tuple(turns)))
-        name = f"{len(turns) + 1:02}.feedback"
-        if reply.stop in _CANNOT_GO_ON:
-            raise Stopped(Failed("model_error", _CANNOT_GO_ON[reply.stop]))
-        if reply.stop == "tool_use" and reply.tool_calls and tools and shown.tools:
-            feedback = _use_tools(files, name, reply, tools, failures)
-            if feedback.gives_up:
-                raise Stopped(Failed("invalid_output", feedback.gives_up))
+    while len(conversation.turns) < MAX_TURNS:
+        reply = meter.reply(conversation.request)
+        if reply.stop == "refusal":
+            conversation.hand_over(reply)
+            complained = False
+        elif reply.stop == WINDOW_EXCEEDED:
+            conversation.shorten(reply)
+        elif reply.stop == "tool_use" and reply.tool_calls and tools and conversation.prompt.tools:
+            conversation.use_tools(reply, tools)
             complained = False
         elif reply.stop == "pause_turn":
-            feedback = _complain(files, name, "Continue.")
+            conversation.complain(reply, "Continue.")
         else:
             try:
                 return read(_final_text(reply))
@@ -76,34 +85,108 @@ def take_turns(
                     failed = Failed("invalid_output", f"the reply was unusable twice: {error}")
                     raise Stopped(failed) from None
                 complained = True
-                feedback = _complain(files, name, f"That reply is unusable: {error}. Try again.")
-        turns.append(Turn(reply, replace(feedback, effect=None)))
+                conversation.complain(reply, f"That reply is unusable: {error}. Try again.")
     raise Stopped(Failed("invalid_output", f"the model gave no final reply in {MAX_TURNS} turns"))
 
 
-def _use_tools(files: CallFiles, name: str, reply: Reply, tools: Toolbox, failures: Counter[str]) -> Feedback:
-    """Leaves the draft at the tree that the stored turn led to, whichever attempt made that turn."""
-    draft = tools.draft
-    before = draft.tree()
-    digest = sha256(msgspec.json.encode(reply.tool_calls)).hexdigest()
+class Conversation:
+    """The turns so far. What follows a reply is decided once, and stored as its feedback."""
 
-    def use() -> Feedback:
-        results = tuple(tools.use(call) for call in reply.tool_calls)
-        patch = draft.store.diff(before, draft.tree())
-        made = Feedback(results, effect=TurnEffect(digest, draft.tree(), patch, tuple(draft.refused)))
-        return _with_warning(made, reply, failures + _failures(reply, made))
+    def __init__(self, meter: Meter, prompt: Callable[[], Prompt], tools: Toolbox | None) -> None:
+        self.prompt = _once(meter.files, "prompt", Prompt, lambda: replace(prompt(), reading=READING))
+        self.turns: list[Turn] = []
+        self.request = Request(self.prompt, ())
+        self._meter = meter
+        self._draft = tools.draft if tools else None
+        self._first_tree = self._draft.tree() if self._draft else ""
+        self._failures: Counter[str] = Counter()
 
-    feedback = _once(files, name, Feedback, use)
-    if feedback.effect is None:
-        format1.repeat_edits(draft, reply, feedback)
-    elif feedback.effect.calls_sha256 != digest:
-        raise Damaged(f"{files.path(name)}: it answers other tool calls than those of the stored reply")
-    else:
-        draft.store.rebuild(before, feedback.effect.tree, feedback.effect.patch)
-        draft.move_to(feedback.effect.tree)
-        draft.refused = list(feedback.effect.refused)
-    failures.update(_failures(reply, feedback))
-    return feedback
+    def complain(self, reply: Reply, complaint: str) -> None:
+        self._add(reply, self._feedback(lambda: Feedback(complaint=complaint)))
+
+    def hand_over(self, refusal: Reply) -> None:
+        """Another model cannot read this one's thinking, so it starts from a summary."""
+
+        def decide() -> Feedback:
+            model = self._meter.model
+            if model.fallback:
+                return Feedback(restart=self._restart("refusal"))
+            if model.handover and model.handover.cause == "refusal":
+                detail = f"the model refused to answer: {model.handover.instead_of}, and then {model.model}"
+            else:
+                detail = "the model refused to answer; name another to try as fallback, under [models]"
+            raise Stopped(Failed("model_error", detail))
+
+        self._add(refusal, self._feedback(decide))
+
+    def shorten(self, overflow: Reply) -> None:
+        def decide() -> Feedback:
+            if any(turn.feedback.results for turn in self.request.turns):
+                return Feedback(restart=self._restart("window"))
+            how = f" ({overflow.text})" if overflow.raw is None else ""
+            problem = f"the request does not fit the context window of {self._meter.model.model}{how}"
+            raise Stopped(Failed("model_error", f"{problem}. {_LARGER_WINDOW}"))
+
+        self._add(overflow, self._feedback(decide))
+
+    def use_tools(self, reply: Reply, tools: Toolbox) -> None:
+        """Leaves the draft at the tree that the stored turn led to, whichever attempt made that turn."""
+        draft = tools.draft
+        before = draft.tree()
+        digest = sha256(msgspec.json.encode(reply.tool_calls)).hexdigest()
+
+        def use() -> Feedback:
+            results = tuple(tools.use(call) for call in reply.tool_calls)
+            patch = draft.store.diff(before, draft.tree())
+            effect = TurnEffect(digest, draft.tree(), patch, tuple(draft.refused))
+            made = Feedback(results, effect=effect)
+            made = _with_warning(made, reply, self._failures + _failures(reply, made))
+            turn = Turn(reply, replace(made, effect=None))
+            if window.is_nearly_full(self._meter.model, self.request.followed_by(turn)):
+                return replace(made, restart=self._restart("window", turn))
+            return made
+
+        feedback = self._feedback(use)
+        if feedback.effect is None:
+            format1.repeat_edits(draft, reply, feedback)
+        elif feedback.effect.calls_sha256 != digest:
+            path = self._meter.files.path(self._feedback_name)
+            raise Damaged(f"{path}: it answers other tool calls than those of the stored reply")
+        else:
+            draft.store.rebuild(before, feedback.effect.tree, feedback.effect.patch)
+            draft.move_to(feedback.effect.tree)
+            draft.refused = list(feedback.effect.refused)
+        if feedback.gives_up:
+            raise Stopped(Failed("invalid_output", feedback.gives_up))
+        self._failures.update(_failures(reply, feedback))
+        self._add(reply, feedback)
+
+    @property
+    def _feedback_name(self) -> str:
+        return f"{self.request.number:02}.feedback"
+
+    def _feedback(self, make: Callable[[], Feedback]) -> Feedback:
+        return _once(self._meter.files, self._feedback_name, Feedback, make)
+
+    def _restart(self, cause: Literal["window", "refusal"], *latest: Turn) -> Restart:
+        draft = self._draft
+        diff = draft.store.text_diff(self._first_tree, draft.tree()).decode(errors="replace") if draft else ""
+        dropped = msgspec.json.encode(
+            [(turn.reply.raw, turn.feedback) for turn in (*self.request.turns, *latest)]
+        )
+        return Restart(cause, summary([*self.turns, *latest], diff, len(dropped)))
+
+    def _add(self, reply: Reply, feedback: Feedback) -> None:
+        turn = Turn(reply, replace(feedback, effect=None))
+        self.turns.append(turn)
+        if not feedback.restart:
+            self.request = self.request.followed_by(turn)
+            return
+        # Never a trimmed history: providers check that earlier turns come back as they were.
+        user = f"{self.prompt.user}\n\n{feedback.restart.summary}".strip()
+        self.request = Request(replace(self.prompt, user=user), (), dropped=len(self.turns))
+        if feedback.restart.cause == "refusal":
+            self._meter.fall_back()
 
 
 def _failures(reply: Reply, feedback: Feedback) -> Counter[str]:
@@ -132,10 +215,6 @@ def _final_text(reply: Reply) -> str:
     if reply.stop != "end_turn" or reply.tool_calls:
         raise Invalid(f"it ended with {reply.stop} and no final answer")
     return reply.text
-
-
-def _complain(files: CallFiles, name: str, complaint: str) -> Feedback:
-    return _once(files, name, Feedback, lambda: Feedback(complaint=complaint))
 
 
 def _once(files: CallFiles, name: str, kind: type[codec.M], make: Callable[[], codec.M]) -> codec.M:

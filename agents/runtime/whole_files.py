@@ -3,18 +3,20 @@
 import re
 from collections.abc import Callable
 
+from agents.runtime import format1
 from agents.runtime.elision import refuse_elision
+from agents.runtime.fences import PATH_ALONE, fenced_blocks
 from agents.runtime.prompting import shown_files
 from agents.runtime.step import Step
 from agents.workspace.git.draft import Draft
+from blackboard.calls import step_files
+from schemas.calls import Prompt
 from schemas.errors import Invalid
 from schemas.outcomes import Failed
 from schemas.replies import WorkReport
 from schemas.work import Stopped
 
 _ASSERTION = re.compile(r"\bassert|\bexpect\(|^\w*(Error|Exception)\b")
-_OPENING = re.compile(r"(`{3,})([^`]*)")
-_PATH_ALONE = re.compile(r"^\W*[\w/.-]+\.\w+\W*$", re.MULTILINE)
 
 
 def reader(step: Step, draft: Draft) -> Callable[[str], WorkReport]:
@@ -27,7 +29,8 @@ def reader(step: Step, draft: Draft) -> Callable[[str], WorkReport]:
 
     def read(text: str) -> WorkReport:
         nonlocal told
-        files = fenced_files(text, draft.writable.named)
+        prompt = step_files(step.board, step.item.task_id, step.item.step_name).read("prompt", Prompt)
+        files = fenced_files(text, draft.writable.named, as_released=bool(prompt and prompt.reading == 1))
         # A small model often copies the file out, at most with its name as a comment. It is told so, once.
         if not told and all(_code(files[path], path) == _code(shown.get(path, ""), path) for path in files):
             told = True
@@ -55,11 +58,11 @@ def failing(step: Step) -> str:
     return "\n".join(dict.fromkeys(row[:200] for row in rows if _ASSERTION.search(row)))[:800]
 
 
-def fenced_files(text: str, writable: tuple[str, ...]) -> dict[str, str]:
-    blocks = _blocks(text)
+def fenced_files(text: str, writable: tuple[str, ...], *, as_released: bool = False) -> dict[str, str]:
+    blocks = format1.fenced_blocks(text) if as_released else fenced_blocks(text, writable)
     files: dict[str, str] = {}
     # With one file, a sentence that names it is no label: it often leads to a quoted line.
-    for label, content in (block for block in blocks if len(writable) > 1 or _PATH_ALONE.search(block[0])):
+    for label, content in (block for block in blocks if len(writable) > 1 or PATH_ALONE.search(block[0])):
         named = [path for path in writable if re.search(rf"(?<![\w/.-]){re.escape(path)}(?![\w/])", label)]
         if len(named) == 1 and len(content) > len(files.get(named[0], "")):
             files[named[0]] = content
@@ -68,27 +71,10 @@ def fenced_files(text: str, writable: tuple[str, ...]) -> dict[str, str]:
     others = [
         content
         for label, content in blocks
-        if not (_PATH_ALONE.search(label) or label.startswith("# Request\n"))
+        if not (PATH_ALONE.search(label) or label.startswith("# Request\n"))
     ]
     if not files and len(writable) == 1 and others:
         files[writable[0]] = max(others, key=len)
     if not files:
         raise Invalid(f"it needs the path of {' or '.join(writable)}, then the whole file in a code fence")
     return {path: content.removeprefix(f"{path}\n") for path, content in files.items()}
-
-
-def _blocks(text: str) -> list[tuple[str, str]]:
-    """Each closed fence's content, with the line before it and its opening line as a label."""
-    blocks, label, marks = [], "", ""
-    content: list[str] = []
-    for row in text.replace("\r\n", "\n").split("\n"):
-        if marks and row.rstrip() == marks:
-            blocks.append((label, "".join(content)))
-            label, marks = "", ""
-        elif marks:
-            content.append(row + "\n")
-        elif opening := _OPENING.fullmatch(row.strip()):
-            label, marks, content = f"{label}\n{opening[2]}", opening[1], []
-        elif row.strip():
-            label = row[-300:]
-    return [(label, content) for label, content in blocks if content.strip()]

@@ -14,18 +14,25 @@ class Budget:
     reserved: Decimal
 
     @property
+    def unspent(self) -> Decimal:
+        return self.cap - self.spent
+
+    @property
     def free(self) -> Decimal:
         return max(self.cap - self.spent - self.reserved, Decimal(0))
 
 
 @dataclass(frozen=True)
 class Demand:
-    """A step that is ready. `needs` is its next call's worst case, once the agent has said what that is."""
+    """A step that is ready. `needs` is its next call's worst case, once the agent has said what that is.
+
+    That is with the fewest tokens of output that will do. `full` is with all that the role should have."""
 
     calls_model: bool
     needs: Decimal
     wants: Decimal
     crashed_before: bool
+    full: Decimal = Decimal(0)
 
 
 @dataclass(frozen=True)
@@ -63,4 +70,6 @@ def admit(demand: Demand, load: Load, task: Budget, day: Budget) -> Go | Hold | 
     if demand.needs and day.spent + demand.needs > day.cap:
         return OverCap("daily")
     free = min(task.free, day.free)
-    return Hold() if demand.needs > free else Go(min(max(demand.needs, demand.wants), free))
+    # Only a cap shortens a reply. Money that others have merely reserved is waited for.
+    least = max(demand.needs, min(demand.full, task.unspent, day.unspent))
+    return Hold() if least > free else Go(min(max(least, demand.wants), free))

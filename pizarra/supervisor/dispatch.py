@@ -9,7 +9,7 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from agents.model import prices
-from agents.model.access import model_access
+from agents.model.access import EDITORS, model_access
 from blackboard.heartbeat import StallClock
 from blackboard.queues import Queue, try_lock
 from pizarra.flow.admission import Budget, Demand, Go, Load, OverCap, admit
@@ -18,13 +18,14 @@ from pizarra.flow.work_items import work_item
 from pizarra.supervisor.open_tasks import SUPERVISOR, OpenTasks
 from pizarra.supervisor.pause import Pause
 from pizarra.tasks.record import TaskRecord
+from pizarra.tasks.rounds import rounds
 from pizarra.tasks.settings import test_policy
 from schemas.base import Work
 from schemas.errors import PizarraError
 from schemas.outcomes import Failed
 from schemas.roles import ROLE_OF
 from schemas.trail import Crashed, Escalated, Reconfigured, Resumed
-from schemas.work import NeedsFunds, NoRoom, Paused, Result, RetryLater, WorkItem
+from schemas.work import NeedsFunds, NoRoom, Paused, Result, RetryLater, Tried, WorkItem
 
 log = logging.getLogger("pizarra")
 
@@ -39,6 +40,7 @@ class Slot:
 
     item: WorkItem | None = None
     needs: Decimal = Decimal(0)
+    full: Decimal = Decimal(0)
     not_before: float = 0
     stall: StallClock = field(default_factory=StallClock)
 
@@ -146,14 +148,15 @@ class Dispatcher:
 
     def _try(self, task: TaskRecord, work: Work, slot: Slot) -> None:
         open_tasks, role = self._open, ROLE_OF[work.job]
-        model = model_access(open_tasks.settings.config, role, self._local_url)
+        last = role in EDITORS and task.state.corrections > 0 and task.state.corrections_left == 0
+        model = model_access(open_tasks.settings.config, role, self._local_url, last_correction=last)
         usual = (
             prices.worst_case(model.price, _USUAL_PROMPT_TOKENS, model.max_tokens) if model else Decimal(0)
         )
         # The gate does without its second opinion rather than wait for one.
         model = None if work.job == "reflect" and self.pause.on else model
         demand = Demand(
-            bool(model), slot.needs, max(usual, slot.needs * _HEADROOM), work in task.state.crashes
+            bool(model), slot.needs, max(usual, slot.full * _HEADROOM), work in task.state.crashes, slot.full
         )
         out = self.attempts
         load = Load(self.pause.holds, any(item.role == role for item in out), self._has_suspect(role))
@@ -163,7 +166,13 @@ class Dispatcher:
         match admit(demand, load, budget, day):
             case Go(grant):
                 item = work_item(task.id, task.state, work, model)
-                slot.item = replace(item, repo=str(task.repo), grant_usd=grant)
+                slot.item = replace(
+                    item,
+                    repo=str(task.repo),
+                    grant_usd=grant,
+                    grant_is_all=grant >= min(budget.unspent, day.unspent),
+                    tried=_tried(task) if last else (),
+                )
                 slot.stall = StallClock()
                 self._queue.put(role, slot.item)
                 if model:
@@ -196,7 +205,7 @@ class Dispatcher:
         self.pause.end_if_answered(self._open.ledger.calls(item.task_id))
         match outcome := result.outcome:
             case NeedsFunds():
-                slot.needs = outcome.usd
+                slot.needs, slot.full = outcome.usd, max(outcome.usd, outcome.full_usd)
             case RetryLater():
                 slot.not_before = time.monotonic() + outcome.seconds
                 log.warning(
@@ -209,6 +218,14 @@ class Dispatcher:
             case _:
                 del slots[item.work]
                 self._open.record(self._open.tasks[item.task_id], item.role, outcome, item.work)
+
+
+def _tried(task: TaskRecord) -> tuple[Tried, ...]:
+    return tuple(
+        Tried(tuple(edit.summary for _, edit in past.edits), past.change, past.verified, past.reviewed)
+        for past in rounds(task)
+        if past.number < task.state.corrections
+    )
 
 
 def _granted(items: Iterable[WorkItem]) -> Decimal:

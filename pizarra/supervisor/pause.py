@@ -1,4 +1,4 @@
-"""A bad key or an empty balance stops all model calls, with one message, until a trial call works."""
+"""A fault that every call would meet, such as a bad key, stops them all until a trial call works."""
 
 import logging
 import time
@@ -33,7 +33,7 @@ class Pause:
         if not self.on:
             self._since, self._wait_s = datetime.now(UTC), _FIRST_WAIT_S
             self._trial_at = time.monotonic() + self._wait_s
-            log.error("the board is paused until the key or the balance is mended: %s", detail)
+            log.error("the board is paused until this is mended: %s", detail)
             with suppress(OSError):
                 atomic.replace(self._board.pause_notice, notices.paused(detail).encode(), sync=False)
 

@@ -1,6 +1,6 @@
-"""Check the set-up, without calling a model. Exits 1 if something must be mended.
+"""Check the set-up. Only --live calls a model. Exits 1 if something must be mended.
 
-Example: pizarra doctor
+Example: pizarra doctor --live
 """
 
 import argparse
@@ -12,10 +12,13 @@ from contextlib import suppress
 
 from agents.model import prices
 from agents.model.access import model_access
+from agents.model.interface import CallError
 from agents.model.local.fetch import check_extra
+from agents.model.meter import LEAST_MAX_TOKENS
+from agents.model.trial import try_models
 from agents.workspace.git import repository
 from agents.workspace.git.command import git, line
-from agents.workspace.sandbox import isolation
+from agents.workspace.sandbox import apparmor, isolation
 from blackboard import atomic, heartbeat
 from blackboard.board import Board, open_board
 from blackboard.config import load_config
@@ -36,7 +39,9 @@ _LEAST_PROMPT_TOKENS = 5000
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    pass
+    parser.add_argument(
+        "--live", action="store_true", help="also try the key and each model, for a fraction of a cent"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -47,12 +52,14 @@ def run(args: argparse.Namespace) -> int:
         "config": _config,
         "models": _models,
         "budgets": _budgets,
-        "sandbox": lambda board: isolation.describe(load_config(board).sandbox),
+        "sandbox": _sandbox,
         "supervisor": lambda board: "running" if is_supervised(board) else "not running",
     }
     with suppress(PizarraError):
         if load_config(board).broker:
             checks |= {"broker": _broker, "mount": _mount, "workers": _workers}
+        elif load_config(board).remote_roles:
+            checks["workers"] = _remote_roles_without_broker
     problems: list[str] = []
     for name, check in checks.items():
         try:
@@ -60,7 +67,28 @@ def run(args: argparse.Namespace) -> int:
         except (PizarraError, OSError) as error:
             print(terminal(f"FAIL  {name:11}{'as above' if str(error) in problems else error}"))
             problems.append(str(error))
+    if args.live:
+        problems += _try_models(board)
     return 1 if problems else 0
+
+
+def _try_models(board: Board) -> list[str]:
+    try:
+        _models(board)
+    except (PizarraError, OSError):
+        print(f"FAIL  {'live':11}no model was tried, for the reason above")
+        return ["live"]
+    settings = Settings(board)
+    if settings.provider.embedded:
+        print(f"ok    {'live':11}the embedded model needs no key, and starts with the supervisor")
+        return []
+    problems: list[str] = []
+    for trial in try_models(settings.config):
+        failed = "as above" if trial.problem in problems else trial.problem
+        said = failed or f"answers, for ${trial.cost_usd:.5f}"
+        print(terminal(f"{'FAIL' if failed else 'ok':6}{'live':11}{trial.model}: {said}"))
+        problems += [trial.problem] if failed else []
+    return problems
 
 
 def _board(board: Board) -> str:
@@ -88,6 +116,10 @@ def _models(board: Board) -> str:
     check_credentials(board, settings)
     if settings.provider.embedded:
         check_extra()
+    try:
+        settings.provider.preload(settings.config)
+    except CallError as error:
+        raise PizarraError(str(error)) from None
     return f"{settings.config.backend}: {', '.join(dict.fromkeys(settings.models.roles.values()))}"
 
 
@@ -95,7 +127,7 @@ def _budgets(board: Board) -> str:
     settings = Settings(board)
     config = settings.config
     needs = {
-        role: prices.worst_case(model.price, _LEAST_PROMPT_TOKENS, model.max_tokens)
+        role: prices.worst_case(model.price, _LEAST_PROMPT_TOKENS, min(model.max_tokens, LEAST_MAX_TOKENS))
         for role in settings.models.roles
         if (model := model_access(config, role, ""))
     }
@@ -108,6 +140,21 @@ def _budgets(board: Board) -> str:
         )
     amounts = f"${config.task_budget_usd:.2f} a task, ${config.daily_budget_usd:.2f} a day"
     return f"{amounts}; {settings.held_caps}" if settings.held_caps else amounts
+
+
+def _sandbox(board: Board) -> str:
+    mode = load_config(board).sandbox
+    if mode != "off" and not isolation.is_sandboxed("auto") and apparmor.blocks_bubblewrap():
+        raise PizarraError(f"AppArmor blocks bubblewrap, so tests have no sandbox. {apparmor.REMEDY}")
+    return isolation.describe(mode)
+
+
+def _remote_roles_without_broker(board: Board) -> str:
+    roles = load_config(board).remote_roles
+    raise PizarraError(
+        f"remote_roles is set and broker is not, so no other host can serve {', '.join(roles)}. "
+        f"Set broker or remove remote_roles; otherwise tasks wait until `pizarra agent {roles[0]}` runs here"
+    )
 
 
 def _broker(board: Board) -> str:

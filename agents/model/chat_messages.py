@@ -1,0 +1,121 @@
+"""A conversation in the form of chat completions, and a completion as a reply."""
+
+import json
+from typing import Any
+
+from agents.model.interface import Request, Turn
+from agents.model.plain_text import without_thinking, written_calls
+from schemas import codec
+from schemas.calls import Reply, ToolCall, ToolResult, Usage
+
+_STOPS = {
+    **dict.fromkeys(("stop", "eos", "tool_calls"), "end_turn"),
+    "length": "max_tokens",
+    "content_filter": "refusal",
+}
+# DeepSeek, and Gemini through OpenRouter, refuse the next turn without theirs.
+_REASONING = ("reasoning_content", "reasoning_details", "reasoning")
+
+
+def messages(request: Request) -> list[dict[str, Any]]:
+    """Roles alternate, because some templates refuse anything else."""
+    said: list[dict[str, Any]] = [
+        {"role": "system", "content": request.prompt.system},
+        {"role": "user", "content": _opening(request)},
+    ]
+    for turn in request.turns:
+        if turn.whole:
+            said += _exchange(turn)
+        if complaint := turn.feedback.complaint:
+            if said[-1]["role"] == "assistant":
+                said.append({"role": "user", "content": complaint})
+            elif isinstance(said[-1]["content"], str):
+                said[-1]["content"] += f"\n\n{complaint}"
+            else:
+                said[-1]["content"].append({"type": "text", "text": complaint})
+    return said
+
+
+def _opening(request: Request) -> str | list[dict[str, Any]]:
+    if not request.images:
+        return request.prompt.user  # A server for text alone may not know the list form.
+    urls = [f"data:{image.media_type};base64,{image.base64}" for image in request.images]
+    images = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
+    return [*images, {"type": "text", "text": request.prompt.user}]
+
+
+def _exchange(turn: Turn) -> list[dict[str, Any]]:
+    raw, results = turn.reply.raw, turn.feedback.results
+    if not results:
+        return [raw]
+    if "tool_calls" not in raw:
+        # A server that parsed no call cannot be trusted to show one, so it all stays text.
+        told = "\n".join(f"<tool_response>\n{_content(result)}\n</tool_response>" for result in results)
+        return [raw, {"role": "user", "content": told}]
+    calls = [_well_formed(*pair) for pair in zip(raw["tool_calls"], turn.reply.tool_calls, strict=True)]
+    answers = [{"role": "tool", "tool_call_id": result.id, "content": _content(result)} for result in results]
+    return [raw | {"tool_calls": calls}, *answers]
+
+
+def _well_formed(raw: dict[str, Any], call: ToolCall) -> dict[str, Any]:
+    """vLLM and llama.cpp parse the arguments of earlier turns too. Other fields may hold a signature."""
+    arguments = json.dumps(call.arguments if isinstance(call.arguments, dict) else {}, ensure_ascii=False)
+    return raw | {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}}
+
+
+def _content(result: ToolResult) -> str:
+    return f"Error: {result.content}" if result.is_error else result.content
+
+
+def reply(body: dict[str, Any], request: Request) -> Reply:
+    choice = body["choices"][0]
+    message = choice["message"]
+    content = _text(message.get("content"))
+    raw = {"role": "assistant", "content": content}
+    raw |= {
+        name: message[name] for name in (*_REASONING, "tool_calls") if message.get(name) not in (None, [])
+    }
+    text = without_thinking(content)
+    named = [
+        (call.get("id"), call["function"]["name"], call["function"].get("arguments"))
+        for call in message.get("tool_calls") or []
+    ]
+    if not named and request.prompt.tools:
+        named = [(None, *call) for call in written_calls(text, request.prompt.tools)]
+    calls = tuple(
+        # Mistral's templates take only nine letters and digits as an id.
+        ToolCall(str(call_id or f"call{request.number:02}{index:03}"), str(name), _arguments(arguments))
+        for index, (call_id, name, arguments) in enumerate(named)
+    )
+    stop = "refusal" if message.get("refusal") else _STOPS.get(choice.get("finish_reason"), "unknown")
+    return Reply("tool_use" if calls and stop == "end_turn" else stop, text, calls, usage(body), raw)
+
+
+def usage(body: dict[str, Any]) -> Usage:
+    """Empty unless the server counts both the prompt and the output."""
+    used = body.get("usage") or {}
+    prompt, output, total = (used.get(f"{name}_tokens") for name in ("prompt", "completion", "total"))
+    if not prompt or (output is None and total is None):
+        return Usage()
+    cached = min((used.get("prompt_tokens_details") or {}).get("cached_tokens") or 0, prompt)
+    thinking = (used.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0
+    # Some servers bill thinking, and count it only in the total or only on its own.
+    output = (output or 0) + (thinking if thinking > (output or 0) else 0)
+    return Usage(int(prompt - cached), int(max(output, (total or 0) - prompt)), int(cached))
+
+
+def _text(content: object) -> str:
+    if not isinstance(content, list):
+        return str(content or "")
+    parts = ({"text": part} if isinstance(part, str) else part for part in content)
+    return "".join(part["text"] for part in parts if part.get("type", "text") in ("text", "output_text"))
+
+
+def _arguments(given: object) -> object:
+    """What cannot be parsed is kept, and the tool then tells the model what is wrong with it."""
+    if not isinstance(given, str):
+        return {} if given is None else given
+    try:
+        return codec.encodable(json.loads(given.strip() or "{}"))
+    except (ValueError, RecursionError):
+        return given

@@ -1,0 +1,89 @@
+"""What a provider's error means for the task, and what a person can do about it."""
+
+import re
+from typing import Literal
+
+from agents.model.interface import CallError, Overflow
+from agents.model.network import through_proxy
+
+# With less room than this for its reply, a request does not fit.
+FEWEST_TOKENS = 500
+# An error inside HTTP 200 has no status of its own. These are Anthropic's, Bedrock's and OpenAI's types.
+_STATUS_OF = {
+    "invalid_request_error": 400,
+    "validationException": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "request_too_large": 413,
+}
+_NO_MONEY = (
+    r"credit balance is too low|you have reached your specified|spend[_ ]?limit|insufficient_quota"
+    r"|key limit exceeded"
+)
+# AWS answers 403 to bad credentials, and Google 400.
+_BAD_KEY = (
+    r"security token|signature we calculated|token has expired"
+    r"|api key (is )?(not valid|invalid|valid)|invalid api key"
+)
+_NO_SUCH_MODEL = r"model identifier is invalid|not a valid model|model_not_found|invalid model"
+_TOO_MANY_TOKENS = r"max_(completion_|new_)?tokens\W.*(too large|less than|at most|range|exceed|<=|\d > \d)"
+_TOO_LONG = (
+    r"prompt is too long|input is too long|context[_ ](length|size|window|limit)|exceed_context"
+    r"|max_model_len|maximum model length|exceeds the maximum number of tokens"
+)
+
+
+def excerpt(said: str) -> str:
+    """It never ends inside a word, which may be a key that is yet to be redacted."""
+    return said if len(said) <= 600 else re.sub(r"[\w-]*$", "…", said[:600], count=1)
+
+
+def lower_limit(error: CallError, tokens: int) -> int | None:
+    """What to try instead, if the request was rejected because the model cannot write that many `tokens`."""
+    if error.cure != "none" or isinstance(error, Overflow) or tokens <= FEWEST_TOKENS:
+        return None
+    if not re.search(_TOO_MANY_TOKENS, str(error), re.IGNORECASE):
+        return None
+    named = [number for number in map(int, re.findall(r"\b\d{4,7}\b", str(error))) if number < tokens]
+    return max(named, default=tokens // 2)
+
+
+def status_of(kind: object) -> int:
+    """For an error that names only its type. Waiting may cure an unknown one."""
+    return _STATUS_OF.get(str(kind), 500)
+
+
+def rejection(
+    status: int, said: str, retry_after: str | None, credentials: str, *, http: int = 0
+) -> CallError:
+    """`credentials` names where the key comes from. `http` is the status sent, if it hides the real one."""
+    detail = f"HTTP {http or status}{through_proxy()}: {excerpt(said)}"
+
+    def says(pattern: str) -> bool:
+        return bool(re.search(pattern, said, re.IGNORECASE))
+
+    def advised(advice: str, cure: Literal["person", "none"]) -> CallError:
+        return CallError(f"{detail.rstrip('. ')}. {advice}", cure, billed=False)
+
+    if status == 402 or says(_NO_MONEY):
+        return advised(
+            "Add credit, or raise the spending limit, in the provider's billing settings", "person"
+        )
+    if status == 401 or (status in (400, 403) and says(_BAD_KEY)):
+        return advised(f"The key is wrong, missing or expired: check {credentials}", "person")
+    if status == 407:
+        return advised("The proxy wants a login: write it as http://USER:PASSWORD@HOST:PORT", "person")
+    if status == 404 or (status == 400 and says(_NO_SUCH_MODEL)):
+        advice = "The model is unknown there: check its name under [models] in config.toml, and the base URL"
+        return advised(advice, "none")
+    if status == 403:
+        # It may be this request's content or this one model, so other tasks go on.
+        return advised("The request was forbidden: check that this key may use this model", "none")
+    if status == 413 or (status not in (408, 429) and says(_TOO_LONG)):
+        return Overflow(detail)
+    if status in (408, 409, 429) or status >= 500:
+        numeric = retry_after and retry_after.replace(".", "", 1).isdecimal()
+        return CallError(detail, "wait", billed=False, wait_s=float(retry_after or 0) if numeric else 0)
+    return CallError(detail, "none", billed=False)

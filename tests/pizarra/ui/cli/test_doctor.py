@@ -1,0 +1,35 @@
+from tests.support.api import KEY, Refuse, Say
+from tests.support.calling import use_dummy_access
+from tests.support.proxy import closed_address
+
+
+def test_live_tries_each_model_once_and_says_what_to_do(world):
+    use_dummy_access(world)
+    world.roles.update(dict.fromkeys([*world.roles, "quality", "curator"], Say("OK")))
+    world.cli("doctor")
+    assert not world.api.seen
+    assert world.cli("doctor", "--live").stdout.count("answers, for $0.00") == len(world.api.seen) == 3
+    assert all(seen.body["max_tokens"] <= 16 for seen in world.api.seen)
+
+    world.configure(models={"fallback": "claude-fable-5-2"})
+    world.roles["planner"] = Refuse(400, "invalid_request_error", "Your credit balance is too low")
+    said = world.cli("doctor", "--live", code=1).stdout
+    assert "Add credit" in said and "check its name under [models]" in said and said.count("FAIL") == 2
+
+    world.api.key = "another"
+    said = world.cli("doctor", "--live", code=1).stdout
+    assert said.count("check ANTHROPIC_API_KEY") == 1 and KEY not in said
+
+    world.env["ALL_PROXY"] = f"socks5://{closed_address()}"
+    assert "proxy in ALL_PROXY" in world.cli("doctor", "--live", code=1).stdout
+
+
+def test_remote_roles_without_a_broker_and_a_blocked_bubblewrap_are_flagged(world):
+    blocked = world.folder / "bin" / "bwrap"
+    blocked.parent.mkdir()
+    blocked.write_text("#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2\nexit 1\n")
+    blocked.chmod(0o755)
+    world.env["PATH"] = f"{blocked.parent}:{world.env['PATH']}"
+    world.configure(remote_roles=["builder"])
+    said = world.cli("doctor", code=1).stdout
+    assert "Set broker or remove remote_roles" in said and "bwrap-userns-restrict" in said
