@@ -81,7 +81,7 @@ def _start(board: Board, queue: Queue, agent: Agent, lifeline: int, held: int) -
 
 def _preload(config: Config) -> None:
     """What several agents would each load for themselves. A client has no connection until it is used."""
-    PROVIDERS[config.backend].preload()
+    PROVIDERS[config.backend].preload(config)
     evaluate("Add a test for the parser, and also rename its module")
 
 

@@ -27,7 +27,7 @@ log = logging.getLogger("pizarra")
 LIMIT_S = 30.0
 _LOOK_S = 2.0
 _MESSAGE_CHARS = 400
-_SECRETS = ("ANTHROPIC_", "OPENAI_")
+_SECRETS = ("ANTHROPIC_", "OPENAI_", "AWS_BEARER_TOKEN_BEDROCK")
 _REASON = ".error.txt"
 # Standard input is the lifeline that ends the command if we are killed, and a file needs room on a disk.
 # So the event goes in variables, in pieces that are short enough for any system.

@@ -22,8 +22,19 @@ def line(entry: Entry, task: TaskRecord) -> str:
 
 def describe(entry: Entry, task: TaskRecord) -> str:
     part = f"{entry.work.job}, part {entry.work.part}: " if entry.work and entry.work.part else ""
-    text = one_line(part + _told(entry.event, task)[1])
+    text = one_line(part + _handovers(entry) + _told(entry.event, task)[1])
     return text if len(text) <= _MAX_CHARS else text[: _MAX_CHARS - 1] + "…"
+
+
+def _handovers(entry: Entry) -> str:
+    said = (
+        f"on {call.model} after a refusal by {call.handover.instead_of}: "
+        if call.handover.cause == "refusal"
+        else f"last correction, on {call.model}: "
+        for call in entry.calls
+        if call.handover
+    )
+    return "".join(dict.fromkeys(said))
 
 
 def entry_tone(entry: Entry, task: TaskRecord) -> Tone:
