@@ -56,7 +56,7 @@ def test_a_reply_is_paid_from_the_grant_once(files):
 
 
 def test_nothing_is_sent_unless_the_grant_covers_the_worst_case(files):
-    assert (stop_of(meter(files, REPLY, left="9.99")), states(files)) == (NeedsFunds(10), [])
+    assert (stop_of(meter(files, REPLY, left="9.99")), states(files)) == (NeedsFunds(10, 10), [])
 
 
 def test_a_reply_with_no_usage_keeps_its_worst_case(files):

@@ -12,7 +12,12 @@ dollars = st.integers(0, 8).map(Decimal)
 budgets = st.builds(Budget, dollars, dollars, dollars)
 
 
-@given(st.builds(Demand, st.booleans(), dollars, dollars, st.booleans()), st.builds(Load), budgets, budgets)
+@given(
+    st.builds(Demand, st.booleans(), dollars, dollars, st.booleans(), dollars),
+    st.builds(Load),
+    budgets,
+    budgets,
+)
 def test_admission_never_grants_past_a_cap(demand, load, task, day):
     match admit(demand, load, task, day):
         case Go(grant):
@@ -51,3 +56,9 @@ def test_a_step_gets_what_it_wants_or_what_is_free_and_waits_for_reserved_money(
 def test_a_pause_holds_model_calls_and_a_step_that_crashed_goes_alone(calls_model, crashed, load, goes):
     decision = admit(Demand(calls_model, Decimal(0), Decimal(0), crashed), load, ROOMY, ROOMY)
     assert decision == (Go(0) if goes else Hold())
+
+
+@pytest.mark.parametrize(("spent", "reserved", "expected"), [(0, 0, Go(3)), (2, 0, Go(2)), (0, 2, Hold())])
+def test_a_cap_shortens_a_reply_and_a_reservation_does_not(spent, reserved, expected):
+    demand = Demand(True, needs=Decimal(1), wants=Decimal(3), crashed_before=False, full=Decimal(3))
+    assert admit(demand, IDLE, ROOMY, Budget(Decimal(4), Decimal(spent), Decimal(reserved))) == expected

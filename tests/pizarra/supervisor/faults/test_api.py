@@ -51,7 +51,7 @@ def test_a_lasting_fault_escalates_within_its_bound(world):
         world.submit(name)
     world.run(code=3)
     assert {(task["reason"], task["corrections"]) for task in world.tasks()} == {("model_error", 0)}
-    assert [len(calls(world, name)) for name in lasting] == [3, 1, 1]
+    assert [len(calls(world, name)) for name in lasting] == [3, 1, 2]
 
 
 def test_a_long_retry_after_is_bounded_and_shown(world):
