@@ -27,8 +27,8 @@ from tests.pizarra.ui.web import scene
 from tests.pizarra.ui.web.crowd import Copier
 from tests.support.world import World
 
-PAGES = ("/", "/?state=ended&page=100", "/?q=77", "/trends", "/tasks/fix-total")
-REPEATS, IDLE_S = 9, 10
+PAGES = ("/", "/?state=ended&page=100", "/?q=script+77", "/trends", "/tasks/fix-total")
+REPEATS, IDLE_S, BRANCHES = 9, 10, 200
 Times = dict[str, tuple[float, float]]
 
 
@@ -75,6 +75,19 @@ def time_live_table(board: Board) -> None:
     print(f"Its listener: {heard * 1e6:.0f} µs an entry, {heard / read:.2f} times the cost of reading one")
 
 
+def time_status(world: World) -> None:
+    first, *later = (seconds(world.cli, "status") for _ in range(4))
+    print(f"pizarra status: {first:.1f} s the first time, then {median(later):.1f} s")
+    # Each delivered copy shares one commit, so these branches are made as a person's edits of it.
+    for number in range(1, BRANCHES + 1):
+        world.git("switch", "-qc", f"pizarra/copy-{number * 20 + 2}", "pizarra/nasty")
+        world.commit({f"{number}.txt": "more"})
+    world.git("switch", "-q", "main")
+    world.commit({scene.CART: "# changed"})
+    first, again = (seconds(world.cli, "status", "--all", "--json") for _ in range(2))
+    print(f"status --all, {BRANCHES} branches to try on a moved main: {first:.1f} s, then {again:.1f} s")
+
+
 def report(few: Times, many: Times, count: int) -> None:
     print(f"{'Page, in ms':24}{'8 tasks':>9}{count:>9,}{'ratio':>7}{'first view':>12}")
     for path in PAGES:
@@ -97,7 +110,9 @@ def main() -> None:
             with patch("os.fsync"), closing(sqlite3.connect(board.root / history.FILE_NAME)) as held:
                 held.execute("SELECT count(*) FROM evaluations")
                 grow(board, count - len(board.task_ids()))
+            time.sleep(2)  # The catalog does not trust a trail that has only just changed.
             report(few, time_pages(world), count)
+            time_status(world)
         finally:
             world.close()
 

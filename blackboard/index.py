@@ -7,6 +7,7 @@ open until the supervisor has seen it.
 
 import os
 import re
+from collections.abc import Collection
 from decimal import Decimal
 
 from blackboard import atomic
@@ -60,14 +61,17 @@ class Index:
         text = path.read_text(errors="replace") if path.exists() else ""
         return {task_id: None if usd == "?" else Decimal(usd) for task_id, usd in _LINE.findall(text)}
 
-    def ended_ids(self, limit: int | None = None) -> list[str]:
-        """Newest first."""
+    def ended_ids(self, limit: int | None = None, back_to: Collection[str] = ()) -> list[str]:
+        """Newest first: `limit` of them, and as many more as it takes to reach all of `back_to`."""
         ids: list[str] = []
+        wanted = set(back_to)
         for path in sorted(self._ended.glob("*"), reverse=True):
-            ids += reversed(self.ended_on(path.name))
-            if limit is not None and len(ids) >= limit:
-                break
-        return ids[:limit]
+            for task_id, _ in reversed(_LINE.findall(path.read_text(errors="replace"))):
+                if limit is not None and len(ids) >= limit and not wanted:
+                    return ids
+                ids.append(task_id)
+                wanted.discard(task_id)
+        return ids
 
     def _is_whole(self) -> bool:
         return self._complete.exists() and self._open.is_dir() and self._ended.is_dir()

@@ -14,13 +14,15 @@ from mcp.types import ToolAnnotations
 
 from agents.workspace.git.repository import person
 from blackboard.board import Board
+from blackboard.cache import Cache
 from blackboard.home import expanded
 from blackboard.inbox import is_in_inbox
 from blackboard.lock import is_supervised
 from pizarra.claude_code.gate import judge, record
 from pizarra.claude_code.settings import SERVER
 from pizarra.supervisor.intake.post import post_task, project_here
-from pizarra.tasks.summary import load_summary, summaries, with_merges
+from pizarra.tasks.listing import Listing
+from pizarra.tasks.summary import load_summary, summaries
 from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Task
 
@@ -104,7 +106,7 @@ def make_server(board: Board) -> MCPServer[Any]:
                 queued, found = sorted(path.stem for path in board.inbox.glob("[!.]*")), summaries(board)
             tasks = [
                 summary.printed() | {"detail": summary.detail[:_MAX_DETAIL_CHARS]}
-                for summary in with_merges(board, found[-_MAX_TASKS:])
+                for summary in map(Listing.covering(Cache(board), found).current, found[-_MAX_TASKS:])
             ]
             return {
                 "tasks": tasks,

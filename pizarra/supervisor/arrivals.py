@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 from msgspec.structs import replace
 
 from agents.workspace.git import repository
-from blackboard import inbox, saving
+from blackboard import inbox, rejected, saving
 from blackboard.tokens import without_tokens
 from blackboard.trail import Trail
 from pizarra.supervisor.intake import answers, companions, ordering, pasted_keys, repeats, revisions
@@ -175,6 +175,7 @@ class Intake:
         else:
             for path in beside:
                 path.unlink(missing_ok=True)  # The task's artifacts hold it now.
+            rejected.dismiss_namesakes(self._board, taken.name)
             taken.release()
 
     def _submit(self, task: Task, arrival: Arrival, parent: TaskRecord | None = None) -> None:

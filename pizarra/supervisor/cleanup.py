@@ -44,7 +44,7 @@ def caches(board: Board) -> Iterator[Path]:
 def merged_branches(board: Board) -> list[Merge]:
     """Those whose every change is in the user's own history, and that no checkout or open task stands on."""
     cache = Cache(board)
-    known = cards(cache)
+    known = cards(board, board.task_ids())
     needed = {
         commit for task_id in Index(board).open_ids() if task_id in known for commit in known[task_id].holds
     }

@@ -28,7 +28,7 @@ class Ledger:
             for task_id in self._calls:
                 self._spending.count(task_id, by_day(self.calls(task_id)))
         self._spending.count_curator()
-        return self._spending.by_day[today]
+        return self._spending.by_day[today].usd
 
     def count(self, task_id: str, step_name: str | None = None) -> None:
         """Reads a task's calls, or one step's. No attempt at them may be at work: its grant stands for it."""

@@ -1,16 +1,25 @@
-"""A card for every task on the board, for the questions that span them all.
+"""A card for each task, for the questions that span many of them.
 
 A card is made from a trail's first and last entries, unchecked, and is kept until that trail changes."""
 
 import os
 import time
+from collections.abc import Iterable
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
+from typing import Literal, TypeVar
 
 import msgspec
 
 from blackboard.board import Board
-from blackboard.cache import Cache
+from pizarra.flow.state import Wait
+from pizarra.tasks.record import TaskRecord
+from schemas.errors import PizarraError
+from schemas.trail import Escalated
+
+T = TypeVar("T")
+Stage = Literal["waiting", "capped", "running", "ended"]
 
 # A folder's time is coarse, so one that has just changed may change again without showing it.
 _SETTLED_NS = 2 * 10**9
@@ -26,15 +35,25 @@ class Card(msgspec.Struct, frozen=True):
     """`onto` is the base as the task named it. `holds` are the commits whose work its own commit carries."""
 
     id: str
-    stamp: int
     at: datetime
+    updated_at: datetime
+    stage: Stage
+    title: str
+    request: str
     repo: str
     folder: str
     base: str
     onto: str | None
     parent: str | None
+    is_part: bool
+    is_follow_up: bool
     holds: tuple[str, ...]
     delivery: Delivery | None
+
+    @property
+    def comes_from(self) -> str | None:
+        """Its parent, or the task whose branch it names as its base."""
+        return self.parent or (self.onto or "").partition("pizarra/")[2] or None
 
 
 class _Commit(msgspec.Struct):
@@ -50,11 +69,13 @@ class _Folder(msgspec.Struct):
 
 
 class _Start(msgspec.Struct):
+    title: str
     repo: str
     base: str
     request: _Path
     tests: _Folder
     parent: str | None = None
+    whole_request: _Path | None = None
     integrates: tuple[_Commit, ...] = ()
 
 
@@ -64,6 +85,10 @@ class _First(msgspec.Struct):
 
 
 class _Last(msgspec.Struct):
+    at: datetime
+
+
+class _Delivered(msgspec.Struct):
     event: Delivery
 
 
@@ -79,20 +104,29 @@ class _Request(msgspec.Struct):
     base: str | None = None
 
 
-def cards(cache: Cache) -> dict[str, Card]:
-    """A task that cannot be read has none."""
-    board, known = cache.board, cache.recall("catalog", dict[str, Card]) or {}
-    found = {}
-    for task_id in os.listdir(board.tasks):  # noqa: PTH208
-        try:
-            stamp = os.stat(f"{board.tasks}/{task_id}/trail").st_mtime_ns  # noqa: PTH116
-            card = known.get(task_id)
-            found[task_id] = card if card and card.stamp == stamp else _read(board, task_id, stamp)
-        except (OSError, msgspec.DecodeError):
-            continue
-    if found != known:
-        cache.keep("catalog", found)
+def cards(board: Board, ids: Iterable[str]) -> dict[str, Card]:
+    """Of `ids` and the tasks that they come from. One that cannot be read has none."""
+    found: dict[str, Card] = {}
+    for wanted in ids:
+        task_id: str | None = wanted
+        while task_id and task_id not in found and (card := _card(board, task_id)):
+            found[task_id] = card
+            task_id = card.comes_from
     return found
+
+
+def _card(board: Board, task_id: str) -> Card | None:
+    try:
+        stamp = os.stat(f"{board.tasks}/{task_id}/trail").st_mtime_ns  # noqa: PTH116
+        is_settled = time.time_ns() - stamp > _SETTLED_NS
+        return _remembered(board, task_id, stamp) if is_settled else _read(board, task_id)
+    except (OSError, msgspec.DecodeError, PizarraError):
+        return None
+
+
+@lru_cache(maxsize=100_000)
+def _remembered(board: Board, task_id: str, stamp: int) -> Card:
+    return _read(board, task_id)
 
 
 def repositories(board: Board, found: dict[str, Card]) -> dict[str, Path]:
@@ -100,24 +134,43 @@ def repositories(board: Board, found: dict[str, Card]) -> dict[str, Path]:
     return {repo: board.repo_now(Path(repo)) for repo in {card.repo for card in found.values()}}
 
 
-def _read(board: Board, task_id: str, stamp: int) -> Card:
-    trail = board.tasks / task_id / "trail"
-    first = msgspec.json.decode((trail / "0001-submitted.json").read_bytes(), type=_First)
+def _read(board: Board, task_id: str) -> Card:
+    trail = f"{board.tasks}/{task_id}/trail"
+    first = _decoded(f"{trail}/0001-submitted.json", _First)
     start = first.event
-    request = msgspec.json.decode((board.root / start.request.path).read_bytes(), type=_Request)
-    by_kind = {name.partition("-")[2]: name for name in os.listdir(trail)}  # noqa: PTH208
-    last, base = by_kind.get("delivered.json"), start.base
-    if started := by_kind.get("started.json"):
-        base = msgspec.json.decode((trail / started).read_bytes(), type=_Started).event.base
+    names = sorted(name for name in os.listdir(trail) if not name.startswith("."))  # noqa: PTH208
+    of_kind = {name.partition("-")[2].removesuffix(".json"): f"{trail}/{name}" for name in names}
+    base = _decoded(of_kind["started"], _Started).event.base if "started" in of_kind else start.base
     return Card(
         id=task_id,
-        stamp=stamp if time.time_ns() - stamp > _SETTLED_NS else 0,
         at=first.at,
+        updated_at=_decoded(f"{trail}/{names[-1]}", _Last).at,
+        stage=_stage(board, task_id, set(of_kind)),
+        title=start.title,
+        request=start.request.path,
         repo=start.repo,
         folder=start.tests.folder,
         base=base,
-        onto=request.base,
+        onto=_decoded(f"{board.root}/{start.request.path}", _Request).base,
         parent=start.parent,
+        is_part=start.whole_request is not None,
+        is_follow_up=bool(start.parent) and not (start.whole_request or start.integrates),
         holds=(base, *(integrated.commit for integrated in start.integrates)),
-        delivery=msgspec.json.decode((trail / last).read_bytes(), type=_Last).event if last else None,
+        delivery=_decoded(of_kind["delivered"], _Delivered).event if "delivered" in of_kind else None,
     )
+
+
+def _stage(board: Board, task_id: str, kinds: set[str]) -> Stage:
+    """Only a task that has asked something and is still open takes the flow to tell."""
+    if kinds & {"delivered", "concluded", "cancelled"}:
+        return "ended"
+    step = TaskRecord.load(board, task_id).state.next if kinds & {"asked", "escalated"} else None
+    if not isinstance(step, Wait):
+        return "running"
+    return "capped" if isinstance(step.event, Escalated) and step.event.cap == "daily" else "waiting"
+
+
+def _decoded(path: str, kind: type[T]) -> T:
+    # With thousands of tasks, a Path for each file would be the main cost.
+    with open(path, "rb") as file:  # noqa: PTH123
+        return msgspec.json.decode(file.read(), type=kind)

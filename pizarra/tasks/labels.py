@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Literal
 
-from pizarra.flow.state import Ask, Follow, Run, Wait
+from pizarra.flow.state import Ask, Await, Follow, Run, Wait
+from pizarra.tasks.amount import Amount
 from pizarra.tasks.assurance import Assurance, Flaw
 from pizarra.tasks.summary import Summary
 from schemas.roles import ROLES
@@ -36,50 +37,66 @@ _STEPS |= {"deliver": "Delivering", "publish": "Delivering"}
 
 
 def label(task: Summary) -> str:
-    if task.trouble == "damaged":
-        return "Damaged"
-    if task.reason:
-        return _REASONS.get(task.reason, words(task.reason))
-    if task.state == "waiting":
-        return _NEEDS.get(task.waiting_for or "", "Needs you")
-    if task.state == "running":
-        if isinstance(task.next, Follow):
-            return f"On part {task.parts_ended + 1}"
-        name = task.next.works[0].job if isinstance(task.next, Run) else task.step
-        return _STEPS.get(name, words(name))
-    if task.state == "done" and task.branch:
-        return _delivery_label(task)
-    return words(task.state)
-
-
-def _delivery_label(task: Summary) -> str:
-    merge = task.merge
-    if merge and merge.status in _PUT_AWAY:
-        return words(merge.status)
-    if flaws := task.assurance.flaws:
-        return _FLAWS[flaws[0]][0]
-    if merge and merge.status == "conflicts":
-        return "Conflicts"
-    if merge and merge.is_edited:
-        return "Edited since"
-    return "Ready to merge" if merge else "Delivered"
-
-
-def urgency(task: Summary) -> tuple[bool, int, bool]:
-    """Sorts what is ready to merge first, the safe before the rest, and then by state."""
-    return not task.is_ready, STATES.index(task.state), task.is_ready and tone(task) != "good"
+    return _pill(task)[0]
 
 
 def tone(task: Summary) -> Tone:
-    if task.state == "waiting" or task.state == "running":
-        return "bad" if task.reason else task.state
-    merge = task.merge
-    if task.state != "done" or (merge and merge.status in _PUT_AWAY):
-        return "quiet"
-    earned = merge_tone(task.assurance)
-    return (
-        "waiting" if earned == "good" and merge and (merge.status != "ready" or merge.is_edited) else earned
-    )
+    return _pill(task)[1]
+
+
+def _pill(task: Summary) -> tuple[str, Tone]:
+    if task.trouble == "damaged":
+        return "Damaged", "bad"
+    if task.damage:
+        return "Audit fails", "bad"
+    if task.is_capped:
+        return "At the daily cap", "quiet"
+    if task.reason:
+        return _REASONS.get(task.reason, words(task.reason)), "bad"
+    if task.state == "waiting":
+        return _NEEDS.get(task.waiting_for or "", "Needs you"), "waiting"
+    if task.state == "running":
+        return _at_work(task)
+    return _done(task) if task.state == "done" else ("Cancelled", "quiet")
+
+
+def _at_work(task: Summary) -> tuple[str, Tone]:
+    if task.part and task.part.state == "waiting" and not task.part.is_capped:
+        return f"Part {task.parts_ended + 1} needs you", "waiting"
+    if task.is_idle:
+        return "Stopped", "quiet"
+    if isinstance(task.next, Await):
+        return "Waits its turn", "quiet"
+    if isinstance(task.next, Follow):
+        return f"On part {task.parts_ended + 1}", "running"
+    name = task.next.works[0].job if isinstance(task.next, Run) else task.step
+    return _STEPS.get(name, words(name)), "running"
+
+
+def _done(task: Summary) -> tuple[str, Tone]:
+    merge, panel = task.merge, task.panel
+    if panel and panel.critical:
+        return counted(panel.critical, "critical finding"), "bad"
+    if panel:
+        return ("Reviewed", "quiet") if panel.is_complete else ("Review incomplete", "waiting")
+    if merge and merge.status in _PUT_AWAY:
+        return words(merge.status), "quiet"
+    if flaws := task.assurance.flaws:
+        return _FLAWS[flaws[0]]
+    if not task.branch:
+        return ("Done, as a patch", "waiting") if task.assurance.works else ("Done", "quiet")
+    if merge and merge.status == "conflicts":
+        return "Conflicts", "waiting"
+    if merge and merge.is_edited:
+        return "Edited since", "waiting"
+    if merge:
+        return "Ready to merge", "good"
+    return ("Branch is gone", "quiet") if task.is_current else ("Delivered", "good")
+
+
+def urgency(task: Summary) -> tuple[bool, bool, int, bool]:
+    """Sorts what is ready to merge first, the safe before the rest, and then by state."""
+    return not task.is_ready, task.is_capped, STATES.index(task.state), task.is_ready and tone(task) != "good"
 
 
 def merge_tone(assurance: Assurance) -> Tone:
@@ -97,11 +114,23 @@ def note(task: Summary) -> str:
         if isinstance(task.next, Wait) and isinstance(task.next.cause, Ask) and task.next.cause.questions:
             return task.next.cause.questions[0].text
         return task.detail or "It waits for your approval"
-    if task.state != "running" and task.branch:
-        return ", ".join([task.branch, *merge_remarks(task), *task.assurance.remarks()])
+    if task.state == "cancelled" and task.branch:
+        return f"{task.branch} has the parts that were delivered"
+    if task.state == "done" and task.branch:
+        return ", ".join([task.branch, *remarks(task)])
+    if task.part and task.part.state == "waiting":
+        return note(task.part)
+    if isinstance(task.next, Await):
+        return task.step
     if task.state == "running" and task.corrections:
         return f"Correction {task.corrections}"
     return task.branch or ""
+
+
+def remarks(task: Summary) -> list[str]:
+    """All that speaks against merging a delivered branch unread."""
+    caveats = [counted(task.caveats, "caveat")] if task.caveats else []
+    return ["the audit fails"] * bool(task.damage) + merge_remarks(task) + task.assurance.remarks() + caveats
 
 
 def merge_remarks(task: Summary) -> list[str]:
@@ -122,8 +151,12 @@ def words(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def usd(amount: float | Decimal) -> str:
-    return f"${amount:,.2f}" if amount >= 1 or not amount else f"${amount:.4f}"
+    return str(Amount(Decimal(amount)))
 
 
 def duration(seconds: float) -> str:

@@ -26,7 +26,7 @@ class Sought:
     tip: str
 
 
-class Landing(msgspec.Struct, frozen=True):
+class Landing(msgspec.Struct, frozen=True, array_like=True):
     """What was found of `tip`. `landed_at` is a commit of the user's that holds it.
 
     Unless `is_exact`, that commit only says so, or is alike: the person may have changed the work."""

@@ -11,8 +11,8 @@ import msgspec
 
 from agents.workspace.git.branches import LOCAL, REMOTE, Branch, list_branches
 from blackboard.cache import Cache
-from blackboard.config import load_config, repo_config
-from pizarra.tasks.catalog import Card, repositories
+from blackboard.config import read_settings, repo_config
+from pizarra.tasks.catalog import Card, Delivery, repositories
 from pizarra.tasks.landing import Landing, Sought, find_landings
 from schemas.config import Config
 from schemas.errors import PizarraError
@@ -36,22 +36,25 @@ class Merge:
     by: str | None = None
 
 
-class _Looked(msgspec.Struct):
+class _Looked(msgspec.Struct, array_like=True):
     """What was found while the user's branches were at `heads`."""
 
-    heads: list[str]
-    landings: dict[str, Landing]
+    heads: str
+    landing: Landing
 
 
 def merges(cache: Cache, cards: dict[str, Card]) -> dict[str, Merge]:
-    """By the name of the branch. One that was deleted unmerged, or whose repository is gone, is left out."""
+    """By the name of the branch. One that was deleted unmerged, or whose repository is gone, is left out.
+
+    With any task, `cards` must have those that ended after it, because they may hold its work."""
     try:
-        config = load_config(cache.board)
-    except PizarraError:
+        # Not `load_config`, whose checks take longer to import than `status` takes to run.
+        config = msgspec.convert({"repos": read_settings(cache.board).get("repos", {})}, Config)
+    except (PizarraError, msgspec.ValidationError):
         config = Config()  # The board can be read while the config is being mended.
     places = repositories(cache.board, cards)
     delivered: dict[str, list[Card]] = defaultdict(list)
-    for card in sorted(cards.values(), key=lambda card: card.at):
+    for card in sorted(cards.values(), key=lambda card: card.updated_at):
         if card.delivery:
             delivered[card.repo].append(card)
     found: dict[str, Merge] = {}
@@ -113,35 +116,40 @@ def _landings(
     cache: Cache, repo: Path, named: str, lines: list[Branch], group: list[Card], branches: dict[str, Branch]
 ) -> dict[str, Landing]:
     name = "merges-" + sha256(f"{repo}\0{named}".encode(errors="replace")).hexdigest()[:16]
-    looked = cache.recall(name, _Looked) or _Looked([], {})
-    heads = [branch.tip for branch in lines]
+    looked = cache.recall(name, dict[str, _Looked]) or {}
+    heads = sha256(" ".join(branch.tip for branch in lines).encode()).hexdigest()[:12]
     found, earlier, sought = {}, {}, []
     for card in group:
         assert card.delivery
-        key, branch = f"{card.id} {card.delivery.commit}", branches.get(LOCAL + card.delivery.branch)
-        before = looked.landings.get(key)
+        branch, before = branches.get(LOCAL + card.delivery.branch), looked.get(_key(card.id, card.delivery))
         # Of a branch that is gone, what counts is the last tip that was seen to land.
-        tip = branch.tip if branch else before.tip if before and before.landed_at else card.delivery.commit
-        if before and before.tip == tip:
-            earlier[card.id] = before
-        if card.id in earlier and heads == looked.heads:
-            found[card.id] = earlier[card.id]
+        last_tip = before.landing.tip if before and before.landing.landed_at else card.delivery.commit
+        tip = branch.tip if branch else last_tip
+        if before and before.landing.tip == tip:
+            earlier[card.id] = before.landing
+        if before and card.id in earlier and before.heads == heads:
+            found[card.id] = before.landing
         elif not lines or tip == card.base:
             found[card.id] = Landing(tip)
         else:
             sought.append(Sought(card.id, card.base, card.at, card.delivery, tip))
     if sought:
         found |= find_landings(repo, lines, sought, earlier)
-        kept = {f"{card.id} {card.delivery.commit}": found[card.id] for card in group if card.delivery}
-        cache.keep(name, _Looked(heads, kept))
+        news = {_key(one.task_id, one.delivery): _Looked(heads, found[one.task_id]) for one in sought}
+        cache.keep(name, looked | news)
     return found
+
+
+def _key(task_id: str, delivery: Delivery) -> str:
+    """The id of a deleted task can be used again."""
+    return f"{task_id} {delivery.commit[:12]}"
 
 
 def _named_base(card: Card, cards: dict[str, Card], branches: dict[str, Branch]) -> Branch | None:
     """The user's branch that the task, or one that it comes from, was told to start from."""
     seen = {card.id}
     while not (named := _users(branches, card.onto)):
-        earlier = card.parent or (card.onto or "").partition("pizarra/")[2]
+        earlier = card.comes_from or ""
         if earlier not in cards or earlier in seen:
             return None
         seen.add(earlier)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from pizarra.flow import lifecycle
 from pizarra.tasks.record import TaskRecord
-from schemas.outcomes import Change, Edited, Probed, Reviewed, Verified
+from schemas.outcomes import Change, Edited, Merged, Probed, Reviewed, Verified
 
 
 @dataclass
@@ -23,7 +23,9 @@ def rounds(task: TaskRecord) -> list[Round]:
     found: list[Round] = []
     for state, entry in zip(lifecycle.states(task.trail.entries), task.trail.entries[1:], strict=False):
         event = entry.event
-        if isinstance(event, Edited):
+        if isinstance(event, Merged):
+            found.append(Round(state.corrections, event.change))
+        elif isinstance(event, Edited):
             if not found or found[-1].number != state.corrections:
                 found.append(Round(state.corrections, event.change))
             found[-1].change = event.change

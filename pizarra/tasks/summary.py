@@ -1,5 +1,6 @@
 """Where each task stands, for every view and notification."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Literal, assert_never
 
@@ -7,8 +8,7 @@ from msgspec import Struct, to_builtins
 from msgspec.structs import asdict, replace
 
 from blackboard.board import Board
-from blackboard.cache import Cache
-from blackboard.calls import task_calls, total
+from blackboard.calls import task_calls
 from blackboard.index import Index
 from blackboard.trail import Trail
 from pizarra.flow.state import (
@@ -25,17 +25,29 @@ from pizarra.flow.state import (
     Run,
     Wait,
 )
+from pizarra.tasks.amount import Amount
 from pizarra.tasks.assurance import Assurance, ReviewStatus, TestStatus, assurance_of
-from pizarra.tasks.catalog import cards
-from pizarra.tasks.merge import Merge, merges
+from pizarra.tasks.findings import panel_report
+from pizarra.tasks.merge import Merge
 from pizarra.tasks.record import TaskRecord
+from pizarra.tasks.remarks import remarks_of
 from schemas.errors import PizarraError
-from schemas.trail import Asked
+from schemas.trail import Asked, Escalated
 
 RECENT = 10
 
 
+class PanelResult(Struct, frozen=True):
+    critical: int
+    is_complete: bool
+
+
 class Summary(Struct, frozen=True, kw_only=True):
+    """`cost_usd` is the task's own, and `cost` adds its parts'. `part` is the one that a split is on.
+
+    No trail tells `merge` and `is_idle`: a Listing fills them in, and sets `is_current`. The audit fills in
+    `damage`."""
+
     id: str
     source: str = ""
     parent: str | None = None
@@ -48,6 +60,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     parts: tuple[str, ...] = ()
     corrections: int = 0
     cost_usd: float = 0
+    parts_cost_usd: float = 0
     branch: str | None = None
     tested: bool = False
     reviewed: bool = False
@@ -64,16 +77,33 @@ class Summary(Struct, frozen=True, kw_only=True):
     parts_ended: int = 0
     assurance: Assurance = Assurance()
     trouble: Literal["halted", "damaged"] | None = None
+    cost: Amount = Amount()
+    part: "Summary | None" = None
+    panel: PanelResult | None = None
+    caveats: int = 0
+    is_idle: bool = False
+    is_current: bool = False
+    damage: str = ""
 
     def printed(self) -> dict[str, object]:
         """As `status --json` has it."""
-        unprinted = ("next", "parts_ended", "assurance", "trouble")
+        unprinted = self.__struct_fields__[self.__struct_fields__.index("next") :]
         fields = asdict(self) | {"merge": self.merge.status if self.merge else None}
         return {name: to_builtins(value) for name, value in fields.items() if name not in unprinted}
 
     @property
     def is_ready(self) -> bool:
         return self.state == "done" and self.merge is not None and self.merge.status == "ready"
+
+    @property
+    def is_unmerged(self) -> bool:
+        return self.state == "done" and self.merge is not None and self.merge.status in ("ready", "conflicts")
+
+    @property
+    def is_capped(self) -> bool:
+        """It waits for the daily cap, and goes on by itself."""
+        stop = self.next.event if isinstance(self.next, Wait) else None
+        return isinstance(stop, Escalated) and stop.cap == "daily"
 
 
 def summaries(board: Board, everything: bool = False) -> list[Summary]:
@@ -82,17 +112,6 @@ def summaries(board: Board, everything: bool = False) -> list[Summary]:
     ids = board.task_ids() if everything else dict.fromkeys([*index.open_ids(), *index.ended_ids(RECENT)])
     found = filter(None, (load_summary(board, task_id) for task_id in ids))
     return sorted(found, key=lambda summary: summary.submitted_at)
-
-
-def with_merges(board: Board, tasks: list[Summary]) -> list[Summary]:
-    """Fills in `merge`, which no trail can tell."""
-    cache = Cache(board)
-    known = merges(cache, cards(cache)) if any(task.branch for task in tasks) else {}
-    return [with_merge(task, known) for task in tasks]
-
-
-def with_merge(task: Summary, known: dict[str, Merge]) -> Summary:
-    return replace(task, merge=known.get(task.branch or ""))
 
 
 def load_summary(board: Board, task_id: str) -> Summary | None:
@@ -127,6 +146,12 @@ def summarise(task: TaskRecord) -> Summary:
     calls = list(task.listed_calls().values()) if step == End("done") else task_calls(task.board, task.id)
     assurance = assurance_of(task)
     last_part = next((f"pizarra/{part.id}" for part in reversed(state.ended) if part.commit), None)
+    own = Amount.of(calls)
+    of_parts = Amount.of(call for part in state.children for call in task_calls(task.board, part.id))
+    panel, caveats = None, 0
+    with suppress(PizarraError, OSError):  # A damaged artifact is the audit's to report.
+        if step == End("done"):
+            panel, caveats = _panel_result(task), len(remarks_of(task).caveats)
     summary = Summary(
         id=task.id,
         source=state.submitted.source,
@@ -136,7 +161,8 @@ def summarise(task: TaskRecord) -> Summary:
         state="running",
         parts=state.parts,
         corrections=state.corrections,
-        cost_usd=float(total(calls)),
+        cost_usd=float(own.usd),
+        parts_cost_usd=float(of_parts.usd),
         branch=state.delivered.branch if state.delivered else last_part,
         tested=assurance.tests == "passed",
         reviewed=assurance.review == "approved",
@@ -150,6 +176,10 @@ def summarise(task: TaskRecord) -> Summary:
         updated_at=task.trail.entries[-1].at,
         next=step,
         parts_ended=len(state.ended),
+        cost=own + of_parts,
+        part=load_summary(task.board, step.part.id) if isinstance(step, Follow) else None,
+        panel=panel,
+        caveats=caveats,
     )
     if isinstance(step, End):
         return replace(summary, state=step.state)
@@ -161,6 +191,12 @@ def summarise(task: TaskRecord) -> Summary:
     if fault := task.fault():
         return replace(waiting, reason="environment", detail=fault.cause, trouble="halted")
     return summary
+
+
+def _panel_result(task: TaskRecord) -> PanelResult | None:
+    if not (report := panel_report(task)):
+        return None
+    return PanelResult(sum(issue.severity == "critical" for issue in report.issues), report.complete)
 
 
 def _step_name(step: Next) -> str:

@@ -65,6 +65,7 @@ def log(
 ) -> dict[str, LoggedCommit]:
     """What `tips` reach and `beyond` do not, oldest first."""
     options = ["--stdin", "--reverse", "-z", "--name-only", "--format=%x00%x00%H %P%n%B", *_PLAIN]
+    options += ["--diff-merges=first-parent"]
     options += [f"--since={since.isoformat(timespec='seconds')}"] if since else []
     asked = _lines([*tips, *(f"^{commit}" for commit in beyond)])
     found = {}

@@ -87,6 +87,12 @@ def check(task: TaskRecord, answer: Answer) -> Wait | None:
         raise Invalid(
             f"the answer is stale: it names entry {answer.seq}, and {task.id} waits at seq {step.seq}"
         )
+    is_over_budget = isinstance(step.event, Escalated) and step.event.cap == "task"
+    if is_over_budget and answer.budget_usd is not None and dollars(answer.budget_usd) <= state.budget_usd:
+        raise Invalid(
+            f"${answer.budget_usd:g} does not raise the budget of {task.id}, which is "
+            f"${state.budget_usd:.4f}; give a higher one, or cancel the task"
+        )
     if answer.command == "accept" and not (isinstance(step.event, Escalated) and state.has_work):
         raise Invalid(f"{task.id} has no escalated work to accept; answer it or cancel it")
     _order(task, step, answer.text)

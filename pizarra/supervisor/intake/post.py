@@ -16,7 +16,7 @@ from blackboard.board import Board
 from blackboard.config import load_config
 from blackboard.home import expanded
 from blackboard.inbox import find_unread, is_in_inbox, post
-from pizarra.flow.state import Wait
+from pizarra.flow.state import SplitPart, Wait
 from pizarra.supervisor.intake import (
     answers,
     attachments,
@@ -92,6 +92,8 @@ def post_answer(board: Board, answer: Answer) -> str:
         waiting = answers.check(task, answer)
         if answer.command == "answer" and waiting and answers.at_approval(waiting, answer.text) == "unclear":
             log.info("that is neither a plain yes nor a change, so %s will ask again", task_id)
+        if answer.command == "cancel" and isinstance(kind := task.state.kind, SplitPart):
+            log.info("this cancels the whole split %s; its delivered parts keep their branches", kind.parent)
         if answer.command == "tell" and asked:
             log.info("%s still waits for you; `pizarra answer` lets it go on", task_id)
         if answer.command == "revise":

@@ -1,13 +1,13 @@
-"""Show spending by day, task, role and model. A call that got no reply counts at its worst case.
+"""Show spending by day, task, role and model. A call that got no reply counts at its worst case, marked ≤.
 
 Example: pizarra costs --since 2026-12-01
 """
 
 import argparse
 import json
-from decimal import Decimal
 
 from blackboard.board import open_board
+from pizarra.tasks.amount import Amount
 from pizarra.tasks.cost import spending
 from pizarra.text.escape import one_line
 from pizarra.ui.cli import values
@@ -21,9 +21,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     groups = spending(open_board(args.board), args.since or "")
-    total = sum(groups["day"].values(), Decimal(0))
+    total = sum(groups["day"].values(), Amount())
     if args.json:
-        print(json.dumps({"total_usd": total, **groups}, indent=1, default=float))
+        printed = {"total_usd": total, "unconfirmed_calls": total.unconfirmed, **groups}
+        print(json.dumps(printed, indent=1, default=lambda amount: float(amount.usd)))
         return 0
     if is_terminal():
         from pizarra.ui.terminal import screen, tables
@@ -33,7 +34,9 @@ def run(args: argparse.Namespace) -> int:
     for group, sums in groups.items():
         if sums:
             print(
-                f"By {group}", *(f"  ${usd:9.4f}  {one_line(name)}" for name, usd in sums.items()), sep="\n"
+                f"By {group}",
+                *(f"  {format(usd, '.4f'):>11}  {one_line(name)}" for name, usd in sums.items()),
+                sep="\n",
             )
-    print(f"Total ${total:.4f}")
+    print(f"Total {total:.4f}")
     return 0

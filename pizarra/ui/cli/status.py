@@ -6,20 +6,21 @@ Example: pizarra status --json
 import argparse
 import json
 
-from blackboard import room
+from blackboard import rejected, room
 from blackboard.board import Board, open_board
 from blackboard.cache import Cache
 from blackboard.inbox import find_unread
 from blackboard.lock import is_supervised
 from blackboard.saving import is_leftover
-from pizarra.tasks.catalog import cards
-from pizarra.tasks.labels import note, urgency
-from pizarra.tasks.merge import merges
-from pizarra.tasks.summary import Summary, load_summary, summaries, unread_summary, with_merge, with_merges
+from pizarra.audit.standing import audited
+from pizarra.tasks.labels import counted, label, note, urgency
+from pizarra.tasks.listing import Listing
+from pizarra.tasks.summary import Summary, load_summary, summaries, unread_summary
 from pizarra.text.escape import one_line, terminal
 from pizarra.ui.terminal.plain import is_terminal
 
-_OLDER_READY = 20
+# Of the last hundred tasks to end, so that the list is as quick on a large board.
+_LOOKED_BACK, _OLDER_READY = 100, 20
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,11 +37,17 @@ def run(args: argparse.Namespace) -> int:
         found = list(filter(None, [load_summary(board, board.find(args.id))]))
     else:
         found = summaries(board, args.all)
+    cache = Cache(board)
+    is_overview = not (args.id or args.json)
+    listing = Listing(cache) if args.all else Listing.covering(cache, found, _LOOKED_BACK * is_overview)
+    found = [listing.current(task) for task in found]
     if args.json:
-        print(json.dumps([task.printed() for task in with_merges(board, found)], indent=1))
+        print(json.dumps([task.printed() for task in found], indent=1))
         return 0
-    found, left_out = (with_merges(board, found), 0) if args.id or args.all else _with_ready(board, found)
-    found.sort(key=urgency)
+    shown = {task.id for task in found}
+    older = [task_id for task_id in listing.groups()["ready"] if task_id not in shown] if is_overview else []
+    found += filter(None, map(listing.summary, older[:_OLDER_READY]))
+    found = sorted(audited(cache, found), key=urgency)
     if found and is_terminal():
         from pizarra.ui.terminal import screen, tables
 
@@ -49,23 +56,12 @@ def run(args: argparse.Namespace) -> int:
     else:
         width = max((len(task.id) for task in found), default=0)
         for task in found:
-            print(f"{task.id:{width}}  {_state(task):10}  ${task.cost_usd:.4f}  {one_line(_note(task))}")
-    if left_out:
-        print(f"{left_out:,} more are ready to merge; `pizarra status --all` lists them.")
+            print(f"{task.id:{width}}  {_state(task):10}  {task.cost:.4f}  {one_line(_note(task))}")
+    if older[_OLDER_READY:]:
+        print("More branches are still to be merged; `pizarra status --all` lists them.")
     for remark in _remarks(board, found):
         print(terminal(remark))
     return 0
-
-
-def _with_ready(board: Board, recent: list[Summary]) -> tuple[list[Summary], int]:
-    """Adds older tasks that are still to be merged, and counts those that there is no room for."""
-    cache = Cache(board)
-    known, shown = merges(cache, cards(cache)), {task.id for task in recent}
-    older = [
-        merge.task_id for merge in known.values() if merge.status == "ready" and merge.task_id not in shown
-    ]
-    added = filter(None, (load_summary(board, task_id) for task_id in older[-_OLDER_READY:]))
-    return [with_merge(task, known) for task in (*added, *recent)], len(older[:-_OLDER_READY])
 
 
 def _state(task: Summary) -> str:
@@ -77,6 +73,8 @@ def _note(task: Summary) -> str:
         return f"{task.reason}: {task.detail[:200]}" if task.reason else f"for {task.waiting_for}"
     if task.state != "running" and task.branch:
         return note(task)
+    if task.panel or (task.part and task.part.state == "waiting"):
+        return f"{label(task)}: {task.step or task.title}"
     return task.step or task.branch or task.title
 
 
@@ -89,7 +87,13 @@ def _remarks(board: Board, found: list[Summary]) -> list[str]:
         remarks.append(f"No space left on the disk that holds {board.root}; work goes on when there is room.")
     if board.pause_notice.exists():
         remarks.append(f"The board is paused; see {board.pause_notice}")
-    if any(task.state == "waiting" for task in found):
+    if count := len(rejected.standing(board)):
+        remarks.append(f"{counted(count, 'rejected file')} in {board.rejected}")
+    if count := sum(task.is_capped for task in found):
+        remarks.append(
+            f"The daily cap holds {counted(count, 'task')}; `daily_budget_usd` in the config raises it."
+        )
+    if any(task.state == "waiting" and not task.is_capped for task in found):
         remarks.append(f"What needs you is in {board.needs_you}")
     if (unread or any(task.state == "running" for task in found)) and not is_supervised(board):
         remarks.append("No supervisor is running; start one with `pizarra run`.")

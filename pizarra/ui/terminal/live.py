@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from contextlib import suppress
 from datetime import UTC, datetime
+from decimal import Decimal
 from typing import Self
 
 from msgspec.structs import replace
@@ -15,8 +16,8 @@ from rich.rule import Rule
 from rich.text import Text
 
 from blackboard.board import Board
-from blackboard.calls import total
 from blackboard.index import Index
+from pizarra.tasks.amount import Amount
 from pizarra.tasks.labels import STATES
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.summary import Summary, load_summary, summarise
@@ -90,8 +91,9 @@ class LiveTable:
         for task in {task.id: task for task in heard}.values():
             with suppress(PizarraError, OSError):  # The supervisor reports a damaged task itself.
                 # What the trail lists: a call in flight would show at its worst case, and then fall.
-                spent = float(total(list(task.listed_calls().values())))
-                self._tasks[task.id] = replace(summarise(task), cost_usd=spent)
+                spent = Amount.of(task.listed_calls().values())
+                spent += Amount(sum((part.cost_usd for part in task.state.ended), Decimal(0)))
+                self._tasks[task.id] = replace(summarise(task), cost=spent)
         for _ in range(min(len(self._unread), _LOADED_PER_FRAME)):
             task_id = self._unread.pop()
             if task_id not in self._tasks and (summary := load_summary(self._board, task_id)):
@@ -112,6 +114,9 @@ class LiveTable:
         ended = sorted((task for task in tasks if not _is_open(task)), key=lambda task: task.updated_at)
         for task in ended[:-_ENDED_SHOWN]:
             del self._tasks[task.id]
+        capped = sum(task.is_capped for task in tasks)
+        # A split's own trail says nothing while its part moves.
+        tasks = [replace(task, part=self._tasks.get(task.step)) for task in tasks if not task.is_capped]
         waiting, running = ([task for task in tasks if task.state == state] for state in STATES[:2])
         room = max(self._console.height - 8, 2)
         # However many wait, half of the room is kept for those at work.
@@ -119,6 +124,7 @@ class LiveTable:
         shown = [*shown, *running, *reversed(ended[-_ENDED_SHOWN:])][:room]
         hidden = len(waiting) + len(running) + len(self._unread) - sum(map(_is_open, shown))
         counts = [f"{len(waiting)} need{'s' * (len(waiting) == 1)} you", f"{len(running)} at work"]
+        counts += [f"{capped:,} at the daily cap"] * bool(capped)
         counts += [f"{hidden:,} not shown"] * bool(hidden)
         parts: list[RenderableType] = [Text(), Rule(Text(" · ".join(counts)), style="quiet", align="left")]
         if shown:

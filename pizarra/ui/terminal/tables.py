@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from decimal import Decimal
 
 from rich.console import Group
 from rich.panel import Panel
@@ -10,11 +9,12 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from pizarra.tasks import labels
+from pizarra.tasks.amount import Amount
 from pizarra.tasks.summary import Summary
 from pizarra.ui.terminal.screen import MARKS, line, prose
 
 _BAR_CELLS = 20
-_LABEL_CELLS, _TIME_CELLS, _COST_CELLS = 20, 7, 7
+_LABEL_CELLS, _TIME_CELLS, _COST_CELLS = 21, 7, 9
 _COSTLIEST_TASKS = 20
 
 
@@ -44,27 +44,28 @@ def task_table(tasks: Sequence[Summary], width: int) -> Table:
             line(f"{MARKS[tone]} {labels.label(task)}", tone),
             line(task.id, "bold" if task.state == "waiting" else ""),
             line(labels.duration(_seconds(task)), "quiet"),
-            line(labels.usd(task.cost_usd)),
+            line(str(task.cost)),
             line(labels.note(task) or task.title, "" if task.state == "waiting" else "quiet"),
         )
         table.add_row(*cells[: len(columns)])
     return table
 
 
-def costs(groups: dict[str, dict[str, Decimal]], total: Decimal) -> Group:
+def costs(groups: dict[str, dict[str, Amount]], total: Amount) -> Group:
     table = Table.grid(Column(no_wrap=True), Column(justify="right"), Column(overflow="fold"), padding=(0, 2))
     for group, sums in groups.items():
-        if not (most := max(sums.values(), default=None)):
+        if not (most := max((amount.usd for amount in sums.values()), default=None)):
             continue
-        rows = list(sums.items()) if group == "day" else sorted(sums.items(), key=lambda row: -row[1])
+        rows = list(sums.items()) if group == "day" else sorted(sums.items(), key=lambda row: -row[1].usd)
         shown = rows[:_COSTLIEST_TASKS] if group == "task" else rows
         table.add_row(Text(f"By {group}", "bold"))
-        for name, usd in shown:
-            table.add_row(Text("━" * round(_BAR_CELLS * usd / most), "running"), f"${usd:.4f}", prose(name))
+        for name, amount in shown:
+            bar = Text("━" * round(_BAR_CELLS * amount.usd / most), "running")
+            table.add_row(bar, f"{amount:.4f}", prose(name))
         if more := len(rows) - len(shown):
             table.add_row("", "", Text(f"and {more:,} more; --json lists them all", "quiet"))
         table.add_row()
-    return Group(table, Text(f"Total ${total:.4f}", "bold"))
+    return Group(table, Text(f"Total {total:.4f}", "bold"))
 
 
 def _seconds(task: Summary) -> float:

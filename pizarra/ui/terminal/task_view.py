@@ -8,11 +8,14 @@ from rich.rule import Rule
 from rich.table import Column, Table
 from rich.text import Text
 
+from blackboard.cache import Cache
+from pizarra.audit.standing import audited
 from pizarra.flow.state import Wait
 from pizarra.reports import notices
 from pizarra.tasks import labels, timeline
+from pizarra.tasks.listing import Listing
 from pizarra.tasks.record import TaskRecord
-from pizarra.tasks.summary import summarise, with_merges
+from pizarra.tasks.summary import summarise
 from pizarra.ui.terminal.screen import MARKS, Report, line, prose
 from schemas.trail import Entry
 
@@ -43,11 +46,13 @@ def tell(task: TaskRecord) -> Iterator[RenderableType]:
 
 
 def heading(task: TaskRecord) -> Panel:
-    [summary] = with_merges(task.board, [summarise(task)])
+    cache = Cache(task.board)
+    summary = summarise(task)
+    [summary] = audited(cache, [Listing.covering(cache, [summary]).current(summary)])
     tone = labels.tone(summary)
     facts = Text.assemble(
         (f"{MARKS[tone]} {labels.label(summary)}", tone),
-        f"  {labels.usd(summary.cost_usd)}  ",
+        f"  {summary.cost}  ",
         prose(labels.note(summary) if summary.state != "waiting" else "", "quiet"),
     )
     contents = Group(prose(summary.title, "bold"), facts)

@@ -1,64 +1,89 @@
-"""The tasks by state. Only the rows that are shown are read."""
+"""The board as a queue to clear. Only the rows that are shown are read."""
 
-import time
+from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from math import ceil
+from pathlib import PurePath
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from blackboard import rejected
 from blackboard.board import Board
 from blackboard.config import load_config
 from blackboard.saving import is_leftover
+from pizarra.audit.standing import audited
 from pizarra.tasks.cost import daily
-from pizarra.tasks.listing import list_tasks, newest_first, summary_of
+from pizarra.tasks.labels import tone
+from pizarra.tasks.listing import Group, Listing
 from pizarra.tasks.summary import Summary
 from pizarra.ui.web.site import page, site_of
 from schemas.errors import PizarraError
 
 PAGE_ROWS, GLANCE_ROWS = 50, 10
-_TITLES = {"waiting": "Needs you", "running": "At work", "ended": "Ended"}
-_REJECTED_SHOWN, _REJECTED_FOR_NS = 3, 86400 * 10**9
+_TITLES: dict[Group, str] = {
+    "waiting": "Needs you",
+    "ready": "To merge",
+    "running": "At work",
+    "capped": "At the daily cap",
+    "ended": "Ended",
+}
 
 
 @dataclass(frozen=True)
-class Group:
+class Section:
+    """`more` is how many tasks its whole `group` has, if they are not all shown."""
+
     name: str
+    group: Group
     title: str
-    count: int
     rows: list[Summary]
+    more: int = 0
 
 
-def show(request: Request) -> Response:
-    board, query = site_of(request).board, request.query_params
-    only, search, number = query.get("state", ""), query.get("q", "").strip(), query.get("page", "1")
+def show(request: Request, status: int = 200, error: str = "", chosen: Iterable[str] = ()) -> Response:
+    """After an integration that was refused, `error` says why, and `chosen` are ticked again."""
+    site, query = site_of(request), request.query_params
+    only, number = query.get("state", ""), query.get("page", "1")
+    search, repo = query.get("q", "").strip(), query.get("repo", "")
     if (only and only not in _TITLES) or not (number.isdecimal() and len(number) < 10):
         raise HTTPException(404, f"`state` is one of {', '.join(_TITLES)}, and `page` is a number.")
-    tasks = list_tasks(board)
-    everyone = {"waiting": list(tasks.waiting), "running": tasks.running, "ended": tasks.ended}
-    wanted = search.lower().split()
-    ids = {name: _matching(everyone[name], wanted) for name in ([only] if only else _TITLES)}
-    pages = max(ceil(len(ids[only]) / PAGE_ROWS), 1) if only else 1
+    listing = Listing(site.cache)
+    everyone = listing.groups()
+    ids = {group: listing.matching(found, search, repo) for group, found in everyone.items()}
+    shown = [group for group in _TITLES if (group == only if only else group != "capped" or search)]
+    pages = max(ceil(len(ids[shown[0]]) / PAGE_ROWS), 1) if only else 1
     current = min(max(int(number), 1), pages)
-    shown = slice((current - 1) * PAGE_ROWS, current * PAGE_ROWS) if only else slice(GLANCE_ROWS)
-    rows = {name: list(filter(None, (summary_of(board, i) for i in ids[name][shown]))) for name in ids}
+    sections = []
+    for group in shown:
+        size = PAGE_ROWS if only or group == "ready" else GLANCE_ROWS
+        on_page = ids[group][(current - 1) * size : current * size]
+        rows = audited(site.cache, list(filter(None, map(listing.summary, on_page))))
+        sections += _sections(group, rows, 0 if only or len(ids[group]) <= size else len(ids[group]))
     today = date.today().isoformat()
     return page(
         request,
         "board",
-        groups=[Group(name, _TITLES[name], len(ids[name]), rows[name]) for name in ids],
-        counts={name: (_TITLES[name], len(found)) for name, found in everyone.items()},
-        only=only,
-        search=search,
+        status,
+        sections=sections,
+        titles=_TITLES,
+        counts={group: len(found) for group, found in ids.items()},
+        totals={group: len(found) for group, found in everyone.items()},
+        filters={"state": only, "q": search, "repo": repo},
+        cards=listing.cards,
+        repo_names=_short_names({card.repo for card in listing.cards.values()}),
         current=current,
         pages=pages,
-        spent=daily(board, tasks, [today])[today],
-        cap=daily_cap(board),
-        unread=sum(not is_leftover(path.name) for path in board.inbox.iterdir()),
-        rejected=_rejected(board),
+        spent=daily(site.board, [today])[today],
+        cap=daily_cap(site.board),
+        unread=sum(not is_leftover(path.name) for path in site.board.inbox.iterdir()),
+        rejections=rejected.standing(site.board),
+        error=error,
+        chosen=set(chosen),
     )
 
 
@@ -68,16 +93,21 @@ def daily_cap(board: Board) -> float | None:
     return None
 
 
-def _matching(ids: list[str], wanted: list[str]) -> list[str]:
-    return [task_id for task_id in ids if all(word in task_id.lower() for word in wanted)] if wanted else ids
+def _sections(group: Group, rows: list[Summary], more: int) -> list[Section]:
+    if group != "ready":
+        return [Section(group, group, _TITLES[group], rows, more)]
+    safe = [task for task in rows if tone(task) == "good"]
+    doubtful = [task for task in rows if tone(task) != "good"]
+    return [
+        Section("safe", group, "Ready to merge", safe, 0 if doubtful else more),
+        Section("doubtful", group, "Look before you merge", doubtful, more),
+    ]
 
 
-def _rejected(board: Board) -> list[str]:
-    since, causes = time.time_ns() - _REJECTED_FOR_NS, []
-    names = [name for name, at in newest_first(board.rejected).items() if at > since]
-    for name in [name for name in names if name.endswith(".error.txt")][:_REJECTED_SHOWN]:
-        # A rejected file may itself be a link with such a name.
-        if not (path := board.rejected / name).is_symlink() and path.is_file():
-            with suppress(OSError):
-                causes.append(path.read_text(errors="replace").strip()[:300])
-    return causes
+def _short_names(repos: set[str]) -> dict[str, str]:
+    """A repository's folder, with the one above it where two have the same."""
+    names = Counter(PurePath(repo).name for repo in repos)
+    return {
+        repo: "/".join(PurePath(repo).parts[-1 if names[PurePath(repo).name] == 1 else -2 :])
+        for repo in repos
+    }

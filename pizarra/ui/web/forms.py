@@ -1,73 +1,66 @@
-"""Turns the pages' forms into inbox files. A form that is refused comes back with what was typed."""
-
-from urllib.parse import parse_qsl
+"""Turns a person's decisions into inbox files. A form that is refused comes back with what was typed."""
 
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import ImmutableMultiDict
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from pizarra.supervisor.intake.post import post_answer, post_task
-from pizarra.supervisor.intake.task_file import read_amount
+from blackboard import rejected
+from blackboard.board import Board
+from pizarra.supervisor.intake.post import post_answer, post_integration, post_task
 from pizarra.tasks.decision import joined
-from pizarra.ui.web import task_page
-from pizarra.ui.web.site import page, site_of
+from pizarra.tasks.record import TaskRecord
+from pizarra.ui.web import board_page, task_page
+from pizarra.ui.web.form_data import Form, budget_in, read_form
+from pizarra.ui.web.pending import pending_answers
+from pizarra.ui.web.site import site_of
 from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Answer, Task
 
-Form = ImmutableMultiDict[str, str]
-
-# A task may be 1 MB, and a form's encoding can triple that.
-_MAX_BYTES = 4 * 2**20
-
-
-def blank(request: Request) -> Response:
-    return page(request, "new", error="", typed={"repo": site_of(request).repo or ""})
-
-
-async def submit(request: Request) -> Response:
-    form, site = await _read(request), site_of(request)
-    try:
-        task_id = await run_in_threadpool(post_task, site.board, _task(form))
-    except (PizarraError, OSError) as error:
-        return await run_in_threadpool(page, request, "new", 422, error=str(error), typed=form)
-    return RedirectResponse(site.url("/tasks", task_id), 303)
-
 
 async def decide(request: Request) -> Response:
-    form, site = await _read(request), site_of(request)
+    (form, _), site = await read_form(request), site_of(request)
     try:
-        task_id = await run_in_threadpool(post_answer, site.board, _answer(task_page.id_in(request), form))
+        task_id = await run_in_threadpool(_post, site.board, task_page.id_in(request), form)
     except (PizarraError, OSError) as error:
         return await run_in_threadpool(task_page.render, request, 422, error=str(error), typed=form)
     return RedirectResponse(site.url("/tasks", task_id), 303)
 
 
-async def _read(request: Request) -> Form:
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > _MAX_BYTES:
-            raise HTTPException(413, "The form is too large; a task may be 1 MB at most.")
-    fields = parse_qsl(body.decode(errors="replace"), keep_blank_values=True)
-    return Form([(name, value.replace("\r\n", "\n").strip()) for name, value in fields])
+async def integrate(request: Request) -> Response:
+    (form, _), site = await read_form(request), site_of(request)
+    chosen = form.getlist("integrate")
+    # The list has the newest first, and work is best put together in the order that it was made.
+    task = Task(integrate=tuple(reversed(chosen)), base=form.get("onto") or None)
+    try:
+        task_id = await run_in_threadpool(post_integration, site.board, task)
+    except (PizarraError, OSError) as error:
+        return await run_in_threadpool(board_page.show, request, 422, str(error), chosen)
+    return RedirectResponse(site.url("/tasks", task_id), 303)
 
 
-def _task(form: Form) -> Task:
-    if not form.get("task"):
-        raise Invalid("the request is empty; write what should change")
-    if any("\0" in value for value in form.values()):
-        raise Invalid("a field holds a NUL character, which no request, path or command can")
-    return Task(
-        task=form["task"],
-        repo=form.get("repo") or None,
-        base=form.get("base") or None,
-        test=form.get("test") or None,
-        acceptance=tuple(filter(None, map(str.strip, form.get("acceptance", "").splitlines()))),
-        budget_usd=_budget(form),
-        skip_gates="skip_gates" in form,
-    )
+async def dismiss(request: Request) -> Response:
+    """Goes back to the `task` on whose page it was pressed, if any."""
+    (form, _), site = await read_form(request), site_of(request)
+    keys = form.get("dismiss", "").split()
+    for rejection in rejected.standing(site.board):
+        if rejection.key in keys:
+            rejected.dismiss(site.board, rejection)
+    back = site.url("/tasks", form["task"]) if form.get("task") else site.url("/rejected")
+    return RedirectResponse(back, 303)
+
+
+def _post(board: Board, task_id: str, form: Form) -> str:
+    if form.get("do") == "start":
+        earlier = TaskRecord.load(board, task_id)
+        repo = earlier.repo / earlier.state.tests.folder
+        return post_task(board, Task(form.get("text", ""), repo=str(repo), test=earlier.state.test))
+    answer = _answer(task_id, form)
+    for first in pending_answers(board, task_id) if answer.seq else ():
+        if first.command == "cancel" or (first.command != "tell" and first.seq == answer.seq):
+            raise Invalid(
+                f"another decision ({first.command}, by {first.by}) came first, and is in the inbox"
+            )
+    return post_answer(board, answer)
 
 
 def _answer(task_id: str, form: Form) -> Answer:
@@ -75,8 +68,8 @@ def _answer(task_id: str, form: Form) -> Answer:
     match do := form.get("do"):
         case "cancel":
             return Answer("cancel", task_id)
-        case "revise":
-            return Answer("revise", task_id, text=form.get("text", ""))
+        case "revise" | "tell":
+            return Answer("revise" if do == "revise" else "tell", task_id, text=form.get("text", ""))
         case "approve" | "accept" if form.get("text"):
             raise Invalid("no agent would read what you wrote; send it with the other button, or clear it")
         case "accept":
@@ -86,9 +79,11 @@ def _answer(task_id: str, form: Form) -> Answer:
         case "order":
             return Answer("answer", task_id, _seq(form), _order(form))
         case "retry":
-            return Answer("answer", task_id, _seq(form), form.get("text") or "try again")
+            test = form.get("test") if form.get("test") != form.get("test-was") else None
+            text = form.get("text") or ("" if test else "try again")
+            return Answer("answer", task_id, _seq(form), text, test=test or None)
         case "answer":
-            text, budget = form.get("text") or _replies(form), _budget(form)
+            text, budget = form.get("text") or _replies(form), budget_in(form)
             if not text and budget is None:
                 raise Invalid("the answer is empty; choose or write something")
             return Answer("answer", task_id, _seq(form), text, budget)
@@ -118,7 +113,3 @@ def _order(form: Form) -> str:
     if len(set(places.values())) < len(places):
         raise Invalid("two parts have the same place; give each its own")
     return ", ".join(map(str, sorted(places, key=lambda part: places[part].zfill(9))))
-
-
-def _budget(form: Form) -> float | None:
-    return read_amount(form["budget"]) if form.get("budget") else None

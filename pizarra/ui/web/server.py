@@ -16,7 +16,15 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from blackboard.board import Board
-from pizarra.ui.web import board_page, forms, task_page, trends_page
+from pizarra.ui.web import (
+    board_page,
+    conversation_page,
+    forms,
+    new_page,
+    rejected_page,
+    task_page,
+    trends_page,
+)
 from pizarra.ui.web.guard import Guard
 from pizarra.ui.web.site import Site, page
 from schemas.errors import PizarraError
@@ -29,11 +37,16 @@ def application(site: Site, port: int) -> Starlette:
         routes=[
             Route("/", board_page.show),
             Route("/trends", trends_page.show),
-            Route("/new", forms.blank),
-            Route("/new", forms.submit, methods=["POST"]),
+            Route("/new", new_page.show),
+            Route("/new", new_page.submit, methods=["POST"]),
+            Route("/integrate", forms.integrate, methods=["POST"]),
+            Route("/rejected", rejected_page.show),
+            Route("/rejected", forms.dismiss, methods=["POST"]),
+            Route("/state", _state),
             Route("/tasks/{id}", task_page.show),
             Route("/tasks/{id}", forms.decide, methods=["POST"]),
             Route("/tasks/{id}/artifacts/{sha256}", task_page.artifact),
+            Route("/tasks/{id}/conversations/{step}", conversation_page.show),
             Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
         ],
         middleware=[Middleware(Guard, token=site.token, port=port)],
@@ -66,6 +79,11 @@ def serve(board: Board, port: int, repo: Path | None) -> None:
         )
         print(f"http://{_LOOPBACK}:{port}{site.url('/')}", flush=True)
         uvicorn.Server(config).run([listener])
+
+
+def _state(request: Request) -> Response:
+    """For a page that has nothing of its own to keep current."""
+    return page(request, "base")
 
 
 def _problem(request: Request, error: Exception) -> Response:

@@ -1,7 +1,7 @@
 """What every page shares: the board, its addresses, and templates in which text stays text."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from hashlib import sha256
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -13,8 +13,9 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from blackboard.board import Board
+from blackboard.cache import Cache
 from blackboard.lock import is_supervised
-from pizarra.tasks import labels, timeline
+from pizarra.tasks import findings, labels, timeline
 from pizarra.text.escape import terminal
 
 
@@ -25,6 +26,10 @@ class Site:
     board: Board
     token: str
     repo: Path | None
+
+    @cached_property
+    def cache(self) -> Cache:
+        return Cache(self.board, writes=False)
 
     def url(self, *path: str, **query: object) -> str:
         given = {name: value for name, value in query.items() if value}
@@ -67,7 +72,17 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    for function in (labels.label, labels.tone, labels.note, timeline.entry_tone, labels.words):
+    for function in (
+        labels.label,
+        labels.tone,
+        labels.note,
+        timeline.entry_tone,
+        labels.words,
+        labels.remarks,
+        labels.counted,
+        findings.tally,
+        findings.worst_first,
+    ):
         templates.filters[function.__name__] = function
     templates.filters.update(usd=labels.usd, ago=labels.ago, describe=timeline.describe, markdown=_markdown)
     return templates

@@ -4,39 +4,45 @@ import re
 import shlex
 import time
 from collections import defaultdict
-from decimal import Decimal
+from collections.abc import Iterable
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
 from blackboard import artifacts
-from blackboard.board import Board
 from blackboard.calls import task_calls
-from blackboard.inbox import is_in_inbox
 from blackboard.lock import is_supervised
-from pizarra.audit.check import check_task
+from pizarra.audit.standing import audited
 from pizarra.flow.state import DiffReview, SplitPart, Wait
 from pizarra.reports import notices
+from pizarra.supervisor.intake.title import title_of
 from pizarra.tasks import decision
-from pizarra.tasks.listing import summary_of, trail_stamp
+from pizarra.tasks.amount import Amount
+from pizarra.tasks.findings import panel_report, standing_findings
+from pizarra.tasks.listing import Listing, trail_stamp
 from pizarra.tasks.record import TaskRecord
+from pizarra.tasks.remarks import remarks_of
 from pizarra.tasks.rounds import rounds
-from pizarra.tasks.summary import summarise
+from pizarra.tasks.summary import Summary, summarise
+from pizarra.ui.web import rejected_page
 from pizarra.ui.web.diff import parse_diff
-from pizarra.ui.web.site import page, site_of, unchanged, version_of
+from pizarra.ui.web.pending import is_arriving, pending_answers
+from pizarra.ui.web.site import Site, page, site_of, unchanged, version_of
+from schemas.base import Ref
 from schemas.calls import Call
 from schemas.errors import PizarraError
 from schemas.plan import Plan
 from schemas.replies import Verdict
+from schemas.trail import Entry
 
-# Costs, parts and the audit can change with no new entry, so an open page is also redrawn this often.
-_REDRAW_S = 5
+# Costs, parts, the merge and the audit can change with no new entry, so a page is also redrawn this often.
+_REDRAW_S = 3
 
 
 def show(request: Request) -> Response:
     board, task_id = site_of(request).board, id_in(request)
-    facts = (trail_stamp(board, task_id), _has_mail(board, task_id), is_supervised(board))
+    facts = (trail_stamp(board, task_id), pending_answers(board, task_id), is_supervised(board))
     version = version_of(facts, time.time() // _REDRAW_S)
     return unchanged(request, version) or render(request, version=version)
 
@@ -45,27 +51,29 @@ def render(
     request: Request, status: int = 200, version: str = "", error: str = "", typed: object = None
 ) -> Response:
     """After an answer that was refused, `error` says why, and `typed` fills the form again."""
-    board, task_id = site_of(request).board, id_in(request)
-    # The inbox first: a file leaves it only after its entry is written.
-    arriving, mail = _is_arriving(board, task_id), _has_mail(board, task_id)
-    common = {"task_id": task_id, "error": error, "typed": typed or {}, "mail": mail}
+    site, task_id = site_of(request), id_in(request)
+    board = site.board
+    # The inbox first: a file leaves it only after its entry is written, or for `rejected/`.
+    arriving, pending = is_arriving(board, task_id), pending_answers(board, task_id)
+    returned = rejected_page.about_task(board, task_id)
+    common = {
+        "task_id": task_id,
+        "error": error,
+        "typed": typed or {},
+        "mail": any(answer.command != "tell" for answer in pending),
+        "told": [answer.text for answer in pending if answer.command == "tell"],
+        "returned": returned,
+    }
     if not trail_stamp(board, task_id) and not (board.tasks / task_id / "head.json").exists():
-        causes = sorted(board.rejected.glob(f"{task_id}.*.error.txt"))
-        if not (arriving or mail or causes):
+        if not (arriving or pending or returned):
             raise HTTPException(404, f"No task has the id {task_id}.")
-        rejected = "" if arriving or mail else causes[-1].read_text(errors="replace")
-        return page(request, "arriving", status, version, rejected=rejected, arriving=arriving, **common)
+        return page(request, "arriving", status, version, arriving=arriving, **common)
     try:
-        task, damage = check_task(board, task_id), ""
-    except PizarraError as problem:
-        task, damage = None, str(problem)
-    try:
-        task = task or TaskRecord.load(board, task_id)
-        return page(request, "task", status, version, damage=damage, **common, **_contents(task))
+        return page(request, "task", status, version, **common, **_contents(site, task_id))
     except (PizarraError, OSError) as problem:
         entries = sorted((board.tasks / task_id / "trail").glob("[0-9]*.json"))
         raw = {path.name: path.read_text(errors="replace") for path in entries}
-        return page(request, "damaged", status, version, damage=damage or str(problem), raw=raw, **common)
+        return page(request, "damaged", status, version, damage=str(problem), raw=raw, **common)
 
 
 def artifact(request: Request) -> Response:
@@ -85,10 +93,22 @@ def id_in(request: Request) -> str:
     return task_id
 
 
-def _contents(task: TaskRecord) -> dict[str, object]:
+def _contents(site: Site, task_id: str) -> dict[str, object]:
+    task, listing = TaskRecord.load(site.board, task_id), Listing(site.cache)
     state = task.state
     wait = state.next if isinstance(state.next, Wait) else None
-    summary = summarise(task)
+    [summary] = audited(site.cache, [listing.current(summarise(task))], every=True)
+    later = [card for card in listing.cards.values() if card.at > summary.submitted_at]
+
+    def others(ids: Iterable[str]) -> dict[str, Summary]:
+        found = audited(site.cache, list(filter(None, map(listing.summary, ids))))
+        return {other.id: other for other in found}
+
+    def started_as(text: str) -> str | None:
+        same = (card for card in later if card.repo == state.submitted.repo and card.title == title_of(text))
+        return next((card.id for card in same), None)
+
+    chosen = {part.text for part in state.children}
     return {
         "task": task,
         "state": state,
@@ -102,28 +122,36 @@ def _contents(task: TaskRecord) -> dict[str, object]:
         "rounds": rounds(task),
         "report": task.report(),
         "evidence": notices.evidence(task) if summary.tests and summary.state != "running" else "",
-        "parts": [(part, summary_of(task.board, part.id)) for part in state.children],
+        "remarks": remarks_of(task),
+        "findings": standing_findings(task),
+        "panel": panel_report(task),
+        "parts": others(part.id for part in state.children),
+        "skipped": [text for text in state.parts if chosen and text not in chosen],
+        "revisions": others(card.id for card in later if card.parent == task.id and card.is_follow_up),
+        "started_as": started_as,
         "costs": _by_role(task_calls(task.board, task.id)),
         "merge": f"git -C {shlex.quote(summary.repo)} merge {summary.branch}",
         "verdict_of": lambda reviewed: task.read(reviewed.verdict, Verdict),
         "diff_of": lambda ref: parse_diff(artifacts.read(task.board, ref)),
         "raw_of": lambda entry: task.trail.path(entry).read_text(errors="replace"),
-        "files_of": lambda entry: dict.fromkeys(artifacts.named_in(entry)),
+        "files_of": _files,
+        "conversations_of": _conversations,
     }
 
 
-def _by_role(calls: list[Call]) -> list[tuple[str, str, int, Decimal]]:
-    found: dict[tuple[str, str], list[Decimal]] = defaultdict(list)
+def _by_role(calls: list[Call]) -> list[tuple[str, str, int, Amount]]:
+    found: dict[tuple[str, str], list[Call]] = defaultdict(list)
     for call in calls:
-        found[call.role, call.model].append(call.cost_usd)
-    return [(*key, len(costs), sum(costs, Decimal(0))) for key, costs in found.items()]
+        found[call.role, call.model].append(call)
+    return [(*key, len(own), Amount.of(own)) for key, own in found.items()]
 
 
-def _is_arriving(board: Board, task_id: str) -> bool:
-    return is_in_inbox(board, task_id) or any(board.taken.glob(f"*/{task_id}.json"))
+def _conversations(entry: Entry) -> dict[str, str]:
+    """The role of each step whose calls the entry lists."""
+    return {call.id.partition("/")[0]: call.role for call in entry.calls}
 
 
-def _has_mail(board: Board, task_id: str) -> bool:
-    """Whether a decision about the task, or the revision that makes it, waits for the supervisor."""
-    pattern = f"{task_id}.*-*.json"
-    return any(board.inbox.glob(pattern)) or any(board.taken.glob(f"*/{pattern}"))
+def _files(entry: Entry) -> list[Ref]:
+    """Those of calls are read as conversations."""
+    of_calls = {ref for call in entry.calls for ref in call.files}
+    return [ref for ref in dict.fromkeys(artifacts.named_in(entry)) if ref not in of_calls]

@@ -11,38 +11,46 @@ from starlette.responses import Response
 
 from blackboard import history
 from blackboard.board import Board
+from blackboard.lock import is_supervised
+from pizarra.tasks.amount import Amount
 from pizarra.tasks.cost import daily
-from pizarra.tasks.listing import list_tasks
 from pizarra.ui.web.board_page import daily_cap
-from pizarra.ui.web.site import page, site_of
+from pizarra.ui.web.site import page, site_of, unchanged, version_of
 
 DAYS = 30
 _STEPS = 4
+# A month of a large board is too much to add up every second.
+_REDRAW_S = 3
 
 
 @dataclass(frozen=True)
 class Day:
     day: date
-    usd: float
+    spent: Amount
     score: float | None
     scored: int
 
 
 def show(request: Request) -> Response:
     board = site_of(request).board
+    version = version_of(is_supervised(board), datetime.now().timestamp() // _REDRAW_S)
+    if same := unchanged(request, version):
+        return same
     dates = [date.today() - timedelta(days=back) for back in reversed(range(DAYS))]
-    spent = daily(board, list_tasks(board), [day.isoformat() for day in dates])
+    spent = daily(board, [day.isoformat() for day in dates])
     scores = _scores(board, dates[0])
     days = [
-        Day(day, float(spent[day.isoformat()]), fmean(scores[day]) if scores[day] else None, len(scores[day]))
+        Day(day, spent[day.isoformat()], fmean(scores[day]) if scores[day] else None, len(scores[day]))
         for day in dates
     ]
     every_score = [score for day in dates for score in scores[day]]
     return page(
         request,
         "trends",
+        version=version,
         days=days,
-        ticks=_ticks(max(day.usd for day in days)),
+        ticks=_ticks(float(max(day.spent.usd for day in days))),
+        total=sum(spent.values(), Amount()),
         cap=daily_cap(board),
         mean=fmean(every_score) if every_score else None,
         trend=history.trend(every_score),

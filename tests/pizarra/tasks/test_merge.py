@@ -92,6 +92,7 @@ def test_work_goes_the_way_of_the_delivery_that_holds_it(world):
     second = world.cli("revise", "first", "Add another file").stdout.strip()
     world.run()
     assert states(world) == {"first": "superseded", second: "ready"}
+    assert world.status("first")["merge"] == "superseded"
 
     delivered = world.git("rev-parse", "pizarra/first", f"pizarra/{second}").split()
     commit_on(world, "first", {"mine.txt": "my own work\n"})
@@ -116,3 +117,15 @@ def test_only_the_users_own_line_of_work_counts_as_merged(world, base):
     squash(world, "fix")
     world.git("switch", "-q", "release")
     assert states(world) == {"fix": "ready" if base else "merged"}
+
+
+def test_a_shallow_clone_knows_a_squash_that_it_has_only_fetched(world):
+    origin = world.repo
+    world.commit({"history.txt": "more\n"})
+    world.git("clone", "-q", "--depth=1", f"file://{origin}", "clone", repo=world.folder)
+    world.repo = world.folder / "clone"
+    deliver(world, "fix", "other")
+    world.commit({"fix.txt": "fix\n"}, origin)
+    assert states(world) == {"fix": "ready", "other": "ready"}
+    world.git("fetch", "-q")
+    assert states(world) == {"fix": "merged", "other": "ready"}

@@ -12,11 +12,24 @@ const touched = new WeakSet(document.querySelectorAll("form[data-typed]"));
 let version = "";
 let timer;
 
-// A half-written answer stays, under the question that it was written for.
-function isHeld(region) {
+const touchedIn = (region) => [...region.querySelectorAll("form")].filter((form) => touched.has(form));
+
+// A half-written answer stays for as long as its question does.
+function isHeld(region, fresh) {
+  const forms = touchedIn(region);
+  if (forms.length) return forms.every((form) => form.id && fresh.querySelector(`form#${form.id}`));
   const selection = getSelection();
-  const selected = !selection.isCollapsed && region.contains(selection.anchorNode);
-  return selected || [...region.querySelectorAll("form")].some((form) => touched.has(form));
+  return !selection.isCollapsed && region.contains(selection.anchorNode);
+}
+
+// When the question goes, the words are put above whatever takes its place.
+function rescue(form, region) {
+  const notice = document.getElementById("moved-on").content.firstElementChild.cloneNode(true);
+  const written = [...form.querySelectorAll("textarea, input:checked, input:not([type])")];
+  const words = written.map((field) => field.value).filter(Boolean);
+  if (words.length) notice.querySelector("pre").textContent = words.join("\n");
+  else notice.querySelector("pre").remove();
+  region.before(notice);
 }
 
 function swap(region, fresh) {
@@ -30,6 +43,10 @@ function swap(region, fresh) {
     twin.open = details.open;
     scrolled.push([twin.querySelector("pre"), details.querySelector("pre")?.scrollTop]);
   }
+  for (const box of fresh.querySelectorAll("input[type=checkbox][id]")) {
+    box.checked = document.getElementById(box.id)?.checked ?? false;
+  }
+  for (const form of touchedIn(region)) rescue(form, region);
   region.replaceWith(fresh);
   for (const [pre, top] of scrolled) if (pre && top) pre.scrollTop = top;
   // Never onto a decision's button: the next key press would answer a question that nobody has read.
@@ -38,18 +55,20 @@ function swap(region, fresh) {
 }
 
 function apply(page) {
-  document.title = page.title;
   const fresh = regions(page);
-  if (fresh.map((region) => region.id).join() !== [...sent.keys()].join()) {
+  const isStill = "still" in document.body.dataset;
+  if (!isStill) document.title = page.title;
+  if (!isStill && fresh.map((region) => region.id).join() !== [...sent.keys()].join()) {
     sent.clear();
     for (const region of fresh) sent.set(region.id, region.outerHTML);
+    document.getElementById("pulse").replaceWith(page.getElementById("pulse"));
     document.querySelector("main").replaceWith(page.querySelector("main"));
     return true;
   }
   let complete = true;
   for (const region of fresh.filter((region) => sent.get(region.id) !== region.outerHTML)) {
     const shown = document.getElementById(region.id);
-    if (isHeld(shown)) {
+    if (isHeld(shown, region)) {
       complete = false;
     } else {
       sent.set(region.id, region.outerHTML);
@@ -72,6 +91,7 @@ async function refresh() {
     console.warn(error);
   }
   document.getElementById("offline").hidden = reached;
+  document.getElementById("pulse").hidden = !reached;
   clearTimeout(timer);
   timer = setTimeout(refresh, document.hidden ? HIDDEN_EVERY_MS : EVERY_MS);
 }
@@ -91,7 +111,5 @@ document.addEventListener("submit", (event) => {
   form.inert = form.method === "post";
   setTimeout(() => (form.inert = false), 3000);
 });
-if (source) {
-  timer = setTimeout(refresh, EVERY_MS / 4);
-  document.addEventListener("visibilitychange", () => document.hidden || refresh());
-}
+timer = setTimeout(refresh, EVERY_MS / 4);
+document.addEventListener("visibilitychange", () => document.hidden || refresh());

@@ -5,9 +5,9 @@ from datetime import date
 from decimal import Decimal
 
 from blackboard.board import open_board
+from blackboard.index import Index
 from pizarra.supervisor.ledger import Ledger
 from pizarra.tasks.cost import daily, spending
-from pizarra.tasks.listing import list_tasks
 from tests.support import script
 from tests.support.world import until
 
@@ -107,10 +107,10 @@ def test_a_reply_that_arrives_after_a_cancel_lowers_the_day_for_everyone(world):
     world.submit()
     world.wait_for("escalated")
     board, today = open_board(world.board), date.today().isoformat()
-    worst = daily(board, list_tasks(board), [today])[today]
+    worst = daily(board, [today])[today]
     may_reply.set()
     world.wait_for("delivered")
-    until(lambda: not list_tasks(board).running)
+    until(lambda: not Index(board).open_ids())
     exact = spending(board)["day"][today]
     assert exact < worst
-    assert daily(board, list_tasks(board), [today])[today] == Ledger(board).spent_today() == exact
+    assert daily(board, [today])[today] == exact and Ledger(board).spent_today() == exact.usd

@@ -36,11 +36,19 @@ def client(filled):
         path.unlink()
 
 
-@pytest.fixture
-def page():
+# Not for the session: while Playwright is open, no other test can run an event loop.
+@pytest.fixture(scope="module")
+def browser():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
-        made, faults = browser.new_page(), []
+        launched = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        made, faults = context.new_page(), []
         made.set_default_timeout(_LIMIT_MS)
         expect.set_options(timeout=_LIMIT_MS)
         made.on("pageerror", faults.append)
@@ -48,5 +56,4 @@ def page():
         made.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
         made.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
         yield made
-        browser.close()
     assert not faults

@@ -30,6 +30,7 @@ class Copier:
         folder, prev = self.board.tasks / task_id, None
         (folder / "trail").mkdir(parents=True)
         for name, text in self.entries.items():
+            text = text.replace(f'"pizarra/{self.original}"', f'"pizarra/{task_id}"')
             entry = json.loads(_MOMENT.sub(stamp, text)) | {"task_id": task_id, "prev": prev}
             prev = sha256(data := json.dumps(entry).encode()).hexdigest()
             (folder / "trail" / name).write_bytes(data)

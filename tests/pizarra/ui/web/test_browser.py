@@ -45,12 +45,11 @@ def test_a_vague_task_is_submitted_answered_delivered_and_its_trail_opened(world
     page.locator("#task-later", has_text="Needs an order").click()
     page.get_by_role("combobox").first.focus()
     page.keyboard.press("s")
-    # It is answered elsewhere meanwhile. The half-made answer stays, and is then refused, not misapplied.
+    # It is answered elsewhere meanwhile. The card goes, and the page says that nothing was sent.
     world.cli("cancel", "later")
     expect(page.locator("#head")).to_contain_text("Cancelled")
-    expect(page.get_by_role("combobox").first).to_have_value("")
-    page.get_by_role("button", name="Do them in this order").click()
-    expect(page.get_by_role("alert")).to_contain_text("already cancelled")
+    expect(page.locator(".unsent")).to_contain_text("the task moved on")
+    expect(page.get_by_role("combobox")).to_have_count(0)
 
 
 def test_the_keyboard_alone_answers_a_question(filled, client, page):

@@ -10,7 +10,6 @@ from starlette.testclient import TestClient
 from blackboard.board import open_board
 from blackboard.trail import Trail
 from pizarra.tasks.cost import daily, spending
-from pizarra.tasks.listing import list_tasks
 from pizarra.ui.web.board_page import GLANCE_ROWS, PAGE_ROWS
 from pizarra.ui.web.server import application
 from pizarra.ui.web.site import Site
@@ -38,13 +37,13 @@ def test_pages_list_every_task_once_and_read_only_their_own(board, monkeypatch):
     def listed(**query):
         return re.findall(r'id="task-([\w-]+)"', client.get("/", params={"token": "secret", **query}).text)
 
-    assert sorted(listed()) == sorted(read) and len(read) == 6 + GLANCE_ROWS
+    assert set(listed()) == set(read) and len(set(read)) == 6 + 2 + GLANCE_ROWS
     first, second = listed(state="ended"), listed(state="ended", page=2)
     assert len(first) == PAGE_ROWS and listed(state="ended", page=99) == second
-    assert sorted(first + second + listed(state="waiting")) == board.task_ids()
+    assert sorted(first + second + listed(state="waiting") + listed(state="ready")) == board.task_ids()
 
 
 def test_the_chart_agrees_with_the_files_of_the_calls(board):
     exact = spending(board)["day"]
-    assert daily(board, list_tasks(board), DAYS) == {day: exact[day] for day in DAYS}
+    assert daily(board, DAYS) == {day: exact[day] for day in DAYS}
     assert spending(board, DAYS[1])["day"] == {day: usd for day, usd in exact.items() if day >= DAYS[1]}

@@ -31,15 +31,15 @@ def altered(path):
 def test_reading_every_page_writes_nothing(filled, client):
     before = snapshot(filled.board)
     tasks = [f"/tasks/{folder.name}" for folder in (filled.board / "tasks").iterdir()]
-    for path in ("/", "/new", "/trends", *tasks):
+    for path in ("/", "/new", "/trends", "/rejected", *tasks):
         assert client.get(path).status_code == 200, path
     assert snapshot(filled.board) == before
 
 
 def test_the_board_puts_what_needs_you_first_and_says_when_it_has_not_changed(client):
     text = words(client.get("/"))
-    assert "Needs you 5 At work 0 Ended 3" in text
-    assert text.index("Out of corrections") < text.index("Delivered")
+    assert "Needs you 5 To merge 2 At work 0 Ended 1" in text
+    assert text.index("Out of corrections") < text.index("Ready to merge")
     found = client.get("/", params=client.params.merge({"q": "OLD carts"}))
     assert re.findall(r'id="task-([\w-]+)"', found.text) == ["stuck-old-carts"]
     nothing = client.params.merge({"q": "nothing"})

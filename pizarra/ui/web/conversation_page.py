@@ -1,0 +1,85 @@
+"""One step's talk with its model, as a person reads it: the prompt, then each turn with its tools' output."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count, zip_longest
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from blackboard.calls import CallFiles, step_files
+from pizarra.tasks.amount import Amount
+from pizarra.ui.web.site import page, site_of
+from pizarra.ui.web.task_page import id_in
+from schemas.calls import Feedback, Prompt, StoredReply, ToolResult
+
+Fields = dict[str, str]
+
+
+@dataclass(frozen=True)
+class ToolUse:
+    name: str
+    arguments: Fields
+    result: ToolResult | None
+
+
+@dataclass(frozen=True)
+class ShownTurn:
+    """`said` has the fields of a final reply; other words stand under no name."""
+
+    said: Fields
+    tools: list[ToolUse]
+    complaint: str
+
+
+def show(request: Request) -> Response:
+    task_id, step = id_in(request), request.path_params["step"]
+    files = step_files(site_of(request).board, task_id, step)
+    prompt = files.read("prompt", Prompt) if re.fullmatch(r"\d+-[\w-]{1,60}", step, re.ASCII) else None
+    if prompt is None:
+        raise HTTPException(404, f"{task_id} has no such conversation.")
+    calls = files.calls()
+    return page(
+        request,
+        "conversation",
+        task_id=task_id,
+        step=step,
+        role=calls[0].role if calls else "agent",
+        model=calls[0].model if calls else "",
+        cost=Amount.of(calls),
+        prompt=prompt,
+        turns=list(_turns(files)),
+    )
+
+
+def _turns(files: CallFiles) -> Iterator[ShownTurn]:
+    for number in count(1):
+        if not (stored := files.read(f"{number:02}.reply", StoredReply)):
+            return
+        feedback = files.read(f"{number:02}.feedback", Feedback) or Feedback()
+        pairs = zip_longest(stored.reply.tool_calls, feedback.results)
+        tools = [ToolUse(call.name, _fields(call.arguments), result) for call, result in pairs if call]
+        try:
+            said = _fields(json.loads(stored.reply.text))
+        except (ValueError, RecursionError):
+            said = _fields(stored.reply.text)
+        yield ShownTurn(said, tools, feedback.complaint or feedback.gives_up)
+
+
+def _fields(value: object) -> Fields:
+    """Empty ones are left out."""
+    named = value if isinstance(value, dict) else {"": value}
+    return {name: text for name, item in named.items() if (text := _text(item))}
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list):
+        return "\n".join(f"- {_text(item)}" for item in value)
+    if isinstance(value, dict):
+        return "; ".join(f"{name}: {text}" for name, text in _fields(value).items())
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value)

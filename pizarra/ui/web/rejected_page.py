@@ -1,0 +1,60 @@
+"""The files that the supervisor could not use: why, what they said, and a way to mend or dismiss each."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from blackboard import rejected
+from blackboard.board import Board
+from blackboard.clipping import clip
+from blackboard.inbox import read_whole
+from blackboard.rejected import Rejection
+from blackboard.text import typed_text
+from pizarra.supervisor.intake.task_file import read_inbox_file
+from pizarra.text.tokens import without_tokens
+from pizarra.ui.web.site import page, site_of
+from schemas.errors import PizarraError
+from schemas.inbox import Task
+
+_SHOWN = 50
+
+
+@dataclass(frozen=True)
+class Returned:
+    """`text` is the person's words, or the whole file. `task` is what the form can send again."""
+
+    rejection: Rejection
+    text: str = ""
+    task: Task | None = None
+
+
+def show(request: Request) -> Response:
+    standing = rejected.standing(site_of(request).board)
+    return page(
+        request, "rejected", count=len(standing), returned=[read_back(one) for one in standing[:_SHOWN]]
+    )
+
+
+def about_task(board: Board, task_id: str) -> list[Returned]:
+    """Pizarra names the file of a task, and of each decision about it, after its id."""
+    return [read_back(one) for one in rejected.standing(board) if one.name.startswith(f"{task_id}.")]
+
+
+def by_key(board: Board, key: str) -> Returned | None:
+    return next((read_back(one) for one in rejected.standing(board) if one.key == key), None)
+
+
+def read_back(rejection: Rejection) -> Returned:
+    try:
+        raw = read_whole(rejection.path)
+        text = without_tokens(typed_text(raw))
+    except (PizarraError, OSError):
+        return Returned(rejection)
+    with suppress(PizarraError):
+        parsed = read_inbox_file(rejection.name, raw)
+        if not isinstance(message := parsed.message, Task):
+            return Returned(rejection, without_tokens(message.text or parsed.body))
+        return Returned(rejection, without_tokens(message.task), message)
+    return Returned(rejection, clip(text, 20_000), Task(text))

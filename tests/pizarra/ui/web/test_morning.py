@@ -1,0 +1,280 @@
+"""A morning's board in real Chromium. The tests that only read come first; the last ones run a supervisor."""
+
+import json
+import re
+from decimal import Decimal
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.pizarra.ui.web import morning, scene
+from tests.pizarra.ui.web.test_pages import altered
+from tests.support import script
+from tests.support.needs import needs
+from tests.support.world import World, until
+
+pytestmark = needs("chromium")
+PHONE = {"width": 400, "height": 800}
+
+
+@pytest.fixture(scope="module")
+def board(tmp_path_factory):
+    world = World(tmp_path_factory.mktemp("morning").resolve())
+    try:
+        morning.fill(world)
+        world.url = scene.serve(world)
+        world.at = lambda path: world.url.replace("/?", f"{path}?")
+        yield world
+    finally:
+        world.close()
+
+
+@pytest.fixture(scope="module")
+def supervised(board):
+    board.start()
+    return board
+
+
+def rows(page, section="groups"):
+    links = page.locator(f"#{section} .row").all()
+    return {link.get_attribute("id").removeprefix("task-") for link in links}
+
+
+def press(page, name):
+    with page.expect_navigation():
+        page.get_by_role("button", name=name).click()
+
+
+def task_in(page):
+    return re.search(r"/tasks/([\w-]+)", page.url)[1]
+
+
+def test_on_a_phone_the_list_says_what_is_safe_to_merge(board, page):
+    page.set_viewport_size(PHONE)
+    (board.board / "needs-you/poor.md").unlink()
+    page.goto(board.url)
+    titles = [title.split("\n")[0].strip() for title in page.locator("#groups h2").all_text_contents()]
+    assert titles == ["Needs you", "Ready to merge", "Look before you merge", "Stopped", "Ended"]
+    assert rows(page, "section-waiting") == {"stuck", "typo", "poor", "red", board.parts[1]}
+    safe = {"fix-total", "envio", "feed", board.parts[0]}
+    assert rows(page, "section-safe") == safe and page.locator(".row .pill.good").count() == len(safe)
+    pills = {
+        "forced": ("Done, rejected", "bad"),
+        "untested": ("Done, not tested", "waiting"),
+        "clash": ("Conflicts", "waiting"),
+        "landed": ("Merged", "quiet"),
+        "audit-feature": ("1 critical finding", "bad"),
+        "bundle": ("Part 2 needs you", "waiting"),
+    }
+    for task_id, (words, tone) in pills.items():
+        pill = page.locator(f"#task-{task_id} .pill.{tone}")
+        box = pill.bounding_box()
+        assert pill.inner_text() == words and box["x"] + box["width"] <= PHONE["width"]
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    assert page.locator("#pulse").is_visible()
+
+    with altered(next((board.board / "tasks/fix-total").glob("artifacts/calls/*/prompt.json"))):
+        expect(page.locator("#section-doubtful #task-fix-total .pill.bad")).to_have_text("Audit fails")
+        assert "pizarra/fix-total, the audit fails" in board.cli("status").stdout
+    expect(page.locator("#section-safe #task-fix-total")).to_be_visible()
+
+
+def test_search_and_filters_narrow_the_list_together(board, page):
+    page.goto(board.url)
+
+    def search(words):
+        page.get_by_role("searchbox").fill(words)
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+        return rows(page)
+
+    assert search("CAMION peso") == search("artículo") == {"envio"}
+    assert search("pizarra/clash") == {"clash"} and search("átom") == {"feed"}
+    assert search("add") > {"feed", "red", "bundle"}
+    page.locator("#repo-of-feed", has_text="blog").click()
+    expect(page.locator("#filters a")).to_have_text(["blog ✕", "“add” ✕"])
+    assert rows(page) == {"feed", "red"}
+    page.locator("#tile-waiting").click()
+    expect(page.locator("#filters a")).to_have_text(["Needs you ✕", "blog ✕", "“add” ✕"])
+    assert rows(page) == {"red"} and page.get_by_role("searchbox").input_value() == "add"
+    page.get_by_role("link", name="blog ✕").click()
+    expect(page.locator("#filters a")).to_have_text(["Needs you ✕", "“add” ✕"])
+
+
+def test_a_decision_shows_its_findings_and_the_reports_caveats(board, page):
+    page.goto(board.at("/tasks/stuck"))
+    assert "4 findings: 1 critical, 3 info" in page.locator("#decision").inner_text()
+    assert page.locator("#decision .finding .pill").all_inner_texts() == ["Critical", "Info", "Info", "Info"]
+    assert morning.CRITICAL in page.locator(".diff tr:has-text('+second') + tr").inner_text()
+    page.goto(board.at("/tasks/audit-feature"))
+    assert morning.CRITICAL in page.locator(".diff tr:has-text('total - 10 - 10') + tr").inner_text()
+
+    page.goto(board.at("/tasks/red"))
+    assert "on the base too" in page.locator("#decision").inner_text()
+    evidence = page.locator("#evidence").inner_text()
+    assert "uncommitted work" in evidence and "also failed on the base" in evidence
+    page.goto(board.at("/tasks/envio"))
+    assert morning.CAVEAT in page.locator("#evidence").inner_text()
+
+
+def test_an_agents_turns_read_as_a_conversation(board, page):
+    page.goto(board.at("/tasks/fix-total"))
+    page.locator("#trail summary", has_text="Built").click()
+    page.get_by_role("link", name="Read the builder's prompt and conversation").click()
+    asked = next(request for request in board.api.of("builder") if request.task == "fix-total")
+    assert page.locator("#prompt pre").last.text_content().strip() == asked.prompt.strip()
+    written, tested = page.locator(".turn .tool").all()
+    assert "fix-total.txt" in written.inner_text() and "first\nsecond" in written.inner_text()
+    assert "run_tests" in tested.inner_text() and "passed" in tested.locator("pre").last.inner_text()
+    assert page.locator(".turn").last.locator(".written").all_inner_texts() == ["Done."]
+
+
+def test_on_a_phone_the_charts_open_at_today(board, page):
+    page.set_viewport_size(PHONE)
+    page.goto(board.at("/trends"))
+    for mark in ("rect", "circle"):
+        assert 0 < page.locator(f".chart {mark}").bounding_box()["x"] < PHONE["width"]
+
+
+def test_a_second_decision_that_loses_says_so_where_it_was_made(board, page):
+    other = page.context.new_page()
+    for tab, words in ((page, "First words"), (other, "Second words")):
+        tab.route(
+            re.compile("/tasks/"), lambda r: r.abort() if r.request.resource_type == "fetch" else r.fallback()
+        )
+        tab.goto(board.at("/tasks/red"))
+        tab.get_by_label("Guidance").fill(words)
+    press(page, "Send guidance")
+    press(other, "Send guidance")
+    assert "came first" in other.get_by_role("alert").inner_text()
+    assert "Second words" in other.locator(".unsent").inner_text()
+    assert [answer["text"] for answer in scene.posted(board)] == ["First words"]
+    next((board.board / "inbox").glob("*.json")).unlink()
+
+
+def test_rejected_files_are_counted_and_stay_until_mended_or_dismissed(supervised, page):
+    board = supervised
+    page.goto(board.at("/tasks/red"))
+    late = {"command": "answer", "task_id": "red", "seq": 2, "text": "Third words"}
+    board.drop("red.answer-0.json", json.dumps(late))
+    expect(page.locator("#returned")).to_contain_text(re.compile("not applied.*Third words", re.DOTALL))
+    press(page, "Dismiss")
+    assert task_in(page) == "red" and not page.locator(".returned").count()
+
+    page.goto(board.url)
+    for number in range(5):
+        board.submit(
+            f"bad{number}", f"Sort the orders, take {number}", repo="/no/such/folder", files=["*.txt"]
+        )
+    expect(page.locator("#rejections")).to_contain_text("5 rejected files")
+    assert "5 rejected files" in board.cli("status").stdout
+    board.submit("bad0", budget_usd=0.01)
+    (board.board / "rejected/bad1.json").unlink()
+    expect(page.locator("#rejections")).to_contain_text("3 rejected files")
+
+    page.goto(board.at("/tasks/bad2"))
+    page.get_by_role("link", name="Edit and send again").click()
+    assert page.get_by_label("What should change?").input_value() == "Sort the orders, take 2"
+    page.get_by_label("Repository").fill(str(board.repo))
+    page.get_by_label("Budget").fill("0.01")
+    press(page, "Submit task")
+    expect(page.locator("#head")).to_contain_text("Over budget")
+    page.goto(board.at("/rejected"))
+    assert page.locator("h1").inner_text() == "2 rejected files"
+    press(page, "Dismiss all")
+    assert page.locator("h1").inner_text() == "No rejected files"
+    assert (board.board / "rejected/bad3.json").exists()
+
+
+def test_a_test_command_is_corrected_and_a_budget_only_raised(supervised, page):
+    page.goto(supervised.at("/tasks/poor"))
+    page.get_by_label("New budget").fill("0.005")
+    press(page, "Raise the budget")
+    assert "does not raise the budget" in page.get_by_role("alert").inner_text()
+    assert "does not raise" in supervised.cli("answer", "poor", "--budget", "0.01", code=1).stderr
+
+    page.goto(supervised.at("/tasks/typo"))
+    assert page.get_by_label("Test command").input_value() == "pytets -q"
+    page.get_by_label("Test command").fill("true")
+    press(page, "Try again")
+    expect(page.locator("#head .pill.good")).to_have_text("Ready to merge")
+
+
+def test_a_card_that_was_typed_in_goes_when_the_task_moves_on(supervised, page):
+    page.goto(supervised.at("/tasks/stuck"))
+    page.get_by_label("Guidance").fill("Half a thought")
+    supervised.cli("accept", "stuck")
+    expect(page.locator("#decision")).to_contain_text("Delivered on")
+    assert "Half a thought" in page.locator(".unsent").inner_text()
+    assert morning.CRITICAL in page.locator("#decision").inner_text()
+
+
+def test_a_split_shows_its_cost_its_skipped_part_and_what_a_cancel_leaves(supervised, page):
+    board, (first, second) = supervised, supervised.parts
+    page.goto(board.at("/tasks/bundle"))
+    spent = sum(Decimal(str(board.status(task_id)["cost_usd"])) for task_id in ("bundle", first, second))
+    assert spent and f"${spent:.4f} of" in page.locator("#facts").inner_text()
+    assert "prices in USD" in page.locator(".startable").inner_text()
+    page.get_by_role("link", name="Part 2 needs you").click()
+    page.get_by_text("Cancel this part…").click()
+    assert "cancels the whole split" in page.locator("#cancel").inner_text()
+    press(page, "Yes, cancel the whole split")
+    page.locator("#parent").click()
+    expect(page.locator("#decision")).to_contain_text(f"delivered are on pizarra/{first}")
+
+    page.get_by_text("Ask for a follow-up").click()
+    page.get_by_label("What should change?").fill("Refuse an unknown name")
+    press(page, "Start the follow-up")
+    revision = task_in(page)
+    expect(page.locator("#head .pill.good")).to_have_text("Ready to merge")
+    page.goto(board.at(f"/tasks/{first}"))
+    assert page.locator("#head .pill").first.inner_text() == "Superseded"
+    assert page.locator("#revision-1").inner_text() == revision
+
+
+def test_chosen_branches_are_integrated_and_a_follow_up_takes_one_click(supervised, page):
+    page.goto(supervised.url)
+    for task_id in ("fix-total", "envio", "feed"):
+        page.get_by_label(f"Choose {task_id} to").check()
+    supervised.cli("cancel", "poor")
+    expect(page.locator("#section-ended #task-poor")).to_be_visible()
+    press(page, "Integrate")
+    assert "feed is in" in page.get_by_role("alert").inner_text()
+    page.get_by_label("Choose feed to").uncheck()
+    press(page, "Integrate")
+    expect(page.locator("#head .pill.good")).to_have_text("Ready to merge")
+    whole = task_in(page)
+    assert sorted(page.locator(".diff caption").all_inner_texts()) == ["envio.txt", "fix-total.txt"]
+    assert supervised.status("envio")["merge"] == "superseded"
+    supervised.git("merge", "-q", "--squash", f"pizarra/{whole}")
+    supervised.commit({})
+    supervised.commit({"envio.txt": "edited later\n"})
+    expect(page.locator("#head .pill").first).to_have_text("Merged")
+    assert supervised.status("envio")["merge"] == "merged"
+
+    page.goto(supervised.at("/tasks/fix-total"))
+    press(page, "Make it a task")
+    expect(page.locator("#head")).to_contain_text("Fix subtotal()")
+    page.goto(supervised.at("/tasks/fix-total"))
+    assert page.get_by_role("link", name="Started").is_visible()
+
+
+def test_the_form_takes_attachments_and_a_range(supervised, page):
+    page.goto(supervised.at("/new"))
+    page.get_by_label("What should change?").fill(script.REQUEST)
+    attach = page.get_by_label("Attachments").set_input_files
+    attach({"name": "spec.pdf", "mimeType": "application/pdf", "buffer": b"%PDF-1.4"})
+    press(page, "Submit task")
+    assert "attachments: spec.pdf: this is a PDF" in page.get_by_role("alert").inner_text()
+    attach({"name": "añil.log", "mimeType": "text/plain", "buffer": b"KeyError: quantity"})
+    page.get_by_label("Skip the gates").check()
+    press(page, "Submit task")
+    task_id = task_in(page)
+    asked = until(lambda: [request for request in supervised.api.of("planner") if request.task == task_id])
+    assert "KeyError: quantity" in asked[0].prompt
+
+    page.goto(supervised.at("/new"))
+    page.get_by_label("review a range").fill("main...feature")
+    press(page, "Submit task")
+    expect(page.locator("#head .pill.bad")).to_have_text("1 critical finding")
+    assert json.loads((supervised.board / f"outbox/{task_in(page)}.json").read_text())["complete"]
