@@ -72,13 +72,15 @@ class TestRun(Message, frozen=True):
 class Reflected(Tagged, frozen=True, tag="reflected"):
     """Is the request clear? `result` is the whole gate result; `asks` are set if the task must wait.
 
-    `questions` are the same, each as the line that a person reads."""
+    `questions` are the same, each as the line that a person reads. `model_failure` says why the offline
+    result stands, if a model was to decide."""
 
     result: Ref
     action: Action
     category: Category | None
     questions: tuple[str, ...] = ()
     asks: tuple[Question, ...] = ()
+    model_failure: str = ""
 
 
 class Scoped(Tagged, frozen=True, tag="scoped"):

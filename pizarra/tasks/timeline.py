@@ -76,6 +76,8 @@ def _told(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
         case trail.Concluded():
             assurance = assurance_of(task)
             return merge_tone(assurance), ", ".join(assurance.remarks())
+        case outcomes.Reflected() if event.model_failure:
+            return "quiet", f"{event.action}, {event.category}; judged offline: {event.model_failure}"
         case outcomes.Reflected():
             return "quiet", f"{event.action}, {event.category}" if event.category else event.action
         case outcomes.Scoped():
