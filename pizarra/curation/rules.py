@@ -31,7 +31,6 @@ _OFTEN = (
 _LEADS = {
     "goal": ('"Improve" means:', '"Mejorar" significa:'),
     "metric": ("Performance target:", "Objetivo de rendimiento:"),
-    "done": ("Done means:", "Terminado significa:"),
     "start": ("In a broad task, start with:", "En una tarea amplia, empieza por:"),
     "reference": ('"Like before" means:', '"Como antes" significa:'),
     "cases": ("Tests should cover:", "Las pruebas deben cubrir:"),
@@ -119,7 +118,7 @@ def _lead(group: Sequence[Exchange]) -> str:
     """What the answer is an answer to, if the first question was the same each time."""
     questions = [e.questions[0] if e.questions else "" for e in group]
     topics = set.intersection(*(asked_topics([question]) for question in questions))
-    # The gates take "where" and "start" for one topic; only the second has an answer that lasts.
+    # The gates take "part" and "start" for one topic; only the second has an answer that lasts.
     if questions[0] not in (wordings["start"].question("") for wordings in TOPICS.values()):
         topics.discard("start")
     if lead := next((lead for topic, lead in _LEADS.items() if topic in topics), None):

@@ -87,7 +87,7 @@ def test_a_smell_recurs_over_requests_and_its_line_silences_no_question(text):
     assert not list(rules.recurring_smells(once + rounds))
     found = list(rules.recurring_smells([evaluation(text, smell) for smell in SMELLS] * 3))
     assert len(found) == 7 and all(text in proposal.evidence[0] for proposal in found)
-    assert not remembered_topics("\n".join(proposal.new for proposal in found), "")
+    assert not remembered_topics("\n".join(proposal.new for proposal in found))
 
 
 @pytest.mark.parametrize("lang", ["en", "es"])
@@ -106,11 +106,11 @@ def test_an_answer_given_twice_is_worded_so_that_the_gate_stops_asking(lang):
 
 
 @pytest.mark.parametrize("lang", ["en", "es"])
-@pytest.mark.parametrize("topic", ["metric", "done", "start", "reference", "cases", "focus", "look"])
+@pytest.mark.parametrize("topic", ["metric", "start", "reference", "cases", "focus", "look"])
 def test_each_lasting_topic_is_remembered(lang, topic):
     question = TOPICS[lang][topic].question("")
     [proposal] = rules.repeated_answers([answered(task, question, "api.py, 200 ms") for task in "ab"])
-    assert topic in remembered_topics(proposal.new, "")
+    assert topic in remembered_topics(proposal.new)
 
 
 def test_only_a_real_answer_in_two_tasks_counts():
