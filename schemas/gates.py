@@ -40,8 +40,34 @@ class Question(Message, frozen=True):
         return self.text + "".join(f" ({number}) {option}" for number, option in enumerate(self.options, 1))
 
 
+class ProposedQuestion(Message, frozen=True):
+    """A fact that only the requester can supply, as a question."""
+
+    text: str
+    options: tuple[str, ...] | None = None
+
+
+class GateReply(Message, frozen=True):
+    """Five grades, with what to ask if the work must stop, or the parts if it is several things."""
+
+    clarity: Grade
+    context: Grade
+    constraints: Grade
+    verifiability: Grade
+    scope: Grade
+    questions: tuple[ProposedQuestion, ...] | None = None
+    parts: tuple[str, ...] | None = None
+    reformulation: str | None = None
+
+    @property
+    def grades(self) -> Dimensions:
+        return Dimensions(self.clarity, self.context, self.constraints, self.verifiability, self.scope)
+
+
 class GateResult(Message, frozen=True):
-    """The judgement of one request. `score`, `dimensions` and `category` are null when it was skipped."""
+    """The judgement of one request. `score`, `dimensions` and `category` are null when it was skipped.
+
+    `model` is the one that decided. If one was wanted and the rules decided, `model_failure` says why."""
 
     action: Action
     skipped: bool
@@ -55,3 +81,5 @@ class GateResult(Message, frozen=True):
     reformulation: str
     parts: tuple[str, ...]
     confidence: str
+    model: str = ""
+    model_failure: str = ""

@@ -1,4 +1,4 @@
-"""Tells an answer that adds something from one that only hands the question back."""
+"""Tells an answer or an acceptance criterion that adds something from one that does not."""
 
 import re
 
@@ -23,6 +23,22 @@ _SHRUG = phrases(
     (?:sea|veas|quieras), tu (?:decides|sabras|veras|mismo), decide tu, ya sabes
     """
 )
+_OF_ANY_TASK = phrases(
+    r"""
+    tests?, pruebas?, works?, working, funcion[ae]\w*, regres\w+, breaks?, broken, romp\w+, bugs?, lint\w*,
+    ci, code, codigo, users, usuarios, documented, documentad[oa]
+    """
+)
+
+
+def is_specific(criterion: str) -> bool:
+    """False for "it works" and "all the tests pass", which would fit any task."""
+    has = find_evidence(criterion)
+    if has.files + has.names + has.quotes + has.metrics:
+        return True
+    if has.words < 4 or has.hedges + has.tastes or find_smells(criterion, has):
+        return False
+    return not _OF_ANY_TASK.search(plain(criterion)) or has.numbers + has.conditions > 0
 
 
 def added_by(answer: str, request: str) -> str:

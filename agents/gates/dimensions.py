@@ -35,12 +35,6 @@ def grade(doubt: float, has: Evidence, smells: Sequence[Smell]) -> Dimensions:
     return Dimensions(*grades)
 
 
-def combine(offline: Dimensions, opinion: Dimensions) -> Dimensions:
-    """The mean of the two. Halves go to the opinion, which was asked because the offline one was unsure."""
-    pairs = zip(astuple(offline), astuple(opinion), strict=True)
-    return Dimensions(*((ours + theirs + (theirs > ours)) // 2 for ours, theirs in pairs))
-
-
 def _leans(has: Evidence, smells: Sequence[Smell]) -> tuple[float, ...]:
     named = has.files + has.names
     unmeasured = {"vague_improvement", "performance_without_metric", "bug_without_repro"}.intersection(smells)

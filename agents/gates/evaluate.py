@@ -1,4 +1,4 @@
-"""Both gates on one request: pure, offline, and with no state."""
+"""Both gates on one request: pure, and with no state. Given a model's reply, the model leads."""
 
 from collections.abc import Sequence
 from math import log
@@ -6,13 +6,13 @@ from math import log
 from msgspec.structs import replace
 
 from agents.gates import confidence, dimensions, repository
-from agents.gates.answers import added_by, is_real
+from agents.gates.answers import added_by, is_real, is_specific
 from agents.gates.category import categorise, is_pointed
 from agents.gates.continuation import context_bonus, is_continuation
 from agents.gates.evidence import MENTION, READ_CHARS, Evidence, find_evidence
 from agents.gates.language import detect
 from agents.gates.prose import prose
-from agents.gates.questions import ParsedRequest, ask
+from agents.gates.questions import ParsedRequest, ask, new_questions, reformulation
 from agents.gates.ranges import range_parts
 from agents.gates.scope import find_parts
 from agents.gates.smells import find_smells
@@ -20,11 +20,10 @@ from agents.gates.spelling import mended
 from agents.gates.vagueness import vagueness
 from agents.gates.verbs import opens_with_verb
 from schemas.base import Lang
-from schemas.gates import Dimensions, GateResult, Smell
+from schemas.gates import Dimensions, GateReply, GateResult, Smell
 
 # The margin of vagueness above which a request is stopped.
 STOP_MARGIN = -0.05
-CLOSE_CALL = (2.6, 3.3)
 _GOES_ON = -0.15
 _ANSWERED = -0.6
 _AIMLESS = {"vague_improvement", "whole_system", "performance_without_metric", "magic_words"}
@@ -37,63 +36,66 @@ def evaluate(
     prev_assistant: str | None = None,
     *,
     files: Sequence[str] = (),
+    criteria: Sequence[str] = (),
     answers: Sequence[str] = (),
     asked: Sequence[str] = (),
     memory: str = "",
-    opinion: Dimensions | None = None,
+    reply: GateReply | None = None,
     may_split: bool = True,
 ) -> GateResult:
     """`answers` are scored with the request, `asked` and `memory` rule out questions, `files` are choices."""
     added = [added_by(answer, text) for answer in answers]
     # Only the beginning of a text is read, and a long request must not push its answers out of it.
     whole = "\n".join([text[: READ_CHARS // 2] if added else text, *added]).strip()
-    language = detect(text if len(text.split(maxsplit=2)) > 2 else whole)
+    language = detect(text if len(text.split(maxsplit=2)) > 2 else "\n".join([whole, *criteria]))
     lang: Lang = "es" if language == "es" else "en"
     ranged = range_parts(prose(text), prev_assistant) if may_split else ()
-    if not answers and not ranged and is_continuation(text):
+    if not answers and not criteria and not ranged and is_continuation(text):
         return replace(_BLANK, skipped=True, lang=lang, confidence=confidence.CONTINUATION[lang])
     whole = mended(whole)
     has = find_evidence(whole)
     category = categorise(whole, has)
-    if language == "other":
+    if language == "other" and not reply:
         unjudged = replace(_BLANK, action="note", lang="other", confidence=confidence.UNJUDGED)
         return replace(unjudged, score=dimensions.score(_NEUTRAL), dimensions=_NEUTRAL, category=category)
 
     smells = find_smells(whole, has)
-    bonus = context_bonus(text, prev_assistant)
     doubt = _doubt(whole, has, smells, prev_assistant)
-    if not smells and is_pointed(whole, category, has):
+    if (not smells and is_pointed(whole, category, has)) or any(is_real(answer, text) for answer in added):
         doubt = min(doubt, _ANSWERED)
-    if any(is_real(answer, text) for answer in added):
-        doubt = min(doubt, _ANSWERED)
-    grades = dimensions.grade(doubt, has, smells)
-    if opinion:
-        grades = dimensions.combine(grades, opinion)
-    result = replace(_BLANK, lang=lang, context_bonus=bonus, category=category, smells=smells)
+    elif any(map(is_specific, criteria)):
+        # Criteria can give the planner enough to go on, but they do not make the request itself clear.
+        doubt = min(doubt, _GOES_ON)
+    grades = reply.grades if reply else dimensions.grade(doubt, has, smells)
+    bonus = context_bonus(text, prev_assistant)
+    result = replace(_BLANK, lang=language, context_bonus=bonus, category=category, smells=smells)
 
-    parts = find_parts(text, prev_assistant) if may_split else ()
+    parts = find_parts(text, prev_assistant, reply.parts if reply else None) if may_split else ()
     # The sentences of a vague message are not tasks, however many there are.
-    if parts and (ranged or doubt <= 0 or (len(parts) > 2 and all(map(opens_with_verb, parts)))):
+    is_vague = dimensions.score(grades) < dimensions.NOTE and not (ranged or (reply and reply.parts))
+    if parts and (not is_vague or (len(parts) > 2 and all(map(opens_with_verb, parts)))):
         result = _scored(result, replace(grades, scope=min(grades.scope, 1 if len(parts) > 2 else 2)))
         note = confidence.split_note(lang, len(parts))
         return replace(result, action="split", category="mixed", parts=parts, confidence=note)
 
     result = _scored(result, grades)
+    questions = new_questions(reply, asked) if reply else ()
     if result.action in ("clarify", "reformulate"):
-        questions, template = ask(ParsedRequest(text, lang, category, smells, has), files, asked, memory)
-        # With nothing new to ask, stopping would only be nagging.
-        grades = grades if questions else dimensions.grade(_GOES_ON, has, smells)
-        result = replace(_scored(result, grades), questions=questions, reformulation=template)
+        if reply and reply.questions:
+            template = reformulation(text, reply, questions)
+        else:
+            questions, template = ask(ParsedRequest(text, lang, category, smells, has), files, asked, memory)
+        if questions:
+            result = replace(result, questions=questions, reformulation=template)
+        else:
+            # With nothing new to ask, stopping would only be nagging.
+            grades = dimensions.grade(_GOES_ON, has, smells)
+            result = _scored(result, grades)
     missing = repository.missing_file(text, files)
     note = confidence.note(lang, grades, smells, result.action == "pass", missing[0] if missing else "")
-    return replace(result, confidence=note)
-
-
-def is_close_call(result: GateResult) -> bool:
-    """Whether a second opinion could fairly change the decision to stop or to go on."""
-    if result.score is None or result.action == "split" or result.lang == "other":
-        return False
-    return CLOSE_CALL[0] <= result.score <= CLOSE_CALL[1]
+    # What the model would have asked about a request that goes on is for the planner to settle.
+    doubts = [] if result.questions else [question.text for question in questions]
+    return replace(result, confidence=" ".join([note, *doubts]))
 
 
 def _doubt(text: str, has: Evidence, smells: tuple[Smell, ...], prev_assistant: str | None) -> float:

@@ -11,11 +11,14 @@ from agents.gates.settled import asked_topics, remembered_topics
 from agents.gates.subject import find_subject
 from agents.gates.topics import TOPICS
 from schemas.base import Lang
-from schemas.gates import Category, Question, Smell
+from schemas.gates import Category, GateReply, Question, Smell
 
 _LISTS = read_lists("questions")
 MAX_QUESTIONS = 3
+_MAX_OPTIONS = 6
 _QUOTED_CHARS = 600
+_QUESTION_CHARS = 400
+_BARE_WORDS = 6
 
 _BY_SMELL: dict[Smell, tuple[str, ...]] = {
     "implicit_context": ("reference",),
@@ -57,6 +60,29 @@ class ParsedRequest(NamedTuple):
     evidence: Evidence
 
 
+def new_questions(reply: GateReply, asked: Sequence[str]) -> tuple[Question, ...]:
+    """The model's questions, as many as may be asked, without blanks and repeats."""
+    seen = {"", *map(plain, asked)}
+    questions = []
+    for proposed in reply.questions or ():
+        text = _one_line(proposed.text)
+        if plain(text) not in seen:
+            seen.add(plain(text))
+            options = tuple(filter(None, map(_one_line, proposed.options or ())))
+            questions.append(Question(text, options[:_MAX_OPTIONS]))
+    return tuple(questions[:MAX_QUESTIONS])
+
+
+def reformulation(text: str, reply: GateReply, questions: Sequence[Question]) -> str:
+    """The model's own, or else the request with a blank for each question."""
+    blanks = [f"[{question.text}]" for question in questions]
+    return (reply.reformulation or "").strip() or "\n".join([_quoted(text), *blanks])
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())[:_QUESTION_CHARS]
+
+
 def ask(
     request: ParsedRequest, files: Sequence[str], asked: Sequence[str], memory: str
 ) -> tuple[tuple[Question, ...], str]:
@@ -69,10 +95,12 @@ def ask(
         main.insert(0, "missing_file")
         quotes["missing_file"] = missing[0]
         subject = "" if subject in missing[0] else subject
-    settled = asked_topics(asked) | remembered_topics(memory, subject)
+    elif not subject and not quotes and request.evidence.words <= _BARE_WORDS and "start" not in main:
+        main.append("part")
+    settled = asked_topics(asked) | remembered_topics(memory)
     topics = [topic for topic in dict.fromkeys(main) if topic not in settled][:MAX_QUESTIONS]
-    # A third question has to earn its place; these only keep a single one company.
-    topics += [topic for topic in ("done", "example") if topic not in settled][: len(topics) < 2]
+    if not topics and asked and "example" not in settled:
+        topics = ["example"]
 
     wordings = TOPICS[request.lang]
     questions = []
@@ -80,8 +108,8 @@ def ask(
         options = wordings[topic].options
         if topic == "missing_file" and missing:
             options = missing[1]
-        elif topic in ("where", "start") and files:
-            options = repository.places(subject or own, files)
+        elif topic in ("part", "start") and files:
+            options = repository.main_parts(files)
         words = quotes.get(topic, "" if topic in ("reference", "criterion") else subject)
         questions.append(Question(wordings[topic].question(words), options))
     blanks = [wordings[topic].blank for topic in topics]
@@ -89,7 +117,6 @@ def ask(
 
 
 def _main_topics(request: ParsedRequest, said: str, gaps: Mapping[str, str]) -> list[str]:
-    has = request.evidence
     topics = [topic for smell, asks in _BY_SMELL.items() if smell in request.smells for topic in asks]
     if request.category == "bug":
         topics += _BY_CATEGORY["bug"]
@@ -101,9 +128,6 @@ def _main_topics(request: ParsedRequest, said: str, gaps: Mapping[str, str]) -> 
         topics = [topic for topic in topics if topic != "goal"]
     if _LOOK.search(said):
         topics = ["look" if topic in ("goal", "change") else topic for topic in topics]
-    located = has.files + has.names + has.pasted
-    if not located and not {"start", "reference", "behaviour"}.intersection(topics):
-        topics.append("where")
     return topics
 
 

@@ -17,6 +17,8 @@ _LISTS = read_lists("scope")
 # Splitting at all takes a wider margin than adding one more part.
 SPLIT_MARGIN = 0.3
 PART_MARGIN = -0.2
+# What it takes, on top of that, to split what a model has read as one thing.
+_OVERRULING = 0.6
 # Past these sizes it is a specification or a report, whose many sentences are about one thing.
 MAX_CHARS = 4000
 MAX_CLAUSES = 60
@@ -25,15 +27,23 @@ _REPORT = phrases(_LISTS["report"])
 _TITLED = re.compile(r"[^\n]*[^\s.:!?][ \t]*\n[^\n]")
 
 
-def find_parts(text: str, prev_assistant: str | None = None) -> tuple[str, ...]:
-    """Empty when the request is one thing. The previous turn gives words to a range such as "do 1 to 5"."""
+def find_parts(
+    text: str, prev_assistant: str | None = None, named: Sequence[str] | None = None
+) -> tuple[str, ...]:
+    """Empty when the request is one thing. `named` are the parts that a model saw, if it was asked."""
     own = prose(text)
     if parts := range_parts(own, prev_assistant):
+        return parts
+    parts = tuple(dict.fromkeys(filter(None, map(str.strip, named or ()))))
+    if 1 < len(parts) <= MAX_PARTS:
         return parts
     clauses = find_clauses(own, meant) if len(own) <= MAX_CHARS else []
     if not 1 < len(clauses) <= MAX_CLAUSES or _REPORT.search(plain(own)):
         return ()
-    cuts = _cuts(clauses, SPLIT_MARGIN + _caution(own, clauses, bool(prev_assistant)))
+    cuts = _cuts(
+        clauses,
+        SPLIT_MARGIN + _OVERRULING * (named is not None) + _caution(own, clauses, bool(prev_assistant)),
+    )
     parts = word_parts(text, own, clauses, cuts) if cuts else ()
     return parts if 1 < len(parts) <= MAX_PARTS else ()
 

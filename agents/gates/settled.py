@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from agents.gates.evidence import find_evidence
-from agents.gates.prose import phrases, plain, words
+from agents.gates.prose import phrases, plain
 
 if TYPE_CHECKING:
     from agents.gates.topics import Wording
@@ -14,9 +14,6 @@ _ASKS = {
     "steps": phrases("steps, reproduce, pasos, reproduc\\w+"),
     "expected": phrases("expect\\w*, esper(?:as|abas|ado)"),
     "metric": phrases("how fast, what number, latency, metric, que cifra, latencia, metrica"),
-    "where": phrases(
-        "which (?:file|module|screen|page), (?:que|cual) (?:archivo|fichero|modulo|pantalla|pagina)"
-    ),
 }
 # How a line of memory would word the answer.
 _ANSWERS = {
@@ -27,9 +24,6 @@ _ANSWERS = {
         "(?:improv|clean|optimi|refactor|mejor|limpi)\\w* .*(?:means?|significa|quiere decir|es|is)"
     ),
     "look": phrases("style guide, design system, guia de estilo, sistema de diseno"),
-    "done": phrases(
-        "done (?:means|when), definition of done, (?:terminado|listo|hecho) (?:significa|cuando|es)"
-    ),
     "cases": phrases("tests? .*cover\\w*, (?:tests?|pruebas) .*cubr\\w+"),
     "focus": phrases("reviews? .*(?:focus|look for), revis\\w+ .*(?:fijate|busca|centra\\w*)"),
     "start": phrases("start with, empieza por, empezar por"),
@@ -52,7 +46,7 @@ def asked_topics(asked: Sequence[str]) -> set[str]:
             if _is_worded(question, wording)
         }
         settled |= ours or {topic for topic, cue in _ASKS.items() if cue.search(question)}
-    return settled | ({"where", "start"} if settled & {"where", "start", "missing_file"} else set())
+    return settled | ({"part", "start"} if settled & {"part", "start", "missing_file"} else set())
 
 
 def _is_worded(question: str, wording: "Wording") -> bool:
@@ -60,15 +54,12 @@ def _is_worded(question: str, wording: "Wording") -> bool:
     return any(all(plain(piece) in question for piece in form.split("{}")) for form in forms)
 
 
-def remembered_topics(memory: str, subject: str) -> set[str]:
-    nouns = {word for word in words(subject) if len(word) > 3}
+def remembered_topics(memory: str) -> set[str]:
     settled = set()
     for line in (line[:400] for line in memory.splitlines()):
         said = plain(line)
         topics = {topic for topic, cue in _ANSWERS.items() if cue.search(said)}
         if "metric" in topics and not find_evidence(line).metrics:
             topics.remove("metric")
-        if nouns and nouns <= set(said.split()) and (find_evidence(line).files or "/" in line):
-            topics.add("where")
         settled |= topics
     return settled

@@ -3,12 +3,17 @@
 from pathlib import Path
 
 from agents.gates.scope import find_parts
-from agents.runtime.step import Step
+from agents.runtime.step import Step, present
 from blackboard.memory import keeps_together, read_memory
+from schemas.gates import GateResult
 from schemas.outcomes import Scoped
 
 
 def scope(step: Step) -> Scoped:
     if keeps_together(read_memory(step.board, Path(step.item.repo))):
         return Scoped()
+    reflected = step.load(present(step.item.reflected).result, GateResult)
+    if reflected.model:
+        # `find_parts` has already weighed the parts that the model named against its own signals.
+        return Scoped(reflected.parts)
     return Scoped(find_parts(step.task.task, step.task.prev_assistant_preview))

@@ -15,16 +15,21 @@ from schemas.gates import GateResult
 
 
 def judge(board: Board, folder: Path, prompt: str, previous: str | None) -> GateResult:
+    files, memory = surroundings(board, folder)
+    return evaluate(
+        prompt, previous or None, files=files, memory=memory, may_split=not keeps_together(memory)
+    )
+
+
+def surroundings(board: Board, folder: Path) -> tuple[list[str], str]:
+    """The tracked files of the repository around `folder`, and the memory that applies there."""
     repo, files = None, []
     try:
         repo = repository.find_root(folder)
         files = records(git(repo, "ls-files", "-z"))
     except PizarraError:
         pass  # Outside a repository, the questions just have no choices.
-    memory = read_memory(board, repo)
-    return evaluate(
-        prompt, previous or None, files=files, memory=memory, may_split=not keeps_together(memory)
-    )
+    return files, read_memory(board, repo)
 
 
 def record(board: Board, source: str, text: str, result: GateResult) -> None:

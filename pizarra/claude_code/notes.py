@@ -36,7 +36,7 @@ def still_open(smells: "Sequence[Smell]", after_list: bool, memory: str) -> "lis
     if memory and any(SMELLS[smell].topic in _MEMORY_CAN_ANSWER for smell in smells):
         from agents.gates.settled import remembered_topics
 
-        answered |= remembered_topics(memory, "")
+        answered |= remembered_topics(memory)
     return [smell for smell in smells if SMELLS[smell].topic not in answered]
 
 

@@ -64,9 +64,19 @@ def in_turn(*replies):
     return reply
 
 
+def grades(grade, **fields):
+    return final(clarity=grade, context=grade, constraints=grade, verifiability=grade, scope=grade, **fields)
+
+
+def reflects(request):
+    """Stops a request of three words or fewer, until something is added to it."""
+    said = request.prompt.partition("# Request\n")[2].replace("```", "")
+    return grades(5 if len(said.split()) > 3 else 2)
+
+
 def happy_roles():
     return {
-        "reflexive": final(clarity=5, context=5, constraints=5, verifiability=5, scope=5),
+        "reflexive": reflects,
         "planner": plan(),
         "tester": writes({"test_sum.py": NEW_TEST}),
         "builder": writes({"calc.py": FIXED}),

@@ -6,6 +6,8 @@ Example: pizarra gate "optimiza toda la app"
 import argparse
 import json
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -16,8 +18,11 @@ from blackboard.board import open_board
 from blackboard.text import typed_text
 from pizarra.claude_code.gate import judge, record
 from pizarra.text.escape import terminal
+from schemas.base import Lang
 from schemas.errors import Invalid, PizarraError
 from schemas.gates import GateResult
+
+Judge = Callable[[str, str | None], GateResult]
 
 _TEMPLATE_FIRST = {"en": "You could put it this way:", "es": "Podrías plantearlo así:"}
 _TEMPLATE = {"en": "Or fill this in:", "es": "O completa esto:"}
@@ -29,25 +34,36 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     source.add_argument(
         "--jsonl",
         action="store_true",
-        help="read a {text, prev_assistant} object a line and print a result a line; nothing is recorded",
+        help="read a {text, prev_assistant} object a line and print a result a line; keeps no history",
     )
     parser.add_argument("--prev", type=Path, metavar="FILE", help="a file with the assistant's previous turn")
+    parser.add_argument(
+        "--model", action="store_true", help="judge as a task is judged: one paid call for each request"
+    )
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
 def run(args: argparse.Namespace) -> int:
     previous = _read(args.prev) if args.prev else None
     if args.jsonl:
-        return _run_lines(previous)
+        return _run_lines(_judge(args) if args.model else evaluate, previous)
     text = typed_text(sys.stdin.buffer.read()) if args.text == "-" else _encodable(args.text)
-    board = open_board(args.board)
-    result = judge(board, Path.cwd(), text, previous)
-    print(_json(result) if args.json else "\n".join(map(terminal, _lines(result))))
-    record(board, "cli", text, result)
+    result = _judge(args)(text, previous)
+    print(_json(result) if args.json else "\n".join(map(terminal, [*_lines(result), *_source(result)])))
+    record(open_board(args.board), "cli", text, result)
     return 0
 
 
-def _run_lines(previous: str | None) -> int:
+def _judge(args: argparse.Namespace) -> Judge:
+    if not args.model:
+        return partial(judge, open_board(args.board), Path.cwd())
+
+    from pizarra.ui.cli.gate_model import judge_as_task  # Late: it loads all that a model call needs.
+
+    return partial(judge_as_task, open_board(args.board), Path.cwd())
+
+
+def _run_lines(judged: Judge, previous: str | None) -> int:
     """A bad line gets an error in its place, so that the output stays in step with the input."""
     failed = False
     for number, line in enumerate(sys.stdin.buffer, start=1):
@@ -55,7 +71,7 @@ def _run_lines(previous: str | None) -> int:
             continue
         try:
             text, turn = _request(line)
-            print(_json(evaluate(text, turn or previous)), flush=True)
+            print(_json(judged(text, turn or previous)), flush=True)
         except Invalid as error:
             failed = True
             print(json.dumps({"error": f"line {number}: {error}"}), flush=True)
@@ -77,7 +93,7 @@ def _request(line: bytes) -> tuple[str, str | None]:
 
 def _lines(result: GateResult) -> list[str]:
     if not result.dimensions:
-        return [f"{result.action}  {result.confidence}"]
+        return [f"{result.action}  {result.questions[0] if result.questions else result.confidence}"]
     bonus = f" (with +{result.context_bonus} for the previous turn)" if result.context_bonus else ""
     lines = [
         f"{result.action}  {result.score}/5{bonus}  {result.category}  {' '.join(result.smells)}".rstrip(),
@@ -86,16 +102,25 @@ def _lines(result: GateResult) -> list[str]:
     if not result.questions:
         parts = [f"  {number}. {' '.join(part.split())}" for number, part in enumerate(result.parts, start=1)]
         return [*lines, result.confidence, *parts]
-    asking = [OPENING["es" if result.lang == "es" else "en"]]
+    lang: Lang = "es" if result.lang == "es" else "en"
+    asking = [OPENING[lang]]
     for number, question in enumerate(result.questions, start=1):
         asking.append(f"  {number}. {question.text}")
         asking += [
             f"     {letter}) {option}" for letter, option in zip("abcdef", question.options, strict=False)
         ]
     template = [f"  {line}" for line in result.reformulation.splitlines()]
+    if not template:
+        return [*lines, "", *asking]
     if result.action == "reformulate":
-        return [*lines, "", _TEMPLATE_FIRST[result.lang], *template, "", *asking]
-    return [*lines, "", *asking, "", _TEMPLATE[result.lang], *template]
+        return [*lines, "", _TEMPLATE_FIRST[lang], *template, "", *asking]
+    return [*lines, "", *asking, "", _TEMPLATE[lang], *template]
+
+
+def _source(result: GateResult) -> list[str]:
+    if result.model_failure:
+        return ["", f"Judged offline: {result.model_failure}"]
+    return ["", f"Judged by {result.model}"] if result.model else []
 
 
 def _json(result: GateResult) -> str:

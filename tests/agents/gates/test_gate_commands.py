@@ -29,7 +29,7 @@ def run(board, tmp_path, monkeypatch, capsys):
 def test_gate_prints_every_field_of_the_result_as_json(run):
     result = json.loads(run("gate", "no funciona el login", "--json"))
     fields = """action skipped lang score context_bonus category smells dimensions questions reformulation
-        parts confidence"""
+        parts confidence model model_failure"""
     assert set(result) == set(fields.split())
     assert (result["lang"], result["category"], result["smells"]) == ("es", "bug", ["bug_without_repro"])
 
@@ -58,7 +58,7 @@ def test_gate_names_a_previous_turn_that_cannot_be_read(run):
 def test_gate_offers_the_files_of_the_repository_it_is_run_in(run, tmp_path):
     (tmp_path / "checkout.py").touch()
     subprocess.run("git init -q && git add checkout.py", shell=True, check=True)
-    assert "a) checkout.py" in run("gate", "improve the checkout")
+    assert "a) checkout.py" in run("gate", "improve the whole app")
 
 
 def test_gate_uses_general_memory_but_not_another_repositorys(run, board):

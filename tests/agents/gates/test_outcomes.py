@@ -171,7 +171,7 @@ def test_every_training_bundle_marks_its_parts():
 def test_the_hooks_modules_load_nothing_outside_the_standard_library():
     program = (
         "import agents.gates.smells, agents.gates.continuation, agents.gates.language, blackboard.history;"
-        "import agents.gates.settled; agents.gates.settled.remembered_topics('Fast means 200 ms', '');"
+        "import agents.gates.settled; agents.gates.settled.remembered_topics('Fast means 200 ms');"
         "print(*agents.gates.smells.find_smells('improve it'))"
     )
     # -S hides every installed package.

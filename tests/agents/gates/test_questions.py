@@ -33,12 +33,15 @@ def test_the_first_question_uses_the_requests_own_words(text, words):
     assert words in asked(text)[0]
 
 
-@pytest.mark.parametrize(
-    ("text", "path"),
-    [("improve the checkout", "src/checkout.py"), ("mejora las facturas", "src/invoices.py")],
-)
-def test_choices_come_from_the_repository_in_either_language(text, path):
-    assert evaluate(text, files=FILES).questions[-1].options == (path,)
+@pytest.mark.parametrize("text", ["make it better", "optimiza toda la app"])
+def test_a_request_about_nothing_in_particular_is_offered_the_repositorys_parts(text):
+    assert ("src/", "web/") in [question.options for question in evaluate(text, files=FILES).questions]
+
+
+@pytest.mark.parametrize("text", ["improve the checkout page", "Mejora el buscador"])
+def test_what_the_agents_can_find_out_is_not_asked(text):
+    (question,) = asked(text, files=FILES)
+    assert "bothers" in question or "molesta" in question
 
 
 def test_a_file_that_does_not_exist_is_pointed_out_with_its_likely_match():

@@ -4,11 +4,9 @@ from hypothesis import strategies as st
 from msgspec.structs import astuple
 
 from agents.gates import dimensions
-from agents.gates.evaluate import evaluate, is_close_call
+from agents.gates.evaluate import evaluate
 from agents.gates.evidence import Evidence
 from schemas.gates import Dimensions
-
-grades = st.builds(Dimensions, *[st.integers(1, 5)] * 5)
 
 
 @pytest.mark.parametrize(
@@ -52,15 +50,6 @@ def test_rounding_the_grades_never_changes_the_decision_to_stop(doubt, evidence,
     assert all(1 <= grade <= 5 for grade in astuple(graded))
 
 
-@given(grades, grades)
-def test_a_combined_grade_lies_between_the_two_and_no_further_from_the_opinion(offline, opinion):
-    for ours, theirs, both in zip(
-        *map(astuple, (offline, opinion, dimensions.combine(offline, opinion))), strict=True
-    ):
-        assert min(ours, theirs) <= both <= max(ours, theirs)
-        assert abs(both - theirs) <= abs(both - ours)
-
-
 def test_a_report_scores_higher_for_what_it_shows_and_lower_for_what_it_leaves_undecided():
     told = (
         "The `merge_rows` function in tables.py drops the last row of the second table when both tables have "
@@ -70,33 +59,3 @@ def test_a_report_scores_higher_for_what_it_shows_and_lower_for_what_it_leaves_u
     shown = f"{told} I expected 4 rows instead of 3.\n```\nmerge_rows(a, b)\n```"
     undecided = f"{told} Maybe it is meant to, or perhaps it needs an option."
     assert evaluate(shown).score > evaluate(told).score > evaluate(undecided).score
-
-
-def test_a_favourable_opinion_lets_a_stopped_request_go_on():
-    result = evaluate("Fix the total", opinion=Dimensions(5, 5, 5, 5, 5))
-    assert evaluate("Fix the total").questions
-    assert result.action in ("pass", "note") and not result.questions
-
-
-def test_a_harsh_opinion_stops_a_request_with_questions():
-    result = evaluate("Add a README", opinion=Dimensions(1, 1, 1, 1, 1))
-    assert result.action in ("clarify", "reformulate") and result.questions
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "make it better",
-        "Fix add() in calc.py so that add(2, 3) returns 5",
-        "sí",
-        "Исправь ошибку",
-        "do 1 to 3",
-    ],
-)
-def test_a_plain_case_needs_no_second_opinion(text):
-    assert not is_close_call(evaluate(text))
-
-
-def test_a_score_near_the_line_is_a_close_call():
-    result = evaluate("make it better", opinion=Dimensions(4, 4, 4, 4, 4))
-    assert 2.6 <= result.score <= 3.3 and is_close_call(result)

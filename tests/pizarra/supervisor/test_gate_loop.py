@@ -1,8 +1,8 @@
 import json
 
 from tests.support import script
-from tests.support.api import Refuse, final
-from tests.support.script import fresh_fix, writes
+from tests.support.api import Refuse, Say
+from tests.support.script import fresh_fix, grades, writes
 
 VAGUE = "mejora la app"
 PARTS = (
@@ -23,13 +23,14 @@ def test_a_vague_request_waits_and_the_planner_inherits_the_answer(world):
     task = world.status()
     assert task["waiting_for"] == "clarification" and 1 <= len(task["questions"]) <= 3
     assert "Para ejecutar esto bien" in world.notice()
-    assert {request.role for request in world.api.seen} <= {"reflexive"}
+    assert {request.role for request in world.api.seen} == {"reflexive"}
     assert stats(world)["open_clarifications"]
     answer = "En calc.py, add(2, 3) devuelve -1 y debe devolver 5. No cambies su firma."
     world.cli("answer", "fix", answer)
     world.run()
     assert all(part in world.api.of("planner")[0].prompt for part in (VAGUE, answer, "What the gate found"))
     assert not stats(world)["open_clarifications"]
+    assert all(part in world.api.of("reflexive")[1].prompt for part in (answer, "The user was asked"))
 
 
 def test_nothing_is_asked_twice_and_two_rounds_are_the_most(world):
@@ -41,7 +42,7 @@ def test_nothing_is_asked_twice_and_two_rounds_are_the_most(world):
         world.cli("answer", "fix", "no sé, que quede mejor")
     assert 1 <= world.kinds().count("asked") <= 2
     assert len(asked) == len(set(asked))
-    assert world.status()["state"] == "done"
+    assert world.status()["state"] == "done" and not world.api.of("reflexive")
 
 
 def test_a_continuation_needs_a_previous_turn(world):
@@ -50,6 +51,7 @@ def test_a_continuation_needs_a_previous_turn(world):
     world.run(code=3)
     assert [world.status(name)["state"] for name in ("alone", "reply")] == ["waiting", "done"]
     assert "Plan: corregir add()." in world.api.of("planner")[0].prompt
+    assert not world.api.of("reflexive")
 
 
 def test_a_bundle_becomes_a_chain_of_commits_in_the_users_order(world):
@@ -94,26 +96,47 @@ def test_all_together_keeps_one_task_and_is_recorded(world):
     assert (world.branches(), stats(world)["overrides"]) == (["pizarra/fix"], 1)
 
 
-def test_only_a_close_call_gets_a_second_opinion_and_a_failed_one_changes_nothing(world):
-    from agents.gates.evaluate import evaluate, is_close_call
+ASKS = grades(2, questions=[{"text": "Which rate?", "options": ["10%", "21%"]}], parts=[], reformulation="")
 
-    candidates = [
-        f"{verb} the {noun}{tail}"
-        for verb in ("Fix", "Update", "Improve", "Change", "Clean up")
-        for noun in ("login", "totals", "error messages", "date parsing")
-        for tail in ("", " in calc.py", " on the checkout page")
-    ]
-    close = next(text for text in candidates if is_close_call(evaluate(text, files=list(script.FILES))))
-    grades = final(clarity=1, context=1, constraints=1, verifiability=1, scope=1)
-    world.roles["reflexive"] = lambda request: grades if request.task == "heard" else Refuse(500)
-    for name, text in {"heard": close, "failed": close, "clear": script.REQUEST}.items():
-        world.submit(name, text, skip_gates=None)
+
+def test_the_model_leads_in_one_call_and_the_rules_stand_in_when_it_fails(world):
+    replies = {
+        "stopped": ASKS,
+        "parted": grades(4, questions=None, parts=["Mend add()", "Write a README"], reformulation=None),
+        "refused": Refuse(500),
+        "garbled": Say("Looks fine to me."),
+    }
+    world.roles["reflexive"] = lambda request: replies[request.task]
+    world.submit("stopped", skip_gates=None, prev_assistant_preview="I see.", acceptance=["VAT is added"])
+    world.submit("parted", skip_gates=None)
+    world.submit("refused", VAGUE, skip_gates=None)
+    world.submit("garbled", VAGUE, skip_gates=None)
+    world.submit("poor", VAGUE, skip_gates=None, budget_usd=0.0001)
     world.run(code=3)
+    tasks = {task["id"]: task for task in world.tasks()}
+    assert tasks["stopped"]["questions"] == ["Which rate? (1) 10% (2) 21%"]
+    assert tasks["parted"]["parts"] == ["Mend add()", "Write a README"]
+    for name, cause in {"refused": "500", "garbled": "unusable", "poor": "budget"}.items():
+        assert tasks[name]["waiting_for"] == "clarification"
+        assert cause in world.trail(name)[1]["event"]["model_failure"]
+    assert "judged offline" in world.cli("show", "refused").stdout
+    assert sorted(request.task for request in world.api.seen) == sorted(replies)
+    (seen,) = [request for request in world.api.seen if request.task == "stopped"]
+    assert all(part in seen.prompt for part in ("test_calc.py", "I see.", "VAT is added"))
+    assert "haiku" in seen.body["model"] and not seen.tools
 
-    def score(name):
-        return json.loads((world.board / world.trail(name)[1]["event"]["result"]["path"]).read_text())[
-            "score"
-        ]
 
-    assert sorted(request.task for request in world.api.of("reflexive")) == ["failed", "heard"]
-    assert score("heard") < score("failed") == evaluate(close, files=list(script.FILES)).score
+def test_gate_with_the_model_shows_what_a_task_would_meet_within_the_daily_cap(world):
+    world.roles["reflexive"] = ASKS
+    line = json.dumps({"text": script.REQUEST})
+    assert json.loads(world.cli("gate", "--jsonl", stdin=line).stdout)["action"] == "pass"
+    assert not world.api.seen
+    assert "b) 21%" in world.cli("gate", "--model", script.REQUEST).stdout
+    assert json.loads(world.cli("gate", "--jsonl", "--model", stdin=line).stdout)["action"] == "clarify"
+    assert "reflexive" in world.cli("costs").stdout
+    world.cli("audit")
+    for settings, cause in ({"daily_budget_usd": 0.001}, "daily cap"), ({"second_opinion": False}, "config"):
+        world.configure(**settings)
+        result = json.loads(world.cli("gate", "--model", "--json", script.REQUEST).stdout)
+        assert result["action"] == "pass" and cause in result["model_failure"]
+    assert len(world.api.seen) == 2
