@@ -1,15 +1,15 @@
-"""Times the hook's whole process against a bare `python -c pass`: `python -m benchmarks.hook`.
+"""Compares the hook's processor time with a bare `python -c pass`: `python -m benchmarks.hook`.
 
 Exits 1 if a case other than the opt-in gate takes more than five times as long.
 """
 
 import json
 import os
+import resource
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from pizarra.claude_code.setup import launch
@@ -51,6 +51,12 @@ def cases(folder: Path) -> dict[str, tuple[list[str], bytes]]:
     }
 
 
+def _cpu_seconds() -> float:
+    """Of the ended children. Unlike the clock, it does not count the machine's other work."""
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
 def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -62,9 +68,9 @@ def main() -> int:
         # Interleaved, so that a change in the machine's load falls on every case alike.
         for _ in range(RUNS + 1):
             for case, (command, event) in commands.items():
-                start = time.perf_counter()
+                start = _cpu_seconds()
                 done = subprocess.run(command, input=event, env=env, capture_output=True, check=True)
-                times[case].append(1000 * (time.perf_counter() - start))
+                times[case].append(1000 * (_cpu_seconds() - start))
                 if done.stderr or bool(done.stdout) != case.startswith("vague"):
                     sys.exit(f"{case}: unexpected output: {done.stdout!r} {done.stderr!r}")
     medians = {case: statistics.median(taken[1:]) for case, taken in times.items()}

@@ -9,7 +9,6 @@ import numpy as np
 from agents.gates.clauses import ASIDE, SEQUENCE, WISH, Clause, Joint
 from agents.gates.model import Sample, Vectors
 from agents.gates.prose import phrases, read_lists, word_set
-from agents.gates.relatedness import relatedness
 from agents.gates.smells import BUG
 from agents.gates.verbs import CHANGES, KIND_OF_VERB, KINDS
 
@@ -50,7 +49,7 @@ def describe(clauses: Sequence[Clause], vectors: Vectors) -> list[Sample]:
         own[1:],
         0.6 * own[:-1],
         0.4 * bodies[1:],
-        relatedness(topics, vectors),
+        np.array(list(_overlaps(topics)), np.float32),
         np.array(list(_positions(clauses, said)), np.float32),
         np.tile(np.array(request, np.float32), (len(clauses) - 1, 1)),
     ]
@@ -75,6 +74,20 @@ def _request(clauses: Sequence[Clause], said: str) -> list[float]:
         0.5 * log1p(len({clause.verb for clause in clauses} & set(CHANGES))),
         sum(clause.verb in CHANGES for clause in clauses) / len(clauses),
     ]
+
+
+def _overlaps(topics: Sequence[Sequence[str]]) -> Iterator[list[float]]:
+    """How far each clause, and all from it on, shares its content words with what came before."""
+    stems = [{word[:5].removesuffix("s") for word in topic} for topic in topics]
+    for at in range(1, len(stems)):
+        earlier, rest = set().union(*stems[:at]), set().union(*stems[at:])
+        yield [
+            bool(stems[at] & earlier),
+            2 * len(stems[at] & earlier) / (len(stems[at]) + 1),
+            bool(stems[at] & stems[0]),
+            bool(rest & earlier),
+            3 * len(rest & earlier) / (1 + min(len(rest), len(earlier))),
+        ]
 
 
 def _positions(clauses: Sequence[Clause], said: Sequence[str]) -> Iterator[list[bool]]:

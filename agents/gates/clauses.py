@@ -20,7 +20,7 @@ _CUT = re.compile(
     |(?P<semicolon>;\ +)
     |(?P<colon>:\ +)
     |(?P<and>,?\ (?:and|y|e|&|\+|plus|but\ also|as\ well\ as|as[ií]\ como|adem[aá]s\ de)[ ]
-        |\ (?=(?:then|luego)\ ))
+        |\ (?=(?:then|luego|btw|tmb|tb|oh\ and|ah\ y|also\ (?:add|fix|can|the))\ ))
     |(?P<comma>,\ +))""",
     re.VERBOSE | re.IGNORECASE,
 )

@@ -1,6 +1,7 @@
 """Recognises a turn in a conversation, which leans on the turn before it."""
 
 import re
+from typing import Literal
 
 from agents.gates.prose import read_lists, word_set, words
 
@@ -8,9 +9,12 @@ _LISTS = read_lists("continuation")
 MAX_CONTINUATION_WORDS = 6
 MAX_BONUS_WORDS = 15
 PREVIEW_CHARS = 1024
+_REPORT_WORDS = 25
 
 _CUES = word_set(_LISTS["cues"])
 _GLUE = word_set(_LISTS["glue"])
+_SAYS_NOTHING = _CUES | _GLUE | word_set(_LISTS["status"])
+_REACTIONS = word_set(_LISTS["reactions"])
 _CHOICE = re.compile(r"\d{1,2}[a-h]?|[a-hy]")
 _MARKER = re.compile(r"^[ \t]*(?:[-*] |\d+[.)] |\|.*\|[ \t\r]*$)", re.MULTILINE)
 
@@ -24,6 +28,23 @@ def is_continuation(text: str) -> bool:
     if not own:
         return said in (["all"], ["todo"], ["todas"], ["todos"], ["all", "of", "them"], ["run", "it"])
     return all(word in _CUES or _CHOICE.fullmatch(word) for word in own)
+
+
+def is_reaction(text: str) -> bool:
+    """True for "undo that" or "why?", which make sense after any turn at all."""
+    said = words(text[:200])
+    return len(said) <= MAX_CONTINUATION_WORDS and not _REACTIONS.isdisjoint(said[:2])
+
+
+def lends(prev_assistant: str | None) -> Literal["nothing", "subject", "details"]:
+    """What a reply can take from the turn. "Done, the tests pass." lends nothing."""
+    turn = (prev_assistant or "")[-PREVIEW_CHARS:]
+    said = words(turn)
+    if len(said) > _REPORT_WORDS or len(_MARKER.findall(turn)) >= 2:
+        return "details"
+    if all(len(word) < 4 or word in _SAYS_NOTHING for word in said):
+        return "nothing"
+    return "details" if "?" in turn else "subject"
 
 
 def context_bonus(text: str, prev_assistant: str | None) -> float:

@@ -24,7 +24,7 @@ def action_for(points: float) -> Action:
 
 def grade(doubt: float, has: Evidence, smells: Sequence[Smell]) -> Dimensions:
     """`doubt`, positive when the request should be stopped, sets the level; the evidence sets the shape."""
-    level = max(1.6, 2.8 - 0.5 * doubt) if doubt > 0 else min(4.1, 3.1 - 1.5 * doubt)
+    level = max(1.6, 2.65 - 0.5 * doubt) if doubt > 0 else min(4.1, 3.1 - 1.5 * doubt)
     wanted = [level + lean for lean in _leans(has, smells)]
     grades = [min(5, max(1, round(value))) for value in wanted]
     # Rounding must not carry the score across the line that the estimate was calibrated for.

@@ -1,15 +1,14 @@
 """Both gates on one request: pure, and with no state. Given a model's reply, the model leads."""
 
 from collections.abc import Sequence
-from math import log
 
 from msgspec.structs import replace
 
 from agents.gates import confidence, dimensions, repository
 from agents.gates.answers import added_by, is_real, is_specific
 from agents.gates.category import categorise, is_pointed
-from agents.gates.continuation import context_bonus, is_continuation
-from agents.gates.evidence import MENTION, READ_CHARS, Evidence, find_evidence
+from agents.gates.continuation import context_bonus, is_continuation, is_reaction, lends
+from agents.gates.evidence import READ_CHARS, Evidence, find_evidence
 from agents.gates.language import detect
 from agents.gates.prose import prose
 from agents.gates.questions import ParsedRequest, ask, new_questions, reformulation
@@ -23,7 +22,7 @@ from schemas.base import Lang
 from schemas.gates import Dimensions, GateReply, GateResult, Smell
 
 # The margin of vagueness above which a request is stopped.
-STOP_MARGIN = -0.05
+STOP_MARGIN = 0.3
 _GOES_ON = -0.15
 _ANSWERED = -0.6
 _AIMLESS = {"vague_improvement", "whole_system", "performance_without_metric", "magic_words"}
@@ -60,11 +59,11 @@ def evaluate(
         return replace(unjudged, score=dimensions.score(_NEUTRAL), dimensions=_NEUTRAL, category=category)
 
     smells = find_smells(whole, has)
-    doubt = _doubt(whole, has, smells, prev_assistant)
+    doubt = _doubt(whole, has, smells)
     if (not smells and is_pointed(whole, category, has)) or any(is_real(answer, text) for answer in added):
         doubt = min(doubt, _ANSWERED)
-    elif any(map(is_specific, criteria)):
-        # Criteria can give the planner enough to go on, but they do not make the request itself clear.
+    elif any(map(is_specific, criteria)) or _leans_on(prev_assistant, whole, has, smells):
+        # These can give the planner enough to go on, but they do not make the request itself clear.
         doubt = min(doubt, _GOES_ON)
     grades = reply.grades if reply else dimensions.grade(doubt, has, smells)
     bonus = context_bonus(text, prev_assistant)
@@ -98,22 +97,29 @@ def evaluate(
     return replace(result, confidence=" ".join([note, *doubts]))
 
 
-def _doubt(text: str, has: Evidence, smells: tuple[Smell, ...], prev_assistant: str | None) -> float:
-    """Positive when the request should be stopped."""
+def _doubt(text: str, has: Evidence, smells: tuple[Smell, ...]) -> float:
+    """Positive when the request, read alone, should be stopped."""
     if not has.words and not has.pasted:
         return 3.0
-    doubt = vagueness(text, has, smells) - STOP_MARGIN - 0.5 * bool(MENTION.search(text[:READ_CHARS]))
-    # Left alone, the machine is too hard on terse orders and on questions, and too easy on long messages.
-    doubt += 0.2 * log(min(40, max(4, has.words)) / 10) - 0.4 * ("?" in prose(text[:READ_CHARS]))
+    doubt = vagueness(text, has, smells) - STOP_MARGIN
+    # Left alone, the machine is too hard on questions.
+    doubt -= 0.4 * ("?" in prose(text[:READ_CHARS]))
     if has.pasted + has.files + has.names + has.errors > 1:
         # A long text that shows code or names things is a report, however unsure its author sounds.
         doubt -= min(1.5, max(0, has.words - 40) / 50 + 0.8 * (has.pasted > 1))
     # The machine reads only the prose, and "f(x) is wrong" above its code leaves little to ask.
-    doubt -= 0.5 * bool(has.pasted and has.names)
-    # A reply takes its "it" and its "where" from the turn before, but not a goal that nobody has stated.
-    if prev_assistant and prev_assistant.strip() and not (has.words <= 15 and _AIMLESS.intersection(smells)):
-        return min(doubt, _GOES_ON)
-    return doubt
+    return doubt - 0.5 * bool(has.pasted and has.names)
+
+
+def _leans_on(turn: str | None, text: str, has: Evidence, smells: tuple[Smell, ...]) -> bool:
+    """Whether the previous turn may hold what the request leaves out."""
+    if not turn or (has.words <= 15 and _AIMLESS.intersection(smells)):
+        return False
+    lent = lends(turn)
+    if lent == "details" or is_reaction(text):
+        return True
+    # A short report gives a short reply its "it" and its "where", but no goal, symptom or value.
+    return lent == "subject" and has.words <= 12 and not smells
 
 
 def _scored(result: GateResult, grades: Dimensions) -> GateResult:

@@ -20,8 +20,6 @@ NAME = re.compile(
     r"|\w{1,60}\([^()\n]{0,60}\)"
     r"|[A-Za-z]\w{0,40}[_./][A-Za-z][\w./-]{0,80}|[A-Za-z][a-z]{1,30}[A-Z][a-z]\w*)"
 )
-# "@schema.prisma" hands a coding agent a file, and with it context that the words leave out.
-MENTION = re.compile(r"(?<!\w)@[\w/.]")
 QUOTED = re.compile(r"\"[^\"\n]{1,120}\"|“[^”\n]{1,120}”|«[^»\n]{1,120}»|(?<!\w)'[^'\n]{1,60}'(?!\w)")
 _PLACE = phrases(_LISTS["place"])
 _OUTCOME = phrases(_LISTS["outcome"])

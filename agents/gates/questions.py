@@ -46,8 +46,8 @@ _VALUE = phrases(_LISTS["value"])
 _NEW = phrases(
     r"""
     add(?! up), make an?, build, create, implement, integrate, (?:we|i) (?:need|want), let, support, anade,
-    agrega\w*, crea, monta, arma, construye, algo para, implementa, integra\w*, mete\w*, hazme, haz una?,
-    necesit\w+, quiero, queremos
+    agrega\w*, crea, monta, arma, construye, algo para, implementa, integra\w*, mete\w*, hazme,
+    haz (?:una?|el|la), necesit\w+, quiero, queremos
     """
 )
 

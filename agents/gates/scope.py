@@ -1,11 +1,10 @@
 """The Scope Governor: finds the independent changes that a request asks for."""
 
-import re
 from collections.abc import Sequence
 
 from agents.gates import boundaries
 from agents.gates.clauses import ASIDE, Clause, find_clauses
-from agents.gates.evidence import MENTION
+from agents.gates.continuation import lends
 from agents.gates.model import load
 from agents.gates.parts import word_parts
 from agents.gates.prose import phrases, plain, prose, read_lists
@@ -15,16 +14,15 @@ from agents.gates.verbs import CHANGES
 
 _LISTS = read_lists("scope")
 # Splitting at all takes a wider margin than adding one more part.
-SPLIT_MARGIN = 0.3
+SPLIT_MARGIN = 0.55
 PART_MARGIN = -0.2
 # What it takes, on top of that, to split what a model has read as one thing.
-_OVERRULING = 0.6
+_OVERRULING = 0.5
 # Past these sizes it is a specification or a report, whose many sentences are about one thing.
 MAX_CHARS = 4000
 MAX_CLAUSES = 60
 
 _REPORT = phrases(_LISTS["report"])
-_TITLED = re.compile(r"[^\n]*[^\s.:!?][ \t]*\n[^\n]")
 
 
 def find_parts(
@@ -42,7 +40,7 @@ def find_parts(
         return ()
     cuts = _cuts(
         clauses,
-        SPLIT_MARGIN + _OVERRULING * (named is not None) + _caution(own, clauses, bool(prev_assistant)),
+        SPLIT_MARGIN + _OVERRULING * (named is not None) + _caution(own, clauses, prev_assistant),
     )
     parts = word_parts(text, own, clauses, cuts) if cuts else ()
     return parts if 1 < len(parts) <= MAX_PARTS else ()
@@ -64,25 +62,16 @@ def _cuts(clauses: Sequence[Clause], needed: float) -> list[int]:
     return [at for at, margin in enumerate(margins, start=1) if margin >= enough or asides[at]]
 
 
-def _caution(own: str, clauses: Sequence[Clause], is_reply: bool) -> float:
-    """The extra margin for shapes that are seldom bundles; less than none for one that nearly always is."""
-    words, opening = len(own.split()), " ".join(clauses[0].body)
-    listed = [clause.verb for clause in clauses if clause.joint == "item"]
-    announced = boundaries.SEVERAL.search(opening) or boundaries.POINTS_AHEAD.search(opening)
-    # "Move to pnpm:" above a list names the one task that the items are steps of.
-    headed = clauses[0].verb in CHANGES and clauses[0].joint != "item" and clauses[1].joint == "item"
-    orders = (announced or clauses[0].joint == "item") and len(listed) > 2 and set(listed) <= set(CHANGES)
-    changes = sum(clause.verb in CHANGES for clause in clauses)
-    # "Read this, then explain that" is one errand.
-    errand = changes < 2 and not listed and any(clause.verb in ("step", "explain") for clause in clauses)
-    issue = words > 30 and not listed and (_TITLED.match(own) or (not changes and "\n" in own))
-    # People give one task its background and its details in paragraphs; a bundle is more often a list.
-    paragraphs = not listed and "\n\n" in own[: clauses[-1].start] and not ASIDE.search(plain(own))
+def _caution(own: str, clauses: Sequence[Clause], prev_assistant: str | None) -> float:
+    """The extra margin for shapes that are seldom bundles."""
+    words, changes = len(own.split()), sum(clause.verb in CHANGES for clause in clauses)
+    if any(clause.joint == "item" for clause in clauses):
+        # "Move to pnpm:" above a list names the one task that the items are steps of.
+        is_one = clauses[0].verb in CHANGES and clauses[0].joint != "item" and clauses[1].joint == "item"
+    else:
+        # "Read this, then explain that" is one errand, and a text of several lines is mostly one report.
+        errand = changes < 2 and any(clause.verb in ("step", "explain") for clause in clauses)
+        is_one = errand or (words > 30 and "\n" in own and not ASIDE.search(plain(own)))
+    is_one = is_one and not boundaries.SEVERAL.search(plain(own))
     # Each sentence of a long text is one more chance of a false alarm; a reply often covers several points.
-    length = min(1.0, max(0, words - 70) / 100)
-    return (
-        length
-        + 0.8 * is_reply
-        + 0.6 * bool((headed or issue or errand or paragraphs or MENTION.search(own)) and not announced)
-        - 1.0 * bool(orders)
-    )
+    return min(1.0, max(0, words - 70) / 100) + 0.8 * (lends(prev_assistant) == "details") + 0.6 * is_one

@@ -11,6 +11,7 @@ DATA = Path(__file__).with_name("data")
 HELD_OUT = DATA / "held_out"
 HARD = HELD_OUT / "hard"
 PART = "¦"
+STOPS = ("clarify", "reformulate", "split")
 _EXPECTED = {"vague": "ask", "good": "pass", "bundles": "split", "turns": "pass"}
 
 
@@ -28,7 +29,7 @@ class Example(NamedTuple):
 def read(folder: Path) -> list[Example]:
     examples = []
     for path in sorted(folder.glob("*.txt")):
-        kind, lang = path.stem.split(".")
+        kind, lang, *_ = path.stem.split(".")
         for line in path.read_text(encoding="utf-8").splitlines():
             previous, _, text = line.replace("\\n", "\n").rpartition(" ⇒ ")
             examples.append(Example(text, _EXPECTED[kind], lang, previous or None))

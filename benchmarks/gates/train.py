@@ -18,7 +18,7 @@ from agents.gates.smells import find_smells
 from benchmarks.gates import examples
 from benchmarks.gates.examples import PART, Example
 from benchmarks.gates.fitting import Row, fit
-from benchmarks.gates.variations import padded, recombined_bundles
+from benchmarks.gates.variations import dictated, padded, recombined_bundles
 from benchmarks.gates.vocabulary import word_vectors
 
 
@@ -53,7 +53,7 @@ def vocabulary(data: Sequence[Example], cache: Path | None) -> dict[str, NDArray
 
 def train(data: Sequence[Example], vectors: Vectors) -> Iterator[tuple[str, NDArray[np.generic]]]:
     chance = Random(0)
-    written = [*data, *padded(data, chance)]
+    written = [*data, *padded(data, chance), *dictated(data, chance)]
     for_scope = [*written, *recombined_bundles(data, chance)]
     cut = [rows for example in for_scope if (rows := boundary_rows(example, vectors))]
     yield from fit("vagueness", [vagueness_row(example, vectors) for example in written], wording=1.3)

@@ -17,8 +17,7 @@ from numpy.typing import NDArray
 from agents.gates import evaluate, model, scope
 from agents.gates.prose import words
 from benchmarks.gates import examples
-from benchmarks.gates.accuracy import STOPS
-from benchmarks.gates.examples import Example
+from benchmarks.gates.examples import STOPS, Example
 from benchmarks.gates.train import train, vocabulary
 
 FOLDS = 4

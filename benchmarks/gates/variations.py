@@ -12,11 +12,13 @@ _BEFORE = {
         |This came up in a meeting today and people have been asking for a while.|Not urgent.|For Monday:
         |I know there are a lot of other things going on, but this one keeps bugging me.|If you can,
         |A customer wrote in about this and I said we'd take a look.|Thanks for yesterday.
+        |Good morning, I hope all is well. When you have a moment:|Great, that works.|nice, now|ok next thing,
         |Some background: we're a small team and nobody has touched this part in ages.""",
     "es": """Hola, espero que vaya bien la semana.|Perdona, otra más de mi parte.|Una rápida:|Cuando puedas,
         |Esto salió hoy en una reunión y lo llevan pidiendo un tiempo.|No corre prisa.|Para el lunes:
         |Ya sé que hay muchas otras cosas en marcha, pero esto me tiene frito.|Si tienes un rato,
         |Nos escribió un cliente por esto y le dije que lo veríamos.|Gracias por lo de ayer.
+        |Buenas tardes, espero que todo bien. Cuando tengas un momento:|Genial, ya anda.|bien, ahora|oye,
         |Para que te sitúes: somos pocos y hace siglos que nadie toca esa parte.""",
 }
 _AFTER = {
@@ -44,8 +46,14 @@ _JOINTS = {
     "en": " ¦and | ¦and |, ¦and |. ¦|; ¦|, ¦then |. ¦Also, | ¦and also |, ¦|\n¦|. ¦Then |. ¦Separately, ",
     "es": " ¦y | ¦y |, ¦y |. ¦|; ¦| ¦y luego |. ¦Además, | ¦y también |, ¦|\n¦|. ¦Después |. ¦Aparte, ",
 }
-_BUNDLES_PER_LANGUAGE = 450
+# How speech comes out of dictation, whatever is being asked for.
+_SPOKEN = {
+    "en": ("um so|okay so basically|hey so yeah|right so the thing is|uh", "like|um|you know|uh|I mean"),
+    "es": ("eh bueno|a ver mira|oye pues|bueno lo que pasa es que|este", "o sea|pues|eh|este|viste"),
+}
+_BUNDLES_PER_LANGUAGE = 600
 _PADDED_SHARE = 0.35
+_DICTATED_SHARE = 0.1
 
 
 def with_typo(text: str, chance: Random) -> str:
@@ -57,6 +65,15 @@ def with_typo(text: str, chance: Random) -> str:
     at = chance.randrange(word.start() + 1, word.end() - 1)
     here, following = text[at], text[at + 1]
     return text[:at] + chance.choice([following, here * 2 + following, following + here]) + text[at + 2 :]
+
+
+def dictated(data: Sequence[Example], chance: Random) -> Iterator[Example]:
+    single = [example for example in data if example.expect != "split" and "\n" not in example.text]
+    for example in chance.sample(single, int(_DICTATED_SHARE * len(single))):
+        openings, fillers = _SPOKEN[example.lang]
+        said = re.sub(r"[,.;:?!¿¡](?= |$)", "", example.text.lower()).split()
+        said.insert(chance.randrange(len(said) + 1), _pick(fillers, chance))
+        yield example._replace(marked=" ".join([_pick(openings, chance), *said]))
 
 
 def padded(data: Sequence[Example], chance: Random) -> Iterator[Example]:
@@ -77,8 +94,10 @@ def recombined_bundles(data: Sequence[Example], chance: Random) -> Iterator[Exam
     for lang, joints in _JOINTS.items():
         good = [e.text.rstrip(".") for e in data if (e.expect, e.lang) == ("pass", lang)]
         sentences = [text for text in good if len(text) < 100 and not re.search(r"[\n?]|[.:;] ", text)]
+        terse = [text for text in sentences if len(text) < 45]
         for _ in range(_BUNDLES_PER_LANGUAGE):
-            first, *rest = chance.sample(sentences, chance.choice((2, 2, 3)))
+            pool = chance.choice((sentences, sentences, terse))
+            first, *rest = chance.sample(pool, chance.choice((2, 2, 3)))
             if chance.random() < 0.12:
                 marked = "\n".join(f"{PART}- {text}" for text in (first, *rest))
             else:

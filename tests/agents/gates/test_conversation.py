@@ -60,3 +60,15 @@ def test_a_reply_takes_its_subject_from_the_previous_turn():
 
 def test_a_previous_turn_does_not_supply_a_goal_that_nobody_stated():
     assert evaluate("optimiza toda la app", "He terminado el cambio.").questions
+
+
+@pytest.mark.parametrize("turn", ["Done, the tests pass.", "Listo, ya pasan las pruebas. ¿Algo más?"])
+def test_a_turn_that_only_says_the_work_is_done_excuses_nothing_but_a_reaction(turn):
+    assert evaluate("remove the old ones", turn).questions
+    assert evaluate("Add dark mode, fix the CSV export and upgrade Django", turn).parts
+    assert not evaluate("undo that", turn).questions
+
+
+def test_a_short_report_does_not_supply_a_symptom_but_a_question_may_be_answered_loosely():
+    assert evaluate("something is broken", "I renamed the export button.").questions
+    assert not evaluate("the usual ones", "Which browsers should I support?").questions
