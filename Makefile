@@ -37,6 +37,11 @@ $(BIN)/pip:
 	npm install --silent --no-package-lock --no-fund --no-audit --prefix .venv/runners jest@30.5.2 vitest@3.2.7 vite@7.3.8
 	@touch $@
 
+# A real forge for the tests. Without it, those that need one are skipped.
+.venv/installed-gitea: | $(BIN)/pip
+	micromamba create --yes --quiet --prefix $(CURDIR)/.venv/gitea --channel conda-forge gitea=1.25.5
+	@touch $@
+
 .venv/installed-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(PIP) --editable '.[$*]'
 	@touch $@

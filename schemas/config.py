@@ -12,7 +12,13 @@ Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 SandboxMode = Literal["auto", "required", "off"]
 Limit = Annotated[float, Meta(ge=0, le=1_000_000)]
 Seconds = Annotated[float, Meta(gt=0, le=1_000_000)]
+ForgeKind = Literal["github", "gitea"]
 ProfileName = Literal["full", "whole_files", "embedded"]
+
+TOKEN_NAMES: dict[ForgeKind, tuple[str, ...]] = {
+    "github": ("GITHUB_TOKEN", "GH_TOKEN"),
+    "gitea": ("GITEA_TOKEN",),
+}
 
 
 class Price(Message, frozen=True):
@@ -45,6 +51,16 @@ class RepoConfig(Message, frozen=True):
     lend: tuple[str, ...] = ()
     sign: bool = False
     allow: tuple[str, ...] = ()
+    forge: ForgeKind | None = None
+    forge_url: str | None = None
+    pull_request: bool = False
+    watch_label: str | None = None
+
+    def __post_init__(self) -> None:
+        if not self.forge and (self.pull_request or self.watch_label or self.forge_url):
+            raise ValueError('pull_request, watch_label and forge_url need forge = "github" or "gitea"')
+        if self.forge and (granted := set(self.env).intersection(TOKEN_NAMES[self.forge])):
+            raise ValueError(f"env: {min(granted)} is the forge's token, and tests may not have it")
 
 
 class Config(Message, frozen=True):
@@ -63,6 +79,7 @@ class Config(Message, frozen=True):
     test_timeout_s: Seconds = 600
     unproven_timeout_s: Limit = 120
     stall_timeout_s: Seconds = 30
+    forge_poll_s: Seconds = 30
     sandbox: SandboxMode = "auto"
     second_opinion: bool = True
     hook_gate: bool = False

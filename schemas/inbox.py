@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from schemas.base import Dollars, Message, Positive, Ref, TaskId
+from schemas.base import Dollars, GitId, Message, Positive, Ref, TaskId
 
 MediaType = Literal["text/plain", "image/png", "image/jpeg", "image/gif", "image/webp"]
 
@@ -26,6 +26,7 @@ class Task(Message, frozen=True, omit_defaults=True):
     attachments: tuple[str, ...] = ()
     after: tuple[str, ...] = ()
     integrate: tuple[str, ...] = ()
+    issue: Positive | str | None = None
 
 
 class Attachment(Message, frozen=True):
@@ -39,7 +40,7 @@ class Attachment(Message, frozen=True):
 class Answer(Message, frozen=True, omit_defaults=True):
     """A person's decision. `seq` is the entry it answers; `id` names the task that `revise` makes.
 
-    `test` replaces the test command of an escalated task."""
+    `test` replaces the test command of an escalated task. `base` is where a revision starts instead."""
 
     command: Literal["answer", "accept", "cancel", "revise", "tell"]
     task_id: TaskId
@@ -49,3 +50,4 @@ class Answer(Message, frozen=True, omit_defaults=True):
     by: str | None = None
     id: TaskId | None = None
     test: str | None = None
+    base: GitId | None = None

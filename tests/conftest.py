@@ -36,7 +36,9 @@ def preloaded():
 @pytest.fixture(autouse=True)
 def no_real_home_or_key(monkeypatch, tmp_path_factory):
     for name in list(os.environ):
-        if name.startswith(("ANTHROPIC_", "OPENAI_", "CLAUDE", "PIZARRA_BOARD", "XDG_")):
+        if name.startswith(
+            ("ANTHROPIC_", "OPENAI_", "CLAUDE", "PIZARRA_BOARD", "XDG_", "GITHUB_", "GH_", "GITEA_")
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
 

@@ -54,6 +54,14 @@ def conclusion(task: TaskRecord, calls: list[Call]) -> str:
     return _about(task, "conclusion.md", calls)
 
 
+def for_forge(task: TaskRecord) -> str:
+    """A finished task's report, without the commands that work only on this machine."""
+    calls, delivered = list(task.listed_calls().values()), task.state.delivered
+    if delivered:
+        return _about(task, "report.md", calls, on_forge=True, commit=delivered.commit)
+    return _about(task, "conclusion.md", calls, on_forge=True)
+
+
 def evidence(task: TaskRecord) -> str:
     """What a report opens with, for the work as it stands."""
     return _about(task, "evidence.md", [])
@@ -95,7 +103,7 @@ def _escalation(task: TaskRecord, step: Escalate, calls: list[Call], commands: b
     return _about(task, "escalation.md", calls, step=step, why=why, commands=commands)
 
 
-def _about(task: TaskRecord, name: str, calls: list[Call], **values: object) -> str:
+def _about(task: TaskRecord, name: str, calls: list[Call], on_forge: bool = False, **values: object) -> str:
     state = task.state
     costs: dict[tuple[str, str], Decimal] = defaultdict(Decimal)
     for call in calls:
@@ -116,7 +124,8 @@ def _about(task: TaskRecord, name: str, calls: list[Call], **values: object) -> 
         max_names=MAX_NAMES,
         costs=costs,
         unconfirmed=sum(call.state == "unconfirmed" for call in calls),
-        on_board="" if default_board else f" --board {shlex.quote(str(task.board.root))}",
+        on_forge=on_forge,
+        on_board="" if default_board or on_forge else f" --board {shlex.quote(str(task.board.root))}",
         **values,
     )
 

@@ -15,6 +15,7 @@ from agents.workspace.git import repository
 from blackboard import inbox, rejected, saving
 from blackboard.tokens import without_tokens
 from blackboard.trail import Trail
+from pizarra.supervisor.forge.service import Forges
 from pizarra.supervisor.intake import answers, companions, ordering, pasted_keys, repeats, revisions
 from pizarra.supervisor.intake.integrations import delivery_of
 from pizarra.supervisor.intake.submission import Arrival, submitted
@@ -42,6 +43,7 @@ class Intake:
         default_repo: Path | None,
         only: frozenset[str] | None,
         renamed: Container[saving.Stamp],
+        forges: Forges,
     ) -> None:
         self.expecting = self.troubled = False
         self._open = open_tasks
@@ -49,6 +51,7 @@ class Intake:
         self._default_repo = default_repo
         self._only = only
         self._renamed = renamed
+        self._forges = forges
         self._backlog: list[Path] = []
         self._seen: dict[Path, tuple[saving.Stamp, float]] = {}
         self._retry_at: float | None = 0.0
@@ -135,7 +138,7 @@ class Intake:
         if isinstance(message, Task) and ordering.is_early(self._board, message, path.name, fresh):
             self.expecting |= fresh
             return False
-        return True
+        return not self._forges.holds_back(message)
 
     def _is_unfinished(self, path: Path) -> bool:
         if saving.is_open_for_writing(path):
@@ -156,7 +159,7 @@ class Intake:
             parsed = read_inbox_file(taken.name, raw)
             beside = companions.left_by(self._board, parsed.message)
             if isinstance(parsed.message, Task):
-                self._submit(parsed.message, arrival)
+                self._submit(self._forges.filled(parsed.message, taken.ticket), arrival)
             else:
                 self._answer(parsed.message, parsed, arrival)
         except Exception as error:

@@ -19,6 +19,7 @@ from pizarra.supervisor import processes
 from pizarra.supervisor.arrivals import Intake
 from pizarra.supervisor.disk import Disk
 from pizarra.supervisor.dispatch import Dispatcher
+from pizarra.supervisor.forge.service import Forges
 from pizarra.supervisor.gate_history import GateLog
 from pizarra.supervisor.notify import Notifier
 from pizarra.supervisor.open_tasks import Listener, OpenTasks
@@ -73,14 +74,17 @@ def supervise(board: Board, settings: Settings, options: Options) -> int:
             children.append(server)
         watch = Watch(board.inbox, queue.results_folder)
         stack.callback(watch.close)
-        open_tasks = OpenTasks(board, settings, [GateLog(board), notifier, *options.listeners])
+        forges = stack.enter_context(
+            Forges(board, settings, options.default_repo, options.only, notifier.fault)
+        )
+        open_tasks = OpenTasks(board, settings, [GateLog(board), notifier, forges, *options.listeners])
         open_tasks.tell_fault = notifier.fault
         dispatcher = Dispatcher(open_tasks, queue, local_url, lambda task: _in_scope(task, options))
         stack.callback(queue.clear)
-        intake = Intake(open_tasks, options.default_repo, options.only, watch.renamed)
+        intake = Intake(open_tasks, options.default_repo, options.only, watch.renamed, forges)
         disk = Disk(board, notifier.fault)
         try:
-            return _loop(open_tasks, dispatcher, intake, disk, watch, children, options)
+            return _loop(open_tasks, dispatcher, intake, forges, disk, watch, children, options)
         except Exception as error:
             notifier.fault(f"The supervisor has stopped: {error}")
             raise
@@ -95,16 +99,19 @@ def _loop(
     open_tasks: OpenTasks,
     dispatcher: Dispatcher,
     intake: Intake,
+    forges: Forges,
     disk: Disk,
     watch: Watch,
     children: list[processes.Child],
     options: Options,
 ) -> int:
     open_tasks.recover()
-    chores_at = 0.0
+    chores_at, more = 0.0, False
     while not options.stopping():
         open_tasks.settings.refresh()
-        more = False
+        forges.follow_config()
+        # Asked before the inbox is read, because a forge's last act may be to put a file there.
+        may_post, more = more or (options.once and forges.are_busy), False
         try:
             more = intake.take_in()
             dispatcher.collect()
@@ -121,12 +128,13 @@ def _loop(
             disk.note_full()
         if options.once and disk.stays_full:
             return 3
-        if options.once and not (more or intake.expecting or dispatcher.attempts):
+        is_expecting = intake.expecting or (options.once and (may_post or forges.are_busy))
+        if options.once and not (more or is_expecting or dispatcher.attempts):
             mine = [task for task in open_tasks.tasks.values() if _in_scope(task, options)]
             if dispatcher.pause.on or not any(isinstance(task.state.next, Run) for task in mine):
                 halted = open_tasks.halted.keys() & options.only if options.only else open_tasks.halted
-                return 3 if mine or halted or intake.troubled else 0
-        watch.wait(0 if more else dispatcher.poll_s if intake.expecting or open_tasks.ready else _CHORES_S)
+                return 3 if mine or halted or intake.troubled or forges.are_behind else 0
+        watch.wait(0 if more else dispatcher.poll_s if is_expecting or open_tasks.ready else _CHORES_S)
     return _INTERRUPTED if options.once else 0
 
 

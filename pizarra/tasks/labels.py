@@ -117,7 +117,7 @@ def note(task: Summary) -> str:
     if task.state == "cancelled" and task.branch:
         return f"{task.branch} has the parts that were delivered"
     if task.state == "done" and task.branch:
-        return ", ".join([task.branch, *remarks(task)])
+        return ", ".join(filter(None, [task.branch, *remarks(task), task.pull_request]))
     if task.part and task.part.state == "waiting":
         return note(task.part)
     if isinstance(task.next, Await):

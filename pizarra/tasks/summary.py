@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 
 from blackboard.board import Board
 from blackboard.calls import task_calls
+from blackboard.forge_files import ForgeFiles
 from blackboard.index import Index
 from blackboard.trail import Trail
 from pizarra.flow.state import (
@@ -68,6 +69,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     review: ReviewStatus = "none"
     unproven: int | None = None
     merge: Merge | None = None
+    pull_request: str | None = None
     title: str = ""
     step: str = ""
     detail: str = ""
@@ -169,6 +171,7 @@ def summarise(task: TaskRecord) -> Summary:
         tests=assurance.tests,
         review=assurance.review,
         unproven=assurance.unproven,
+        pull_request=ForgeFiles(task.board).pull_url(task.id) if step == End("done") else None,
         assurance=assurance,
         title=state.submitted.title,
         step=_step_name(step),

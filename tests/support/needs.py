@@ -2,10 +2,13 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 EVERYTHING = bool(os.environ.get("PIZARRA_TEST_EVERYTHING"))
+# `make .venv/installed-gitea` puts it there.
+GITEA = shutil.which("gitea", path=Path(__file__).parents[2] / ".venv/gitea/bin") or shutil.which("gitea")
 
 
 def needs(program, found=None):

@@ -19,6 +19,7 @@ from tests.support.preloaded import Forked
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = [sys.executable, "-P", "-m", "pizarra"]
 _DROPPED = ("ANTHROPIC_", "OPENAI_", "CLAUDE", "PIZARRA_", "GIT_", "XDG_", "PYTHON", "PYTEST_", "VIRTUAL_ENV")
+_DROPPED += ("GITHUB_", "GH_", "GITEA_")
 
 
 def clean_env(home):

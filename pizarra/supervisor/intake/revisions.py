@@ -59,7 +59,7 @@ def request(parent: TaskRecord, answer: Answer, by: str) -> Task:
     assert tip
     return replace(
         task,
-        base=tip.commit,
+        base=answer.base or tip.commit,
         files=before.files,
         allow=tuple(dict.fromkeys([*before.allow, *map(_glob, _settled_paths(parent))])),
         prev_assistant_preview=f"Delivered: {before.task}",

@@ -55,7 +55,7 @@ def submitted(
     config, after = settings.config, ordering.check(board, task, arrival.name)
     task, tips = integrations.resolved(board, task) if task.integrate else (task, ())
     task = integrations.described(board, task, tips) if tips else task
-    (repo, named), diff = _repository(task.repo, default_repo), _diff_file(task, arrival)
+    (repo, named), diff = find_repository(task.repo, default_repo), _diff_file(task, arrival)
     if task.review and diff is None and repo is None:
         raise Invalid(f"review: there is no repository to find {task.review[:200]} in; give `repo`")
     profile = PROFILES[profile_name(settings.models)]
@@ -121,7 +121,7 @@ def _to_review(task: Task, repo: Path, start: str | None, diff: bytes | None) ->
     return review_subject.from_range(repo, revisions, start) if revisions else None
 
 
-def _repository(given: str | None, default: Path | None) -> tuple[Path | None, str]:
+def find_repository(given: str | None, default: Path | None) -> tuple[Path | None, str]:
     """The repository's root, and the folder in it that was named."""
     if given is None and default is None:
         return None, ""

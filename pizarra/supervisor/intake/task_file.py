@@ -47,7 +47,9 @@ def read_inbox_file(name: str, raw: bytes) -> InboxFile:
     if body and isinstance(fields.get("task", ""), str):
         fields["task"] = f"{fields.get('task', '')}\n\n{body}".strip()
     task = codec.parse(Task, fields)
-    if not (task.task or task.review or task.integrate):
+    if task.issue is not None and (task.review or task.integrate):
+        raise Invalid("issue: a review or an integration takes none")
+    if not (task.task or task.review or task.integrate or task.issue):
         raise Invalid('the file has no request: write one as its text, or in the field "task"')
     if task.review and task.attachments:
         raise Invalid(NO_ATTACHMENTS_IN_REVIEWS)
@@ -117,7 +119,7 @@ def _value(key: str, value: Any) -> Any:
             return text.lower()
         case "acceptance" | "attachments":
             return [text] if text else []
-        case "id" | "repo" | "base" | "review" | "by":
+        case "id" | "repo" | "base" | "review" | "by" | "issue":
             return text or None
     return text
 

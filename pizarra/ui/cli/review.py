@@ -15,10 +15,11 @@ from agents.gates.language import detect
 from agents.review.diff import read_diff
 from agents.workspace.git import repository
 from blackboard.board import Board, open_board
-from blackboard.config import repo_config
+from blackboard.config import load_config, repo_config
 from blackboard.home import expanded
 from blackboard.inbox import DIFF_SUFFIXES
 from blackboard.lock import is_supervised
+from pizarra.forge.pull_review import PullReview
 from pizarra.reports.review import formats, report
 from pizarra.supervisor.follower import Follower
 from pizarra.supervisor.intake import review_subject
@@ -48,6 +49,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
         help="BASE...HEAD, a branch, a commit, a diff file, or - for a pipe",
     )
     add("--working", action="store_true", help="review what is staged, unstaged or untracked instead")
+    add("--pr", type=int, metavar="N", help="review this pull request of the repository's forge instead")
+    add("--post", action="store_true", help="with --pr: put the new findings on its lines")
     add("--about", default="", metavar="TEXT", help="what the change is for, or what to look at")
     add("--repo", metavar="DIR", help="default: this repository")
     add("--format", choices=("md", "json", "sarif"), default="md", help="default: md")
@@ -55,16 +58,24 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.working == (args.what is not None):
-        args.usage_error("give either RANGE_OR_FILE or --working")
-    if not args.working and not args.what.strip():
+    if sum((args.what is not None, args.working, args.pr is not None)) != 1:
+        args.usage_error("give either RANGE_OR_FILE, --working or --pr")
+    if args.post and args.pr is None:
+        args.usage_error("--post needs --pr")
+    if args.what is not None and not args.what.strip():
         args.usage_error("RANGE_OR_FILE is empty")
     board = open_board(args.board)
+    pull = None
+    if args.pr is not None:
+        pull = PullReview(load_config(board), _repository(args.repo), expanded(args.repo or "."), args.pr)
+        args.what = pull.revisions
     task_id = _post(board, args)
     lang: Lang = "es" if detect(args.about) == "es" else "en"
     written = _follow(board, task_id) if task_id else formats.written(report.empty(lang), lang)
     sys.stdout.buffer.write(written[args.format])
     review = codec.loads(Review, written["json"])
+    if pull and args.post and task_id:
+        pull.post(TaskRecord.load(board, task_id), review)
     return 3 if any(issue.severity == "critical" for issue in review.issues) else 0 if review.complete else 1
 
 

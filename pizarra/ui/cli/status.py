@@ -9,6 +9,7 @@ import json
 from blackboard import rejected, room
 from blackboard.board import Board, open_board
 from blackboard.cache import Cache
+from blackboard.forge_files import ForgeFiles
 from blackboard.inbox import find_unread
 from blackboard.lock import is_supervised
 from blackboard.saving import is_leftover
@@ -87,6 +88,7 @@ def _remarks(board: Board, found: list[Summary]) -> list[str]:
         remarks.append(f"No space left on the disk that holds {board.root}; work goes on when there is room.")
     if board.pause_notice.exists():
         remarks.append(f"The board is paused; see {board.pause_notice}")
+    remarks += [f"A forge needs you; see {notice}" for notice in ForgeFiles(board).notices()]
     if count := len(rejected.standing(board)):
         remarks.append(f"{counted(count, 'rejected file')} in {board.rejected}")
     if count := sum(task.is_capped for task in found):

@@ -30,10 +30,11 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("--skip-gates", action="store_true", help="go straight to the planner")
     add("--prev-assistant-preview", metavar="TEXT", help="the previous turn, for the gates")
     add("--review", metavar="RANGE", help="review BASE..HEAD or BASE...HEAD")
+    add("--issue", metavar="N", help="take the request from this issue, by number or URL; TEXT adds to it")
 
 
 def run(args: argparse.Namespace) -> int:
-    if not args.text.strip() and not args.review:
+    if not args.text.strip() and not args.review and args.issue is None:
         args.usage_error("give the request as TEXT")
     board = open_board(args.board)
     repo = args.repo or project_here(board)
@@ -52,7 +53,12 @@ def run(args: argparse.Namespace) -> int:
         review=args.review,
         after=tuple(name for given in args.after for name in given.replace(",", " ").split()),
         attachments=tuple(args.attach),
+        issue=args.issue,
     )
+    if task.issue is not None:
+        from pizarra.supervisor.forge.issue_tasks import checked
+
+        task = checked(board, task)
     if not args.wait:
         print(post_task(board, task))
         return 0

@@ -7,10 +7,13 @@ from contextlib import ExitStack
 from functools import partial
 
 from blackboard.board import Board
+from blackboard.config import load_config
+from blackboard.forge_files import ForgeFiles
 from blackboard.lock import is_supervised
 from pizarra.flow.state import End, Wait
 from pizarra.reports import notices
 from pizarra.supervisor.follower import Follower
+from pizarra.supervisor.forge.service import await_news
 from pizarra.supervisor.intake.post import post_answer, post_task
 from pizarra.supervisor.loop import check_credentials
 from pizarra.tasks.record import TaskRecord
@@ -37,6 +40,8 @@ def submit_and_wait(board: Board, request: Task) -> int:
             stopping = stack.enter_context(stop_requests())
             listener = stack.enter_context(watching(board, frozenset({task_id})))
             task = follower.until_rest(stopping)
+            if isinstance(task.state.next, End):
+                await_news(task, load_config(board), stopping)
         if not isinstance(task.state.next, Wait):
             _conclude(task)
             return 0 if task.state.next == End("done") else 3
@@ -91,3 +96,5 @@ def _conclude(task: TaskRecord) -> None:
             console.print(f"Its report and diff: pizarra show {task.id}", style="quiet")
         elif report := task.report():
             console.print(screen.Report(report))
+    if url := ForgeFiles(task.board).pull_url(task.id):
+        print(terminal(f"Pull request: {url}"))

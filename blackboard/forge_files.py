@@ -1,0 +1,77 @@
+"""The board's `forge/` folder. Unlike the index it cannot be rebuilt from the trails."""
+
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+from blackboard import artifacts, atomic
+from blackboard.board import Board
+from schemas import codec
+from schemas.errors import PizarraError
+from schemas.forge import IssueText, OpenedPull, Threads
+
+
+class ForgeFiles:
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        self._root = board.root / "forge"
+
+    def due_ids(self) -> list[str]:
+        return sorted(path.name for path in self._root.glob("due/[!.]*"))
+
+    def due(self, task_id: str) -> Path:
+        """There from a task's start until the forge has been told of its end."""
+        return self._root / "due" / task_id
+
+    def mark_due(self, task_id: str) -> None:
+        if not self.due(task_id).exists():
+            atomic.replace(self.due(task_id), b"")
+
+    def pull(self, task_id: str) -> OpenedPull | None:
+        return _load(self._root / "pulls" / f"{task_id}.json", OpenedPull)
+
+    def pull_url(self, task_id: str) -> str | None:
+        """For a view, which a damaged file must not stop."""
+        with suppress(PizarraError):
+            if pull := self.pull(task_id):
+                return pull.url
+        return None
+
+    def keep_pull(self, task_id: str, pull: OpenedPull) -> None:
+        atomic.replace(self._root / "pulls" / f"{task_id}.json", codec.dumps(pull))
+
+    def issue(self, key: str) -> IssueText | None:
+        return _load(self._keyed("issues", key), IssueText)
+
+    def keep_issue(self, key: str, issue: IssueText) -> None:
+        atomic.replace(self._keyed("issues", key), codec.dumps(issue))
+
+    def threads(self, key: str) -> Threads:
+        return _load(self._keyed("threads", key), Threads) or Threads()
+
+    def keep_threads(self, key: str, threads: Threads) -> None:
+        atomic.replace(self._keyed("threads", key), codec.dumps(threads))
+
+    def lock(self, folder: Path) -> Path:
+        return self._board.queues / f"forge-{_digest(str(folder))}.lock"
+
+    def notice(self, folder: Path) -> Path:
+        """Says why the forge of the repository in `folder` cannot be worked with."""
+        return self._board.needs_you / f"_forge-{_digest(str(folder))[:6]}.md"
+
+    def notices(self) -> list[Path]:
+        return sorted(self._board.needs_you.glob("_forge-*.md"))
+
+    def _keyed(self, kind: str, key: str) -> Path:
+        return self._root / kind / f"{_digest(key)}.json"
+
+
+def _digest(key: str) -> str:
+    return sha256(key.encode(errors="replace")).hexdigest()[:16]
+
+
+def _load(path: Path, kind: type[codec.M]) -> codec.M | None:
+    try:
+        return artifacts.decode(path, path.read_bytes(), kind)
+    except FileNotFoundError:
+        return None

@@ -1,0 +1,194 @@
+"""What Pizarra asks of a forge. The two subclasses hold what GitHub and Gitea do differently."""
+
+import re
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import count
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import msgspec
+
+from pizarra.forge.address import Address
+from pizarra.forge.errors import ForgeRefusal, ForgeUnavailable, ForgeUnreachable, TokenUnusable
+from pizarra.forge.payloads import Access, Account, ForgeIssue, PullRequest, ThreadComment, Writing
+from pizarra.text.escape import one_line
+from pizarra.text.tokens import hide
+from schemas.config import TOKEN_NAMES
+
+T = TypeVar("T")
+Query = Mapping[str, str | int]
+
+LIMIT_S = 15.0
+WRITERS = ("write", "admin", "owner")
+_LONGEST_WAIT_S = 3600
+_MAX_PAGES = 1000
+
+
+@dataclass(frozen=True)
+class HttpReply:
+    status: int
+    headers: Mapping[str, str]
+    content: bytes
+
+
+@dataclass(frozen=True)
+class LineComment:
+    """On a line of the file as the change leaves it."""
+
+    path: str
+    line: int
+    text: str
+
+
+class Forge(ABC):
+    """No redirect and no link in a reply is followed, so the token goes to `address.api` alone."""
+
+    _PAGE_SIZE: Query
+
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        self.token = address.token()
+        self._repo = f"/repos/{address.owner}/{address.name}"
+
+    @abstractmethod
+    def _send(self, method: str, url: str, query: Query, body: object) -> HttpReply: ...
+
+    @abstractmethod
+    def may_write(self, login: str) -> bool: ...
+
+    @abstractmethod
+    def pulls_from(self, branch: str, since: datetime) -> Iterator[PullRequest]:
+        """At least those from `branch` that were opened after `since`, open or closed; the newest first."""
+
+    @abstractmethod
+    def open_pull(self, head: str, base: str, title: str, body: str, draft: bool) -> PullRequest: ...
+
+    @abstractmethod
+    def make_draft(self, pull: PullRequest) -> None: ...
+
+    @abstractmethod
+    def line_comments(self, number: int) -> Iterator[Writing]: ...
+
+    @abstractmethod
+    def _placed(self, comment: LineComment) -> dict[str, object]: ...
+
+    def login(self) -> str:
+        return self._ask(Account, "GET", "/user").login
+
+    def issue(self, number: int) -> ForgeIssue:
+        return self._ask(ForgeIssue, "GET", f"{self._repo}/issues/{number}")
+
+    def labelled_issues(self, label: str) -> list[ForgeIssue]:
+        # A comma would divide the label in two. And Gitea ignores a label that it does not know.
+        query = {"state": "open"} | ({} if "," in label else {"labels": label})
+        listed = self._pages(ForgeIssue, f"{self._repo}/issues", query)
+        return [issue for issue in listed if issue.pull_request is None and issue.has_label(label)]
+
+    def comments(self, number: int) -> Iterator[Writing]:
+        return self._pages(Writing, f"{self._repo}/issues/{number}/comments")
+
+    def comments_since(self, since: datetime) -> Iterator[ThreadComment]:
+        query = {"since": f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"}
+        return self._pages(ThreadComment, f"{self._repo}/issues/comments", query)
+
+    def comment(self, number: int, text: str) -> None:
+        self._request("POST", f"{self._repo}/issues/{number}/comments", body={"body": text})
+
+    def pull(self, number: int) -> PullRequest:
+        return self._ask(PullRequest, "GET", f"{self._repo}/pulls/{number}")
+
+    def reviews(self, number: int) -> Iterator[Writing]:
+        return self._pages(Writing, f"{self._repo}/pulls/{number}/reviews")
+
+    def post_review(self, number: int, commit: str, text: str, comments: list[LineComment]) -> None:
+        """As a comment: it neither approves nor blocks."""
+        placed = [self._placed(comment) for comment in comments]
+        body = {"commit_id": commit, "event": "COMMENT", "body": text, "comments": placed}
+        self._request("POST", f"{self._repo}/pulls/{number}/reviews", body=body)
+
+    def _permission(self, login: str) -> str:
+        path = f"{self._repo}/collaborators/{quote(login, safe='')}/permission"
+        try:
+            return self._ask(Access, "GET", path).permission
+        except ForgeRefusal as refusal:
+            if refusal.status == 404:
+                return "none"
+            raise
+
+    def _pages(self, kind: type[T], path: str, query: Query | None = None) -> Iterator[T]:
+        seen = 0
+        for page in count(1):
+            if page > _MAX_PAGES:
+                raise ForgeRefusal(f"{self.address.site} lists over {_MAX_PAGES} pages at {path}")
+            reply = self._request("GET", path, {**(query or {}), **self._PAGE_SIZE, "page": page})
+            items = self._decoded(reply, list[kind] | None) or []  # type: ignore[valid-type]
+            yield from items
+            seen += len(items)
+            # Some of Gitea's lists give a count and no link.
+            more = 'rel="next"' in reply.headers.get("link", "") or seen < _number(reply, "x-total-count")
+            if not (items and more):
+                return
+
+    def _ask(self, kind: type[T], method: str, path: str, body: object = None) -> T:
+        answer: T = self._decoded(self._request(method, path, body=body), kind)
+        return answer
+
+    def _decoded(self, reply: HttpReply, kind: Any) -> Any:
+        try:
+            return msgspec.json.decode(reply.content, type=kind)
+        except (msgspec.DecodeError, UnicodeError) as error:
+            site, kind = self.address.site, self.address.kind
+            raise ForgeUnavailable(f"{site} does not answer as {kind} does: {error}") from None
+
+    def _request(self, method: str, path: str, query: Query | None = None, body: object = None) -> HttpReply:
+        reply = self._send(method, self.address.api + path, query or {}, body)
+        self._check(reply, f"{method} {path}")
+        return reply
+
+    def _check(self, reply: HttpReply, asked: str) -> None:
+        if reply.status < 300:
+            return
+        site, said = self.address.site, self._said(reply)
+        if reply.status == 401:
+            names = " or ".join(TOKEN_NAMES[self.address.kind])
+            raise TokenUnusable(f"{site} refuses the token, which may have expired; put a new one in {names}")
+        if (wait_s := _rate_limit(reply, said)) is not None:
+            raise ForgeUnavailable(f"{site} has reached its rate limit", min(max(1, wait_s), _LONGEST_WAIT_S))
+        if reply.status >= 500 or reply.status == 408:
+            wait_s = min(_number(reply, "retry-after"), _LONGEST_WAIT_S)
+            raise ForgeUnavailable(f"{site} is out of order (HTTP {reply.status})", wait_s)
+        if reply.status < 400:
+            said = "it has moved; point `origin` at its new address"
+        raise ForgeRefusal(f"{site} refused {asked} (HTTP {reply.status}): {said}", reply.status)
+
+    def _unreachable(self, error: BaseException) -> ForgeUnreachable:
+        cause = hide(str(error), [self.token]) or type(error).__name__
+        return ForgeUnreachable(f"{self.address.site} cannot be reached: {cause}")
+
+    def _said(self, reply: HttpReply) -> str:
+        """The words of an error, without the JSON around them."""
+        text = hide(reply.content[:5000].decode(errors="replace"), [self.token])
+        messages = re.findall(r'"(?:message|errors)": ?\[?"((?:[^"\\]|\\.)+)"', text)
+        return one_line("; ".join(messages) or text)[:300]
+
+
+def _rate_limit(reply: HttpReply, said: str) -> float | None:
+    """How long to wait, if this is a rate limit."""
+    if reply.status not in (403, 429):
+        return None
+    if "retry-after" in reply.headers:
+        return _number(reply, "retry-after")
+    if reply.headers.get("x-ratelimit-remaining") == "0" and (reset := _number(reply, "x-ratelimit-reset")):
+        return reset - time.time()
+    if "secondary rate limit" in said.lower():
+        return 60
+    return 0 if reply.status == 429 or "rate limit" in said.lower() else None
+
+
+def _number(reply: HttpReply, header: str) -> int:
+    value = reply.headers.get(header, "")
+    return int(value) if re.fullmatch("[0-9]{1,12}", value) else 0

@@ -1,0 +1,69 @@
+"""The repositories whose settings turn a forge on."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import assert_never
+
+from agents.workspace.git.command import GitError, git, line
+from blackboard.home import expanded
+from pizarra.forge.address import Address, address_of
+from pizarra.forge.client import Forge
+from pizarra.tasks.record import TaskRecord
+from schemas.config import Config, RepoConfig
+from schemas.errors import Invalid
+
+
+@dataclass(frozen=True)
+class Hosted:
+    """`folder` has an entry under `[repos]`. It is a repository's root, or a project inside one."""
+
+    folder: Path
+    settings: RepoConfig
+
+    def address(self) -> Address:
+        assert self.settings.forge
+        try:
+            origin = line(git(self.folder, "remote", "get-url", "origin"))
+            return address_of(self.settings.forge, origin, self.settings.forge_url)
+        except (GitError, Invalid) as error:
+            raise Invalid(f"the forge of {self.folder} cannot be found: {error}") from None
+
+
+def all_hosted(config: Config) -> dict[Path, Hosted]:
+    found = (Hosted(expanded(key).resolve(), own) for key, own in config.repos.items() if own.forge)
+    return {hosted.folder: hosted for hosted in found}
+
+
+def hosting(config: Config, repo: Path, folder: str = "") -> Hosted | None:
+    """The nearest entry with a forge, from `folder` up to the repository's root."""
+    known, start = all_hosted(config), repo / folder
+    places = (place for place in (start, *start.parents) if place.is_relative_to(repo))
+    return next((known[place] for place in places if place in known), None)
+
+
+def hosting_of(config: Config, task: TaskRecord) -> Hosted | None:
+    return hosting(config, task.repo, task.state.tests.folder)
+
+
+def required(config: Config, repo: Path | None, folder: str = "") -> Hosted:
+    if repo is None:
+        raise Invalid("an issue or a pull request belongs to a repository, and none is named; give one")
+    if hosted := hosting(config, repo, folder):
+        return hosted
+    raise Invalid(
+        f'{repo} has no forge; put forge = "github" or "gitea" under [repos."{repo}"] in config.toml'
+    )
+
+
+def connect(address: Address) -> Forge:
+    match address.kind:
+        case "github":
+            from pizarra.forge.github import GitHubForge
+
+            return GitHubForge(address)
+        case "gitea":
+            from pizarra.forge.gitea import GiteaForge
+
+            return GiteaForge(address)
+        case _:
+            assert_never(address.kind)

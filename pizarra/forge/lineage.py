@@ -1,0 +1,42 @@
+"""Which issue and which pull request a task belongs to. Revisions and parts take them from their parents."""
+
+from blackboard.forge_files import ForgeFiles
+from pizarra.flow.state import Revision
+from pizarra.forge.address import Address
+from pizarra.tasks.record import TaskRecord
+from schemas.forge import OpenedPull
+
+
+def lineage(task: TaskRecord) -> list[TaskRecord]:
+    """The task, its parent, and so on. One that was deleted ends the line."""
+    found = {task.id: task}
+    while task.state.works_for or isinstance(task.state.kind, Revision):
+        parent = task.state.submitted.parent
+        if not parent or parent in found or not (task.board.tasks / parent).exists():
+            break
+        task = found[parent] = TaskRecord.load(task.board, parent)
+    return list(found.values())
+
+
+def issue_of(task: TaskRecord, address: Address) -> int | None:
+    given = lineage(task)[-1].request.issue
+    return None if given is None else address.issue_number(given)
+
+
+def pull_of(task: TaskRecord) -> OpenedPull | None:
+    files = ForgeFiles(task.board)
+    return next(filter(None, (files.pull(relative.id) for relative in lineage(task))), None)
+
+
+def thread_of(task: TaskRecord, address: Address) -> int | None:
+    """Where the task's questions are asked."""
+    pull = pull_of(task)
+    return pull.number if pull else issue_of(task, address)
+
+
+def last_delivery(task: TaskRecord) -> TaskRecord | None:
+    """The task whose branch holds all of this one's work: itself or, for a split, its last part."""
+    if task.state.delivered:
+        return task
+    parts = [part.id for part in task.state.ended if part.commit]
+    return TaskRecord.load(task.board, parts[-1]) if parts else None

@@ -1,0 +1,57 @@
+"""Tells the forge where a task stands: its question, its pull request, or how else it ended."""
+
+import logging
+
+from blackboard.forge_files import ForgeFiles
+from pizarra.flow.state import End, Wait
+from pizarra.forge import outgoing, pulls
+from pizarra.forge.address import Address
+from pizarra.forge.client import Forge
+from pizarra.forge.lineage import last_delivery, thread_of
+from pizarra.forge.wording import how_to_reply, say
+from pizarra.reports import notices
+from pizarra.tasks.record import TaskRecord
+from schemas.config import RepoConfig
+
+log = logging.getLogger("pizarra")
+
+
+def has_news(task: TaskRecord, settings: RepoConfig, address: Address) -> bool:
+    step = task.state.next
+    if isinstance(step, End) and task.state.works_for:
+        return False  # The task that it works for speaks for both.
+    if step == End("done") and settings.pull_request and last_delivery(task):
+        return True
+    return isinstance(step, Wait | End) and thread_of(task, address) is not None
+
+
+def tell(forge: Forge, settings: RepoConfig, task: TaskRecord) -> None:
+    """For a task that `has_news`."""
+    step, thread = task.state.next, thread_of(task, forge.address)
+    if isinstance(step, Wait) and thread:
+        text = (
+            f"{outgoing.public(task, notices.body(task, step, commands=False))}\n\n{how_to_reply(task, step)}"
+        )
+        outgoing.comment_once(forge, thread, text, outgoing.mark(task, step.seq))
+    if not isinstance(step, End):
+        return
+    maker = last_delivery(task) if step.state == "done" else None
+    if maker and maker.state.delivered and settings.pull_request:
+        files = ForgeFiles(task.board)
+        if not files.pull(task.id) and (pull := pulls.publish(forge, settings, task, maker.state.delivered)):
+            for task_id in (*(part.id for part in task.state.ended if part.commit), task.id):
+                files.keep_pull(task_id, pull)
+            log.info("%s is in the pull request %s", task.id, pull.url)
+    elif thread:
+        outgoing.comment_once(
+            forge, thread, _ending(task, maker), outgoing.mark(task, len(task.trail.entries))
+        )
+
+
+def _ending(task: TaskRecord, maker: TaskRecord | None) -> str:
+    if task.state.next == End("cancelled"):
+        return say(task, "cancelled", task.id)
+    report = outgoing.public(task, notices.for_forge(task))
+    if maker and maker.state.delivered:
+        return f"{report}\n\n{say(task, 'kept_local', maker.state.delivered.branch)}"
+    return report

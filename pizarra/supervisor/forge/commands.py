@@ -1,0 +1,110 @@
+"""Turns a comment that starts with `/pizarra` into an answer in the inbox."""
+
+import logging
+import re
+
+from msgspec.structs import replace
+
+from blackboard.board import Board
+from blackboard.forge_files import ForgeFiles
+from pizarra.flow.state import End, Wait
+from pizarra.forge import outgoing
+from pizarra.forge.client import Forge
+from pizarra.forge.issues import as_shown
+from pizarra.forge.lineage import last_delivery, thread_of
+from pizarra.forge.payloads import ThreadComment
+from pizarra.forge.remote import Remote
+from pizarra.forge.wording import say
+from pizarra.supervisor.intake.post import post_answer
+from pizarra.supervisor.intake.task_file import read_amount
+from pizarra.tasks.record import TaskRecord
+from pizarra.text import escape
+from pizarra.text.tokens import without_tokens
+from schemas.errors import Invalid
+from schemas.forge import CommentCommand
+from schemas.inbox import Answer
+from schemas.trail import FromInbox
+
+log = logging.getLogger("pizarra")
+
+_NAMES = ("answer", "accept", "cancel", "revise", "tell")
+_COMMAND = re.compile(r"/pizarra\s*(\w*)[:,]?\s*(?:--budget[ =]+(\S+))?(.*)", re.DOTALL | re.IGNORECASE)
+_POSTED = re.compile(rf".+\.({'|'.join(_NAMES)})-[0-9a-f]{{8}}\.json")
+_MAX_CHARS = 65_536
+
+
+def command_in(comment: ThreadComment) -> CommentCommand | None:
+    text = (comment.body or "").lstrip()
+    if not (comment.user and comment.number and re.match(r"/pizarra(\s|$)", text, re.IGNORECASE)):
+        return None
+    shown = without_tokens(as_shown(text[: _MAX_CHARS + 1]))
+    return CommentCommand(comment.id, comment.number, comment.user.login, shown)
+
+
+def are_in_inbox(board: Board) -> bool:
+    # The inbox first: a file goes from there to `.taken`, and then gets its entry.
+    return any(_POSTED.fullmatch(path.name) for path in (*board.inbox.glob("*"), *board.taken.glob("*/*")))
+
+
+def obey(forge: Forge, command: CommentCommand, tasks: list[TaskRecord]) -> bool:
+    """`tasks` are those of its issue or pull request, oldest first. False if its turn has not come."""
+    # The trail keeps this, so the comment's own id shows that it was applied.
+    by = f"{command.author} (comment {command.id} on #{command.number})"
+    events = (entry.event for task in tasks for entry in task.trail.entries)
+    if any(isinstance(event, FromInbox) and event.by == by for event in events):
+        return True
+    if not forge.may_write(command.author):
+        log.warning("a command by %s is ignored: they may not write to %s", by, forge.address.url)
+        return True
+    try:
+        if not (answer := _aimed(forge, command, _parsed(command, tasks[-1]), tasks)):
+            return False
+        post_answer(tasks[0].board, replace(answer, by=by))
+    except Invalid as error:
+        text = outgoing.public(tasks[-1], f"{say(tasks[-1], 'refused')} {escape.markdown(error)}")
+        outgoing.comment_once(forge, command.number, text, outgoing.mark(tasks[0], 1, f"re {command.id}"))
+    return True
+
+
+def _parsed(command: CommentCommand, task: TaskRecord) -> Answer:
+    found = _COMMAND.fullmatch(command.text)
+    if len(command.text) > _MAX_CHARS:
+        raise Invalid(say(task, "too_long", f"{_MAX_CHARS:,}"))
+    if not found or found[1].lower() not in _NAMES:
+        raise Invalid(say(task, "unknown", ", ".join(_NAMES)))
+    budget = read_amount(found[2]) if found[2] else None
+    return Answer(found[1].lower(), task.id, text=found[3].strip(), budget_usd=budget)  # type: ignore[arg-type]
+
+
+def _aimed(forge: Forge, command: CommentCommand, answer: Answer, tasks: list[TaskRecord]) -> Answer | None:
+    still_open = [task for task in tasks if not isinstance(task.state.next, End)]
+    waiting = [(task, step) for task in still_open if isinstance(step := task.state.next, Wait)]
+    if answer.command == "revise":
+        if waiting:
+            raise Invalid(say(tasks[-1], "still_waits", waiting[-1][0].id))
+        # One after another, so that each starts from the one before.
+        files = ForgeFiles(tasks[0].board)
+        return None if any(files.due(task.id).exists() for task in tasks) else _revision(forge, answer, tasks)
+    if answer.command in ("cancel", "tell") or not waiting:
+        return replace(answer, task_id=(still_open or tasks)[-1].id)
+    # A "yes" must never approve what its writer had not been shown.
+    for task, step in reversed(waiting):
+        asked_in = thread_of(task, forge.address) or command.number
+        question = outgoing.marked(forge.comments(asked_in), outgoing.mark(task, step.seq))
+        if question and question.id < command.id:
+            return replace(answer, task_id=task.id, seq=step.seq)
+    raise Invalid(say(tasks[-1], "early"))
+
+
+def _revision(forge: Forge, answer: Answer, tasks: list[TaskRecord]) -> Answer:
+    """Of the latest work, as it stands on the forge: people commit there too."""
+    files = ForgeFiles(tasks[0].board)
+    whole = [task for task in tasks if not task.state.works_for and last_delivery(task)]
+    for task in reversed(whole):
+        if opened := files.pull(task.id):
+            pull, remote = forge.pull(opened.number), Remote(task.repo, forge)
+            branch = pull.base.ref if pull.merged else opened.branch
+            if tip := remote.branches().tips.get(branch):
+                remote.keep(branch, tip)
+            return replace(answer, task_id=task.id, base=tip)
+    return replace(answer, task_id=(whole or tasks)[-1].id)

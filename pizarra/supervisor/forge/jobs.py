@@ -1,0 +1,193 @@
+"""The jobs of one repository's forge. Each may be killed anywhere, and done again."""
+
+import logging
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from blackboard.board import Board
+from blackboard.forge_files import ForgeFiles
+from pizarra.flow.state import End
+from pizarra.forge import news
+from pizarra.forge.address import Address
+from pizarra.forge.client import Forge
+from pizarra.forge.hosted import Hosted, connect, hosting_of
+from pizarra.forge.issues import read_issue
+from pizarra.forge.lineage import issue_of, pull_of
+from pizarra.forge.remote import Remote
+from pizarra.supervisor.forge import commands
+from pizarra.supervisor.forge.issue_tasks import is_arriving, issue_key
+from pizarra.supervisor.intake.post import post_task
+from pizarra.tasks.listing import trail_stamp
+from pizarra.tasks.record import TaskRecord
+from pizarra.tasks.settings import Settings
+from schemas.errors import Invalid, PizarraError
+from schemas.forge import CommentCommand, Threads
+from schemas.inbox import Task
+
+log = logging.getLogger("pizarra")
+
+# The first look reaches back far enough for any clock; later ones, for a comment that showed late.
+_FIRST_LOOK, _OVERLAP = timedelta(days=1), timedelta(minutes=5)
+_INBOX_LIMIT_S = 10
+
+
+class ForgeJobs:
+    """The supervisor's thread adds to `wanted_issues`, and takes from `read_issues`: None, or why not."""
+
+    def __init__(
+        self,
+        board: Board,
+        settings: Settings,
+        folder: Path,
+        only: frozenset[str] | None,
+        check_running: Callable[[], None],
+    ) -> None:
+        self.wanted_issues: set[int | str] = set()
+        self.read_issues: dict[int | str, Invalid | None] = {}
+        self._board = board
+        self._files = ForgeFiles(board)
+        self._settings = settings
+        self._folder = folder
+        self._only = only
+        self._check_running = check_running
+        self._told: dict[str, int] = {}
+        self._known_address: Address | None = None
+        self._connected: Forge | None = None
+
+    def begin_round(self, hosted: Hosted) -> None:
+        """Follows the config and `origin`, which may have changed."""
+        self._hosted, self._known_address = hosted, None
+
+    def read_issue(self, given: int | str) -> None:
+        try:
+            self._address.issue_number(given)
+            self._files.keep_issue(issue_key(self._folder, given), read_issue(self._forge, given))
+            self.read_issues[given] = None
+        except Invalid as error:
+            self.read_issues[given] = error
+        self.wanted_issues.discard(given)
+
+    def tell(self, task_id: str) -> None:
+        if not (stamp := trail_stamp(self._board, task_id)):
+            self._files.due(task_id).unlink(missing_ok=True)  # The task was deleted.
+        if self._told.get(task_id, 0) == stamp:
+            return
+        if task := self._own(task_id):
+            self._link(task)
+            if news.has_news(task, self._hosted.settings, self._address):
+                news.tell(self._forge, self._hosted.settings, task)
+                self._link(task)
+            if isinstance(task.state.next, End):
+                self._files.due(task_id).unlink(missing_ok=True)
+                self._told.pop(task_id, None)
+                return
+        self._told[task_id] = stamp
+
+    def watch(self) -> None:
+        if not (label := self._hosted.settings.watch_label):
+            return
+        known = self._threads.tasks
+        numbers = sorted({issue.number for issue in self._forge.labelled_issues(label)} - known.keys())
+        base = self._latest_base() if numbers else None
+        for number in numbers:
+            task_id = self._address.task_id(number)
+            if not is_arriving(self._board, task_id) and not trail_stamp(self._board, task_id):
+                by = f"the label {label} on {self._address.url}"
+                post_task(
+                    self._board, Task(id=task_id, repo=str(self._folder), base=base, issue=number, by=by)
+                )
+            self._add_to_thread(number, task_id)
+
+    def hear(self) -> None:
+        threads = self._threads
+        if not threads.tasks or not threads.read_until:
+            return
+        comments = sorted(self._forge.comments_since(threads.read_until - _OVERLAP), key=lambda one: one.id)
+        found = {one.id: command for one in comments if (command := commands.command_in(one))}
+        fresh = [command for command in found.values() if command.id not in threads.heard]
+        self._keep(
+            replace(
+                threads,
+                read_until=max([threads.read_until, *(one.updated_at for one in comments)]),
+                heard=(*threads.heard, *(command.id for command in fresh)),
+                pending=(*threads.pending, *fresh),
+            )
+        )
+
+    def pending_commands(self) -> tuple[CommentCommand, ...]:
+        return self._threads.pending
+
+    def obey(self, command: CommentCommand) -> None:
+        self._await_inbox()
+        for task in filter(None, map(self._own, self._files.due_ids())):
+            self._link(task)
+        ids = self._threads.tasks.get(command.number, ())
+        if any(is_arriving(self._board, one) for one in {*ids, self._address.task_id(command.number)}):
+            return
+        tasks = [TaskRecord.load(self._board, one) for one in ids if trail_stamp(self._board, one)]
+        # With no task of ours, it may be meant for another board.
+        if not tasks or commands.obey(self._forge, command, tasks):
+            threads = self._threads
+            self._keep(replace(threads, pending=tuple(one for one in threads.pending if one != command)))
+
+    def _await_inbox(self) -> None:
+        """Until the trails show what earlier commands did, which tells whether this one was applied too."""
+        deadline = time.monotonic() + _INBOX_LIMIT_S
+        while commands.are_in_inbox(self._board):
+            self._check_running()
+            if time.monotonic() > deadline:
+                raise PizarraError("it waits for the answers that are still in the inbox")
+            time.sleep(0.05)
+
+    def _latest_base(self) -> str | None:
+        """Nobody pulls in a clone that only serves issues, so the start is the forge's own tip."""
+        remote, configured = Remote(self._folder, self._forge), self._hosted.settings.base
+        branches = remote.branches()
+        if not (name := branches.named(configured) if configured else branches.default):
+            return None
+        remote.keep(name, branches.tips[name])
+        return branches.tips[name]
+
+    def _own(self, task_id: str) -> TaskRecord | None:
+        try:
+            task = TaskRecord.load(self._board, task_id)
+        except PizarraError:
+            return None  # The supervisor reports a damaged task.
+        hosted = hosting_of(self._settings.config, task)
+        in_scope = self._only is None or not self._only.isdisjoint({task.id, task.state.submitted.parent})
+        return task if in_scope and hosted and hosted.folder == self._folder else None
+
+    def _link(self, task: TaskRecord) -> None:
+        pull = pull_of(task)
+        for number in filter(None, (issue_of(task, self._address), pull.number if pull else None)):
+            self._add_to_thread(number, task.id)
+
+    def _add_to_thread(self, number: int, task_id: str) -> None:
+        threads = self._threads
+        if task_id not in (ids := threads.tasks.get(number, ())):
+            start = threads.read_until or datetime.now(UTC) - _FIRST_LOOK
+            self._keep(replace(threads, tasks=threads.tasks | {number: (*ids, task_id)}, read_until=start))
+
+    @property
+    def _threads(self) -> Threads:
+        return self._files.threads(f"{self._folder} {self._address.url}")
+
+    def _keep(self, threads: Threads) -> None:
+        if threads != self._threads:
+            self._files.keep_threads(f"{self._folder} {self._address.url}", threads)
+
+    @property
+    def _address(self) -> Address:
+        self._known_address = self._known_address or self._hosted.address()
+        return self._known_address
+
+    @property
+    def _forge(self) -> Forge:
+        """Made when first needed, so that a round with nothing to do takes no token and no library."""
+        if not self._connected or self._connected.address != self._address:
+            self._connected = connect(self._address)
+        return self._connected

@@ -1,0 +1,173 @@
+"""One repository's thread. Each round compares the board with the forge, and does what is missing."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from agents.workspace.git.process import ending_with
+from blackboard import atomic
+from blackboard.board import Board
+from blackboard.forge_files import ForgeFiles
+from blackboard.queues import try_lock
+from pizarra.forge.errors import ForgeUnavailable, ForgeUnreachable, TokenUnusable
+from pizarra.forge.hosted import all_hosted
+from pizarra.supervisor.forge.failures import Failures
+from pizarra.supervisor.forge.jobs import ForgeJobs
+from pizarra.tasks.settings import Settings
+from pizarra.text import escape
+from pizarra.text.tokens import without_tokens
+from schemas.errors import PizarraError
+
+log = logging.getLogger("pizarra")
+
+# A failure under this name holds up every job.
+_ALL = ""
+_MOST_POLLS_APART = 8
+_NOTICE = """# The forge needs you
+
+Pizarra cannot do all that it should on the forge of {folder}:
+
+{causes}
+
+Nothing is lost: tasks go on, and all of this is tried again. A new token takes a restart of the supervisor.
+"""
+
+
+class _Stopping(BaseException):
+    """The supervisor is on its way out. No job may take this for a failure of its own."""
+
+
+class ForgeWorker:
+    """With `only`, it serves just those tasks, and does not look for issues or comments."""
+
+    def __init__(
+        self,
+        board: Board,
+        settings: Settings,
+        folder: Path,
+        only: frozenset[str] | None,
+        tell_fault: Callable[[str], None],
+    ) -> None:
+        self.jobs = ForgeJobs(board, settings, folder, only, self._check_running)
+        self.troubles: list[str] = []
+        self._files = ForgeFiles(board)
+        self._settings = settings
+        self._folder = folder
+        self._polls = only is None
+        self._tell_fault = tell_fault
+        self._failures = Failures()
+        self._poll_at = 0.0
+        # How often it was woken, and how many of those wakings it has dealt with.
+        self._wakings, self._served = 1, 0
+        self._woken, self._stopping = threading.Event(), threading.Event()
+        self.thread = threading.Thread(target=self._serve, name="forge", daemon=True)
+        self.thread.start()
+
+    @property
+    def is_busy(self) -> bool:
+        return self._served < self._wakings
+
+    def wake(self) -> None:
+        self._wakings += 1
+        self._woken.set()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._woken.set()
+
+    def _check_running(self) -> None:
+        if self._stopping.is_set():
+            raise _Stopping
+
+    def _serve(self) -> None:
+        with suppress(_Stopping), ending_with(self._check_running):
+            while True:
+                self._woken.clear()
+                self._check_running()
+                wakings = self._wakings
+                self._attempt(_ALL, self._round)
+                self._report()
+                is_held = _ALL in self._failures
+                if not self._failures.may_pass(_ALL if is_held else None):
+                    self._served = wakings
+                next_at = (
+                    self._failures.retry_at(_ALL)
+                    if is_held
+                    else min(self._failures.retry_at(), self._poll_at)
+                )
+                self._woken.wait(next_at - time.monotonic())
+
+    def _round(self) -> None:
+        # A thread of the supervisor before this one may still be waiting for a reply.
+        if not (lock := try_lock(self._files.lock(self._folder))):
+            raise ForgeUnreachable("an earlier request to the forge has not ended yet")
+        try:
+            is_poll_due, names = time.monotonic() >= self._poll_at, {_ALL}
+            for name, job in self._due_jobs(is_poll_due):
+                self._check_running()
+                names.add(name)
+                self._attempt(name, job)
+            self._failures.keep_only(names)
+            if is_poll_due:
+                self._poll_at = time.monotonic() + self._settings.config.forge_poll_s
+        finally:
+            lock.release()
+
+    def _due_jobs(self, is_poll_due: bool) -> Iterator[tuple[str, Callable[[], None]]]:
+        jobs = self.jobs
+        if not (hosted := all_hosted(self._settings.config).get(self._folder)):
+            return
+        jobs.begin_round(hosted)
+        for given in list(jobs.wanted_issues):
+            yield f"issue {given}", partial(jobs.read_issue, given)
+        for task_id in self._files.due_ids():
+            yield f"task {task_id}", partial(jobs.tell, task_id)
+        if not self._polls:
+            return
+        for name, job in (("labelled issues", jobs.watch), ("comments", jobs.hear)):
+            if is_poll_due or name in self._failures:
+                yield name, job
+        for command in jobs.pending_commands():
+            yield f"comment {command.id}", partial(jobs.obey, command)
+
+    def _attempt(self, name: str, job: Callable[[], None]) -> None:
+        began = time.monotonic()
+        if began < self._failures.retry_at(name):
+            return
+        try:
+            job()
+        except Exception as error:
+            wait_s = error.wait_s if isinstance(error, ForgeUnavailable) else 0
+            if name != _ALL and (wait_s or isinstance(error, ForgeUnreachable | TokenUnusable)):
+                raise
+            cause = (
+                str(error) if isinstance(error, PizarraError | OSError) else f"a defect in Pizarra: {error!r}"
+            )
+            most_s = max(1, self._settings.config.forge_poll_s * (1 if name == _ALL else _MOST_POLLS_APART))
+            self._failures.add(
+                name, without_tokens(f"{name}: {cause}" if name else cause), began, wait_s, most_s
+            )
+        else:
+            self._failures.clear(name)
+
+    def _report(self) -> None:
+        before, self.troubles = self.troubles, self._failures.lasting()
+        if self.troubles == before:
+            return
+        with suppress(OSError):
+            if self.troubles:
+                causes = "\n".join(f"- {escape.markdown(trouble)}" for trouble in self.troubles)
+                text = _NOTICE.format(folder=escape.code(self._folder), causes=causes)
+                atomic.replace(self._files.notice(self._folder), text.encode(), sync=False)
+            else:
+                self._files.notice(self._folder).unlink(missing_ok=True)
+                log.info("the forge of %s is up to date again", self._folder)
+        for trouble in self.troubles:
+            if trouble not in before:
+                log.warning("forge: %s", trouble)
+        if not before:
+            self._tell_fault(f"The forge of {self._folder} needs you: {self.troubles[0]}")

@@ -1,0 +1,167 @@
+"""Against a loopback server that is checked against GitHub's schemas, and that fails on request."""
+
+import threading
+import time
+from itertools import pairwise
+
+import pytest
+
+from tests.support import script
+from tests.support.api import final
+from tests.support.github import TOKEN, GitHubServer, HttpError
+from tests.support.world import until
+
+ON = {"forge": "github", "pull_request": True, "test": script.TEST_COMMAND, "unproven_timeout_s": 0}
+
+
+@pytest.fixture
+def github(world):
+    world.configure(ON)
+    server = GitHubServer(world)
+    yield server
+    server.close()
+    assert not server.rejected
+
+
+def notices(world):
+    return "".join(path.read_text() for path in world.board.glob("needs-you/_forge-*.md"))
+
+
+def test_a_kill_after_each_write_repeats_none_of_them(world, github):
+    world.configure(
+        ON | {"watch_label": "pizarra"}, forge_poll_s=0.2, max_corrections=0, second_opinion=False
+    )
+    world.roles["reviewer"] = script.reject()
+    number = github.issue(script.REQUEST, labels=["pizarra"])
+    for _ in range(3):
+        github.issue("A pull request", labels=["pizarra"], pull_request={})
+        github.comment(number, "Me too", "reader")
+
+    def kill_before_the_reply(asked):
+        if asked.startswith("POST") and "upload-pack" not in asked:
+            supervisor.kill()
+
+    github.after = kill_before_the_reply
+    supervisor = world.start()
+    supervisor.wait(90)
+    github.comment(number, "/pizarra accept", "writer")
+    for _ in ("push", "pull request"):
+        supervisor = world.start()
+        supervisor.wait(90)
+    world.run()
+
+    writes = [asked for asked in github.asked if asked.startswith("POST") and "upload-pack" not in asked]
+    assert writes == [
+        f"POST /issues/{number}/comments",
+        "POST /acme/shop.git/git-receive-pack",
+        "POST /pulls",
+    ]
+    [task], [pull] = world.tasks(), map(github.get_pull, github.pulls)
+    assert pull["draft"] and pull["html_url"] == task["pull_request"] and f"Closes #{number}" in pull["body"]
+    assert "/pizarra accept" in github.said(number)[0]
+
+    github.after = lambda asked: None
+    github.pulls[pull["number"]]["draft"] = False
+    world.roles["builder"] = script.writes(script.fresh_fix)
+    github.comment(pull["number"], "/pizarra revise Add a comment", "writer")
+    github.comment(pull["number"], "/pizarra merge", "writer")
+    world.run(code=3)
+    world.cli("accept", f"{task['id']}-r2")
+    world.run()
+    assert github.pulls[pull["number"]]["draft"]
+    assert github.refs()[task["branch"]] == world.git("rev-parse", f"{task['branch']}-r2")
+    assert sum("the commands are" in text for text in github.said(pull["number"])) == 1
+
+
+def test_a_forge_that_hangs_expires_or_limits_holds_up_nothing_and_loses_nothing(world, github):
+    number, release = github.issue(script.REQUEST), threading.Event()
+    github.before = lambda asked: release.wait(90)
+    world.drop("from-issue.md", f"---\nissue: '#{number}'\nskip_gates: true\n---\nKeep it short.")
+    supervisor = world.start()
+    until(lambda: github.asked)
+    world.submit()
+    world.wait_for("delivered")
+    supervisor.terminate()
+    supervisor.wait()
+    release.set()
+
+    world.env["GITHUB_TOKEN"] = "ghp_expired"
+    world.run(code=3)
+    assert "may have expired" in notices(world) and "A forge needs you" in world.cli("status").stdout
+    assert (world.board / "inbox" / "from-issue.md").exists()
+
+    def limit_then_fail(asked):
+        times.append(time.monotonic())
+        if len(times) == 1:
+            raise HttpError(403, "You have exceeded a secondary rate limit", {"Retry-After": 2})
+        if asked == "POST /pulls" and github.asked.count(asked) == 1:
+            raise HttpError(502)
+
+    del world.env["GITHUB_TOKEN"]
+    world.env["GH_TOKEN"], times, github.before = TOKEN, [], limit_then_fail
+    world.run()
+    assert next(later - first for first, later in pairwise(times)) >= 2
+    assert (
+        len(github.pulls) == 2 and all(task["pull_request"] for task in world.tasks()) and not notices(world)
+    )
+    assert any(f"{script.REQUEST}\n\nKeep it short." in request.prompt for request in world.api.seen)
+
+
+def test_the_users_own_commits_are_not_published_and_the_pull_request_follows_them(world, github):
+    world.git("switch", "-q", "-c", "feature")
+    world.commit({"private.txt": "Not pushed"})
+    world.configure(ON, forge_poll_s=0.2)
+    supervisor = world.start()
+    until(lambda: "Inbox" in supervisor.log.read_text())
+    done = world.cli("submit", script.REQUEST, "--id", "fix", "--skip-gates", "--wait")
+    assert "the forge does not have fix yet" in done.stderr and "Push the branch" in notices(world)
+    assert list(github.refs()) == ["main"]
+
+    world.git("push", "-q", github.bare, "feature")
+    until(lambda: github.pulls and not notices(world))
+    assert [(pull["head"], pull["base"]) for pull in github.pulls.values()] == [("pizarra/fix", "feature")]
+
+
+def test_an_issue_is_checked_and_becomes_one_task(world, github):
+    number, pull = github.issue(script.REQUEST), github.issue("A pull request", pull_request={})
+    refusals = {
+        "99": "has no issue 99",
+        str(pull): "is a pull request",
+        "http://127.0.0.1:1/acme/shop/issues/1": "neither a number nor the URL of an issue of",
+    }
+    for given, cause in refusals.items():
+        assert cause in world.cli("submit", "--issue", given, code=1).stderr
+    task_id = world.cli("submit", "--issue", number).stdout.strip()
+    world.cli("cancel", task_id)
+    world.drop("missing.json", '{"issue": 99}')
+    world.run(code=3)
+    assert world.status(task_id)["state"] == "cancelled"
+    assert "has no issue 99" in (world.board / "rejected" / "missing.json.error.txt").read_text()
+    assert world.cli("submit", "--issue", number).stdout.strip() == f"{task_id}-2"
+    assert "exists" in world.cli("submit", "--issue", number, code=1).stderr
+
+    world.configure({"test": "true"})
+    assert 'put forge = "github"' in world.cli("submit", "--issue", number, code=1).stderr
+    world.configure({"pull_request": True})
+    assert 'need forge = "github"' in world.cli("run", "--once", code=1).stderr
+    world.configure(ON | {"env": ["GH_TOKEN"]})
+    assert "tests may not have it" in world.cli("run", "--once", code=1).stderr
+
+
+def test_findings_are_posted_once_and_no_outsider_can_silence_one(world, github):
+    issues = [{"description": "It subtracts.", "severity": "critical", "file": "calc.py", "line": 3}]
+    world.roles.update(analyzer=final(summary="A change."), security=final(approved=False, issues=issues))
+    world.roles.update(quality=script.APPROVE, synthesis=final(summary="One fault.", issues=issues))
+    world.git("switch", "-q", "-c", "feature")
+    world.commit({"calc.py": f"# Sums.\n{script.BROKEN}"})
+    world.git("push", "-q", github.bare, "feature")
+    number = github.open_pull("feature", "main", "Comment", "")["number"]
+
+    world.cli("review", "--pr", number, "--post", code=3)
+    [comment] = github.line_comments
+    assert (comment["path"], comment["line"], comment["side"]) == ("calc.py", 3, "RIGHT")
+    world.cli("review", "--pr", number, "--post", code=3)
+    assert (len(github.reviews), len(github.line_comments)) == (1, 1)
+    comment["user"] = {"login": "reader"}
+    world.cli("review", "--pr", number, "--post", code=3)
+    assert len(github.line_comments) == 2
