@@ -12,11 +12,11 @@ from urllib.parse import quote
 
 import msgspec
 
+from blackboard.tokens import hide
 from pizarra.forge.address import Address
 from pizarra.forge.errors import ForgeRefusal, ForgeUnavailable, ForgeUnreachable, TokenUnusable
 from pizarra.forge.payloads import Access, Account, ForgeIssue, PullRequest, ThreadComment, Writing
 from pizarra.text.escape import one_line
-from pizarra.text.tokens import hide
 from schemas.config import TOKEN_NAMES
 
 T = TypeVar("T")

@@ -2,9 +2,9 @@
 
 import re
 
+from blackboard.tokens import without_tokens
 from pizarra.forge.client import Forge
 from pizarra.forge.errors import ForgeRefusal
-from pizarra.text.tokens import without_tokens
 from schemas.errors import Invalid
 from schemas.forge import IssueText
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from agents.workspace.git import repository
 from agents.workspace.git.command import GitError, git, line
+from blackboard.tokens import hide
 from pizarra.forge.client import LIMIT_S, Forge
 from pizarra.forge.errors import ForgeRefusal
 from pizarra.text.escape import one_line
-from pizarra.text.tokens import hide
 
 _ONLY_OBJECTS = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance")
 _ONLY_THIS_REF = ("--no-follow-tags", "--recurse-submodules=no", "--no-signed")

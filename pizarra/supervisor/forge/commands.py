@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from blackboard.board import Board
 from blackboard.forge_files import ForgeFiles
+from blackboard.tokens import without_tokens
 from pizarra.flow.state import End, Wait
 from pizarra.forge import outgoing
 from pizarra.forge.client import Forge
@@ -19,7 +20,6 @@ from pizarra.supervisor.intake.post import post_answer
 from pizarra.supervisor.intake.task_file import read_amount
 from pizarra.tasks.record import TaskRecord
 from pizarra.text import escape
-from pizarra.text.tokens import without_tokens
 from schemas.errors import Invalid
 from schemas.forge import CommentCommand
 from schemas.inbox import Answer

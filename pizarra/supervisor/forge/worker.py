@@ -13,13 +13,13 @@ from blackboard import atomic
 from blackboard.board import Board
 from blackboard.forge_files import ForgeFiles
 from blackboard.queues import try_lock
+from blackboard.tokens import without_tokens
 from pizarra.forge.errors import ForgeUnavailable, ForgeUnreachable, TokenUnusable
 from pizarra.forge.hosted import all_hosted
 from pizarra.supervisor.forge.failures import Failures
 from pizarra.supervisor.forge.jobs import ForgeJobs
 from pizarra.tasks.settings import Settings
 from pizarra.text import escape
-from pizarra.text.tokens import without_tokens
 from schemas.errors import PizarraError
 
 log = logging.getLogger("pizarra")

@@ -15,10 +15,10 @@ from agents.runtime.conversation import take_turns
 from blackboard.board import Board
 from blackboard.config import load_config
 from blackboard.curations import CurationFiles
+from blackboard.tokens import without_tokens
 from pizarra.claude_code.gate import surroundings
 from pizarra.curation.consultation import reserve
 from pizarra.tasks.settings import dollars
-from pizarra.text.tokens import without_tokens
 from schemas.gates import GateResult
 
 

@@ -12,8 +12,8 @@ from blackboard.clipping import clip
 from blackboard.inbox import read_whole
 from blackboard.rejected import Rejection
 from blackboard.text import typed_text
+from blackboard.tokens import without_tokens
 from pizarra.supervisor.intake.task_file import read_inbox_file
-from pizarra.text.tokens import without_tokens
 from pizarra.ui.web.site import page, site_of
 from schemas.errors import PizarraError
 from schemas.inbox import Task
