@@ -100,8 +100,9 @@ def _outgrown(state: State, edited: Edited) -> str | None:
     """Why a revision that began on its parent's plan needs one of its own."""
     if not (state.planned and state.planned.inherited):
         return None
-    if edited.refused:
-        return f"The revision needs files outside the last plan: {', '.join(edited.refused)}"
+    planned = (*state.planned.plan.files_to_modify, *state.planned.plan.test_files)
+    if outside := [path for path in edited.refused if not _is_among(path, planned)]:
+        return f"The revision needs files outside the last plan: {', '.join(outside)}"
     if isinstance(edited, Built) and not edited.change.files:
         return "The builder found nothing to change in the files of the last plan."
     return None
@@ -207,12 +208,14 @@ def _reviewed(state: State, verdict: Reviewed) -> State:
 
 def _send_back(state: State, files: Sequence[str | None]) -> State:
     """A fault in one of the tester's files is the tester's to mend."""
-    tests = _test_files(state)
-    folders = tuple(name for name in tests if name.endswith("/"))
-    testers = [file in tests or (file or "").startswith(folders) for file in files]
+    testers = [_is_among(file or "", _test_files(state)) for file in files]
     if any(testers):
         return _correct(replace(state, builder_follows=not all(testers)), "write_tests")
     return _correct(state, _author(state))
+
+
+def _is_among(path: str, planned: Sequence[str]) -> bool:
+    return path in planned or path.startswith(tuple(name for name in planned if name.endswith("/")))
 
 
 def _correct(state: State, job: Job, reason: Reason = "cycle_cap") -> State:

@@ -17,7 +17,9 @@ def test_a_small_revision_starts_from_the_tip_and_needs_no_plan_and_no_second_ap
     world.commit({"mine.txt": "by hand\n"})
     world.git("switch", "-q", "main")
 
-    world.roles["tester"] = script.writes({"test_sum.py": script.unit_test("sum", "calc.add(a=2, b=3) == 5")})
+    # The tester also reaches for the builder's file, which is refused but is no reason for a new plan.
+    case = script.unit_test("sum", "calc.add(a=2, b=3) == 5")
+    world.roles["tester"] = script.writes({"test_sum.py": case, "calc.py": "# Mine.\n"})
     world.roles["builder"] = script.writes({"calc.py": f"{FIXED}# Adds.\n", "tox.ini": "[tox]\n"})
     assert world.cli("revise", "fix", "Comment add() in calc.py").stdout == "fix-add-r2\n"
     world.run()
