@@ -41,6 +41,8 @@ def tell(task: TaskRecord) -> Iterator[RenderableType]:
         yield Report(report)
     else:
         yield prose(task.request.task)
+    if progress := notices.progress(task):
+        yield from (Text(), Report(progress))
     if task.state.change and task.state.change.files:
         yield from (Text(), Rule(style="quiet"), diff(task.text(task.state.change.readable)))
 

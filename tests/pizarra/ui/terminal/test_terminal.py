@@ -17,6 +17,7 @@ from pizarra.tasks.record import TaskRecord
 from pizarra.ui.terminal.live import LiveTable
 from pizarra.ui.terminal.screen import THEME, Report
 from tests.pizarra.ui.web import scene
+from tests.support import script
 from tests.support.world import World, until
 
 # What Rich itself sends: styles, the cursor's visibility, and erasing its own lines.
@@ -96,6 +97,17 @@ def test_show_colours_the_diff_and_obeys_nothing_in_it(ran):
     shown = Terminal(ran, "show", "nasty").end()
     assert "\x1b[32m+    return sum" in shown.raw and "\x1b[31m-    return sum" in shown.raw
     assert "[bold red]x[/]" in shown.text
+
+
+def test_show_has_the_plan_of_a_task_that_is_at_work(world):
+    may_reply = threading.Event()
+    world.roles["builder"] = lambda request: may_reply.wait(300) and script.APPROVE
+    world.submit(test="true")
+    world.start()
+    until(lambda: world.api.of("builder"))
+    shown = Terminal(world, "show", "fix").end().text
+    may_reply.set()
+    assert "Make add() add" in shown and "add(2, 3) is 5" in shown
 
 
 @pytest.mark.parametrize("command", ["show nasty", "show poor", "status", "costs"])
