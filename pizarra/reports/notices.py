@@ -3,7 +3,6 @@
 import re
 import shlex
 from collections import defaultdict
-from decimal import Decimal
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from agents.workspace.git import paths
 from blackboard.clipping import clip
 from blackboard.tokens import without_tokens
 from pizarra.flow.state import Ask, Escalate, State, Wait
+from pizarra.tasks.amount import Amount
 from pizarra.tasks.assurance import assurance_of
 from pizarra.tasks.criteria import criteria_of
 from pizarra.tasks.record import TaskRecord
@@ -105,9 +105,9 @@ def _escalation(task: TaskRecord, step: Escalate, calls: list[Call], commands: b
 
 def _about(task: TaskRecord, name: str, calls: list[Call], on_forge: bool = False, **values: object) -> str:
     state = task.state
-    costs: dict[tuple[str, str], Decimal] = defaultdict(Decimal)
+    costs: dict[tuple[str, str], Amount] = defaultdict(Amount)
     for call in calls:
-        costs[call.role, call.model] += call.cost_usd
+        costs[call.role, call.model] += Amount.of([call])
     default_board = task.board.root == (Path.home() / ".pizarra").resolve()
     return _render(
         name,
@@ -123,7 +123,7 @@ def _about(task: TaskRecord, name: str, calls: list[Call], on_forge: bool = Fals
         ),
         max_names=MAX_NAMES,
         costs=costs,
-        unconfirmed=sum(call.state == "unconfirmed" for call in calls),
+        spent=Amount.of(calls),
         on_forge=on_forge,
         on_board="" if default_board or on_forge else f" --board {shlex.quote(str(task.board.root))}",
         **values,

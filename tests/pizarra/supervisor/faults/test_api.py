@@ -34,6 +34,7 @@ def test_a_passing_fault_is_retried_and_spends_no_correction(world):
     assert (refused["state"], refused["cost_usd"]) == ("rejected", "0")
     lost, replied = calls(world, "cut")
     assert lost["state"] == "unconfirmed" and float(lost["cost_usd"]) > 0.32 > float(replied["cost_usd"])
+    assert f"≤ ${world.status('cut')['cost_usd']:.4f} of" in world.report("cut")
 
 
 def test_a_paused_turn_is_continued(world):
