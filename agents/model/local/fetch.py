@@ -12,7 +12,9 @@ from filelock import FileLock
 from blackboard.home import expanded
 from schemas.errors import PizarraError
 
-_SAFETENSORS = re.compile(r"config\.json|tokenizer(_config)?\.json|model[\w-]*\.safetensors")
+_SAFETENSORS = re.compile(
+    r"config\.json|chat_template\.jinja|tokenizer(_config)?\.json|model[\w-]*\.safetensors"
+)
 _QUANTISATIONS = ("q4_k_m", "q8_0", "q4_0", "")
 
 
@@ -58,7 +60,7 @@ def _fetch(name: str, target: Path, say: Callable[[str], None]) -> None:
     if files[0].endswith(".gguf"):
         (folder / files[0]).rename(target)
     else:
-        say("Converting it to 8-bit GGUF")
+        say("Converting it to GGUF")
         convert(folder, folder / "converted.gguf")
         (folder / "converted.gguf").rename(target)
     shutil.rmtree(folder)
