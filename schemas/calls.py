@@ -121,13 +121,15 @@ class Restart(Message, frozen=True):
 class Feedback(Message, frozen=True):
     """What a model is shown after a reply: its tools' results, or why the reply cannot be used.
 
-    With `gives_up`, it is shown nothing more, and the step ends for that reason."""
+    With `gives_up`, it is shown nothing more, and the step ends for that reason. From `wants_final` on,
+    it is offered no tools, so that the server can enforce the schema of its reply."""
 
     results: tuple[ToolResult, ...] = ()
     complaint: str = ""
     effect: TurnEffect | None = None
     gives_up: str = ""
     restart: Restart | None = None
+    wants_final: bool = False
 
 
 class Call(Message, frozen=True):

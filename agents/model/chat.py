@@ -19,6 +19,7 @@ from schemas.work import ModelAccess
 _CREDENTIALS = "OPENAI_API_KEY"
 _WINDOW = re.compile(r"(?:context (?:length|window|size)|max_model_len|model length)\D{0,12}(\d{3,})")
 _WANTS_NEW_FIELD = re.compile(r"unsupported.*max_completion_tokens|use .?max_completion", re.IGNORECASE)
+_WANTS_NO_SCHEMA = re.compile(r"response_format.*(?:unavailable|not supported)")
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Quirks:
     limit_field: str = "max_tokens"
     most_output: int | None = None
     context_tokens: int | None = None
+    takes_schema: bool = True
 
 
 @cache
@@ -80,6 +82,8 @@ class ChatCompletions:
                     tokens = self._after_overflow(error, request, tokens)
                 elif lower := lower_limit(error, tokens):
                     tokens = quirks.most_output = lower
+                elif quirks.takes_schema and error.cure == "none" and _WANTS_NO_SCHEMA.search(str(error)):
+                    quirks.takes_schema = False
                 else:
                     raise
 
@@ -118,16 +122,16 @@ class ChatCompletions:
         body: dict[str, Any] = {"model": self._access.model, "messages": chat_messages.messages(request)}
         if self._access.effort:
             body["reasoning_effort"] = self._access.effort
-        if prompt.tools:
+        if request.tools:
             # No response format here: servers that enforce one by grammar could then never call a tool.
             body["tools"] = [
                 {
                     "type": "function",
                     "function": {"name": t.name, "description": t.description, "parameters": t.parameters},
                 }
-                for t in prompt.tools
+                for t in request.tools
             ]
-        elif prompt.reply_schema:
+        elif prompt.reply_schema and self._quirks.takes_schema:
             wanted = {"name": "reply", "strict": True, "schema": prompt.reply_schema}
             body["response_format"] = {"type": "json_schema", "json_schema": wanted}
         return body

@@ -80,8 +80,8 @@ def reply(body: dict[str, Any], request: Request) -> Reply:
         (call.get("id"), call["function"]["name"], call["function"].get("arguments"))
         for call in message.get("tool_calls") or []
     ]
-    if not named and request.prompt.tools:
-        named = [(None, *call) for call in written_calls(text, request.prompt.tools)]
+    if not named and request.tools:
+        named = [(None, *call) for call in written_calls(text, request.tools)]
     calls = tuple(
         # Mistral's templates take only nine letters and digits as an id.
         ToolCall(str(call_id or f"call{request.number:02}{index:03}"), str(name), _arguments(arguments))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from schemas import codec
-from schemas.calls import Feedback, Prompt, Reply
+from schemas.calls import Feedback, Prompt, Reply, Tool
 
 # Anthropic's reason for stopping. Every provider's way of saying that a prompt is too long becomes this.
 WINDOW_EXCEEDED = "model_context_window_exceeded"
@@ -45,6 +45,11 @@ class Request:
     @property
     def number(self) -> int:
         return self.dropped + len(self.turns) + 1
+
+    @property
+    def tools(self) -> tuple[Tool, ...]:
+        """Those on offer in this call."""
+        return () if any(turn.feedback.wants_final for turn in self.turns) else self.prompt.tools
 
     def followed_by(self, turn: Turn) -> "Request":
         return Request(self.prompt, (*self.turns, turn), self.images, self.dropped)

@@ -14,6 +14,7 @@ import msgspec
 
 from agents.model import prices, providers
 from agents.model.interface import WINDOW_EXCEEDED, CallError, Client, EncodedImage, Overflow, Request
+from agents.model.plain_text import is_looping
 from agents.model.profiles import PROFILES
 from blackboard import artifacts, room
 from blackboard.calls import CallFiles
@@ -104,7 +105,8 @@ class Meter:
         prompt = most_tokens(request, providers.PROVIDERS[model.backend].image_tokens)
         worst = partial(prices.worst_case, model.price, prompt)
         least, most = min(model.max_tokens, LEAST_MAX_TOKENS), model.max_tokens
-        if any(turn.reply.stop == "max_tokens" for turn in request.turns):
+        # A model that repeats itself would fill any room that it is given.
+        if any(turn.reply.stop == "max_tokens" and not is_looping(turn.reply.text) for turn in request.turns):
             most = PROFILES[model.profile].long_max_tokens or most
         if worst(least if self.is_all else most) > self.left:
             raise Stopped(NeedsFunds(worst(least), worst(most)))

@@ -1,4 +1,4 @@
-"""What some servers leave in a reply's text: the model's thinking, and its tool calls."""
+"""What some servers leave in a reply's text: the model's thinking, its tool calls, and its loops."""
 
 import json
 import re
@@ -14,6 +14,7 @@ _FENCE = re.compile(r"^[ \t]*```", re.MULTILINE)
 _JSON = re.compile(r'\{\s*"')
 _FUNCTION = re.compile(r"<function=([\w-]+)>(.*?)</function>", re.DOTALL)
 _PARAMETER = re.compile(r"<parameter=(\w+)>\n?(.*?)\n?</parameter>", re.DOTALL)
+_LOOP_SAMPLE = 200
 
 
 def without_thinking(text: str) -> str:
@@ -51,6 +52,13 @@ def _is_quoted(text: str, at: int) -> bool:
     """Whether `at` lies in a JSON string or a code span."""
     line = re.sub(r"\\.", "", text[text.rfind("\n", 0, at) + 1 : at])
     return bool(line.count('"') % 2 or (line.endswith("`") and not line.endswith("```")))
+
+
+def is_looping(text: str) -> bool:
+    """Whether it ends in the same passage, four times in a row."""
+    tail = text[-_LOOP_SAMPLE:]
+    earlier = text.rfind(tail, 0, len(text) - 1)
+    return earlier > 0 and text.endswith(4 * text[earlier + len(tail) :])
 
 
 def written_calls(text: str, tools: tuple[Tool, ...]) -> list[tuple[str, Any]]:

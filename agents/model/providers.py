@@ -37,6 +37,8 @@ class Provider:
     efforts: tuple[Effort, ...] = get_args(Effort)
     # Whether all its models can write long replies. If not, one is asked for only after a reply was cut off.
     writes_long: bool = False
+    # Whether it enforces a reply's schema while tools are offered. If not, a last call offers none.
+    schema_with_tools: bool = False
     # Pizarra serves the model itself. It is too small to review, to give an opinion or to curate.
     embedded: bool = False
     # The most that one image is billed as. Providers scale images down, each by a rule of its own.
@@ -82,6 +84,7 @@ def _claude(sdk: Callable[[str], "Sdk"], credentials: str, prefix: str = "") -> 
         preload=lambda config: sdk(config.base_url),
         efforts=("low", "medium", "high", "xhigh", "max"),
         writes_long=True,
+        schema_with_tools=True,
         image_tokens=5_000,
     )
 

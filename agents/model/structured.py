@@ -11,6 +11,10 @@ from schemas.errors import Invalid
 from schemas.validation import file_name, schema
 
 
+class Malformed(Invalid):
+    """A reply does not fit its schema, whatever it meant to say."""
+
+
 def reply_schema(kind: type[Message], bounds: Mapping[str, Mapping[str, int]] = {}) -> dict[str, Any]:
     """A copy of the schema file that the caller may narrow. `bounds` are for fields at any depth, by name.
 
@@ -30,11 +34,14 @@ def reply_schema(kind: type[Message], bounds: Mapping[str, Mapping[str, int]] = 
 
 def read_reply(kind: type[codec.M], text: str) -> codec.M:
     """The reply in `text`: all of it, or else the only JSON object in fences or prose."""
-    objects = _objects(text)
-    if len(objects) != 1:
-        # With two, one may be quoted from the repository; guessing could turn a rejection into an approval.
-        raise Invalid(f"expected one JSON object, found {len(objects)}")
-    return codec.parse(kind, _tidy(objects[0], schema(file_name(kind.__name__))))
+    try:
+        objects = _objects(text)
+        if len(objects) != 1:
+            # One of two may be quoted from the repository; guessing could turn a rejection into an approval.
+            raise Invalid(f"expected one JSON object, found {len(objects)}")
+        return codec.parse(kind, _tidy(objects[0], schema(file_name(kind.__name__))))
+    except Invalid as error:
+        raise Malformed(str(error)) from None
 
 
 def _objects(text: str) -> list[Any]:

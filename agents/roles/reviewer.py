@@ -26,11 +26,21 @@ _LOCK_CHARS = 20_000
 def review(step: Step) -> Reviewed:
     draft = Draft(step.store, step.tree)
     diff, clipped = _diff(step)
-    verdict = converse(step, partial(_prompt, step, diff), partial(read_reply, Verdict), draft)
+    verdict = converse(step, partial(_prompt, step, diff), partial(read_reply, Verdict), draft, _baseless)
     approved = verdict.approved and all(issue.severity != "critical" for issue in verdict.issues)
     serious = [issue for issue in verdict.issues if issue.severity != "info"] or verdict.issues
     files = tuple(dict.fromkeys(issue.file and issue.file.removeprefix("./") for issue in serious))
     return Reviewed(step.tree, step.save("verdict.json", verdict), approved, files, clipped)
+
+
+def _baseless(verdict: Verdict) -> str | None:
+    """The builder can do nothing with a rejection that names no fault."""
+    if verdict.approved or any(issue.severity != "info" for issue in verdict.issues):
+        return None
+    return (
+        "You did not approve, but named nothing above info. If the change has a real fault, name it as "
+        "critical or warning, and say how it fails. If it has none, approve. Give your final reply again."
+    )
 
 
 def _prompt(step: Step, diff: str) -> Prompt:

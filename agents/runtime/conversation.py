@@ -16,6 +16,9 @@ from msgspec.structs import replace
 from agents.model import window
 from agents.model.interface import WINDOW_EXCEEDED, Request, Turn
 from agents.model.meter import Meter
+from agents.model.plain_text import is_looping
+from agents.model.providers import PROVIDERS
+from agents.model.structured import Malformed
 from agents.runtime import format1
 from agents.runtime.step import Step
 from agents.runtime.summary import summary
@@ -33,15 +36,20 @@ MAX_TURNS = 60
 # How often the same call may fail on the same tree before the model is warned, and before the step ends.
 _WARN_AT, _GIVE_UP_AT = 3, 5
 # Stored with each prompt. Raise it when the same reply would be read otherwise, and freeze the old rules.
-READING = 2
+READING = 3
 _LARGER_WINDOW = (
     "Give the model a larger context window (OLLAMA_CONTEXT_LENGTH for Ollama, --max-model-len for vLLM, "
     "--ctx-size for llama.cpp), choose another model, or make the task smaller"
 )
+_FINAL = "Now give your final reply: one JSON object, and nothing else."
 
 
 def converse(
-    step: Step, prompt: Callable[[], Prompt], read: Callable[[str], T], draft: Draft | None = None
+    step: Step,
+    prompt: Callable[[], Prompt],
+    read: Callable[[str], T],
+    draft: Draft | None = None,
+    doubt: Callable[[T], str | None] | None = None,
 ) -> T:
     """A step's conversation, paid from its grant. The role's tools work on `draft`."""
     item = step.item
@@ -56,14 +64,22 @@ def converse(
         connect=step.connect,
         is_all=item.grant_is_all,
     )
-    return take_turns(meter, prompt, read, Toolbox(step, draft) if draft else None)
+    return take_turns(meter, prompt, read, Toolbox(step, draft) if draft else None, doubt)
 
 
 def take_turns(
-    meter: Meter, prompt: Callable[[], Prompt], read: Callable[[str], T], tools: Toolbox | None = None
+    meter: Meter,
+    prompt: Callable[[], Prompt],
+    read: Callable[[str], T],
+    tools: Toolbox | None = None,
+    doubt: Callable[[T], str | None] | None = None,
 ) -> T:
-    """Runs tools until the model's final reply passes `read`, which raises Invalid for one more try."""
+    """Runs tools until the model's final reply passes `read`, which raises Invalid for one more try.
+
+    `doubt` may have a question about a reply that passed. It is put once, and the next reply stands."""
     conversation = Conversation(meter, prompt, tools)
+    if conversation.prompt.reading < 3:
+        doubt = None
     complained = False
     while len(conversation.turns) < MAX_TURNS:
         reply = meter.reply(conversation.request)
@@ -79,13 +95,21 @@ def take_turns(
             conversation.complain(reply, "Continue.")
         else:
             try:
-                return read(_final_text(reply))
+                result = read(_final_text(reply))
             except Invalid as error:
+                if isinstance(error, Malformed) and conversation.can_enforce_schema:
+                    conversation.ask_for_final(reply)
+                    continue
                 if complained:
                     failed = Failed("invalid_output", f"the reply was unusable twice: {error}")
                     raise Stopped(failed) from None
                 complained = True
                 conversation.complain(reply, f"That reply is unusable: {error}. Try again.")
+                continue
+            if not (doubt and (question := doubt(result))):
+                return result
+            conversation.complain(reply, question)
+            doubt, complained = None, False
     raise Stopped(Failed("invalid_output", f"the model gave no final reply in {MAX_TURNS} turns"))
 
 
@@ -100,6 +124,15 @@ class Conversation:
         self._draft = tools.draft if tools else None
         self._first_tree = self._draft.tree() if self._draft else ""
         self._failures: Counter[str] = Counter()
+
+    @property
+    def can_enforce_schema(self) -> bool:
+        """Whether the server would hold the reply to its schema, if only no tools were offered."""
+        provider = PROVIDERS[self._meter.model.backend]
+        return bool(self.request.tools) and not provider.schema_with_tools and self.prompt.reading >= 3
+
+    def ask_for_final(self, reply: Reply) -> None:
+        self._add(reply, self._feedback(lambda: Feedback(complaint=_FINAL, wants_final=True)))
 
     def complain(self, reply: Reply, complaint: str) -> None:
         self._add(reply, self._feedback(lambda: Feedback(complaint=complaint)))
@@ -210,6 +243,8 @@ def _with_warning(feedback: Feedback, reply: Reply, failures: Counter[str]) -> F
 
 
 def _final_text(reply: Reply) -> str:
+    if reply.stop == "max_tokens" and is_looping(reply.text):
+        raise Invalid("it repeated itself until the token limit, so say each thing once")
     if reply.stop == "max_tokens":
         raise Invalid("it was cut off at the token limit, so keep it shorter")
     if reply.stop != "end_turn" or reply.tool_calls:

@@ -169,3 +169,10 @@ def test_a_final_reply_that_quotes_a_tool_call_is_not_one(api, send):
 )
 def test_thinking_is_no_part_of_the_answer_but_a_files_tags_are(text, answer):
     assert without_thinking(text) == (text if answer is None else answer)
+
+
+def test_a_server_that_takes_no_schema_is_asked_without_one(api, send):
+    refusal = Refuse(400, "invalid_request_error", "This response_format type is unavailable now")
+    api.roles["builder"] = lambda seen: refusal if "response_format" in seen.body else Say("{}")
+    request = Request(replace(ASK.prompt, tools=(), reply_schema={"type": "object"}), ())
+    assert [send(request).text for _ in range(2)] == ["{}", "{}"] and len(api.seen) == 3
