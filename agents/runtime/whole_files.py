@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from agents.runtime import format1
+from agents.runtime.comments import refuse_lost_comments
 from agents.runtime.elision import refuse_elision
 from agents.runtime.fences import PATH_ALONE, fenced_blocks
 from agents.runtime.prompting import shown_files
@@ -30,7 +31,8 @@ def reader(step: Step, draft: Draft) -> Callable[[str], WorkReport]:
     def read(text: str) -> WorkReport:
         nonlocal told
         prompt = step_files(step.board, step.item.task_id, step.item.step_name).read("prompt", Prompt)
-        files = fenced_files(text, draft.writable.named, as_released=bool(prompt and prompt.reading == 1))
+        assert prompt
+        files = fenced_files(text, draft.writable.named, as_released=prompt.reading == 1)
         # A small model often copies the file out, at most with its name as a comment. It is told so, once.
         if not told and all(_code(files[path], path) == _code(shown.get(path, ""), path) for path in files):
             told = True
@@ -38,6 +40,8 @@ def reader(step: Step, draft: Draft) -> Callable[[str], WorkReport]:
             raise Invalid(f"that is the old code, unchanged. Change it so that this holds: {wanted}")
         for path, content in files.items():
             refuse_elision(path, shown.get(path, ""), content)
+            if prompt.reading >= 3:
+                refuse_lost_comments(step, path, shown.get(path, ""), content)
         for path, content in files.items():
             draft.write(path, content)
         return WorkReport(", ".join(files), None)

@@ -1,0 +1,82 @@
+"""Notices a rewritten file that has lost a comment or a docstring, while the code that it explains stays."""
+
+import re
+from dataclasses import dataclass
+from difflib import SequenceMatcher, get_close_matches
+from typing import Literal
+
+from agents.runtime.step import Step
+from schemas.errors import Invalid
+
+_MENTION = re.compile(r"(?i)\b(?:(?:un)?comment(?:s|ed)?|docstrings?|jsdoc|(?:des)?coment(?:ari|ad)\w+)\b")
+Sort = Literal["code", "comment", "docstring"]
+_IN_A_LINE: tuple[Sort, ...] = ("comment", "code", "docstring")
+# Comparing takes quadratic time at worst, and no model rewrites a longer file whole.
+_MAX_CHARS = 200_000
+
+
+@dataclass(frozen=True)
+class Fragment:
+    """The code of one line, or its comment."""
+
+    kind: Sort
+    text: str
+
+
+def refuse_lost_comments(step: Step, path: str, old: str, new: str) -> None:
+    lost = lost_comments(path, old, new)
+    if not lost or _MENTION.search("\n".join([step.task.task, *(said.text for said in step.item.guidance)])):
+        return
+    advice = "Use edit_file for what must change" if step.profile.uses_tools else "Write it again with them"
+    quoted = "\n".join(text[:200] for text in lost[:5])
+    raise Invalid(f"refused: nobody asked you to drop these comments from {path}:\n{quoted}\n{advice}")
+
+
+def lost_comments(path: str, old: str, new: str) -> list[str]:
+    """One that is reworded, moved, or deleted together with its code is not lost."""
+    was, now = _fragments(path, old), _fragments(path, new)
+    kept = set(now)
+    if all(piece.kind == "code" or piece in kept for piece in was):
+        return []
+    surviving: set[int] = set()
+    missing: list[int] = []
+    for tag, start, end, begin, stop in SequenceMatcher(None, was, now, autojunk=False).get_opcodes():
+        code = [piece.text for piece in now[begin:stop] if piece.kind == "code"]
+        is_reworded = len(code) < stop - begin
+        for at in range(start, end):
+            if was[at].kind == "code":
+                if tag == "equal" or get_close_matches(was[at].text, code, 1):
+                    surviving.add(at)
+            elif was[at] not in kept and not is_reworded:
+                missing.append(at)
+    return [was[at].text for at in missing if (subject := _subject(was, at)) is None or subject in surviving]
+
+
+def _subject(pieces: list[Fragment], at: int) -> int | None:
+    """The code that a docstring follows or a comment precedes. None for what is about the whole file."""
+    is_docstring = pieces[at].kind == "docstring"
+    places = range(at, -1, -1) if is_docstring else range(at, len(pieces))
+    return next((place for place in places if pieces[place].kind == "code"), None)
+
+
+def _fragments(path: str, text: str) -> list[Fragment]:
+    """A comment at the end of a line is put before that line's code."""
+    from pygments.lexers import find_lexer_class_for_filename
+    from pygments.token import Comment, String
+
+    lexer = find_lexer_class_for_filename(path)
+    if not lexer or len(text) > _MAX_CHARS:
+        return []
+    rows: list[dict[Sort, str]] = [{}]
+    for token, value in lexer().get_tokens(text):
+        kind: Sort = "code"
+        if token in String.Doc:
+            kind = "docstring" if lexer.name == "Python" else "comment"
+        elif token in Comment and token not in (Comment.Preproc, Comment.PreprocFile):
+            kind = "comment"
+        for number, part in enumerate(value.split("\n")):
+            if number:
+                rows.append({})
+            rows[-1][kind] = rows[-1].get(kind, "") + part
+    pieces = (Fragment(kind, row.get(kind, "").strip()) for row in rows for kind in _IN_A_LINE)
+    return [piece for piece in pieces if piece.text]
