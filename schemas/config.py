@@ -13,7 +13,7 @@ SandboxMode = Literal["auto", "required", "off"]
 Limit = Annotated[float, Meta(ge=0, le=1_000_000)]
 Seconds = Annotated[float, Meta(gt=0, le=1_000_000)]
 ForgeKind = Literal["github", "gitea"]
-ProfileName = Literal["full", "whole_files", "embedded"]
+ProfileName = Literal["full", "whole_files", "embedded", "embedded_tools"]
 
 TOKEN_NAMES: dict[ForgeKind, tuple[str, ...]] = {
     "github": ("GITHUB_TOKEN", "GH_TOKEN"),
@@ -69,6 +69,7 @@ class Config(Message, frozen=True):
     backend: Backend = "anthropic"
     base_url: str = ""
     local_model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    local_tools: bool = False
     whole_files: bool = False
     context_tokens: Positive | None = None
     parallel: Positive = 8

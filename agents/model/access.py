@@ -34,8 +34,15 @@ def model_policy(config: Config) -> ModelPolicy:
             raise Invalid(
                 f'config.toml: [effort] {role} = "{effort}"; the {config.backend} backend takes {known}'
             )
-    whole_files = provider.embedded or config.whole_files
-    return ModelPolicy(config.backend, roles, whole_files, tests_decide=provider.embedded)
+    if provider.embedded:
+        is_cut_down = not config.local_tools
+        return ModelPolicy(config.backend, roles, whole_files=is_cut_down, tests_decide=is_cut_down)
+    return ModelPolicy(config.backend, roles, config.whole_files, tests_decide=False)
+
+
+def local_context_tokens(config: Config) -> int:
+    """The window that the embedded model is served with."""
+    return (config.context_tokens or 16_384) if config.local_tools else 8_192
 
 
 def model_access(
@@ -59,7 +66,7 @@ def model_access(
         retries=config.model_retries,
         profile=profile_name(policy),
         effort=None if provider.embedded else config.effort.get(role) or config.effort.get("default"),
-        context_tokens=None if provider.embedded else config.context_tokens,
+        context_tokens=local_context_tokens(config) if provider.embedded else config.context_tokens,
         fallback=None if provider.embedded or role in _DISPENSABLE else _fallback(config, policy, model),
         handover=Handover("last_correction", own) if model != own else None,
     )

@@ -71,10 +71,28 @@ _EMBEDDED = replace(
     listed_files=10,
     listed_tests=5,
 )
-PROFILES: dict[ProfileName, Profile] = {"full": Profile(), "whole_files": _WHOLE_FILES, "embedded": _EMBEDDED}
+# Every role's own prompt and tools, for a model that is as slow and as apt to repeat itself.
+_EMBEDDED_TOOLS = replace(
+    _EMBEDDED,
+    uses_tools=True,
+    prompts={},
+    role_max_tokens={"builder": 1200, "tester": 1200},
+    reply_bounds={**_EMBEDDED.reply_bounds, "reviewer": _FINDINGS},
+    plans_by_choice=False,
+    corrects_from_base=False,
+    clipped_diff_chars=None,
+)
+PROFILES: dict[ProfileName, Profile] = {
+    "full": Profile(),
+    "whole_files": _WHOLE_FILES,
+    "embedded": _EMBEDDED,
+    "embedded_tools": _EMBEDDED_TOOLS,
+}
 
 
 def profile_name(policy: ModelPolicy) -> ProfileName:
     if policy.tests_decide:
         return "embedded"
+    if policy.backend == "local":
+        return "embedded_tools"
     return "whole_files" if policy.whole_files else "full"

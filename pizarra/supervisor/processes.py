@@ -12,6 +12,7 @@ import httpx2
 from msgspec.structs import replace
 
 import agents
+from agents.model.access import local_context_tokens
 from agents.model.local.fetch import model_file
 from blackboard.board import Board
 from blackboard.clock import awake
@@ -93,7 +94,8 @@ def start_local_model(board: Board, config: Config) -> tuple[Child, str]:
     output = board.work / "local-model.log"
     # By default its threads spin while they wait for each other, and one other busy process then stalls them.
     env = {"GOMP_SPINCOUNT": "3000"}
-    server = Child(board, "agents.model.local.server", [str(file), str(port)], env, output)
+    arguments = [str(file), str(port), str(local_context_tokens(config))]
+    server = Child(board, "agents.model.local.server", arguments, env, output)
     deadline = awake() + _LOAD_LIMIT_S
     while server.alive and awake() < deadline:
         try:
