@@ -22,18 +22,10 @@ _BACK = phrases(
     \w{3,}[aei]r?(?:se)?l(?:o|a|os|as), hazl[oa]s?, ponl[oa]s?
     """
 )
-_CHORE = phrases(_LISTS["chore"])
-_CONDITION = phrases(_LISTS["condition"])
-_SHOULD = phrases(_LISTS["should"])
-_ASKED = phrases(_LISTS["asked"])
-_NEGATIVE = phrases(_LISTS["negative"])
 SEVERAL = phrases(_LISTS["several"])
 POINTS_AHEAD = phrases(
     r"the following, (?:of )?these(?: \w+)?$, l[oa]s? siguientes?, todo esto, est[oa]s \w+$"
 )
-_ONE_TASK = phrases(_LISTS["one_task"])
-_DETERMINER = word_set(_LISTS["determiner"])
-_INDEFINITE = word_set(_LISTS["indefinite"])
 _JOINTS = get_args(Joint)
 _MEANING = 32
 
@@ -50,7 +42,6 @@ def describe(clauses: Sequence[Clause], vectors: Vectors) -> list[Sample]:
         0.6 * own[:-1],
         0.4 * bodies[1:],
         np.array(list(_overlaps(topics)), np.float32),
-        np.array(list(_positions(clauses, said)), np.float32),
         np.tile(np.array(request, np.float32), (len(clauses) - 1, 1)),
     ]
     return list(map(Sample, np.hstack(columns), map(_cues, clauses, clauses[1:])))
@@ -66,7 +57,6 @@ def pooled(samples: Sequence[Sample]) -> Sample:
 def _request(clauses: Sequence[Clause], said: str) -> list[float]:
     return [
         bool(SEVERAL.search(said)),
-        bool(_ONE_TASK.search(said)),
         0.5 * log1p(len(clauses)),
         0.5 * log1p(len(said) / 100),
         clauses[0].joint == "item",
@@ -90,26 +80,6 @@ def _overlaps(topics: Sequence[Sequence[str]]) -> Iterator[list[float]]:
         ]
 
 
-def _positions(clauses: Sequence[Clause], said: Sequence[str]) -> Iterator[list[bool]]:
-    """What has come before each clause, and what follows it."""
-    changed = acted = wished = announced = conditional = introduced = listed = False
-    for before, text, clause, after in zip(clauses, said, clauses[1:], [*clauses[2:], None], strict=False):
-        changed |= before.verb in CHANGES
-        acted |= bool(before.verb)
-        wished = wished or bool(_SHOULD.search(text) or _ASKED.search(text))
-        announced = announced or bool(SEVERAL.search(text))
-        conditional = clause.joint in ("comma", "and") and (conditional or bool(_CONDITION.match(text)))
-        introduced |= clause.joint == "colon"
-        listed |= before.joint == "item"
-        yield [
-            *(changed, acted, wished, announced, conditional, introduced),
-            clause.joint == "item" and not listed,
-            after is None,
-            after is not None and after.joint == "and",
-            after is not None and after.verb in CHANGES,
-        ]
-
-
 def _cues(before: Clause, clause: Clause) -> tuple[str, ...]:
     first = clause.body[0]
     return (
@@ -124,7 +94,6 @@ def _cues(before: Clause, clause: Clause) -> tuple[str, ...]:
 
 
 def _own(clause: Clause, said: str, topics: int) -> list[float]:
-    opening = clause.body[:3]
     back = (found[0] for found in _BACK.finditer(" ".join(clause.body[:8])))
     return [
         *(clause.joint == joint for joint in _JOINTS),
@@ -142,15 +111,7 @@ def _own(clause: Clause, said: str, topics: int) -> list[float]:
             or not word.endswith(("lo", "la", "los", "las"))
             for word in back
         ),
-        bool(_CHORE.search(said)),
-        bool(_CONDITION.match(said)),
-        bool(_SHOULD.search(said)),
-        bool(_ASKED.search(said)),
         bool(BUG.search(said)),
-        bool(_NEGATIVE.match(said)),
-        bool(_NEGATIVE.search(said)),
-        opening[0] in _DETERMINER,
-        bool(_INDEFINITE.intersection(opening)),
         topics == 0,
         topics == 1,
         0.7 * log1p(topics),

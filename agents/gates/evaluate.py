@@ -22,7 +22,7 @@ from schemas.base import Lang
 from schemas.gates import Dimensions, GateReply, GateResult, Smell
 
 # The margin of vagueness above which a request is stopped.
-STOP_MARGIN = 0.3
+STOP_MARGIN = 0.1
 _GOES_ON = -0.15
 _ANSWERED = -0.6
 _AIMLESS = {"vague_improvement", "whole_system", "performance_without_metric", "magic_words"}

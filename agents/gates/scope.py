@@ -14,7 +14,7 @@ from agents.gates.verbs import CHANGES
 
 _LISTS = read_lists("scope")
 # Splitting at all takes a wider margin than adding one more part.
-SPLIT_MARGIN = 0.55
+SPLIT_MARGIN = 0.25
 PART_MARGIN = -0.2
 # What it takes, on top of that, to split what a model has read as one thing.
 _OVERRULING = 0.5

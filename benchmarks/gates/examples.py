@@ -4,15 +4,18 @@ One request a line, with `\\n` for a line break. `¦` marks where each part of a
 separates a previous turn from the reply to it.
 """
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 DATA = Path(__file__).with_name("data")
 HELD_OUT = DATA / "held_out"
 HARD = HELD_OUT / "hard"
+HURRIED = HELD_OUT / "hurried"
+TEST_SETS = {"held-out requests": HELD_OUT, "the hard set": HARD, "the hurried set": HURRIED}
 PART = "¦"
 STOPS = ("clarify", "reformulate", "split")
-_EXPECTED = {"vague": "ask", "good": "pass", "bundles": "split", "turns": "pass"}
+_EXPECTED = {"vague": "ask", "good": "pass", "bundle": "split", "bundles": "split", "turns": "pass"}
 
 
 class Example(NamedTuple):
@@ -34,3 +37,13 @@ def read(folder: Path) -> list[Example]:
             previous, _, text = line.replace("\\n", "\n").rpartition(" ⇒ ")
             examples.append(Example(text, _EXPECTED[kind], lang, previous or None))
     return examples
+
+
+def from_rows(rows: Iterable[Mapping[str, str]]) -> list[Example]:
+    """The rows of an outside file, which have either `expect` or `label`."""
+    return [
+        Example(
+            row["text"], row.get("expect") or _EXPECTED[row["label"]], row["lang"], row.get("prev_assistant")
+        )
+        for row in rows
+    ]

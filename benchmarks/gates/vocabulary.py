@@ -1,4 +1,4 @@
-"""Makes the table of word vectors: each word through the encoder, then fewer dimensions and 8 bits."""
+"""Makes the table of word vectors: each word through the encoder, then fewer dimensions and 7 bits."""
 
 import json
 import re
@@ -37,7 +37,8 @@ def word_vectors(texts: Iterable[str], cache: Path | None) -> dict[str, NDArray[
     reduced /= np.linalg.norm(reduced, axis=1, keepdims=True)
     return {
         "words": packed(words),
-        "vectors": np.round(127 * reduced).astype(np.int8),
+        # Even numbers only: the file is an eighth smaller without the last bit.
+        "vectors": (2 * np.round(63 * reduced)).astype(np.int8),
     }
 
 

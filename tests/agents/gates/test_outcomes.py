@@ -156,7 +156,7 @@ def test_any_text_gets_a_valid_and_consistent_result(text, previous):
         )
 
 
-@pytest.mark.parametrize("folder", [examples.HELD_OUT, examples.HARD])
+@pytest.mark.parametrize("folder", examples.TEST_SETS.values())
 def test_no_held_out_request_is_in_the_training_data(folder):
     trained, held_out = ({plain(e.text) for e in examples.read(f)} for f in (examples.DATA, folder))
     assert held_out and not trained & held_out

@@ -44,6 +44,11 @@ def test_what_the_agents_can_find_out_is_not_asked(text):
     assert "bothers" in question or "molesta" in question
 
 
+def test_a_spanish_clause_is_not_quoted_as_if_it_were_a_thing():
+    questions = asked("Necesito que la app haga más cosas")
+    assert questions and not any("app haga" in question for question in questions)
+
+
 def test_a_file_that_does_not_exist_is_pointed_out_with_its_likely_match():
     first = evaluate("improve chekout.py", files=FILES).questions[0]
     assert "can't find chekout.py" in first.text and first.options == ("src/checkout.py",)
