@@ -16,10 +16,12 @@ from tempfile import TemporaryDirectory
 
 from agents.gates.evaluate import evaluate
 from agents.gates.prose import fold
+from agents.model.access import model_access
 from benchmarks.gates import examples
 from benchmarks.gates.examples import STOPS, Example
 from benchmarks.gates.variations import with_typo
 from blackboard.board import open_board
+from blackboard.config import load_config
 from pizarra.ui.cli.gate_model import judge_as_task
 from schemas.errors import PizarraError
 from schemas.gates import GateResult
@@ -27,7 +29,6 @@ from schemas.gates import GateResult
 Judge = Callable[[str, str | None], GateResult]
 
 _FINISHED = "Done, the tests pass."
-_EXPECTED = {"good": "pass", "vague": "ask", "bundle": "split"}
 _CODE = "```python\nfor row in rows:\n    save(row)  # fix and improve, then add tests\n```"
 _TRACEBACK = 'Traceback (most recent call last):\n  File "app.py", line 3, in main\n    run()\nKeyError: 0'
 _HALVES = {"all": slice(None), "even": slice(0, None, 2), "odd": slice(1, None, 2)}
@@ -87,6 +88,13 @@ def _share(name: str, outcomes: Sequence[bool]) -> None:
         print(f"  {name:38}{sum(outcomes) / len(outcomes):6.1%}  ({sum(outcomes)} of {len(outcomes)})")
 
 
+def gate_model() -> str:
+    access = model_access(load_config(open_board(None)), "reflexive", "")
+    if access is None:
+        raise PizarraError("config.toml gives the gate no model: check `second_opinion` and `backend`")
+    return access.model
+
+
 def with_model(folder: Path, text: str, previous: str | None) -> GateResult:
     """Stops at the first failed call, so that no offline result is counted as the model's."""
     result = judge_as_task(open_board(None), folder, text, previous)
@@ -95,18 +103,9 @@ def with_model(folder: Path, text: str, previous: str | None) -> GateResult:
     return result
 
 
-def _examples(rows: Sequence[dict[str, str]]) -> list[Example]:
-    return [
-        Example(
-            row["text"], row.get("expect") or _EXPECTED[row["label"]], row["lang"], row.get("prev_assistant")
-        )
-        for row in rows
-    ]
-
-
 def measure(files: Sequence[Path], half: str, judge: Judge) -> None:
     if not files:
-        for name, folder in (("held-out requests", examples.HELD_OUT), ("the hard set", examples.HARD)):
+        for name, folder in examples.TEST_SETS.items():
             print(name)
             report_requests(examples.read(folder), judge)
             if judge is evaluate:
@@ -117,7 +116,7 @@ def measure(files: Sequence[Path], half: str, judge: Judge) -> None:
         if "underspecified" in rows[0]:
             report_issues([(row["text"], int(row["underspecified"])) for row in rows], judge)
         else:
-            report_requests(_examples(rows), judge)
+            report_requests(examples.from_rows(rows), judge)
 
 
 def main() -> None:
@@ -131,6 +130,7 @@ def main() -> None:
     # The requests are about other projects, so the model is shown no repository.
     with TemporaryDirectory() as empty:
         try:
+            print(f"Judged by {gate_model()}" if args.model else "Judged offline")
             measure(args.files, args.rows, partial(with_model, Path(empty)) if args.model else evaluate)
         except PizarraError as error:
             sys.exit(str(error))
