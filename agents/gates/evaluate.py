@@ -13,7 +13,7 @@ from agents.gates.language import detect
 from agents.gates.prose import prose
 from agents.gates.questions import ParsedRequest, ask, new_questions, reformulation
 from agents.gates.ranges import range_parts
-from agents.gates.scope import find_parts
+from agents.gates.scope import below_title, find_parts
 from agents.gates.smells import find_smells
 from agents.gates.spelling import mended
 from agents.gates.vagueness import vagueness
@@ -41,6 +41,7 @@ def evaluate(
     memory: str = "",
     reply: GateReply | None = None,
     may_split: bool = True,
+    is_issue: bool = False,
 ) -> GateResult:
     """`answers` are scored with the request, `asked` and `memory` rule out questions, `files` are choices."""
     added = [added_by(answer, text) for answer in answers]
@@ -69,7 +70,8 @@ def evaluate(
     bonus = context_bonus(text, prev_assistant)
     result = replace(_BLANK, lang=language, context_bonus=bonus, category=category, smells=smells)
 
-    parts = find_parts(text, prev_assistant, reply.parts if reply else None) if may_split else ()
+    asks = below_title(text) if is_issue else text
+    parts = find_parts(asks, prev_assistant, reply.parts if reply else None) if may_split else ()
     # The sentences of a vague message are not tasks, however many there are.
     is_vague = dimensions.score(grades) < dimensions.NOTE and not (ranged or (reply and reply.parts))
     if parts and (not is_vague or (len(parts) > 2 and all(map(opens_with_verb, parts)))):

@@ -46,6 +46,11 @@ def find_parts(
     return parts if 1 < len(parts) <= MAX_PARTS else ()
 
 
+def below_title(issue: str) -> str:
+    """An issue's title says again what its text asks for, and must not count as one more thing."""
+    return issue.partition("\n")[2].strip() or issue
+
+
 def _cuts(clauses: Sequence[Clause], needed: float) -> list[int]:
     model = load()
     samples = boundaries.describe(clauses, model.vectors)

@@ -43,6 +43,7 @@ class Case:
     bounds: Sequence[str] = ()
     attached: Sequence[str] = ()
     guidance: Sequence[Guidance] = ()
+    is_issue: bool = False
 
 
 def reflect(step: Step) -> Reflected:
@@ -56,6 +57,7 @@ def reflect(step: Step) -> Reflected:
         task.files,
         [attachment.name for attachment in item.attachments],
         item.guidance,
+        task.issue is not None,
     )
     result = with_model(case, item.model.model, partial(converse, step)) if item.model else by_rules(case)
     saved, asks = step.save("gate.json", result), result.questions
@@ -95,6 +97,7 @@ def _evaluate(case: Case, reply: GateReply | None) -> GateResult:
         memory=case.memory,
         reply=reply,
         may_split=not keeps_together(case.memory),
+        is_issue=case.is_issue,
     )
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from agents.gates.scope import find_parts
+from agents.gates.scope import below_title, find_parts
 from agents.runtime.step import Step, present
 from blackboard.memory import keeps_together, read_memory
 from schemas.gates import GateResult
@@ -16,4 +16,6 @@ def scope(step: Step) -> Scoped:
     if reflected.model:
         # `find_parts` has already weighed the parts that the model named against its own signals.
         return Scoped(reflected.parts)
-    return Scoped(find_parts(step.task.task, step.task.prev_assistant_preview))
+    task = step.task
+    asks = task.task if task.issue is None else below_title(task.task)
+    return Scoped(find_parts(asks, task.prev_assistant_preview))
