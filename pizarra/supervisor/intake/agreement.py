@@ -42,6 +42,7 @@ _OBJECTION = word_set(
     nunca ni pero salvo excepto menos sin sino solo aunque mejor
     """
 )
+_HOLDS_BACK = word_set("no not nope nah don dont never wait hold until nunca espera esperar hasta")
 
 
 def reading(text: str) -> Literal["yes", "change", "unclear"]:
@@ -57,3 +58,13 @@ def reading(text: str) -> Literal["yes", "change", "unclear"]:
         return "change"
     # "Yes, exactly what I wanted" and "Yes, and add a test" cannot be told apart.
     return "unclear" if len(content) < 2 or not _YES.isdisjoint(said[:3]) else "change"
+
+
+def reading_to_go_without(text: str) -> Literal["yes", "change", "unclear"]:
+    """For going on without a cancelled task's work, which both "yes" and "change" do."""
+    said = _IDIOMS.sub("yes", plain(text)).split()
+    if "?" in text or not _HOLDS_BACK.isdisjoint(said):
+        return "unclear"
+    # Here "without" is the very thing that was asked, and no objection.
+    agrees = not _YES.isdisjoint(said[:2]) and _DOUBT.isdisjoint(said)
+    return "change" if agrees and reading(text) == "unclear" else reading(text)

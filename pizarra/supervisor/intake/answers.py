@@ -8,7 +8,7 @@ from agents.gates.prose import plain
 from blackboard.text import typed_text
 from pizarra.flow.state import Ask, DiffReview, End, Follow, Publish, Wait
 from pizarra.supervisor.intake import revisions
-from pizarra.supervisor.intake.agreement import reading
+from pizarra.supervisor.intake.agreement import reading, reading_to_go_without
 from pizarra.supervisor.intake.filled_notice import added_to
 from pizarra.supervisor.intake.order import parse_order
 from pizarra.supervisor.intake.submission import Arrival
@@ -129,7 +129,10 @@ def to_event(task: TaskRecord, answer: Answer, arrival: Arrival, by: str) -> Fro
 
 def at_approval(asked: Wait, text: str) -> str | None:
     """What the words mean, if it is an approval that is asked for."""
-    return reading(text) if isinstance(asked.cause, Ask) and asked.cause.waiting_for == "approval" else None
+    cause = asked.cause
+    if not (isinstance(cause, Ask) and cause.waiting_for == "approval"):
+        return None
+    return reading_to_go_without(text) if cause.hazard and cause.hazard.kind == "cancelled" else reading(text)
 
 
 def written_in(task: TaskRecord, answer: Answer, body: str) -> str:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pizarra.supervisor.intake.agreement import reading
+from pizarra.supervisor.intake.agreement import reading, reading_to_go_without
 from pizarra.supervisor.intake.order import parse_order
 
 
@@ -70,3 +70,10 @@ def test_words_that_neither_agree_nor_name_a_change_are_unclear(text):
 )
 def test_words_that_name_a_change_go_to_the_planner(text):
     assert reading(text) == "change"
+
+
+def test_a_refusal_never_goes_on_without_cancelled_work_and_a_yes_with_without_does():
+    for text in ("No, I will redo it first", "wait until I resubmit it", "yes but not yet", "don't start it"):
+        assert reading_to_go_without(text) == "unclear"
+    for text in ("yes", "go on without it", "continue anyway", "sí, sin eso", "no problem, go ahead"):
+        assert reading_to_go_without(text) != "unclear"
