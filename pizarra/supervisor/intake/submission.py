@@ -20,6 +20,7 @@ from pizarra.supervisor.intake.review_request import named_range
 from pizarra.supervisor.intake.task_file import NO_ATTACHMENTS_IN_REVIEWS
 from pizarra.supervisor.intake.title import title_of
 from pizarra.tasks.projects import inner_folder, project_folder
+from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings, dollars, test_policy
 from pizarra.text.escape import one_line
 from schemas.base import Ref
@@ -55,6 +56,9 @@ def submitted(
     config, after = settings.config, ordering.check(board, task, arrival.name)
     task, tips = integrations.resolved(board, task) if task.integrate else (task, ())
     task = integrations.described(board, task, tips) if tips else task
+    if after and task.repo is None and default_repo is None:
+        # A new empty repository would not hold the work that it is to start from.
+        task = replace(task, repo=str(TaskRecord.load(board, after[0]).repo))
     (repo, named), diff = find_repository(task.repo, default_repo), _diff_file(task, arrival)
     if task.review and diff is None and repo is None:
         raise Invalid(f"review: there is no repository to find {task.review[:200]} in; give `repo`")
@@ -117,7 +121,9 @@ def _diff_file(task: Task, arrival: Arrival) -> bytes | None:
 def _to_review(task: Task, repo: Path, start: str | None, diff: bytes | None) -> review_subject.Source | None:
     if diff is not None:
         return review_subject.Source(diff, repository.resolve_base(repo, task.base or "HEAD"), None)
-    revisions = task.review or (None if task.skip_gates or task.after else named_range(task.task, repo))
+    # An issue's author must not choose a branch of this machine, to have its review posted in public.
+    is_a_change = task.skip_gates or task.after or task.issue is not None
+    revisions = task.review or (None if is_a_change else named_range(task.task, repo))
     return review_subject.from_range(repo, revisions, start) if revisions else None
 
 
