@@ -1,15 +1,18 @@
 """Takes one task as far as it goes without a person: under the running supervisor, or else under our own."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from blackboard.board import Board
 from blackboard.lock import AlreadyRunning, is_supervised
 from blackboard.trail import Trail
-from pizarra.flow.state import End, Follow, Wait
+from pizarra.flow.state import Await, End, Wait
 from pizarra.reports import notices
+from pizarra.supervisor.intake import ordering
+from pizarra.supervisor.intake.post import project_here
 from pizarra.supervisor.loop import Options, supervise
 from pizarra.supervisor.open_tasks import Listener
+from pizarra.supervisor.predecessors import integration_id
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from schemas.errors import PizarraError
@@ -19,17 +22,18 @@ _POLL_S = 0.1
 
 
 class Follower:
-    """`listener` hears each entry of the task and of its parts, once."""
+    """`listener` hears each entry of the task, of its parts and of the open tasks that it waits for, once."""
 
     def __init__(self, board: Board, task_id: str, listener: Listener) -> None:
         self._board = board
         self._task_id = task_id
         self._listener = listener
         self._heard: dict[str, int] = {}
+        self._followed = {task_id}
 
     def until_rest(self, stopping: Callable[[], bool] = lambda: False) -> TaskRecord:
-        """The task once it has ended or waits; if a part of it waits, that part."""
-        supervised_once = False
+        """The task once it has ended or waits; if it is held up by another that waits, that other."""
+        ran: frozenset[str] = frozenset()
         while True:
             # The inbox first: a file leaves it only after its entry is written.
             pending = self._has_mail()
@@ -41,13 +45,15 @@ class Follower:
             if not pending and not task:
                 raise PizarraError(self._rejection())
             supervised = is_supervised(self._board)
+            # A file that it waits for may get an id that is known only once it has been taken in.
+            supervised_once = ran >= self._followed
             obstacle = self._obstacle(task) if supervised or supervised_once else ""
             if obstacle or supervised_once:
                 raise PizarraError(
                     f"{self._task_id} cannot go on yet; it stays on the board\n{obstacle}".strip()
                 )
-            supervised_once = not supervised and self._supervise(stopping)
-            time.sleep(0 if supervised_once else _POLL_S)
+            ran = frozenset() if supervised else self._supervise(stopping)
+            time.sleep(0 if ran else _POLL_S)
 
     def _obstacle(self, task: TaskRecord | None) -> str:
         if task and (fault := task.fault()):
@@ -57,21 +63,43 @@ class Follower:
         except FileNotFoundError:
             return ""
 
-    def _supervise(self, stopping: Callable[[], bool]) -> bool:
-        only = frozenset({self._task_id})
-        options = Options(once=True, only=only, listeners=[self._hear], stopping=stopping)
+    def _supervise(self, stopping: Callable[[], bool]) -> frozenset[str]:
+        """The tasks that it ran; none, if another supervisor came first."""
+        self._followed |= ordering.awaited(self._board, self._task_id)
+        only = frozenset(self._followed)
+        # A file that it waits for may name no repository.
+        options = Options(
+            project_here(self._board), once=True, only=only, listeners=[self._hear], stopping=stopping
+        )
         try:
             supervise(self._board, Settings(self._board), options)
         except AlreadyRunning:
-            return False
-        return True
+            return frozenset()
+        return only
 
     def _current(self) -> TaskRecord | None:
         task = self._read(self._task_id)
-        parts = [self._read(part.id) for part in task.state.children] if task else []
-        if task and isinstance(task.state.next, Follow):
-            return next((part for part in parts if part and isinstance(part.state.next, Wait)), task)
+        others = list(self._before(task, {self._task_id})) if task else []
+        if task and not isinstance(task.state.next, End | Wait):
+            return next((one for one in others if isinstance(one.state.next, Wait) or one.fault()), task)
         return task
+
+    def _before(self, task: TaskRecord, seen: set[str]) -> Iterator[TaskRecord]:
+        """The tasks that must end before this one can, and so on for each of them."""
+        ids = [part.id for part in task.state.children]
+        if isinstance(task.state.next, Await):
+            earlier = [one for one in task.state.next.ids if one in self._heard or self._is_open(one)]
+            self._followed.update(earlier)
+            ids += [*earlier, integration_id(task)]
+        for task_id in ids:
+            if task_id not in seen and (other := self._read(task_id)):
+                seen.add(task_id)
+                yield other
+                yield from self._before(other, seen)
+
+    def _is_open(self, task_id: str) -> bool:
+        trail = Trail(self._board, task_id)
+        return bool(trail.entries) and not isinstance(TaskRecord(self._board, trail).state.next, End)
 
     def _read(self, task_id: str) -> TaskRecord | None:
         trail = Trail(self._board, task_id)
@@ -83,7 +111,7 @@ class Follower:
         return task
 
     def _hear(self, task: TaskRecord, entry: Entry) -> None:
-        mine = self._task_id in (task.id, task.state.submitted.parent)
+        mine = task.id in self._followed or task.state.works_for in self._followed
         if mine and entry.seq > self._heard.get(task.id, 0):
             self._heard[task.id] = entry.seq
             self._listener(task, entry)

@@ -28,7 +28,8 @@ def start(task: TaskRecord, step: Await) -> Started | Hazard | Submitted | None:
     done = [one for one in before.values() if one and one.state.next == End("done") and one.repo == task.repo]
     base, named = task.state.submitted.base, task.request.base
     tips = integrations.independent(task.repo, list(filter(None, map(integrations.tip_of, done))))
-    if not tips:
+    # Work that the person has merged since is no reason to go back to an older commit.
+    if all(refs.is_ancestor(task.repo, tip.commit, base) and tip.commit != base for tip in tips):
         return Started(base, None)
     if len(tips) == 1 and (not named or refs.is_ancestor(task.repo, base, tips[0].commit)):
         return Started(tips[0].commit, tips[0].id)

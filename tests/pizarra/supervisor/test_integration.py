@@ -120,3 +120,49 @@ def test_an_unknown_id_or_a_cycle_is_refused_and_a_cancelled_task_is_asked_about
     world.cli("answer", "doc", "yes")
     world.run()
     assert world.git("rev-parse", "pizarra/doc^") == world.git("rev-parse", "main")
+
+
+def test_submit_wait_runs_the_tasks_before_its_own_and_no_other(world):
+    world.submit("sub", "Add sub")
+    world.submit("mul", "Add mul")
+    world.drop("Write_Notes.md", "---\nskip_gates: true\ntest: 'true'\n---\nAdd doc")
+    world.submit("more", after=["Write_Notes.md"])
+    world.roles["planner"] = lambda request: script.plan(files_to_modify=list(work_of(request)))
+    world.roles["builder"] = script.writes(work_of)
+    done = world.cli("submit", "Add last", "--id", "last", "--skip-gates", "--after", "more,sub", "--wait")
+    assert world.delivered("notes.md", "last") and world.delivered("calc.py", "last").decode() == FIXED + SUB
+    assert "sub  delivered" in done.stdout and (world.board / "inbox" / "mul.json").exists()
+
+
+def work_of(request):
+    return WORK.get(request.task, WORK["doc"])
+
+
+def test_submit_wait_asks_the_question_that_holds_up_a_task_before_its_own(world):
+    plan, asks = world.roles["planner"], script.plan(questions=["Which heading?"])
+    world.roles["planner"] = lambda request: (
+        asks if (request.task, request.number) == ("doc", 0) else plan(request)
+    )
+    world.submit("doc", "Add doc")
+    supervisor = world.start()
+    world.wait_for("asked", "doc")
+    arguments = ("submit", "Add more", "--id", "more", "--skip-gates", "--after", "doc", "--wait")
+    assert "Which heading?" in world.cli(*arguments, stdin="None at all\n").stdout
+    assert supervisor.poll() is None and world.delivered("notes.md", "more")
+
+
+def test_after_work_that_is_merged_a_task_starts_from_its_own_base(world):
+    deliver(world, "doc")
+    world.git("merge", "--ff-only", "pizarra/doc")
+    world.commit({"mine.txt": "moved\n"})
+    world.submit("more", after=["doc"])
+    world.run()
+    assert world.git("rev-parse", "pizarra/more^") == world.git("rev-parse", "main")
+
+
+def test_a_task_with_no_repository_goes_on_in_the_new_one_of_the_task_before_it(world):
+    world.submit("doc", test="true")
+    world.submit("more", test="true", after=["doc"])
+    world.cli("run", "--once", cwd=world.home)
+    repo = world.status("doc")["repo"]
+    assert world.git("ls-tree", "--name-only", "pizarra/more", repo=repo).split() == ["more.md", "notes.md"]
