@@ -24,6 +24,9 @@ _REVIEW_MARK = "<!-- pizarra review -->"
 _POSTED = re.compile(r"(?m)^(.*) <!-- pizarra finding (\w+) (\w+) (critical|warning|info) -->")
 # The share of words in common for two findings to be one, wherever in the file they are.
 _SAME_WORDS = 0.8
+# The same, for two that are on no line of the diff, and so have only their words to be told by.
+_SAME_WORDS_OFF_LINE = 0.3
+NO_LINE = "none"
 # These keep a review within what a forge takes. The rest is posted by the next run.
 _MAX_COMMENTS, _MAX_BODY_CHARS = 100, 50_000
 
@@ -90,7 +93,11 @@ def unsaid(remarks: dict[Finding, Remark], earlier: list[Remark]) -> dict[Findin
 def _may_repeat(new: Remark, old: Remark) -> bool:
     worst_first = get_args(Severity)
     is_no_worse = worst_first.index(new.severity) >= worst_first.index(old.severity)
-    return new.file == old.file and is_no_worse and (new.code == old.code or _shared(new, old) >= _SAME_WORDS)
+    if new.file != old.file or not is_no_worse:
+        return False
+    if new.code == old.code == NO_LINE:
+        return _shared(new, old) >= _SAME_WORDS_OFF_LINE
+    return new.code == old.code or _shared(new, old) >= _SAME_WORDS
 
 
 def _likeness(new: Remark, old: Remark) -> float:
@@ -132,8 +139,9 @@ def _remark(issue: Finding, lines: dict[tuple[str | None, int | None], str], lan
     text = f"**{words(issue.severity, lang).capitalize()}:** {prose(issue.description)}"
     text += f" {words('reproduced_with', lang)} {escape.code(issue.command[:500])}" if issue.command else ""
     text += f" ({words('disputed', lang)})" if "disputed" in issue.flags else ""
-    code = " ".join(lines.get((issue.file, issue.line), "").split())
-    return Remark(text, _digest(issue.file or ""), _digest(code), issue.severity)
+    row = lines.get((issue.file, issue.line))
+    code = NO_LINE if row is None else _digest(" ".join(row.split()))
+    return Remark(text, _digest(issue.file or ""), code, issue.severity)
 
 
 def _digest(text: str) -> str:

@@ -23,6 +23,14 @@ def issue_of(task: TaskRecord, address: Address) -> int | None:
     return None if given is None else address.issue_number(given)
 
 
+def issues_closed_by(task: TaskRecord, address: Address) -> list[int]:
+    """Its own and, for an integration, those of the deliveries that it holds."""
+    ids = (merged.id for merged in lineage(task)[-1].state.submitted.integrates)
+    held = [TaskRecord.load(task.board, one) for one in ids if (task.board.tasks / one).exists()]
+    found = [issue_of(task, address), *(number for one in held for number in issues_closed_by(one, address))]
+    return list(dict.fromkeys(filter(None, found)))
+
+
 def pull_of(task: TaskRecord) -> OpenedPull | None:
     files = ForgeFiles(task.board)
     return next(filter(None, (files.pull(relative.id) for relative in lineage(task))), None)

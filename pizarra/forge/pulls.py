@@ -7,7 +7,7 @@ from agents.workspace.git.command import git, line, records
 from pizarra.forge import outgoing
 from pizarra.forge.client import Forge
 from pizarra.forge.errors import ForgeRefusal
-from pizarra.forge.lineage import issue_of, lineage, pull_of
+from pizarra.forge.lineage import issue_of, issues_closed_by, lineage, pull_of
 from pizarra.forge.payloads import PullRequest
 from pizarra.forge.remote import Branches, Remote
 from pizarra.forge.wording import say
@@ -26,7 +26,7 @@ _MAX_TARGETS = 6
 
 
 def publish(forge: Forge, settings: RepoConfig, task: TaskRecord, work: Delivered) -> OpenedPull | None:
-    """None if a revision could not be added without force; a comment then says so."""
+    """None if the work is merged already, or could not be added without force; a comment then says so."""
     remote = Remote(task.repo, forge)
     if earlier := pull_of(task):
         pull = forge.pull(earlier.number)
@@ -35,8 +35,8 @@ def publish(forge: Forge, settings: RepoConfig, task: TaskRecord, work: Delivere
         # It may have been merged between our push and a kill.
         if pull.head.sha == work.commit:
             return earlier
-    pull = _opened_before(forge, task, work) or _open(forge, remote, settings, task, work)
-    return OpenedPull(pull.number, pull.html_url, work.branch)
+    opened = _opened_before(forge, task, work) or _open(forge, remote, settings, task, work)
+    return OpenedPull(opened.number, opened.html_url, work.branch) if opened else None
 
 
 def is_draft(assurance: Assurance) -> bool:
@@ -56,16 +56,22 @@ def _opened_before(forge: Forge, task: TaskRecord, work: Delivered) -> PullReque
 
 def _open(
     forge: Forge, remote: Remote, settings: RepoConfig, task: TaskRecord, work: Delivered
-) -> PullRequest:
+) -> PullRequest | None:
     branches = remote.branches()
     target = _target(remote, branches, settings, lineage(task)[-1])
+    if remote.contains(branches.tips[target], work.commit):
+        text = say(task, "merged", work.branch, target)
+        if issue := issue_of(task, forge.address):
+            outgoing.comment_once(forge, issue, text, outgoing.mark(task, len(task.trail.entries)))
+        log.info("%s: %s", task.id, text)
+        return None
     if not (work.branch in branches.tips and remote.contains(branches.tips[work.branch], work.commit)):
         _refuse_private_commits(remote, work.commit, branches.tips[target])
         remote.push(work.commit, work.branch)
     fixed = task.state.delivering
     title = fixed.message.partition("\n")[0] if fixed else task.state.submitted.title
-    issue = issue_of(task, forge.address)
-    body = [_report(task), f"Closes #{issue}" if issue else "", outgoing.mark(task, 1)]
+    closes = "\n".join(f"Closes #{number}" for number in issues_closed_by(task, forge.address))
+    body = [_report(task), closes, outgoing.mark(task, 1)]
     draft = is_draft(assurance_of(task))
     return forge.open_pull(work.branch, target, outgoing.inert(title), "\n\n".join(filter(None, body)), draft)
 

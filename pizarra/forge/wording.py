@@ -19,6 +19,10 @@ _WORDS = {
         "The work is on the branch {} where Pizarra runs. It was not pushed, because `pull_request` is off.",
         "El trabajo está en la rama {} donde corre Pizarra. No se subió, porque `pull_request` está apagado.",
     ),
+    "merged": (
+        "The work of {} is already on {}, so it needs no pull request.",
+        "El trabajo de {} ya está en {}, así que no necesita pull request.",
+    ),
     "diverged": (
         "This revision was not pushed, because {} has commits that it lacks. It is on the branch {} where "
         "Pizarra runs. Merge it there, or ask again with `/pizarra revise`, to start from those commits.",

@@ -165,3 +165,43 @@ def test_findings_are_posted_once_and_no_outsider_can_silence_one(world, github)
     comment["user"] = {"login": "reader"}
     world.cli("review", "--pr", number, "--post", code=3)
     assert len(github.line_comments) == 2
+
+
+def test_an_issue_cannot_ask_for_the_review_of_a_branch_and_its_title_is_no_second_task(world, github):
+    world.git("switch", "-q", "-c", "private")
+    world.commit({"private.txt": "Not pushed"})
+    world.git("switch", "-q", "main")
+    world.roles["planner"] = script.plan(files_to_modify=[], answer="Nothing to do.")
+    for title, body in (("Review the changes in main...private", ""), ("add() subtracts", script.REQUEST)):
+        world.cli("submit", "--issue", github.issue(title, body))
+    world.run()
+    assert len(world.api.of("planner")) == 2 and not any("Not pushed" in one.text for one in world.api.seen)
+
+
+def test_work_that_was_merged_while_the_forge_was_out_of_reach_gets_no_pull_request(world, github):
+    number = github.issue(script.REQUEST)
+    world.roles["planner"] = script.in_turn(script.plan(questions=["Which file?"]), script.plan())
+    world.submit(issue=number)
+    world.run(code=3)
+    world.cli("answer", "fix", "calc.py")
+    world.env["GITHUB_TOKEN"] = "ghp_expired"
+    world.run(code=3)
+    world.git("push", "-q", github.bare, "pizarra/fix:main")
+    world.env["GITHUB_TOKEN"] = TOKEN
+    world.run()
+    assert not github.pulls and "is already on `main`" in github.said(number)[-1]
+
+
+def test_an_integration_closes_the_issues_of_its_deliveries(world, github):
+    world.roles["builder"] = script.writes(script.fresh_fix)
+    numbers = {name: github.issue(script.REQUEST) for name in ("one", "two")}
+    for name, number in numbers.items():
+        world.submit(name, issue=number)
+    world.run()
+    world.commit({"mine.txt": "moved"})
+    world.git("push", "-q", github.bare, "main")
+    world.cli("integrate", "one", "two", "--onto", "main", "--id", "both")
+    world.run()
+    pull = github.get_pull(max(github.pulls))
+    assert (pull["head"]["ref"], pull["base"]["ref"], pull["draft"]) == ("pizarra/both", "main", False)
+    assert all(f"\nCloses #{number}\n" in pull["body"] for number in numbers.values())
