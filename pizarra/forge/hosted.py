@@ -1,16 +1,18 @@
-"""The repositories whose settings turn a forge on."""
+"""The repositories whose settings turn a forge on. A board with none never imports a client."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import assert_never
+from typing import TYPE_CHECKING, assert_never
 
 from agents.workspace.git.command import GitError, git, line
 from blackboard.home import expanded
 from pizarra.forge.address import Address, address_of
-from pizarra.forge.client import Forge
 from pizarra.tasks.record import TaskRecord
 from schemas.config import Config, RepoConfig
 from schemas.errors import Invalid
+
+if TYPE_CHECKING:
+    from pizarra.forge.client import Forge
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def required(config: Config, repo: Path | None, folder: str = "") -> Hosted:
     )
 
 
-def connect(address: Address) -> Forge:
+def connect(address: Address) -> "Forge":
     match address.kind:
         case "github":
             from pizarra.forge.github import GitHubForge

@@ -109,7 +109,7 @@ def _loop(
     chores_at, more = 0.0, False
     while not options.stopping():
         open_tasks.settings.refresh()
-        forges.follow_config()
+        forges.follow_config(open_tasks.tasks.values())
         # Asked before the inbox is read, because a forge's last act may be to put a file there.
         may_post, more = more or (options.once and forges.are_busy), False
         try:

@@ -12,7 +12,6 @@ from blackboard.inbox import is_in_inbox
 from blackboard.trail import Trail
 from pizarra.forge.errors import ForgeUnavailable, TokenUnusable
 from pizarra.forge.hosted import Hosted, connect, required
-from pizarra.forge.issues import read_issue
 from pizarra.supervisor.intake.submission import find_repository
 from schemas.config import Config
 from schemas.errors import Invalid
@@ -37,6 +36,8 @@ def is_arriving(board: Board, task_id: str) -> bool:
 
 def checked(board: Board, task: Task) -> Task:
     """For `submit`: with its id, if the issue exists. While the forge is down, the supervisor finds out."""
+    from pizarra.forge.issues import read_issue
+
     assert task.issue is not None
     address = hosted_for(load_config(board), task, None).address()
     number = address.issue_number(task.issue)

@@ -2,9 +2,10 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from blackboard.board import Board
 from blackboard.clock import awake
@@ -13,13 +14,15 @@ from blackboard.lock import is_supervised
 from pizarra.flow.state import DiffReview, End, Wait
 from pizarra.forge.hosted import Hosted, all_hosted, hosting_of
 from pizarra.supervisor.forge.issue_tasks import hosted_for, is_arriving, issue_key, with_issue
-from pizarra.supervisor.forge.worker import ForgeWorker
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from schemas.config import Config
-from schemas.errors import Invalid
+from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Answer, Task
 from schemas.trail import Entry, FromInbox
+
+if TYPE_CHECKING:
+    from pizarra.supervisor.forge.worker import ForgeWorker
 
 log = logging.getLogger("pizarra")
 
@@ -72,21 +75,22 @@ class Forges:
     def are_behind(self) -> bool:
         return any(worker.is_busy or worker.troubles for worker in self._workers.values())
 
-    def follow_config(self) -> None:
+    def follow_config(self, open_tasks: Iterable[TaskRecord]) -> None:
+        """A forge that has just been turned on is also told of the tasks that were open before."""
         if self._settings.config is not self._config:
             self._config = self._settings.config
             self._held.clear()
+            for task in open_tasks:
+                with suppress(OSError, PizarraError):  # Its next entry marks it too.
+                    self._mark_due(task)
             for folder in all_hosted(self._config):
                 self._wake(folder)
 
     def __call__(self, task: TaskRecord, entry: Entry) -> None:
-        if isinstance(task.state.kind, DiffReview) and task.request.issue is None:
-            return
-        if hosted := hosting_of(self._settings.config, task):
-            # At every entry, so that the mark is on disk before the one that ends the task.
-            self._files.mark_due(task.id)
-            if isinstance(entry.event, FromInbox) or isinstance(task.state.next, Wait | End):
-                self._wake(hosted.folder)
+        # At every entry, so that the mark is on disk before the one that ends the task.
+        hosted = self._mark_due(task)
+        if hosted and (isinstance(entry.event, FromInbox) or isinstance(task.state.next, Wait | End)):
+            self._wake(hosted.folder)
 
     def holds_back(self, message: Task | Answer) -> bool:
         """True while an inbox file waits for its issue to be read, or is about a task that does."""
@@ -118,7 +122,17 @@ class Forges:
             raise Invalid("issue: it could not be read; put this file in the inbox again")
         return with_issue(self._board, task, issue, ticket)
 
-    def _worker(self, folder: Path) -> ForgeWorker:
+    def _mark_due(self, task: TaskRecord) -> Hosted | None:
+        """None if the task is no forge's concern."""
+        hosted = hosting_of(self._settings.config, task)
+        if not hosted or (isinstance(task.state.kind, DiffReview) and task.request.issue is None):
+            return None
+        self._files.mark_due(task.id)
+        return hosted
+
+    def _worker(self, folder: Path) -> "ForgeWorker":
+        from pizarra.supervisor.forge.worker import ForgeWorker
+
         if folder not in self._workers:
             self._workers[folder] = ForgeWorker(
                 self._board, self._settings, folder, self._only, self._tell_fault

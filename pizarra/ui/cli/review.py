@@ -19,7 +19,6 @@ from blackboard.config import load_config, repo_config
 from blackboard.home import expanded
 from blackboard.inbox import DIFF_SUFFIXES
 from blackboard.lock import is_supervised
-from pizarra.forge.pull_review import PullReview
 from pizarra.reports.review import formats, report
 from pizarra.supervisor.follower import Follower
 from pizarra.supervisor.intake import review_subject
@@ -67,6 +66,8 @@ def run(args: argparse.Namespace) -> int:
     board = open_board(args.board)
     pull = None
     if args.pr is not None:
+        from pizarra.forge.pull_review import PullReview
+
         pull = PullReview(load_config(board), _repository(args.repo), expanded(args.repo or "."), args.pr)
         args.what = pull.revisions
     task_id = _post(board, args)

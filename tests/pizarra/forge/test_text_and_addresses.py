@@ -1,4 +1,3 @@
-import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -8,9 +7,10 @@ import pytest
 from pizarra.forge import outgoing
 from pizarra.forge.address import address_of
 from pizarra.forge.errors import TokenUnusable
-from pizarra.forge.findings import Remark, unsaid
+from pizarra.forge.findings import NO_LINE, Remark, unsaid
 from pizarra.forge.issues import as_shown
 from schemas.errors import Invalid
+from tests.support import script
 
 
 @pytest.mark.parametrize(
@@ -98,6 +98,19 @@ def test_an_earlier_finding_stands_for_one_new_one_that_is_no_worse():
         assert unsaid({"new": new}, earlier)
 
 
-def test_a_supervisor_with_no_forge_does_not_load_githubkit():
-    script = "import sys, pizarra.ui.cli.run, pizarra.ui.cli.review; sys.exit('githubkit' in sys.modules)"
-    subprocess.run([sys.executable, "-c", script], check=True)
+def test_findings_on_no_line_are_told_apart_by_their_words():
+    def remark(text):
+        return Remark(f"**Label:** {text}", "a", NO_LINE, "warning")
+
+    earlier = [remark("No test covers the new division")]
+    assert unsaid({"other": remark("The changelog lacks an entry")}, earlier)
+    assert not unsaid({"reworded": remark("The new division has no test")}, earlier)
+
+
+def test_a_supervisor_with_no_forge_imports_no_client(world):
+    world.command = [sys.executable, "-X", "importtime", *world.command[1:]]
+    world.roles["planner"] = script.plan(files_to_modify=[], answer="It subtracts.")
+    imports = world.cli("submit", "What does add() do?", "--skip-gates", "--test", "true", "--wait").stderr
+    imports += world.cli("review", "main...main").stderr
+    assert "pizarra.supervisor.loop" in imports
+    assert "pizarra.forge.client" not in imports and "githubkit" not in imports
