@@ -13,7 +13,7 @@ SHOP = {
 }
 CART = "shop/cart.py"
 FIX = "Fix total() in shop/cart.py: it ignores quantities.\n\nThree teas at 250 should cost 750, not 250."
-VAGUE = "Improve the shop, make it faster"
+VAGUE = "Make it faster"
 BUNDLE = (ROOT / "examples/tasks/three-things.md").read_text()
 # Markup, terminal escapes and a mark that reverses text.
 NASTY = "<img src=x onerror=alert(1)><script>alert(2)</script> [bold red]x[/]"
