@@ -51,6 +51,8 @@ def _pill(task: Summary) -> tuple[str, Tone]:
         return "Audit fails", "bad"
     if task.is_capped:
         return "At the daily cap", "quiet"
+    if task.hazard == "cancelled":
+        return "Needs a decision", "waiting"
     if task.reason:
         return _REASONS.get(task.reason, words(task.reason)), "bad"
     if task.state == "waiting":
@@ -63,10 +65,12 @@ def _pill(task: Summary) -> tuple[str, Tone]:
 def _at_work(task: Summary) -> tuple[str, Tone]:
     if task.part and task.part.state == "waiting" and not task.part.is_capped:
         return f"Part {task.parts_ended + 1} needs you", "waiting"
-    if task.is_idle:
-        return "Stopped", "quiet"
     if isinstance(task.next, Await):
         return "Waits its turn", "quiet"
+    if task.is_idle:
+        return "Stopped", "quiet"
+    if task.part and task.part.is_capped:
+        return "At the daily cap", "quiet"
     if isinstance(task.next, Follow):
         return f"On part {task.parts_ended + 1}", "running"
     name = task.next.works[0].job if isinstance(task.next, Run) else task.step
@@ -109,6 +113,8 @@ def merge_tone(assurance: Assurance) -> Tone:
 def note(task: Summary) -> str:
     """What a person would ask next: the question, the cause, or the branch and its caveats."""
     if task.state == "waiting":
+        if task.hazard == "cancelled":
+            return "The work that it was to start from was cancelled"
         if task.waiting_for == "split":
             return f"{len(task.parts)} things in one request"
         if isinstance(task.next, Wait) and isinstance(task.next.cause, Ask) and task.next.cause.questions:
@@ -156,7 +162,9 @@ def counted(count: int, noun: str) -> str:
 
 
 def usd(amount: float | Decimal) -> str:
-    return str(Amount(Decimal(amount)))
+    """For a cap, which is most often a round sum."""
+    exact = Decimal(str(amount))
+    return format(Amount(exact), ",.2f" if exact == round(exact, 2) else "")
 
 
 def duration(seconds: float) -> str:

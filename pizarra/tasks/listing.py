@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from blackboard.board import Board
 from blackboard.cache import Cache
+from blackboard.forge_files import ForgeFiles
 from blackboard.index import Index
 from blackboard.lock import is_supervised
 from pizarra.tasks.catalog import Card, cards
@@ -21,7 +22,7 @@ Group = Literal["waiting", "ready", "running", "capped", "ended"]
 
 
 class Listing:
-    """The board as it is now: its trails, and what only git and the supervisor's lock can tell.
+    """The board as it is now: its trails, and what only git, the forge and the supervisor's lock can tell.
 
     It is of every task, unless `ids` are given."""
 
@@ -51,7 +52,7 @@ class Listing:
         return merges(self._cache, self.cards)
 
     @cached_property
-    def _is_idle(self) -> bool:
+    def is_idle(self) -> bool:
         return not is_supervised(self.board) or self.board.pause_notice.exists()
 
     def groups(self) -> dict[Group, list[str]]:
@@ -88,7 +89,14 @@ class Listing:
 
     def current(self, task: Summary) -> Summary:
         merge = self.merges.get(task.branch) if task.branch else None
-        return replace(task, merge=merge, is_idle=task.state == "running" and self._is_idle, is_current=True)
+        return replace(
+            task,
+            merge=merge,
+            # It is opened after the trail's last entry, so a remembered summary may lack it.
+            pull_request=ForgeFiles(self.board).pull_url(task.id) if task.state == "done" else None,
+            is_idle=task.state == "running" and self.is_idle,
+            is_current=True,
+        )
 
     def matching(self, ids: list[str], search: str = "", repo: str = "") -> list[str]:
         """Those in `repo` that have every word of `search` in their request, title, id or branch."""

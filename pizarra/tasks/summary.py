@@ -33,6 +33,7 @@ from pizarra.tasks.merge import Merge
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.remarks import remarks_of
 from schemas.errors import PizarraError
+from schemas.hazards import HazardKind
 from schemas.trail import Asked, Escalated
 
 RECENT = 10
@@ -102,6 +103,11 @@ class Summary(Struct, frozen=True, kw_only=True):
         return self.state == "done" and self.merge is not None and self.merge.status in ("ready", "conflicts")
 
     @property
+    def hazard(self) -> HazardKind | None:
+        found = self.next.cause.hazard if isinstance(self.next, Wait) else None
+        return found.kind if found else None
+
+    @property
     def is_capped(self) -> bool:
         """It waits for the daily cap, and goes on by itself."""
         stop = self.next.event if isinstance(self.next, Wait) else None
@@ -144,11 +150,12 @@ def unread_summary(task_id: str) -> Summary:
 
 def summarise(task: TaskRecord) -> Summary:
     state, step = task.state, task.state.next
-    # The trail lists a step's calls when the step ends; until then only their files show them.
-    calls = list(task.listed_calls().values()) if step == End("done") else task_calls(task.board, task.id)
+    # The trail lists a step's calls when the step ends. Only their files show later calls, and late replies.
+    own = Amount.of(task.listed_calls().values())
+    if step != End("done") or own.unconfirmed:
+        own = Amount.of(task_calls(task.board, task.id))
     assurance = assurance_of(task)
     last_part = next((f"pizarra/{part.id}" for part in reversed(state.ended) if part.commit), None)
-    own = Amount.of(calls)
     of_parts = Amount.of(call for part in state.children for call in task_calls(task.board, part.id))
     panel, caveats = None, 0
     with suppress(PizarraError, OSError):  # A damaged artifact is the audit's to report.

@@ -76,6 +76,7 @@ def show(request: Request, status: int = 200, error: str = "", chosen: Iterable[
         filters={"state": only, "q": search, "repo": repo},
         cards=listing.cards,
         repo_names=_short_names({card.repo for card in listing.cards.values()}),
+        is_idle=listing.is_idle,
         current=current,
         pages=pages,
         spent=daily(site.board, [today])[today],

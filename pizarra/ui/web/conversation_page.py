@@ -14,7 +14,7 @@ from blackboard.calls import CallFiles, step_files
 from pizarra.tasks.amount import Amount
 from pizarra.ui.web.site import page, site_of
 from pizarra.ui.web.task_page import id_in
-from schemas.calls import Feedback, Prompt, StoredReply, ToolResult
+from schemas.calls import Call, Feedback, Prompt, Restart, StoredReply, ToolResult
 
 Fields = dict[str, str]
 
@@ -28,11 +28,15 @@ class ToolUse:
 
 @dataclass(frozen=True)
 class ShownTurn:
-    """`said` has the fields of a final reply; other words stand under no name."""
+    """`said` has the fields of a final reply; other words stand under no name.
 
+    `restart` is what the next turn starts from, in place of the turns so far."""
+
+    model: str
     said: Fields
     tools: list[ToolUse]
     complaint: str
+    restart: Restart | None
 
 
 def show(request: Request) -> Response:
@@ -48,14 +52,15 @@ def show(request: Request) -> Response:
         task_id=task_id,
         step=step,
         role=calls[0].role if calls else "agent",
-        model=calls[0].model if calls else "",
+        handovers=dict.fromkeys((call.model, call.handover) for call in calls if call.handover),
         cost=Amount.of(calls),
         prompt=prompt,
-        turns=list(_turns(files)),
+        turns=list(_turns(files, calls)),
     )
 
 
-def _turns(files: CallFiles) -> Iterator[ShownTurn]:
+def _turns(files: CallFiles, calls: list[Call]) -> Iterator[ShownTurn]:
+    models = {call.id.partition("/")[2]: call.model for call in calls}
     for number in count(1):
         if not (stored := files.read(f"{number:02}.reply", StoredReply)):
             return
@@ -66,7 +71,8 @@ def _turns(files: CallFiles) -> Iterator[ShownTurn]:
             said = _fields(json.loads(stored.reply.text))
         except (ValueError, RecursionError):
             said = _fields(stored.reply.text)
-        yield ShownTurn(said, tools, feedback.complaint or feedback.gives_up)
+        model = models.get(f"{number:02}-{stored.try_number}", "")
+        yield ShownTurn(model, said, tools, feedback.complaint or feedback.gives_up, feedback.restart)
 
 
 def _fields(value: object) -> Fields:

@@ -65,12 +65,13 @@ def _post(board: Board, task_id: str, form: Form) -> str:
 
 def _answer(task_id: str, form: Form) -> Answer:
     """`do` is the button that was pressed."""
+    test = _new_test(form)
     match do := form.get("do"):
         case "cancel":
             return Answer("cancel", task_id)
         case "revise" | "tell":
             return Answer("revise" if do == "revise" else "tell", task_id, text=form.get("text", ""))
-        case "approve" | "accept" if form.get("text"):
+        case "approve" | "accept" if form.get("text") or test:
             raise Invalid("no agent would read what you wrote; send it with the other button, or clear it")
         case "accept":
             return Answer("accept", task_id, _seq(form))
@@ -79,15 +80,19 @@ def _answer(task_id: str, form: Form) -> Answer:
         case "order":
             return Answer("answer", task_id, _seq(form), _order(form))
         case "retry":
-            test = form.get("test") if form.get("test") != form.get("test-was") else None
             text = form.get("text") or ("" if test else "try again")
-            return Answer("answer", task_id, _seq(form), text, test=test or None)
+            return Answer("answer", task_id, _seq(form), text, test=test)
         case "answer":
             text, budget = form.get("text") or _replies(form), budget_in(form)
-            if not text and budget is None:
+            if not (text or test) and budget is None:
                 raise Invalid("the answer is empty; choose or write something")
-            return Answer("answer", task_id, _seq(form), text, budget)
+            return Answer("answer", task_id, _seq(form), text, budget, test=test)
     raise Invalid("the form does not say what to do")
+
+
+def _new_test(form: Form) -> str | None:
+    test = form.get("test")
+    return test if test and test != form.get("test-was") else None
 
 
 def _seq(form: Form) -> int:

@@ -1,5 +1,6 @@
 """What every page shares: the board, its addresses, and templates in which text stays text."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from hashlib import sha256
@@ -14,6 +15,7 @@ from starlette.responses import HTMLResponse, Response
 
 from blackboard.board import Board
 from blackboard.cache import Cache
+from blackboard.forge_files import ForgeFiles
 from blackboard.lock import is_supervised
 from pizarra.tasks import findings, labels, timeline
 from pizarra.text.escape import terminal
@@ -44,13 +46,23 @@ def site_of(request: Request) -> Site:
 def page(request: Request, name: str, status: int = 200, version: str = "", **values: object) -> Response:
     """A page's script asks for it again every second, and is told when nothing has changed."""
     site = site_of(request)
-    paused = site.board.pause_notice.exists()
     template = _templates().get_template(f"{name}.html.j2")
-    html = template.render(
-        site=site, url=site.url, supervised=is_supervised(site.board), paused=paused, **values
-    )
+    html = template.render(site=site, url=site.url, **board_state(site.board), **values)
     version = version or version_of(html)
     return unchanged(request, version) or HTMLResponse(html, status, {"ETag": version})
+
+
+def board_state(board: Board) -> dict[str, object]:
+    """What every page says of the board itself."""
+    forge_notices = []
+    for path in ForgeFiles(board).notices():
+        with suppress(OSError):  # It goes once the forge is up to date.
+            forge_notices.append(path.read_text(errors="replace"))
+    return {
+        "supervised": is_supervised(board),
+        "paused": board.pause_notice.exists(),
+        "forge_notices": forge_notices,
+    }
 
 
 def version_of(*facts: object) -> str:
@@ -85,6 +97,7 @@ def _templates() -> Environment:
     ):
         templates.filters[function.__name__] = function
     templates.filters.update(usd=labels.usd, ago=labels.ago, describe=timeline.describe, markdown=_markdown)
+    templates.tests["web_address"] = lambda text: str(text).startswith(("https://", "http://"))
     return templates
 
 

@@ -12,9 +12,8 @@ from starlette.responses import PlainTextResponse, Response
 
 from blackboard import artifacts
 from blackboard.calls import task_calls
-from blackboard.lock import is_supervised
 from pizarra.audit.standing import audited
-from pizarra.flow.state import DiffReview, SplitPart, Wait
+from pizarra.flow.state import Await, DiffReview, SplitPart, Wait
 from pizarra.reports import notices
 from pizarra.supervisor.intake.title import title_of
 from pizarra.tasks import decision
@@ -28,7 +27,7 @@ from pizarra.tasks.summary import Summary, summarise
 from pizarra.ui.web import rejected_page
 from pizarra.ui.web.diff import parse_diff
 from pizarra.ui.web.pending import is_arriving, pending_answers
-from pizarra.ui.web.site import Site, page, site_of, unchanged, version_of
+from pizarra.ui.web.site import Site, board_state, page, site_of, unchanged, version_of
 from schemas.base import Ref
 from schemas.calls import Call
 from schemas.errors import PizarraError
@@ -42,7 +41,7 @@ _REDRAW_S = 3
 
 def show(request: Request) -> Response:
     board, task_id = site_of(request).board, id_in(request)
-    facts = (trail_stamp(board, task_id), pending_answers(board, task_id), is_supervised(board))
+    facts = (trail_stamp(board, task_id), pending_answers(board, task_id), board_state(board))
     version = version_of(facts, time.time() // _REDRAW_S)
     return unchanged(request, version) or render(request, version=version)
 
@@ -108,6 +107,10 @@ def _contents(site: Site, task_id: str) -> dict[str, object]:
         same = (card for card in later if card.repo == state.submitted.repo and card.title == title_of(text))
         return next((card.id for card in same), None)
 
+    calls = task_calls(task.board, task.id)
+    merging = [card.id for card in listing.cards.values() if card.parent == task.id]
+    # A split is revised through the part that made its branch.
+    revised = {task.id, *(part.id for part in state.children)}
     chosen = {part.text for part in state.children}
     return {
         "task": task,
@@ -126,10 +129,12 @@ def _contents(site: Site, task_id: str) -> dict[str, object]:
         "findings": standing_findings(task),
         "panel": panel_report(task),
         "parts": others(part.id for part in state.children),
+        "awaited": others([*state.next.ids, *merging]) if isinstance(state.next, Await) else {},
         "skipped": [text for text in state.parts if chosen and text not in chosen],
-        "revisions": others(card.id for card in later if card.parent == task.id and card.is_follow_up),
+        "revisions": others(card.id for card in later if card.parent in revised and card.is_follow_up),
         "started_as": started_as,
-        "costs": _by_role(task_calls(task.board, task.id)),
+        "costs": _by_role(calls),
+        "handovers": dict.fromkeys((c.role, c.model, c.handover) for c in calls if c.handover),
         "merge": f"git -C {shlex.quote(summary.repo)} merge {summary.branch}",
         "verdict_of": lambda reviewed: task.read(reviewed.verdict, Verdict),
         "diff_of": lambda ref: parse_diff(artifacts.read(task.board, ref)),

@@ -11,11 +11,10 @@ from starlette.responses import Response
 
 from blackboard import history
 from blackboard.board import Board
-from blackboard.lock import is_supervised
 from pizarra.tasks.amount import Amount
 from pizarra.tasks.cost import daily
 from pizarra.ui.web.board_page import daily_cap
-from pizarra.ui.web.site import page, site_of, unchanged, version_of
+from pizarra.ui.web.site import board_state, page, site_of, unchanged, version_of
 
 DAYS = 30
 _STEPS = 4
@@ -33,7 +32,7 @@ class Day:
 
 def show(request: Request) -> Response:
     board = site_of(request).board
-    version = version_of(is_supervised(board), datetime.now().timestamp() // _REDRAW_S)
+    version = version_of(board_state(board), datetime.now().timestamp() // _REDRAW_S)
     if same := unchanged(request, version):
         return same
     dates = [date.today() - timedelta(days=back) for back in reversed(range(DAYS))]

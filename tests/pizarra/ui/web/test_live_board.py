@@ -33,7 +33,7 @@ def test_every_view_agrees_on_the_money_and_on_whether_work_goes_on(world, page)
         costs = json.loads(world.cli("costs", "--json").stdout, parse_float=Decimal)
         total, first = costs["total_usd"], costs["task"]["first"]
         assert f"Total {mark}${total:.4f}" in world.cli("costs").stdout
-        expect(page.locator("#tile-spent b")).to_have_text(f"{mark}${total:.2f} of $0.6000")
+        expect(page.locator("#tile-spent b")).to_have_text(f"{mark}${total:.2f} of $0.60")
         expect(page.locator("#task-first .figure").first).to_have_text(f"{mark}${first:.4f}")
         expect(trends.locator("h2 small").first).to_have_text(re.compile(rf"^{mark}\${total:.4f} in all"))
 
@@ -60,6 +60,10 @@ def test_every_view_agrees_on_the_money_and_on_whether_work_goes_on(world, page)
     world.submit("last", test=None)
     expect(page.locator("#task-last .pill")).to_have_text("Planning")
     expect(form.locator("#pulse")).to_have_text("Supervisor running")
+    (world.board / "needs-you/_paused.md").write_text("The provider refuses every call.")
+    expect(page.locator("#tile-running span")).to_have_text("Stopped")
+    (world.board / "needs-you/_paused.md").unlink()
+    expect(page.locator("#tile-running span")).to_have_text("At work")
     supervisor.kill()
     expect(page.locator("#task-last .pill")).to_have_text("Stopped")
     for tab in (page, trends, form):
