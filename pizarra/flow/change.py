@@ -100,7 +100,7 @@ def _outgrown(state: State, edited: Edited) -> str | None:
     """Why a revision that began on its parent's plan needs one of its own."""
     if not (state.planned and state.planned.inherited):
         return None
-    planned = (*state.planned.plan.files_to_modify, *state.planned.plan.test_files)
+    planned = (*state.planned.files_to_modify, *state.planned.test_files)
     if outside := [path for path in edited.refused if not _is_among(path, planned)]:
         return f"The revision needs files outside the last plan: {', '.join(outside)}"
     if isinstance(edited, Built) and not edited.change.files:
