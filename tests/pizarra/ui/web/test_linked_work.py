@@ -101,10 +101,10 @@ def test_a_stand_in_model_and_skipped_or_excused_tests_are_named(board, page):
 
 
 def test_a_mistyped_test_command_that_starts_is_corrected_too(board, page):
-    board.submit("slip", repo=str(board.plain), test="python3 -S -m unittest test_clac")
+    board.submit("slip", repo=str(board.plain), test="grep -q retrun calc.py")
     page.goto(board.at("/tasks/slip"))
     expect(page.locator("#head .pill")).to_have_text("Out of corrections")
-    page.get_by_label("Test command").fill("python3 -S -m unittest test_calc")
+    page.get_by_label("Test command").fill("grep -q return calc.py")
     press(page, "Accept the work as it is")
     assert "no agent would read" in page.get_by_role("alert").inner_text()
     press(page, "Send guidance")
