@@ -95,7 +95,7 @@ class Config(Message, frozen=True):
 
 
 class ModelPolicy(Message, frozen=True):
-    """Which model plays each role. With `tests_decide` the tester is off and the review is advisory."""
+    """Which model plays each role. With `tests_decide` there is no tester, and no review that binds."""
 
     backend: Backend
     roles: dict[str, str]

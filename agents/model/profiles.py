@@ -44,7 +44,6 @@ _EMBEDDED = replace(
         "planner": "planner_small",
         "tester": "whole_files_small",
         "builder": "whole_files_small",
-        "reviewer": "reviewer_small",
     },
     role_max_tokens={"builder": 2500},
     max_tokens=700,

@@ -96,6 +96,14 @@ def steered(state: State, text: str, seq: int) -> State:
     return replace(state, step=seq, resume=due) if waits else replace(state, step=seq, next=due)
 
 
+def without_advice(state: State) -> State:
+    """Where the tests decide, nothing is reviewed. The first two flows had a review that bound nobody."""
+    is_decided = state.models.tests_decide and state.is_tested
+    if is_decided and state.next == run("review") and state.submitted.flow > 2:
+        return replace(state, next=Deliver())
+    return state
+
+
 def _outgrown(state: State, edited: Edited) -> str | None:
     """Why a revision that began on its parent's plan needs one of its own."""
     if not (state.planned and state.planned.inherited):

@@ -43,7 +43,7 @@ from schemas.trail import Entry
 from schemas.work import Guidance
 
 # Stored in each trail. Raise it when the same entries would lead elsewhere, and freeze the old rules.
-FLOW = 2
+FLOW = 3
 MAX_CRASHES = 3
 
 
@@ -94,7 +94,7 @@ def _kind(first: trail.Submitted) -> Kind:
 
 
 def advance(state: State, entry: Entry) -> State:
-    state = _advanced(state, entry)
+    state = change.without_advice(_advanced(state, entry))
     return integration.without_planner(state) if isinstance(state.kind, Integration) else state
 
 

@@ -49,7 +49,7 @@ def banner(board: Board, settings: Settings, repo: Path | None) -> dict[str, str
         roles.setdefault(model, []).append(role)
     models = "; ".join(f"{model} ({', '.join(names)})" for model, names in roles.items())
     if settings.models.tests_decide:
-        models = f"{config.local_model} (local: no tester, an advisory review, and your tests decide)"
+        models = f"{config.local_model} (local: no tester and no reviewer, so your tests decide)"
     return {
         "Inbox": str(board.inbox),
         "Repository": str(repo or "the one that each task names, else a new empty one"),

@@ -166,6 +166,13 @@ def test_an_old_question_gets_its_options_back():
     assert asked.questions == (Question("Where?", ("a.py", "b.py")), Question("Why?", ()))
 
 
+@pytest.mark.parametrize(("flow", "following"), [(2, run("review")), (lifecycle.FLOW, Deliver())])
+def test_where_tests_decide_only_an_old_trail_has_a_review(flow, following):
+    history = History(flow=flow, models=config.ModelPolicy("local", {}, True, True))
+    built, verified, _ = judged(1, False)
+    assert history.add(BASELINED, outcomes.Planned(REF, ("a.py",)), built, verified) == following
+
+
 def test_a_trail_of_a_later_flow_is_refused():
     with pytest.raises(Damaged, match="newer Pizarra"):
         History(flow=lifecycle.FLOW + 1)
