@@ -15,6 +15,7 @@ _CUES = word_set(_LISTS["cues"])
 _GLUE = word_set(_LISTS["glue"])
 _SAYS_NOTHING = _CUES | _GLUE | word_set(_LISTS["status"])
 _REACTIONS = word_set(_LISTS["reactions"])
+_CHORES = word_set(_LISTS["chores"])
 _CHOICE = re.compile(r"\d{1,2}[a-h]?|[a-hy]")
 _MARKER = re.compile(r"^[ \t]*(?:[-*] |\d+[.)] |\|.*\|[ \t\r]*$)", re.MULTILINE)
 
@@ -31,9 +32,10 @@ def is_continuation(text: str) -> bool:
 
 
 def is_reaction(text: str) -> bool:
-    """True for "undo that" or "why?", which make sense after any turn at all."""
+    """True for "undo that", "why?" or "now update the docs", which make sense after any turn at all."""
     said = words(text[:200])
-    return len(said) <= MAX_CONTINUATION_WORDS and not _REACTIONS.isdisjoint(said[:2])
+    reacts = _REACTIONS.intersection(said[:2]) or _CHORES.intersection(said)
+    return len(said) <= MAX_CONTINUATION_WORDS and bool(reacts)
 
 
 def lends(prev_assistant: str | None) -> Literal["nothing", "subject", "details"]:

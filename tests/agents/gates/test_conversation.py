@@ -72,3 +72,8 @@ def test_a_turn_that_only_says_the_work_is_done_excuses_nothing_but_a_reaction(t
 def test_a_short_report_does_not_supply_a_symptom_but_a_question_may_be_answered_loosely():
     assert evaluate("something is broken", "I renamed the export button.").questions
     assert not evaluate("the usual ones", "Which browsers should I support?").questions
+
+
+@pytest.mark.parametrize("text", ["great, now update the changelog", "actualiza la documentación"])
+def test_finished_work_is_subject_enough_for_the_chore_that_follows_it(text):
+    assert not evaluate(text, "Done, the tests pass.").questions
