@@ -6,6 +6,7 @@ Example: pizarra review main...feature
 """
 
 import argparse
+import secrets
 import sys
 from pathlib import Path
 
@@ -96,7 +97,8 @@ def _post(board: Board, args: argparse.Namespace) -> str | None:
     elif (given := _file(args.what, repo)) is not None:
         diff = given
     elif repo:
-        task = replace(task, review=args.what)
+        task_id = f"review-pr-{args.pr}-{secrets.token_hex(3)}" if args.pr else None
+        task = replace(task, id=task_id, review=args.what)
         diff = review_subject.from_range(repo, args.what, repo_config(settings.config, repo).base).diff
     else:
         raise Invalid(f"there is no file {name}, and no repository here to find a range in; try --repo")

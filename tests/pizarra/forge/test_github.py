@@ -159,6 +159,7 @@ def test_findings_are_posted_once_and_no_outsider_can_silence_one(world, github)
 
     world.cli("review", "--pr", number, "--post", code=3)
     [comment] = github.line_comments
+    assert world.tasks()[0]["id"].startswith(f"review-pr-{number}-")
     assert (comment["path"], comment["line"], comment["side"]) == ("calc.py", 3, "RIGHT")
     world.cli("review", "--pr", number, "--post", code=3)
     assert (len(github.reviews), len(github.line_comments)) == (1, 1)
