@@ -4,7 +4,7 @@ from agents.runtime.step import Step, present
 from agents.workspace.git import paths
 from agents.workspace.git.command import git, line
 from agents.workspace.git.draft import Draft
-from agents.workspace.git.merging import markers, merge_all
+from agents.workspace.git.merging import is_moved_aside, markers, merge_all
 from agents.workspace.testing.declared import new_tests
 from blackboard import artifacts
 from blackboard.clipping import clip
@@ -55,6 +55,9 @@ def markers_left(step: Step, tree: str) -> tuple[NewFindings, ...]:
     for path in step.item.merged.planned.files_to_modify:
         if left := markers(now.text(path)) & markers(first.text(path)) - markers(base.text(path)):
             lines += [f"{path}: leftover conflict marker {marker}" for marker in sorted(left)]
+            files.append(path)
+        elif is_moved_aside(path) and path in now.files:
+            lines.append(f"{path}: git's temporary name for a file in conflict; it cannot be delivered")
             files.append(path)
     return (NewFindings("git diff --check", tuple(lines), tuple(files)),) if files else ()
 

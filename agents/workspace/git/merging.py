@@ -10,6 +10,7 @@ from agents.workspace.git.trial_merge import borrowing
 
 _NOBODY = ("-c", "user.name=Pizarra", "-c", "user.email=pizarra@localhost")
 _MARKER = re.compile(r"^(?:<{7,}|>{7,}) .*", re.MULTILINE)
+_MOVED_ASIDE = re.compile(r"~(merged-so-far|pizarra_[\w-]+)$")
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,11 @@ def merge_all(repo: Path, onto: str, commits: Mapping[str, str]) -> GitMerge:
             head = line(git(*_NOBODY, "commit-tree", "-m", name, "-p", head, "-p", commit, tree))
         patch = git("diff-tree", "-p", "--binary", onto, head)
     return GitMerge(patch, tuple(dict.fromkeys(conflicts)), "".join(notes))
+
+
+def is_moved_aside(path: str) -> bool:
+    """Git gives such a name to a file whose own name the other side uses for a folder."""
+    return bool(_MOVED_ASIDE.search(path))
 
 
 def markers(text: str) -> set[str]:

@@ -8,6 +8,7 @@ from agents.workspace.git import refs, repository
 from blackboard.board import Board
 from blackboard.clipping import clip
 from pizarra.flow.state import End
+from pizarra.forge.lineage import lineage
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Task
@@ -70,10 +71,16 @@ def described(board: Board, task: Task, tips: tuple[Integrated, ...]) -> Task:
     verb = "Integra" if merged[0].state.submitted.lang == "es" else "Integrate"
     title = f"{verb} {', '.join(tip.id for tip in tips)}"
     own = task.task if task.integrate else ""
-    text = "\n\n".join(
-        filter(None, [title, own, *(f"{one.id}: {clip(one.request.task, 2000)}" for one in merged)])
-    )
+    text = "\n\n".join(filter(None, [title, own, *(f"{one.id}: {_purpose(one)}" for one in merged)]))
     return replace(task, task=text, skip_gates=True, after=(), files=(), acceptance=(), attachments=())
+
+
+def _purpose(task: TaskRecord) -> str:
+    """A revision or a part says little without the request before it, and a vague one without its answers."""
+    said = []
+    for one in reversed(lineage(task)):
+        said += [one.request.task, *(guidance.text for guidance in one.state.guidance)]
+    return clip("\n".join(dict.fromkeys(said)), 2000)
 
 
 def _test_command(tasks: list[TaskRecord]) -> str | None:

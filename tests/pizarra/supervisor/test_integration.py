@@ -88,6 +88,18 @@ def test_a_clean_merge_that_fails_its_tests_asks_before_any_call(world):
     assert len(world.api.of("reviewer")) == 1 and world.status("all")["tests"] == "passed"
 
 
+def test_the_builder_is_told_what_a_person_added_and_a_file_that_git_moved_aside_is_not_delivered(world):
+    world.submit("doc", "Add doc")
+    world.cli("tell", "doc", "Keep the notes short")
+    world.run()
+    world.commit({"notes.md/index.md": "A folder now.\n"})
+    world.roles["builder"] = script.writes({"notes.md~pizarra_doc": "Edited.\n"})
+    world.cli("integrate", "doc", "--id", "all")
+    world.run(code=3)
+    assert "Keep the notes short" in world.api.of("builder")[-1].prompt
+    assert "git's temporary name" in world.notice("all") and world.branches() == ["pizarra/doc"]
+
+
 def test_a_task_starts_from_the_work_of_those_before_it_whichever_file_came_first(world):
     world.submit("last", after="more, sub")
     world.submit("more", after=["doc"])
