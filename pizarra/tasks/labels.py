@@ -121,7 +121,7 @@ def note(task: Summary) -> str:
             return task.next.cause.questions[0].text
         return task.detail or "It waits for your approval"
     if task.state == "cancelled" and task.branch:
-        return f"{task.branch} has the parts that were delivered"
+        return ", ".join([f"{task.branch} has the parts that were delivered", *remarks(task)])
     if task.state == "done" and task.branch:
         return ", ".join(filter(None, [task.branch, *remarks(task), task.pull_request]))
     if task.part and task.part.state == "waiting":

@@ -63,7 +63,8 @@ def test_a_rejection_follows_the_work_to_every_surface(world):
     assert first_line(world, "apart").startswith("# Delivered: ") and "merge" not in commit(world, "apart")
     board, page = pages(world, "/", f"/tasks/{third}")
     tones = dict(re.findall(r'id="task-([\w-]+)".*?class="pill (\w+)"', board, re.DOTALL))
-    assert tones == {"fix": "bad", second: "bad", third: "bad", "on-top": "bad", "apart": "good"}
+    superseded = dict.fromkeys(("fix", second, third), "quiet")
+    assert tones == superseded | {"on-top": "bad", "apart": "good"}
     assert "Rejected in review (earlier work)" in page and "ask good" not in page
     assert "<code>calc.py:2-3</code>" in page
     world.cli("audit")
