@@ -9,6 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from agents.workspace.git import paths
+from blackboard.calls import task_calls
 from blackboard.clipping import clip
 from blackboard.tokens import without_tokens
 from pizarra.flow.state import Ask, Escalate, State, Wait
@@ -124,6 +125,7 @@ def _about(task: TaskRecord, name: str, calls: list[Call], on_forge: bool = Fals
         max_names=MAX_NAMES,
         costs=costs,
         spent=Amount.of(calls),
+        spent_by=lambda task_id: Amount.of(task_calls(task.board, task_id)),
         on_forge=on_forge,
         on_board="" if default_board or on_forge else f" --board {shlex.quote(str(task.board.root))}",
         **values,
