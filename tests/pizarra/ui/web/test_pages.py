@@ -48,14 +48,14 @@ def test_the_board_puts_what_needs_you_first_and_says_when_it_has_not_changed(cl
     assert client.get("/", headers=seen).status_code == 200
 
 
-def test_a_task_page_has_each_round_with_its_diff_tests_and_findings(filled, client):
+def test_a_task_page_has_each_round_with_its_diff_tests_and_findings(client):
     page = client.get("/tasks/fix-total")
     first, second = words(page).partition("Trail Open")[0].split("Correction 1")
     assert '* item["quantity"]' in first and scene.FINDING in first and "Not approved" in first
     assert '* item.get("quantity", 1)' in second and scene.FINDING not in second
     assert "test_the_total_counts_quantities" in second
-    calls = sum(request.task == "fix-total" for request in filled.api.of("builder"))
-    for expected in ("Three teas at 250 cost 750", "Verifiability", f"{calls} calls", "Audit Whole"):
+    assert "last correction went to claude-opus" in words(page)
+    for expected in ("Three teas at 250 cost 750", "Verifiability", "2 calls", "Audit Whole"):
         assert expected in words(page)
     link = re.search(r'href="([^"?]+)[^"]*">[^<]*\.(?:diff|patch)<', page.text)[1]
     raw = client.get(link)
