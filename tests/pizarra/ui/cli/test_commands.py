@@ -96,6 +96,7 @@ def test_doctor_names_what_must_be_mended(world):
 
 def test_the_demo_fixes_its_bug_and_stops_the_other_two_at_the_gates(world):
     cart = (ROOT / "examples" / "shop" / "shop" / "cart.py").read_text()
+    world.roles["reflexive"] = lambda request: script.grades(2 if request.task.startswith("mejora") else 5)
     world.roles["planner"] = script.plan(files_to_modify=["shop/cart.py"])
     fixed = cart.replace('item["price"] for', 'item["price"] * item["quantity"] for')
     world.roles["builder"] = script.writes({"shop/cart.py": fixed})
