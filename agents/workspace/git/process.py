@@ -4,6 +4,7 @@ import os
 import selectors
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,8 +17,13 @@ MAX_OUTPUT_BYTES = 2_000_000_000
 _ERROR_BYTES = 10_000
 _CHUNK_BYTES = 1 << 16
 _LOOK_S = 0.1
-# Its input closes when we die, in any way. Git gets a second to finish, and then one to remove its locks.
-_WATCHER = 'read _; kill -0 "-$0" && sleep 1 && kill -TERM "-$0" && sleep 1 && kill -KILL "-$0"'
+# Each line lists the groups that are running. Its input closes when we die, in any way. Git then gets a
+# second to finish, and one more to remove its locks.
+_WATCHER = """
+while read -r line; do groups=$line; done
+[ -n "$groups" ] || exit
+sleep 1; kill -TERM $groups; sleep 1; kill -KILL $groups
+"""
 
 _check_wanted: ContextVar[Callable[[], None]] = ContextVar("check_wanted", default=lambda: None)
 
@@ -40,24 +46,79 @@ def capture(
     command: list[str], stdin: bytes, env: dict[str, str], limit_s: float
 ) -> subprocess.CompletedProcess[bytes]:
     """All of the output, and the end of the errors."""
-    pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
+    pipe = subprocess.PIPE
     # Its own session: a signal to ours must not stop git while it holds a lock in the user's repository.
     with subprocess.Popen(
         command, stdin=pipe, stdout=pipe, stderr=pipe, env=env, start_new_session=True
     ) as process:
         try:
-            watch = ["/bin/sh", "-c", _WATCHER, str(process.pid)]
-            with subprocess.Popen(
-                watch, stdin=pipe, stdout=nowhere, stderr=nowhere, cwd="/", start_new_session=True
-            ) as watcher:
-                try:
-                    output, errors = _exchange(process, stdin, limit_s)
-                finally:
-                    watcher.kill()
+            with _watcher.over(process.pid):
+                output, errors = _exchange(process, stdin, limit_s)
         except BaseException:
             _stop(process)
             raise
     return subprocess.CompletedProcess(command, process.returncode, output, errors)
+
+
+class _Watcher:
+    """One shell for all of this process's programs, since starting one costs as much as most git calls."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._groups: set[int] = set()
+        self._shell: subprocess.Popen[bytes] | None = None
+
+    @contextmanager
+    def over(self, group: int) -> Iterator[None]:
+        self._tell(self._groups.add, group)
+        try:
+            yield
+        finally:
+            self._tell(self._groups.discard, group)
+
+    def leave_to_parent(self) -> None:
+        """After a fork. The parent's shell must not wait for this process too."""
+        if self._shell and self._shell.stdin:
+            self._shell.stdin.close()
+        self._lock, self._groups, self._shell = threading.Lock(), set(), None
+
+    def _tell(self, change: Callable[[int], None], group: int) -> None:
+        with self._lock:
+            change(group)
+            if not self._shell or self._shell.poll() is not None:
+                nowhere = subprocess.DEVNULL
+                self._shell = subprocess.Popen(
+                    ["/bin/sh", "-c", _WATCHER],
+                    bufsize=0,
+                    stdin=subprocess.PIPE,
+                    stdout=nowhere,
+                    stderr=nowhere,
+                    cwd="/",
+                    env=_system_env(),
+                    start_new_session=True,
+                )
+            assert self._shell.stdin
+            with suppress(BrokenPipeError):  # It was killed just now; the next call starts another.
+                self._shell.stdin.write("".join([*(f"-{one} " for one in self._groups), "\n"]).encode())
+
+
+_watcher = _Watcher()
+os.register_at_fork(after_in_child=_watcher.leave_to_parent)
+
+
+def run_utility(*command: str, limit_s: float) -> bytes:
+    """The output of one of the system's own programs. Raises OSError if it fails."""
+    try:
+        done = capture(list(command), b"", _system_env(), limit_s)
+    except OverLimit as error:
+        raise OSError(f"{command[0]} was stopped: {error}") from None
+    if done.returncode:
+        raise OSError(done.stderr.decode(errors="replace"))
+    return done.stdout
+
+
+def _system_env() -> dict[str, str]:
+    return {"PATH": f"{os.defpath}:{os.environ.get('PATH', '')}"}
 
 
 def _exchange(process: subprocess.Popen[bytes], stdin: bytes, limit_s: float) -> tuple[bytes, bytes]:
