@@ -1,9 +1,11 @@
 """What can be deleted from a board with nothing lost."""
 
+import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from agents.workspace.git.store import Store
+from agents.workspace.sandbox import warm
 from blackboard import artifacts
 from blackboard.board import Board
 from blackboard.cache import Cache
@@ -29,7 +31,7 @@ def strays(board: Board) -> Iterator[Path]:
 def caches(board: Board) -> Iterator[Path]:
     """Only for the holder of the supervisor's lock."""
     tasks = [_load(board, task_id) for task_id in Index(board).open_ids()]
-    yield from board.work.glob("checkouts/*")
+    yield from (warm.set_aside(board.work, path) for path in list(board.work.glob("checkouts/*")))
     yield from board.work.glob("repos/*/index-*")
     yield from board.queues.glob("damaged/*")
     yield from board.queues.glob("workers/*")
@@ -38,7 +40,22 @@ def caches(board: Board) -> Iterator[Path]:
     if None not in tasks:
         still_open = (task for task in tasks if task and not isinstance(task.state.next, End))
         needed = {Store(board.work, task.repo).folder for task in still_open}
-        yield from (folder for folder in board.work.glob("repos/*") if folder not in needed)
+        unneeded = [folder for folder in board.work.glob("repos/*") if folder not in needed]
+        yield from (warm.set_aside(board.work, folder) for folder in unneeded)
+    for kept in (*board.work.glob("repos/*/warm"), *board.work.glob("repos/*/builds")):
+        yield warm.set_aside(board.work, kept)
+
+
+def clear_checkouts(board: Board, pattern: str = "*") -> None:
+    """Those that are in use, or that a kill has left."""
+    for checkout in list(board.work.glob(f"checkouts/{pattern}")):
+        remove(warm.set_aside(board.work, checkout))
+
+
+def drop_spare_checkouts(board: Board, repo: Path) -> None:
+    """For when its last task has ended. A large one takes seconds to delete, so that is not waited for."""
+    if spares := [warm.set_aside(board.work, spare) for spare in warm.spares(Store(board.work, repo))]:
+        threading.Thread(target=free, args=[spares], daemon=True).start()
 
 
 def merged_branches(board: Board) -> list[Merge]:

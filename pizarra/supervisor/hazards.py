@@ -16,14 +16,15 @@ def find(task: TaskRecord) -> Hazard | None:
         return None
     branch = f"pizarra/{task.id}"
     try:
-        taken = refs.in_the_way(task.repo, branch)
+        survey = refs.survey(task.repo, branch)
     except GitError as error:
         return Hazard("repo_gone", (str(error),))
+    taken = survey.in_the_way
     if isinstance(task.state.next, Publish) and branch in taken:
         return None  # A kill came after the branch was made. Publishing checks that it is ours.
     if taken:
         return Hazard("branch_taken", taken)
-    return _of_base(task) or _of_paths(task)
+    return _of_base(task, survey.tips) or _of_paths(task)
 
 
 def leave_patch(task: TaskRecord) -> None:
@@ -33,9 +34,11 @@ def leave_patch(task: TaskRecord) -> None:
         atomic.replace(task.board.outbox / f"{task.id}.patch", patch)
 
 
-def _of_base(task: TaskRecord) -> Hazard | None:
+def _of_base(task: TaskRecord, tips: frozenset[str]) -> Hazard | None:
     first = task.state.submitted
     for base in (first.base, *(merged.commit for merged in first.integrates)):
+        if base in tips:
+            continue
         if not repository.resolve(task.repo, base):
             return Hazard("base_gone", (base,))
         if not (
@@ -57,8 +60,7 @@ def _of_paths(task: TaskRecord) -> Hazard | None:
     if state.change:
         store.rebuild(trees[0], state.change.tree, artifacts.read(task.board, state.change.diff))
         trees.append(state.change.tree)
-        written = store.files(state.change.tree)
-        names += [file.path for file in state.change.files if file.path in written]
+        names += store.written(*trees)
     names = list(dict.fromkeys(names))
     if not names:
         return None

@@ -11,12 +11,12 @@ from agents.workspace.sandbox import isolation
 from blackboard import room
 from blackboard.board import Board
 from blackboard.lock import take_board
-from blackboard.removal import remove
 from blackboard.transport import open_queue
 from blackboard.watch import Watch
 from pizarra.flow.state import Run
 from pizarra.supervisor import processes
 from pizarra.supervisor.arrivals import Intake
+from pizarra.supervisor.cleanup import clear_checkouts
 from pizarra.supervisor.disk import Disk
 from pizarra.supervisor.dispatch import Dispatcher
 from pizarra.supervisor.forge.service import Forges
@@ -60,11 +60,11 @@ def supervise(board: Board, settings: Settings, options: Options) -> int:
         config = settings.config
         isolation.is_sandboxed(config.sandbox)
         check_credentials(board, settings)
-        remove(board.work / "checkouts")
+        clear_checkouts(board)
         queue = open_queue(board, config)
         queue.clear()
         children = [processes.start_agents(board, config)]
-        stack.callback(remove, board.work / "checkouts")
+        stack.callback(clear_checkouts, board)
         stack.callback(children[0].stop)
         options.started()
         local_url = ""

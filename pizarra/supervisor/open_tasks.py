@@ -10,7 +10,6 @@ from agents.workspace.git.command import GitError
 from blackboard import artifacts, atomic
 from blackboard.board import Board
 from blackboard.index import Index
-from blackboard.removal import remove
 from blackboard.trail import Trail
 from pizarra.flow.state import (
     Ask,
@@ -26,7 +25,7 @@ from pizarra.flow.state import (
     Wait,
 )
 from pizarra.reports import notices
-from pizarra.supervisor import delivery, hazards, predecessors, splits
+from pizarra.supervisor import cleanup, delivery, hazards, predecessors, splits
 from pizarra.supervisor.intake.filled_notice import is_for_entry
 from pizarra.supervisor.ledger import Ledger
 from pizarra.tasks.record import TaskRecord
@@ -253,8 +252,10 @@ class OpenTasks:
     def _close(self, task: TaskRecord) -> None:
         self.ledger.close(task.id, task.trail.entries[-1].at.astimezone().date().isoformat())
         del self.tasks[task.id]
-        for checkout in self.board.work.glob(f"checkouts/{task.id}.*"):  # Left by attempts that were killed.
-            remove(checkout)
+        cleanup.clear_checkouts(self.board, f"{task.id}.*")
+        at_work = (one for one in self.tasks.values() if not isinstance(one.state.next, Wait))
+        if not any(one.repo == task.repo for one in at_work):
+            cleanup.drop_spare_checkouts(self.board, task.repo)
         for later in [one for one in self.tasks.values() if isinstance(one.state.next, Await)]:
             self._settle(later)
         # A split and its parts end, and are cancelled, together.

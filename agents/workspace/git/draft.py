@@ -22,7 +22,7 @@ class Draft:
 
     @cached_property
     def files(self) -> dict[str, Blob]:
-        return self.store.files(self._tree)
+        return dict(self.store.files(self._tree))
 
     def tree(self) -> str:
         if self._edits:

@@ -3,6 +3,7 @@
 It is a copy of what the base reaches and no more: the user's other branches and stash stay out of sight.
 """
 
+import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -39,10 +40,10 @@ def copied(store: Store, base: str) -> Path:
     return folder
 
 
-def attach(store: Store, base: str, tree: str, checkout: Path, index: Path, seen_at: Path) -> None:
-    """Makes an export of `tree` a repository at `base`, in which the work so far is uncommitted.
+def attach(store: Store, base: str, new: list[str], checkout: Path, index: Path, seen_at: Path) -> None:
+    """Makes an export a repository at `base`, in which the work so far is uncommitted.
 
-    `index` is the export's own, and `seen_at` is where commands will find the history's objects."""
+    `index` is that of `base`, which lacks the files `new`. Commands will find the history at `seen_at`."""
     history, git_dir = copied(store, base), checkout / ".git"
     for name in ("objects/info", "refs/heads"):
         (git_dir / name).mkdir(parents=True)
@@ -54,13 +55,10 @@ def attach(store: Store, base: str, tree: str, checkout: Path, index: Path, seen
     for source in (history / "packed-refs", history / "shallow", index):
         with suppress(FileNotFoundError):
             shutil.copy2(source, git_dir / source.name)
-    if tree != (base_tree := store.copy_commit(base)):
+    if new:  # Marked to be added, so that `git diff` and `git ls-files` know them.
         here = {"GIT_INDEX_FILE": str(git_dir / "index"), "GIT_WORK_TREE": str(checkout)}
-        store.run("read-tree", "--reset", base_tree, stdin=b"", ok=0, **here)
-        # Marked to be added, so that `git diff` and `git ls-files` know the new files.
-        if new := store.files(tree).keys() - store.files(base_tree).keys():
-            add = ("add", "-N", "-f", "--pathspec-from-file=-", "--pathspec-file-nul")
-            store.run(*add, stdin="\0".join(new).encode(), ok=0, GIT_LITERAL_PATHSPECS="1", **here)
+        add = ("add", "-N", "-f", "--pathspec-from-file=-", "--pathspec-file-nul")
+        store.run(*add, stdin=os.fsencode("\0".join(new)), ok=0, GIT_LITERAL_PATHSPECS="1", **here)
 
 
 def recent_subjects(repo: Path, base: str) -> list[str]:

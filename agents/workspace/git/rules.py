@@ -4,16 +4,16 @@ Git is asked in the user's checkout, where all of their settings apply. It is as
 the task's own trees, since the checkout may be on another branch."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from agents.workspace.git import paths
 from agents.workspace.git.command import git, records
 from agents.workspace.git.draft import Draft
-from agents.workspace.git.store import SUBMODULE, SYMLINK, Store
+from agents.workspace.git.store import SUBMODULE, SYMLINK, Blob, Store
 
-Git = Callable[..., bytes]
+Question = tuple[str, ...]
 # Stands for the files of a planned folder, whose names are not known yet.
 _ANY_FILE = "any-file"
 
@@ -21,11 +21,10 @@ _ANY_FILE = "any-file"
 def ignored(store: Store, trees: Sequence[str], names: Sequence[str]) -> list[str]:
     """Those that git ignores and does not track in the checkout. A merge replaces them without a word."""
     probes = {name: _before_a_link(store.repo, _probe(name)) for name in names}
+    question = ("check-ignore", "--no-index", "-z", "--stdin")
     matched: set[str] = set()
-    for ask in _askers(store, trees, names, ".gitignore"):
-        matched.update(
-            records(ask("check-ignore", "--no-index", "-z", "--stdin", stdin=_listed(probes), ok=1))
-        )
+    for answer in _answers(store, trees, names, ".gitignore", question, _listed(probes)):
+        matched.update(records(answer))
     found = [name for name in names if f"./{probes[name]}" in matched or _buries(store.repo, name)]
     return [name for name in found if not _is_tracked(store.repo, name)]
 
@@ -36,8 +35,9 @@ def filtered(store: Store, trees: Sequence[str], names: Sequence[str]) -> list[s
     `trees` run from the base to the latest work."""
     probes = {name: _probe(name) for name in names}
     matched: set[str] = set()
-    for ask in _askers(store, trees, names, ".gitattributes"):
-        rows = records(ask("check-attr", "-z", "--stdin", "filter", stdin=_listed(probes)))
+    question = ("check-attr", "-z", "--stdin", "filter")
+    for answer in _answers(store, trees, names, ".gitattributes", question, _listed(probes)):
+        rows = records(answer)
         values = zip(rows[::3], rows[2::3], strict=True)
         matched.update(path for path, value in values if value not in ("unspecified", "unset", "set", ""))
     return [name for name in names if f"./{probes[name]}" in matched and not _is_plain(store, trees, name)]
@@ -52,20 +52,29 @@ def _is_plain(store: Store, trees: Sequence[str], name: str) -> bool:
     return seen.read_bytes() == store.read(base.files[name])
 
 
-def _askers(store: Store, trees: Sequence[str], names: Sequence[str], rule_file: str) -> Iterator[Git]:
-    yield partial(git, store.repo)
+def _answers(
+    store: Store, trees: Sequence[str], names: Sequence[str], rule_file: str, question: Question, asked: bytes
+) -> Iterator[bytes]:
+    yield git(store.repo, *question, stdin=asked, ok=1)
     folders = {folder for name in names for folder in paths.upwards(name.rpartition("/")[0])}
     wanted = sorted(str(Path(folder, rule_file)) for folder in folders)
-    versions = {
-        tuple((path, files[path]) for path in wanted if path in files) for files in map(store.files, trees)
-    }
-    for version in filter(None, versions):
-        with tempfile.TemporaryDirectory(prefix="index-", dir=store.folder) as scratch:
-            for path, blob in version:
-                if blob.mode not in (SYMLINK, SUBMODULE):
-                    Path(scratch, path).parent.mkdir(parents=True, exist_ok=True)
-                    Path(scratch, path).write_bytes(store.read(blob))
-            yield partial(store.run, GIT_WORK_TREE=scratch)
+    for tree in trees:
+        is_as_base = tree != trees[0] and store.differences(trees[0], tree).keys().isdisjoint(wanted)
+        if not is_as_base and (version := tuple(store.some_files(tree, wanted).items())):
+            yield _answer_under(store, version, question, asked)
+
+
+@lru_cache(maxsize=64)
+def _answer_under(
+    store: Store, rules: tuple[tuple[str, Blob], ...], question: Question, asked: bytes
+) -> bytes:
+    """These rules cannot change, unlike the checkout's."""
+    with tempfile.TemporaryDirectory(prefix="index-", dir=store.folder) as scratch:
+        for path, blob in rules:
+            if blob.mode not in (SYMLINK, SUBMODULE):
+                Path(scratch, path).parent.mkdir(parents=True, exist_ok=True)
+                Path(scratch, path).write_bytes(store.read(blob))
+        return store.run(*question, stdin=asked, ok=1, GIT_WORK_TREE=scratch)
 
 
 def _probe(name: str) -> str:

@@ -3,27 +3,31 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+import threading
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 
 from filelock import FileLock
+from msgspec import Struct
 
+from agents.workspace.git import trees
 from agents.workspace.git.command import NO_SETTINGS, GitError, git, line, records
 from agents.workspace.git.text_diff import as_text
 from blackboard import atomic
 from schemas.outcomes import FileChange
 
-SYMLINK, SUBMODULE = "120000", "160000"
+SYMLINK, SUBMODULE = trees.SYMLINK, trees.SUBMODULE
 _LIST = ("ls-tree", "-r", "-l", "-z")
 _CACHED_BYTES = 200_000
+# From this many files on, it is quicker to ask how a tree differs from a known one than to list it.
+_MANY_FILES = 1_000
+_KEPT_LISTINGS = 8
 
 
-@dataclass(frozen=True)
-class Blob:
+class Blob(Struct, frozen=True, gc=False):
     mode: str
     id: str
     size: int = 0
@@ -60,8 +64,6 @@ class Store:
                 if not marker.exists():
                     self._copy(commit)
                     tree = line(self.run("rev-parse", f"{commit}^{{tree}}"))
-                    # Every role lists the base, each in its own process.
-                    atomic.replace(marker.with_name(f"{tree}.files"), self.run(*_LIST, tree))
                     atomic.replace(marker, tree.encode())
         return marker.read_text()
 
@@ -82,8 +84,33 @@ class Store:
         if missing := _missing(self.run("cat-file", "--batch-check", stdin=wanted)):
             self.run("index-pack", "--stdin", stdin=git(self.repo, "pack-objects", "--stdout", stdin=missing))
 
-    def files(self, tree: str) -> dict[str, Blob]:
-        return dict(_files(self, tree))
+    def files(self, tree: str) -> Mapping[str, Blob]:
+        return _listings.of(self, tree)
+
+    def differences(self, old: str, new: str) -> dict[str, trees.Entry | None]:
+        """What each path that differs has become, under its exact name."""
+        return trees.differences(_remembered(self, "diff-tree", "-r", "-z", old, new)) if old != new else {}
+
+    def written(self, old: str, new: str) -> list[str]:
+        """The paths that are added or changed."""
+        return [_shown(path) for path, now in self.differences(old, new).items() if now]
+
+    def added(self, old: str, new: str) -> list[str]:
+        had = self.files(old)
+        return [path for path, now in self.differences(old, new).items() if now and _shown(path) not in had]
+
+    def some_files(self, tree: str, names: Collection[str]) -> dict[str, Blob]:
+        """Those of `names` that are files. It does not list a large tree for the sake of a few."""
+        if len(names) > trees.MAX_PATHSPECS:
+            files = self.files(tree)
+        else:
+            files = _parsed(_remembered(self, "--literal-pathspecs", *_LIST, tree, "--", *names))
+        return {name: files[name] for name in names if name in files}
+
+    def has(self, tree: str) -> bool:
+        if (self._git_dir / "objects" / tree[:2] / tree[2:]).exists():
+            return True
+        return not _missing(self.run("cat-file", "--batch-check", stdin=f"{tree}\n".encode()))
 
     def read(self, blob: Blob) -> bytes:
         run = _remembered if blob.size <= _CACHED_BYTES else Store.run
@@ -101,11 +128,8 @@ class Store:
 
     def edit(self, tree: str, edits: Mapping[str, Blob | None]) -> str:
         """`tree` with these files replaced, or removed where the value is None."""
-        gone = Blob("0", "0" * len(tree))
-        rows = "".join(f"{(b or gone).mode} {(b or gone).id}\t{path}\0" for path, b in edits.items())
-        with self._index(tree) as index:
-            self.run("update-index", "-z", "--index-info", stdin=rows.encode(), GIT_INDEX_FILE=index)
-            return line(self.run("write-tree", GIT_INDEX_FILE=index))
+        entries = {path: trees.Entry(blob.mode, blob.id) if blob else None for path, blob in edits.items()}
+        return trees.edited(self.run, tree, entries)
 
     def apply(self, tree: str, patch: bytes) -> str:
         with self._index(tree) as index:
@@ -117,10 +141,7 @@ class Store:
 
     def rebuild(self, before: str, tree: str, patch: bytes) -> None:
         """Makes sure that `tree` is here. If `work/` was deleted, it is built again from its patch."""
-        if tree == before or (self._git_dir / "objects" / tree[:2] / tree[2:]).exists():
-            return
-        lost = _missing(self.run("cat-file", "--batch-check", stdin=f"{tree}\n".encode()))
-        if lost and self.apply(before, patch) != tree:
+        if tree != before and not self.has(tree) and self.apply(before, patch) != tree:
             raise GitError(f"the recorded patch does not give the tree {tree}")
 
     def export(self, tree: str, folder: Path, index: Path) -> None:
@@ -178,14 +199,64 @@ def _remembered(store: Store, *arguments: str) -> bytes:
     return store.run(*arguments)
 
 
-@lru_cache(maxsize=8)
-def _files(store: Store, tree: str) -> dict[str, Blob]:
-    found, kept = {}, store.folder / "bases" / f"{tree}.files"
-    for record in records(kept.read_bytes() if kept.exists() else store.run(*_LIST, tree)):
+class _Listings:
+    """The files of the trees that this process has used last."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._kept: dict[tuple[Store, str], dict[str, Blob]] = {}
+
+    def of(self, store: Store, tree: str) -> dict[str, Blob]:
+        with self._lock:
+            if (store, tree) in self._kept:
+                files = self._kept[store, tree] = self._kept.pop((store, tree))
+                return files
+            known = [(other, files) for (owner, other), files in self._kept.items() if owner == store]
+        if known and len(known[-1][1]) >= _MANY_FILES and store.has(known[-1][0]):
+            files = _derived(store, *known[-1], tree)
+        else:
+            files = _listed(store, tree)
+        with self._lock:
+            self._kept[store, tree] = files
+            if len(self._kept) > _KEPT_LISTINGS:
+                del self._kept[next(iter(self._kept))]
+        return files
+
+
+_listings = _Listings()
+
+
+def _listed(store: Store, tree: str) -> dict[str, Blob]:
+    return _parsed(store.run(*_LIST, tree))
+
+
+def _parsed(listing: bytes) -> dict[str, Blob]:
+    found = {}
+    for record in records(listing):
         details, _, path = record.partition("\t")
         mode, _, blob, size = details.split()
         found[path] = Blob(mode, blob, int(size) if size.isdigit() else 0)
     return found
+
+
+def _derived(store: Store, known_tree: str, known: dict[str, Blob], tree: str) -> dict[str, Blob]:
+    changes = store.differences(known_tree, tree)
+    if any(_shown(path) != path for path in changes):
+        return _listed(store, tree)  # Two such names may be shown as one.
+    blobs = [entry.id for entry in changes.values() if entry and entry.mode != SUBMODULE]
+    answers = store.run("cat-file", "--batch-check=%(objectsize)", stdin="\n".join([*blobs, ""]).encode())
+    sizes = dict(zip(blobs, map(int, answers.split()), strict=True))
+    files = known.copy()
+    for path, entry in changes.items():
+        if entry:
+            files[path] = Blob(entry.mode, entry.id, sizes.get(entry.id, 0))
+        else:
+            del files[path]
+    return files if changes.keys() <= known.keys() else dict(sorted(files.items()))
+
+
+def _shown(path: str) -> str:
+    return os.fsencode(path).decode(errors="replace")
 
 
 def _missing(report: bytes) -> bytes:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from agents.workspace.git import paths
-from agents.workspace.git.command import GitError, line, records
+from agents.workspace.git import paths, trees
+from agents.workspace.git.command import GitError, records
 from agents.workspace.git.draft import Draft
 from agents.workspace.sandbox.checkout import Checkout, Sandbox
 from agents.workspace.sandbox.process import Finished
@@ -30,30 +30,39 @@ def run_on(
 ) -> CommandRun:
     """`wanted` narrows what is kept, beyond the draft's own rule."""
     with sandbox.checkout(draft.tree()) as checkout:
-        placed = set(_listed(checkout, "--others"))
         finished = checkout.run(command)
         try:
-            changed = [path for path in _changed(checkout, draft) if path not in placed]
+            index, changed = _changed(checkout, draft)
         except GitError as error:
             return CommandRun(finished, [], {".": f"what the command left cannot be read: {error}"})
         undone = {path: why for path in changed if (why := _objection(checkout, draft, path, wanted))}
         kept = [path for path in changed if path not in undone]
         try:
             if kept:
-                draft.adopt(_tree_with(checkout, kept))
+                draft.adopt(_tree_with(checkout, index, kept))
         except (GitError, Invalid) as error:
             return CommandRun(finished, [], undone | dict.fromkeys(kept, str(error)))
     return CommandRun(finished, kept, undone)
 
 
-def _changed(checkout: Checkout, draft: Draft) -> list[str]:
-    """Files that git ignores are by-products, unless the plan names them."""
-    root = checkout.place.checkout
-    found = _listed(checkout, "--modified", "--deleted", "--others", "--exclude-standard")
+def _changed(checkout: Checkout, draft: Draft) -> tuple[Path, list[str]]:
+    """An index of the files that were touched, and the paths that differ.
+
+    Files that git ignores are by-products, unless the plan names them."""
+    export, given = checkout.export, {".git", *checkout.placed, *checkout.place.lent}
+    touched = sorted(path for path in checkout.touched.paths if not trees.is_within(path, given))
+    index = export.index_of(trees.files_within(export.store.run, export.contents.tree, checkout.touched.lost))
+    if not touched:
+        return index, []
+    options = ["--modified", "--deleted", "--others", "--exclude-standard"]
+    options += [f"--exclude=/{name}" for name in checkout.place.lent]
+    found = []
+    for first in range(0, len(touched), trees.MAX_PATHSPECS):
+        some = filter(None, touched[first : first + trees.MAX_PATHSPECS])
+        found += records(export.git("ls-files", "-z", *options, "--", *some, index=index))
     named = (path for path in draft.writable.named if not path.endswith("/") and path not in draft.files)
-    found += [path for path in named if os.path.lexists(root / path)]
-    lent = tuple(f"{name}/" for name in checkout.place.lent)
-    return sorted({path for path in found if not f"{path}/".startswith(lent)})
+    found += [path for path in named if os.path.lexists(export.root / path)]
+    return index, sorted({path for path in found if not trees.is_within(path, given)})
 
 
 def _objection(checkout: Checkout, draft: Draft, path: str, wanted: Callable[[str], bool]) -> str:
@@ -87,18 +96,13 @@ def _link_objection(path: str, link: Path) -> str:
     return "it is a link out of the repository" if target.split("/")[0] in ("", "..", ".git") else ""
 
 
-def _tree_with(checkout: Checkout, kept: list[str]) -> str:
+def _tree_with(checkout: Checkout, index: Path, kept: list[str]) -> str:
+    export, edits = checkout.export, dict[str, trees.Entry | None].fromkeys(kept)
     update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-    _git(checkout, *update, stdin="".join(f"{path}\0" for path in kept).encode())
-    return line(_git(checkout, "write-tree"))
-
-
-def _listed(checkout: Checkout, *options: str) -> list[str]:
-    lent = [f"--exclude=/{name}" for name in checkout.place.lent]
-    return records(_git(checkout, "ls-files", "-z", *options, *lent))
-
-
-def _git(checkout: Checkout, *arguments: str, stdin: bytes = b"") -> bytes:
-    """With the store's settings and an index outside the checkout, whose `.git` a command can edit."""
-    here = {"GIT_INDEX_FILE": str(checkout.place.index), "GIT_WORK_TREE": str(checkout.place.checkout)}
-    return checkout.sandbox.store.run(*arguments, stdin=stdin, ok=0, **here)
+    export.git(*update, index=index, stdin="".join(f"{path}\0" for path in kept).encode())
+    for row in trees.names(export.git("ls-files", "-z", "--stage", index=index)):
+        details, _, path = row.partition("\t")
+        if path in edits:
+            mode, blob, _ = details.split()
+            edits[path] = trees.Entry(mode, blob)
+    return trees.edited(export.store.run, export.contents.tree, edits)

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import shutil
+import stat
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -55,13 +56,16 @@ def contents(lent: Mapping[str, Path]) -> list[str]:
     return sorted(ascii(path) for path in found if path.name not in _CACHES)
 
 
-def copy_version_files(repo: Path, files: Mapping[str, Blob], checkout: Path) -> None:
+def copy_version_files(repo: Path, files: Mapping[str, Blob], checkout: Path) -> list[str]:
     """An editable install writes `_version.py` among the sources, and the package imports it."""
-    for path in files:
-        if path.endswith("/__init__.py"):
-            name = path.removesuffix("__init__.py") + "_version.py"
-            if name not in files and (repo / name).is_file() and not (repo / name).is_symlink():
-                shutil.copyfile(repo / name, checkout / name)
+    copied = []
+    for path in [path for path in files if path.endswith("/__init__.py")]:
+        name = path.removesuffix("__init__.py") + "_version.py"
+        source = f"{repo}/{name}"
+        if name not in files and os.access(source, os.F_OK) and stat.S_ISREG(os.lstat(source).st_mode):
+            shutil.copyfile(source, checkout / name)
+            copied.append(name)
+    return copied
 
 
 def serving(folder: str, lent: Mapping[str, Path], *names: str) -> list[str]:

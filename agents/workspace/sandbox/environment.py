@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 from time import sleep
@@ -70,13 +71,14 @@ def _inputs(files: Mapping[str, Blob], project: str) -> list[tuple[str, str]]:
     builds = any(posixpath.join(project, name) in files for name in _BUILDS_EXTENSIONS)
     compiled = _COMPILED if builds else ()
     return [
-        (path, blob.id)
-        for path, blob in files.items()
-        if paths.is_manifest(path)
-        or paths.is_lock(path)
-        or path.endswith(compiled)
-        or _REQUIREMENTS.search(path)
+        (path, blob.id) for path, blob in files.items() if _names_packages(path) or path.endswith(compiled)
     ]
+
+
+@lru_cache(maxsize=500_000)
+def _names_packages(path: str) -> bool:
+    """Remembered, because every run asks it of every file."""
+    return paths.is_manifest(path) or paths.is_lock(path) or bool(_REQUIREMENTS.search(path))
 
 
 def _build(
@@ -102,9 +104,9 @@ def _build(
     atomic.replace(folder / "made", "\0".join(made).encode())
 
 
-def copy_outputs(checkout: Path, environment: Path) -> dict[str, Path]:
-    """Copies the files that `setup` made into `checkout`, and returns the folders to lend it."""
-    lent = {}
+def copy_outputs(checkout: Path, environment: Path) -> tuple[list[str], dict[str, Path]]:
+    """Copies the files that `setup` made into `checkout`. Returns them, and the folders to lend it."""
+    copied, lent = [], {}
     for name in filter(None, (environment / "made").read_text().split("\0")):
         source, target = environment / "checkout" / name, checkout / name
         inside = target.parent.is_dir() and target.parent.resolve().is_relative_to(checkout.resolve())
@@ -113,7 +115,8 @@ def copy_outputs(checkout: Path, environment: Path) -> dict[str, Path]:
                 lent[name] = source
             elif source.is_file():
                 shutil.copy(source, target)
-    return lent
+                copied.append(name)
+    return copied, lent
 
 
 @contextmanager

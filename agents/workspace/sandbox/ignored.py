@@ -15,12 +15,14 @@ from agents.workspace.git import paths
 from agents.workspace.git.command import git
 from agents.workspace.git.store import Store
 from agents.workspace.sandbox.environment import SetupFailed
+from agents.workspace.sandbox.export import OLD_NS
 from agents.workspace.sandbox.secret_files import is_secret
 from blackboard import atomic
 from schemas.config import TestPolicy
 from schemas.errors import Invalid
 
 MAX_FILES, MAX_BYTES = 10_000, 200_000_000
+_OLDER_NS = OLD_NS - 86_400 * 10**9
 # Installed packages are borrowed or built, and Python's caches hold the sources that they were made from.
 _NEVER = {".git", ".venv", "venv", "node_modules", "__pycache__"}
 
@@ -62,9 +64,9 @@ def loan(store: Store, policy: TestPolicy) -> Loan:
     )
 
 
-def copy_files(repo: Path, names: Sequence[str], checkout: Path, lent_folders: Sequence[str]) -> None:
-    """Whatever the checkout already has at a path stays."""
-    taken = tuple(f"{folder}/" for folder in lent_folders)
+def copy_files(repo: Path, names: Sequence[str], checkout: Path, lent_folders: Sequence[str]) -> list[str]:
+    """Returns those that it copied. Whatever the checkout already has at a path stays."""
+    copied, taken = [], tuple(f"{folder}/" for folder in lent_folders)
     for name in names:
         target = checkout / name
         # The change may have put a link on the way, which would lead this copy out of the checkout.
@@ -73,8 +75,11 @@ def copy_files(repo: Path, names: Sequence[str], checkout: Path, lent_folders: S
             continue
         with suppress(FileNotFoundError, FileExistsError, NotADirectoryError):
             target.parent.mkdir(parents=True, exist_ok=True)
-            # With its old time, so that `make` builds it again from the change.
-            shutil.copy2(repo / name, target)
+            shutil.copy(repo / name, target)
+            # Older than any source, so that `make` builds it again.
+            os.utime(target, ns=(_OLDER_NS, _OLDER_NS))
+            copied.append(name)
+    return copied
 
 
 def ignored_files(store: Store, globs: Sequence[str]) -> dict[str, os.stat_result]:

@@ -1,7 +1,9 @@
 """Runs a command in a checkout: under bubblewrap where that works, else with a scrubbed environment."""
 
+import json
 import os
 import re
+import select
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,7 +17,8 @@ from schemas.errors import PizarraError
 
 # The same in every run, so that an environment built in one checkout works in the next.
 _CHECKOUT, _HOME, _REPORTS = Path("/checkout"), Path("/sandbox/home"), Path("/sandbox/reports")
-HISTORY = Path("/sandbox/history")
+HISTORY, BUILDS = Path("/sandbox/history"), Path("/sandbox/builds")
+_STARTED = "bubblewrap.json"
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 
 
@@ -38,6 +41,8 @@ class Place:
     # If set, a program that is named by its path gets its folder mounted only if this text names it.
     vouched: str | None = None
     withheld: tuple[str, ...] = ()
+    # The compilers' caches. If they lie outside `folder`, what the command writes there is thrown away.
+    builds: Path | None = None
 
     @property
     def checkout(self) -> Path:
@@ -46,10 +51,6 @@ class Place:
     @property
     def workdir(self) -> Path:
         return self.checkout / self.project
-
-    @property
-    def index(self) -> Path:
-        return self.folder / "index"
 
     @property
     def reports(self) -> Path:
@@ -77,7 +78,9 @@ def run(command: str, place: Place, mode: SandboxMode, limit_s: float, check: Ca
         shell = ["/bin/sh", "-c", 'cd "./$1" || exit 127; shift; exec "$@"', "sh", place.project, *shell]
     if is_sandboxed(mode):
         env = _variables(place, _CHECKOUT, _HOME, _REPORTS) | {"TMPDIR": "/tmp"}
+        env |= _cache_variables(place, BUILDS)
         shell = [*_bubblewrap(command, place, env["PATH"].split(":")), *shell]
+        shell = ["/bin/sh", "-c", 'exec "$@" 9>"$0"', str(place.folder / _STARTED), *shell]
     else:
         home = place.home or place.folder / "home"
         for folder in (home, place.folder / "tmp"):
@@ -85,11 +88,32 @@ def run(command: str, place: Place, mode: SandboxMode, limit_s: float, check: Ca
         for name, source in place.lent.items():
             dependencies.link(place.checkout, name, source, source)
         env = _variables(place, place.checkout, home, place.reports) | {"TMPDIR": str(place.folder / "tmp")}
+        env |= _cache_variables(place, place.folder / "builds")
         # The board may lie inside a repository, which a test's own git commands must not find.
         env["GIT_CEILING_DIRECTORIES"] = str(place.folder)
         if not place.installs:
             env |= watch.variables(place.folder, place.repo, env["PYTHONPATH"])
     return run_bounded(shell, place.checkout, env | place.variables, limit_s, check)
+
+
+def has_ended(place: Place) -> bool:
+    """Waits for the processes that a sandboxed run left. The system kills them just after bubblewrap ends."""
+    try:
+        first = os.pidfd_open(json.loads((place.folder / _STARTED).read_bytes())["child-pid"])
+    except ProcessLookupError:
+        return True
+    except (OSError, ValueError, KeyError, AttributeError):
+        return False
+    try:
+        ending = select.poll()
+        ending.register(first, select.POLLIN)
+        return bool(ending.poll(5000))  # The first process of a namespace ends last.
+    finally:
+        os.close(first)
+
+
+def can_overlay(folder: Path) -> bool:
+    return bool(_overlay(folder))
 
 
 @cache
@@ -125,6 +149,10 @@ def _variables(place: Place, checkout: Path, home: Path, reports: Path) -> dict[
     return env
 
 
+def _cache_variables(place: Place, seen_at: Path) -> dict[str, str]:
+    return {"GOCACHE": str(seen_at / "go")} if place.builds else {}
+
+
 def _bubblewrap(command: str, place: Place, path: list[str]) -> list[str]:
     path = [str(source / "bin") for source in place.lent.values()] + path
     if place.vouched is not None:
@@ -147,6 +175,9 @@ def _bubblewrap(command: str, place: Place, path: list[str]) -> list[str]:
     mounts |= _home_mounts(place)
     if place.history:
         mounts[HISTORY] = ["--ro-bind", str(place.history)]
+    if place.builds:
+        own = place.builds.is_relative_to(place.folder)
+        mounts[BUILDS] = ["--bind", str(place.builds)] if own else _overlay(place.builds)
     # An editable install points at the user's checkout, so the change is shown there too.
     mounts.setdefault(place.repo, ["--ro-bind", str(place.checkout)])
     for name, source in place.lent.items():
@@ -162,6 +193,7 @@ def _bubblewrap(command: str, place: Place, path: list[str]) -> list[str]:
     return [
         shutil.which("bwrap") or "bwrap",
         *_ISOLATION,
+        *("--info-fd", "9"),
         *(["--share-net"] if place.network else []),
         *(word for target in ordered for word in (*mounts[target], str(target))),
         *("--remount-ro", "/", "--chdir", str(_CHECKOUT)),

@@ -1,4 +1,4 @@
-"""Runs the user's test command on a fresh export of a tree."""
+"""Runs the user's test command on a checkout of a tree."""
 
 import re
 from contextlib import suppress
@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from agents.workspace.git.draft import Draft
-from agents.workspace.sandbox import dependencies, environment, ignored, toolchains, watch
+from agents.workspace.sandbox import build_cache, dependencies, environment, ignored, toolchains, watch
 from agents.workspace.sandbox.checkout import Sandbox
 from agents.workspace.sandbox.process import Finished
 from agents.workspace.sandbox.variables import granted_variables
@@ -49,10 +49,10 @@ class SuiteRun(Struct, frozen=True):
 class Suite:
     sandbox: Sandbox
 
-    def run(self, tree: str, command: str) -> SuiteRun:
+    def run(self, tree: str, command: str, *, users_command: bool = False) -> SuiteRun:
         sandboxed = self.sandbox.isolates
         try:
-            with self.sandbox.checkout(tree) as checkout:
+            with self.sandbox.checkout(tree, users_command=users_command) as checkout:
                 place = checkout.place
                 tracked = _reports(place.workdir)
                 package = Project(Draft(self.sandbox.store, tree), self.sandbox.policy.folder).text(
@@ -92,6 +92,7 @@ class Suite:
         )
         key = (
             NAMING,
+            build_cache.places(store.files(tree), policy.folder),
             tree,
             policy.folder,
             command,
@@ -111,7 +112,7 @@ class Suite:
             try:
                 return msgspec.json.decode(path.read_bytes(), type=SuiteRun)
             except (FileNotFoundError, msgspec.DecodeError):
-                run = self.run(tree, command)
+                run = self.run(tree, command, users_command=True)
             if run.ending not in ("timeout", "cannot_start") and not (
                 run.signalled or lacks_dependencies(run)
             ):

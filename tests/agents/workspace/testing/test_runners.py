@@ -19,9 +19,7 @@ def go_package(name, value):
 @needs("go")
 def test_a_known_go_failure_excuses_neither_its_namesake_nor_a_crash(bench, world):
     bench.use({"go.mod": "module shop\ngo 1.19\n"} | go_package("a", 2) | go_package("b", 1))
-    # Go compiles its standard library again in each fresh home, so the runs share a cache here.
-    command = f"GOCACHE={world.folder}/cache go test -vet=off ./..."
-    world.configure({"test": command, "known_failures": ["TestNew"]}, sandbox="off", unproven_timeout_s=0)
+    world.configure({"test": "go test -vet=off ./...", "known_failures": ["TestNew"]}, unproven_timeout_s=0)
     verified = bench.verify({"b/b.go": "package b\n\nvar Value = 1\n"})
     assert (verified.result, verified.excused) == ("passed", ("shop/a::TestNew",))
     assert "a_test.go:3: no" in bench.log(verified) and '"Action"' not in bench.log(verified)
