@@ -25,6 +25,7 @@ from blackboard.board import Board
 from blackboard.heartbeat import StallClock
 from blackboard.lifeline import exit_with
 from blackboard.queues import Queue
+from blackboard.text import decode
 from blackboard.transport import open_queue
 from schemas import codec
 from schemas.config import Config
@@ -83,6 +84,7 @@ def _preload(config: Config) -> None:
     """What several agents would each load for themselves. A client has no connection until it is used."""
     PROVIDERS[config.backend].preload(config)
     evaluate("Add a test for the parser, and also rename its module")
+    decode(b"text")
 
 
 def main(root: str, config: Config) -> None:

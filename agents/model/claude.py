@@ -3,6 +3,8 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from importlib import import_module
 from typing import Any, cast
 
 import anthropic
@@ -89,6 +91,16 @@ class Claude:
         if self._access.effort and (not known or known.takes_effort):
             body.setdefault("output_config", {})["effort"] = self._access.effort
         return body
+
+
+def preload() -> None:
+    """What the SDK leaves for the first call, at which each agent would make its own copy."""
+    types = anthropic.types
+    blocks = (types.TextBlock, types.ThinkingBlock, types.ToolUseBlock, types.ParsedTextBlock)
+    for model in (*blocks, types.Usage, types.Message, types.ParsedMessage):
+        model.model_rebuild()
+    with suppress(ImportError):
+        import_module("opentelemetry.propagate")
 
 
 def _messages(request: Request) -> list[dict[str, Any]]:

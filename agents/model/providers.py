@@ -78,10 +78,16 @@ def _claude(sdk: Callable[[str], "Sdk"], credentials: str, prefix: str = "") -> 
 
         return Claude(access, partial(sdk, access.base_url), credentials)
 
+    def preload(config: Config) -> None:
+        from agents.model.claude import preload
+
+        preload()
+        sdk(config.base_url)
+
     return Provider(
         connect_to_claude,
         {role: prefix + model for role, model in DEFAULT_MODELS.items()},
-        preload=lambda config: sdk(config.base_url),
+        preload=preload,
         efforts=("low", "medium", "high", "xhigh", "max"),
         writes_long=True,
         schema_with_tools=True,
