@@ -13,14 +13,20 @@ from agents.workspace.testing.detect import detect_test, package_manager
 from agents.workspace.testing.project import Project
 from agents.workspace.testing.requirements import PackageList, for_tests, is_installable, package_lists
 
-# CI=1 is set, under which pnpm refuses to update its lock file.
-_NODE = {"pnpm": "pnpm install --no-frozen-lockfile", "npm": "npm install", "yarn": "yarn install"}
+# CI=1 is set, under which pnpm, and yarn since version 2, refuse to update their lock files.
+_NODE = {
+    "pnpm": "pnpm install --no-frozen-lockfile",
+    "npm": "npm install",
+    "yarn": "YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install",
+}
 _OTHERS = {"cargo": "cargo fetch", "go": "go mod download"}
 
 
 def detect_setup(draft: Draft, repo: Path, folder: str = "") -> str | None:
     """A command that installs the locked dependencies, unless the user's checkout already has them."""
-    locks = {"uv.lock": ".venv", "pnpm-lock.yaml": "node_modules", "package-lock.json": "node_modules"}
+    locks = {"uv.lock": ".venv"} | dict.fromkeys(
+        ("pnpm-lock.yaml", "package-lock.json", "yarn.lock"), "node_modules"
+    )
     project, here = Project(draft, folder), repo / folder
     lacking = any(
         lock in locks and not (repo / at / locks[lock]).is_dir() for lock, at in project.locks.items()

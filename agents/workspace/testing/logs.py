@@ -50,7 +50,8 @@ def read_log(output: str, project: Path) -> Log:
     # Long lines are cut, which also keeps the patterns linear.
     text = "\n".join(row[:500] for row in _COLOUR.sub("", output).splitlines() if row.strip())
     ran, failed = _totals(text)
-    cases = [*_unittest(text), *_go(text), *_cargo(text), *_node(text, project)]
+    cases = [*_unittest(text), *_go(text), *_cargo(text)]
+    cases += _mocha(text) or _node(text, project)
     cases += [Case(n, "failed") for n in _find(r"^(?:FAILED|ERROR) (\S+\.py(?:::.+?)?)(?: - .*)?$", text)]
     if failed:  # jest marks its warnings as it marks its failures.
         marked = _find(r"^(?:  ● (?!Console$)| FAIL  )(\S.*)$", text)
@@ -126,6 +127,27 @@ def _cargo(text: str) -> Iterator[Case]:
             program = running and f"{running}::"
         else:
             yield Case(program + name, _STATES.get(state, "skipped"))
+
+
+def _mocha(text: str) -> list[Case]:
+    """Its usual reporter. Names are short, since what a test prints cannot be told from a suite's title.
+
+    They count only if they add up to the totals."""
+    cases: list[Case] = []
+    totals = r"(?m)^  (\d+) passing \(.*\)(?:\n  (\d+) pending)?(?:\n  (\d+) failing)?"
+    marks: dict[CaseState, str] = {"passed": "[✔✓]", "skipped": "-", "failed": r"\d+\)"}
+    start = 0
+    for end in re.finditer(totals, text):
+        for (state, mark), total in zip(marks.items(), end.groups(), strict=True):
+            names = (
+                _find(rf"^(?:  )+{mark} (.+?)(?: \(\d+ms\))?$", text[start : end.start()]) if total else []
+            )
+            if len(names) == int(total or 0):
+                cases += [Case(name, state) for name in names]
+            elif state != "skipped":
+                return []
+        start = end.end()
+    return cases
 
 
 def _node(text: str, project: Path) -> Iterator[Case]:

@@ -10,7 +10,7 @@ _TAKES_A_PATH = {"-c", "-k", "-m", "-p", "--confcutdir", "--cov", "--deselect", 
 _SCRIPT_CALL = re.compile(r"(?:npm|pnpm|yarn)(?: run)? ([\w:.-]+)")
 _NODE_RUNNER = re.compile(
     r"(?P<variables>(?:\w+=\S+ )*)(?:(?:c8|nyc) (?:-\S+ )*)?"
-    r"(?P<runner>(?:npx )?(?:vitest|jest|mocha|borp|ava|(?:node|tsx) (?:\S+ )*--test)(?: [^;&|<>#]*)?)"
+    r"(?P<runner>(?:npx |pnpm exec |yarn (?:run )?)?(?:vitest|jest|mocha|borp|ava|(?:node|tsx) (?:\S+ )*--test)(?: [^;&|<>#]*)?)"
 )
 _LINTER = re.compile(r"(?:eslint|standard|prettier|biome|oxlint|xo|tsc --noEmit)\b")
 VITEST_REPORT = ' --reporter=default --reporter=junit --outputFile.junit="$PIZARRA_JUNIT"'
@@ -22,7 +22,10 @@ def narrowed(command: str, targets: list[str], package: str = "") -> str | None:
         plain = narrowed(command.removesuffix(VITEST_REPORT).removesuffix(" --"), targets, package)
         return plain and plain + VITEST_REPORT
     if _SCRIPT_CALL.fullmatch(command) or _NODE_RUNNER.fullmatch(command):
-        return _node(steps(command, scripts(package)), [target.partition("::")[0] for target in targets])
+        chain = steps(command, known := scripts(package))
+        if command.startswith("yarn "):
+            chain = [_by_yarn(step, known) for step in chain]
+        return _node(chain, [target.partition("::")[0] for target in targets])
     try:
         words = [] if _SHELL.search(command) else shlex.split(command)
     except ValueError:
@@ -62,6 +65,14 @@ def steps(command: str, known: dict[str, str]) -> list[str]:
         else:
             found.append(step)
     return found
+
+
+def _by_yarn(step: str, known: dict[str, str]) -> str:
+    """With Plug'n'Play there is no `node_modules`, and only yarn can find a package."""
+    found = _NODE_RUNNER.fullmatch(step)
+    if not found or found["runner"].split()[0] in ("yarn", "npx", "pnpm", *known):
+        return step
+    return f"{found['variables']}yarn {found['runner']}"
 
 
 def _pytest(words: list[str], start: int, targets: list[str]) -> str:

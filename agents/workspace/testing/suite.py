@@ -28,7 +28,8 @@ Ending = Literal["passed", "failed", "empty", "timeout", "cannot_start"]
 _NO_RUNNER = re.compile(
     r"^\S*python[\d.]*: (No module named|can't open file)|^error: Failed to spawn|^bwrap: |Missing script:"
     r"|No rule to make target|^make.*Error 127|^\S*sh: .*not found$|node_modules missing"
-    r"|^error: no matching package named|^error: failed to (download|get) |^\S+: .*: dial tcp",
+    r"|^error: no matching package named|^error: failed to (download|get) |^\S+: .*: dial tcp"
+    r'|^error Command ".*" not found|^Usage Error: .*(install|script named)|^Internal Error: .*your lockfile',
     re.MULTILINE,
 )
 _NO_PACKAGE = re.compile(r"No module named|PackageNotFoundError|Cannot find (module|package)")

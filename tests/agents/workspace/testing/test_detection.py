@@ -123,6 +123,11 @@ def test_a_package_script_is_narrowed_at_its_runner(scripts, expected):
     assert narrowed("pnpm test", ["a.js"], package(**scripts)) == expected
 
 
+@pytest.mark.parametrize("script", ["jest --ci", "yarn jest --ci"])
+def test_yarn_runs_a_narrowed_runner_since_there_may_be_no_node_modules(script):
+    assert narrowed("yarn test", ["a.js"], package(test=script)) == "yarn jest --ci a.js"
+
+
 def test_a_narrowed_vitest_still_writes_its_report():
     command = narrowed(f"npm test --{VITEST_REPORT}", ["a.js"], package(test="vitest run"))
     assert command == f"vitest run a.js{VITEST_REPORT}"

@@ -1,6 +1,6 @@
 import pytest
 
-from agents.workspace.testing.installing import install_commands
+from agents.workspace.testing.installing import detect_setup, install_commands
 from agents.workspace.testing.missing import missing_packages
 from agents.workspace.testing.project import Project
 
@@ -49,3 +49,8 @@ def test_only_other_peoples_packages_count_as_missing(bench):
         Error: Cannot find module '../dist/a.js'
     """
     assert missing_packages(output, Project(bench.draft())) == ["@a/b", "google", "pytest-mock"]
+
+
+def test_a_yarn_project_with_nothing_installed_gets_a_setup_that_may_update_its_lock_file(bench):
+    repo = bench.use({"package.json": '{"scripts": {"test": "jest"}}', "yarn.lock": ""})
+    assert detect_setup(bench.draft(), repo) == "YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install"

@@ -4,6 +4,10 @@ import json
 import sys
 from pathlib import Path
 
+import pytest
+
+from agents.workspace.testing.logs import read_log
+from agents.workspace.testing.results import results_of
 from tests.support.needs import needs
 
 NODE_MODULES = Path(sys.prefix) / "runners" / "node_modules"
@@ -83,3 +87,40 @@ def test_a_short_name_that_two_tests_share_excuses_neither(bench, world):
     )
     world.configure({"known_failures": ["same"]}, unproven_timeout_s=0)
     assert bench.verify({"index.js": "module.exports = 0"}, "node --test").failures == ("same",)
+
+
+MOCHA = """
+  cart
+    ✔ adds
+  { printed: 'by a test' }
+    with tax
+      ✔ rounds (52ms)
+      1) refunds
+      - converts
+
+  2 passing (70ms)
+  1 pending
+  1 failing
+
+  1) cart
+       with tax
+         refunds:
+"""
+
+
+def test_mocha_is_read_by_name_only_if_the_names_add_up(tmp_path):
+    named = [("adds", "passed"), ("rounds", "passed"), ("converts", "skipped"), ("refunds", "failed")]
+    assert read_log(MOCHA, tmp_path).cases == named
+    unsure = results_of([], read_log("    1) printed by a test" + MOCHA, tmp_path), str)
+    assert (unsure.passed, unsure.failed, unsure.ran, unsure.unnamed_failure) == ((), (), 3, True)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        'error Command "jest" not found. Did you mean "test"?',
+        "Usage Error: Couldn't find the node_modules state file - running an install might help",
+    ],
+)
+def test_yarn_with_nothing_installed_cannot_start(bench, said):
+    assert bench.run("cat said; exit 1", {"said": said}).ending == "cannot_start"
