@@ -8,7 +8,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from tests.support.api import Say, Seen, final
 from tests.support.world import World
+
+DONE = final(summary="Done.", blocker=None)
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,27 @@ class Row:
     def __str__(self) -> str:
         verdict = f"{self.target}: {'met' if self.met else 'MISSED'}" if self.target else ""
         return f"| {self.what} | {self.measured} | {verdict} |"
+
+
+class Turns:
+    """A role's replies, one a turn. It keeps each tool's result, and the time from the reply to that result.
+
+    `between` runs before each reply, outside that time."""
+
+    def __init__(self, *replies: Say) -> None:
+        self.results: list[str] = []
+        self.seconds: list[float] = []
+        self.between: Callable[[], object] = lambda: None
+        self._replies = replies
+        self._replied = 0.0
+
+    def __call__(self, request: Seen) -> Say:
+        if request.turn:
+            self.seconds.append(time.perf_counter() - self._replied)
+            self.results.append(request.results[0]["content"])
+        self.between()
+        self._replied = time.perf_counter()
+        return self._replies[request.turn]
 
 
 @contextmanager
