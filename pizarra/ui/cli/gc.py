@@ -1,4 +1,4 @@
-"""Free disk space: checkouts, cached copies and environments, and files that no trail names.
+"""Free disk space: checkouts, compilers' caches, cached copies, environments, and files that no trail names.
 
 It then lists the delivered branches that you have merged, and asks before it deletes them. It never touches
 a trail, an artifact that one names, unmerged work, or a branch that is checked out.
