@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 from hashlib import sha256
@@ -31,6 +31,9 @@ class Blob(Struct, frozen=True, gc=False):
     mode: str
     id: str
     size: int = 0
+
+
+Selector = Callable[[str, Blob], bool]
 
 
 class Store:
@@ -86,6 +89,17 @@ class Store:
 
     def files(self, tree: str) -> Mapping[str, Blob]:
         return _listings.of(self, tree)
+
+    def select(self, tree: str, wanted: Selector) -> Mapping[str, Blob]:
+        """The files that are `wanted`. In a large tree, only those that have changed are looked at again."""
+        files = candidates = self.files(tree)
+        last_tree, last = _selections.get((self, wanted), ("", {}))
+        if last_tree and len(files) >= _MANY_FILES and self.has(last_tree):
+            names = sorted({*last, *self.written(last_tree, tree)})
+            candidates = {path: files[path] for path in names if path in files}
+        found = {path: blob for path, blob in candidates.items() if wanted(path, blob)}
+        _selections[self, wanted] = (tree, found)
+        return found
 
     def differences(self, old: str, new: str) -> dict[str, trees.Entry | None]:
         """What each path that differs has become, under its exact name."""
@@ -224,6 +238,7 @@ class _Listings:
 
 
 _listings = _Listings()
+_selections: dict[tuple[Store, Selector], tuple[str, dict[str, Blob]]] = {}
 
 
 def _listed(store: Store, tree: str) -> dict[str, Blob]:

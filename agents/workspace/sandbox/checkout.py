@@ -143,7 +143,8 @@ class Sandbox:
         builds: build_cache.Use | None,
     ) -> "Checkout":
         """With what a run needs beyond the tree. The sweep takes all of it away again."""
-        repo, folder, files = self.store.repo, export.folder, self.store.files(export.contents.tree)
+        repo, folder, tree = self.store.repo, export.folder, export.contents.tree
+        files = self.store.select(tree, dependencies.is_landmark)
         if self.foreign:
             # A new submodule could name any repository that the user keeps, ignored, in the checkout.
             known = self.store.files(self.store.copy_commit(self.base))
@@ -155,7 +156,8 @@ class Sandbox:
             placed = dependencies.copy_version_files(repo, files, export.root)
         lent |= dependencies.copy_submodules(repo, files, folder)
         # A folder that the tree has turned into a link would take the loan out of the checkout.
-        lent = {name: lent[name] for name in lent if not any(up in files for up in paths.upwards(name)[1:])}
+        tracked = self.store.files(tree)
+        lent = {name: lent[name] for name in lent if not any(up in tracked for up in paths.upwards(name)[1:])}
         placed += ignored.copy_files(repo, loan.files, export.root, list(lent))
         caches = None
         if builds:

@@ -12,8 +12,15 @@ from agents.workspace.git.command import git
 from agents.workspace.git.store import SUBMODULE, Blob
 
 _INSTALLED = (".venv", "venv", "node_modules")
+_LANDMARKS = ("package.json", "__init__.py", "_version.py")
 _CONTENTS = ("lib/*/site-packages/*", "*", "@*/*", ".pnpm/*")
 _CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest", "__pycache__")
+
+
+def is_landmark(path: str, blob: Blob) -> bool:
+    """The files that this module goes by. Its functions may be given these alone."""
+    parts = path.split("/")
+    return blob.mode == SUBMODULE or parts[-1] in _LANDMARKS or any(part in _INSTALLED for part in parts)
 
 
 def borrowed(repo: Path, files: Mapping[str, Blob], folder: str = "") -> dict[str, Path]:
@@ -59,7 +66,7 @@ def contents(lent: Mapping[str, Path]) -> list[str]:
 def copy_version_files(repo: Path, files: Mapping[str, Blob], checkout: Path) -> list[str]:
     """An editable install writes `_version.py` among the sources, and the package imports it."""
     copied = []
-    for path in [path for path in files if path.endswith("/__init__.py")]:
+    for path in (path for path in files if path.endswith("/__init__.py")):
         name = path.removesuffix("__init__.py") + "_version.py"
         source = f"{repo}/{name}"
         if name not in files and os.access(source, os.F_OK) and stat.S_ISREG(os.lstat(source).st_mode):

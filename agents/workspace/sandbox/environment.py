@@ -4,9 +4,8 @@ import os
 import posixpath
 import re
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 from time import sleep
@@ -62,23 +61,23 @@ def with_lock_files(environment: Path, store: Store, tree: str, policy: TestPoli
 
 
 def _folder(store: Store, tree: str, policy: TestPolicy) -> Path:
-    inputs = _inputs(store.files(tree), policy.folder)
+    inputs = _inputs(store, tree, policy.folder)
     key = repr((policy.setup, policy.folder, isolation.is_sandboxed(policy.sandbox), inputs))
     return store.folder / "environments" / sha256(key.encode()).hexdigest()[:16]
 
 
-def _inputs(files: Mapping[str, Blob], project: str) -> list[tuple[str, str]]:
-    builds = any(posixpath.join(project, name) in files for name in _BUILDS_EXTENSIONS)
-    compiled = _COMPILED if builds else ()
-    return [
-        (path, blob.id) for path, blob in files.items() if _names_packages(path) or path.endswith(compiled)
-    ]
+def _inputs(store: Store, tree: str, project: str) -> list[tuple[str, str]]:
+    builds = any(posixpath.join(project, name) in store.files(tree) for name in _BUILDS_EXTENSIONS)
+    files = store.select(tree, _is_input_of_a_build if builds else _names_packages)
+    return [(path, blob.id) for path, blob in files.items()]
 
 
-@lru_cache(maxsize=500_000)
-def _names_packages(path: str) -> bool:
-    """Remembered, because every run asks it of every file."""
+def _names_packages(path: str, blob: Blob) -> bool:
     return paths.is_manifest(path) or paths.is_lock(path) or bool(_REQUIREMENTS.search(path))
+
+
+def _is_input_of_a_build(path: str, blob: Blob) -> bool:
+    return path.endswith(_COMPILED) or _names_packages(path, blob)
 
 
 def _build(

@@ -10,7 +10,8 @@ _TAKES_A_PATH = {"-c", "-k", "-m", "-p", "--confcutdir", "--cov", "--deselect", 
 _SCRIPT_CALL = re.compile(r"(?:npm|pnpm|yarn)(?: run)? ([\w:.-]+)")
 _NODE_RUNNER = re.compile(
     r"(?P<variables>(?:\w+=\S+ )*)(?:(?:c8|nyc) (?:-\S+ )*)?"
-    r"(?P<runner>(?:npx |pnpm exec |yarn (?:run )?)?(?:vitest|jest|mocha|borp|ava|(?:node|tsx) (?:\S+ )*--test)(?: [^;&|<>#]*)?)"
+    r"(?P<runner>(?:npx |pnpm exec |yarn (?:run )?)?"
+    r"(?:vitest|jest|mocha|borp|ava|(?:node|tsx) (?:\S+ )*--test)(?: [^;&|<>#]*)?)"
 )
 _LINTER = re.compile(r"(?:eslint|standard|prettier|biome|oxlint|xo|tsc --noEmit)\b")
 VITEST_REPORT = ' --reporter=default --reporter=junit --outputFile.junit="$PIZARRA_JUNIT"'

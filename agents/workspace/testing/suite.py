@@ -86,10 +86,11 @@ class Suite:
     def run_once(self, tree: str, command: str, *, afresh: bool = False) -> SuiteRun:
         """For a base: the run is kept for every task, until something that it depended on changes."""
         policy, store, repo = self.sandbox.policy, self.sandbox.store, self.sandbox.store.repo
+        landmarks = store.select(tree, dependencies.is_landmark)
         installed = (
             []
             if policy.setup
-            else dependencies.contents(dependencies.borrowed(repo, store.files(tree), policy.folder))
+            else dependencies.contents(dependencies.borrowed(repo, landmarks, policy.folder))
         )
         key = (
             NAMING,

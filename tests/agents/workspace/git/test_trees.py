@@ -8,6 +8,10 @@ from agents.workspace.git import trees
 PATHS = ["a", "a.b", "a/b", "a/b/c", "a/b.c", "a-b/é", "a/c/d/e", "b c", "z\udcff/y"]
 
 
+def is_a_link(path, blob):
+    return blob.mode == stores.SYMLINK
+
+
 def by_the_index(store, tree, edits):
     # Removals first: the index would take the place of a folder and then find nothing to remove.
     rows = {
@@ -33,6 +37,9 @@ def test_edits_and_listings_agree_with_gits_own(bench, monkeypatch, seed):
         expected, tree = by_the_index(store, tree, edits), store.edit(tree, edits)
         assert tree == expected
         assert list(store.files(tree).items()) == list(stores._listed(store, tree).items())
+        assert store.select(tree, is_a_link) == {
+            p: b for p, b in store.files(tree).items() if is_a_link(p, b)
+        }
 
 
 def test_removing_every_file_leaves_the_empty_tree(bench):
