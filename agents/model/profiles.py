@@ -18,6 +18,7 @@ class Profile:
     # Bounds on a reply's fields of these names, for a server that enforces a schema as a grammar.
     reply_bounds: Mapping[str, Mapping[str, Mapping[str, int]]] = field(default_factory=dict)
     plans_by_choice: bool = False
+    asks_needlessly: bool = False
     corrects_from_base: bool = False
     cites_findings: bool = True
     sees_images: bool = True
@@ -78,6 +79,7 @@ _EMBEDDED_TOOLS = replace(
     role_max_tokens={"builder": 1200, "tester": 1200},
     reply_bounds={**_EMBEDDED.reply_bounds, "reviewer": _FINDINGS},
     plans_by_choice=False,
+    asks_needlessly=True,
     corrects_from_base=False,
     clipped_diff_chars=None,
 )

@@ -30,12 +30,23 @@ def plan(step: Step) -> Planned:
         return _inherited(step)
     base = Draft(step.store, step.base_tree)
     prompt, read = (_choice_prompt, _read_choice) if step.profile.plans_by_choice else (_prompt, _read)
-    made = converse(step, partial(prompt, step, base), partial(read, step, base), base)
+    doubt = partial(_needless_question, step)
+    made = converse(step, partial(prompt, step, base), partial(read, step, base), base, doubt)
     ref = step.save("plan.json", made)
     if made.questions:
         return Planned(ref, questions=made.questions)
     planned = replace(_routed(step, ref, made), consulted=consulted(step, base))
     return _amended(step, planned) if step.item.blocker else planned
+
+
+def _needless_question(step: Step, made: Plan) -> str | None:
+    """A small model fills every field: it asks what the request says, and often answers itself."""
+    if not (made.questions and ((made.answer or "").strip() or step.profile.asks_needlessly)):
+        return None
+    return (
+        "Your questions would stop the work until a person answers. Keep only those that neither the request "
+        'nor the code settles. If none is left, give the plan again with "questions": [] and "answer": null.'
+    )
 
 
 def _inherited(step: Step) -> Planned:
