@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from codecs import BOM_UTF8
-from contextlib import suppress
 from typing import NamedTuple
 
 from schemas.errors import Invalid
@@ -22,11 +21,7 @@ class Decoded(NamedTuple):
 
 
 def decode(raw: bytes) -> Decoded:
-    if b"\0" not in raw and not raw.startswith(BOM_UTF8):
-        with suppress(UnicodeDecodeError):
-            return Decoded(b"", "utf_8", raw.decode())
-
-    from charset_normalizer import from_bytes  # Late: its import takes longer than starting Python.
+    from charset_normalizer import from_bytes  # Late: most runs of the hook read no file of the user's.
 
     allowed = _WITH_A_ZERO_AT.get(raw[:2].find(0), _ENCODINGS)
     # No sample is judged, so that UTF-8 that looks chaotic cannot lose to a neater misreading.
