@@ -64,7 +64,7 @@ def test_the_parts_of_a_split_and_a_revision_keep_the_attachments(world):
     world.run()
     revision = world.cli("revise", "fix", "Also add a docstring to add()").stdout.split()[0]
     world.run()
-    asked = world.api.of("planner")
+    asked = world.api.conversations("builder")
     assert len(asked) == 4 and asked[-1].task == revision
     assert all(request.images == [("image/jpeg", picture("JPEG"))] for request in asked)
     world.cli("replay", asked[0].task)
