@@ -20,6 +20,7 @@ from blackboard.config import load_config, repo_config
 from blackboard.home import expanded
 from blackboard.inbox import DIFF_SUFFIXES
 from blackboard.lock import is_supervised
+from pizarra.flow.state import DiffReview
 from pizarra.reports.review import formats, report
 from pizarra.supervisor.follower import Follower
 from pizarra.supervisor.intake import review_subject
@@ -76,8 +77,12 @@ def run(args: argparse.Namespace) -> int:
     written = _follow(board, task_id) if task_id else formats.written(report.empty(lang), lang)
     sys.stdout.buffer.write(written[args.format])
     review = codec.loads(Review, written["json"])
-    if pull and args.post and task_id:
-        pull.post(TaskRecord.load(board, task_id), review)
+    if task_id:
+        task = TaskRecord.load(board, task_id)
+        if pull and args.post:
+            pull.post(task, review)
+        if review.issues and isinstance(kind := task.state.kind, DiffReview) and kind.subject.head:
+            print(f'To have them mended: pizarra revise {task_id} "Fix the findings"', file=sys.stderr)
     return 3 if any(issue.severity == "critical" for issue in review.issues) else 0 if review.complete else 1
 
 

@@ -34,6 +34,7 @@ def test_what_was_reproduced_says_so_and_comes_first_in_every_format(world):
     world.roles["synthesis"] = merges(INJECTION, issue("No row, so IndexError.", line=6))
 
     done = world.cli("review", "main...feature", "--about", "Look at the missing users.", code=3)
+    assert "pizarra revise " in done.stderr and "pizarra revise " not in done.stdout
 
     assert "IndexError" in results(world)[0]
     assert world.api.of("quality")[0].body["model"] == "claude-opus-5-6"
