@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from decimal import Decimal
 
 from agents.model import prices
+from agents.model.catalogue import known_model
 from benchmarks.speed.rig import Row, new_world
 from schemas.calls import Usage
 from tests.support import script
@@ -36,7 +37,7 @@ def rows() -> Iterator[Row]:
     yield Row(f"Input repeated from a cached prefix, {len(build)} turns", f"{share:.0%}", "80%", share >= 0.8)
     runs = [_usages([_FIX, _RUN, _DONE], thinking) for thinking in THINKING]
     low, usual, high = (
-        sum(prices.cost(prices.LIST_PRICES[s.body["model"]], u) for s, u in run) for run in runs
+        sum(prices.cost(known_model(s.body["model"]).price, u) for s, u in run) for run in runs
     )
     measured = f"${usual:.3f} in {len(runs[0])} calls at {THINKING[1]} thinking tokens each"
     measured += f"; ${low:.3f} at none, ${high:.3f} at {THINKING[2]:,}"
