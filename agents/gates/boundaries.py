@@ -33,7 +33,7 @@ _MEANING = 32
 def describe(clauses: Sequence[Clause], vectors: Vectors) -> list[Sample]:
     """A sample for each clause after the first."""
     said = [" ".join(clause.body) for clause in clauses]
-    topics = [[word for word in c.body if word not in _SMALL and word not in KIND_OF_VERB] for c in clauses]
+    topics = [_topic(clause.body) for clause in clauses]
     own = np.array([_own(*row) for row in zip(clauses, said, map(len, topics), strict=True)], np.float32)
     bodies = np.stack([vectors.of(clause.body).sum(0)[:_MEANING] / len(clause.body) for clause in clauses])
     request = [*_request(clauses, " ".join(said)), *(0.4 * own[0]), *(0.8 * bodies[0])]
@@ -54,6 +54,18 @@ def pooled(samples: Sequence[Sample]) -> Sample:
     return Sample(np.concatenate([rows.mean(0), 0.6 * rows.max(0)]), cues)
 
 
+def share_a_subject(some: Sequence[str], others: Sequence[str]) -> bool:
+    return bool(_stems(_topic(some)) & _stems(_topic(others)))
+
+
+def _topic(words: Sequence[str]) -> list[str]:
+    return [word for word in words if word not in _SMALL and word not in KIND_OF_VERB]
+
+
+def _stems(topic: Sequence[str]) -> set[str]:
+    return {word[:5].removesuffix("s") for word in topic}
+
+
 def _request(clauses: Sequence[Clause], said: str) -> list[float]:
     return [
         bool(SEVERAL.search(said)),
@@ -68,7 +80,7 @@ def _request(clauses: Sequence[Clause], said: str) -> list[float]:
 
 def _overlaps(topics: Sequence[Sequence[str]]) -> Iterator[list[float]]:
     """How far each clause, and all from it on, shares its content words with what came before."""
-    stems = [{word[:5].removesuffix("s") for word in topic} for topic in topics]
+    stems = list(map(_stems, topics))
     for at in range(1, len(stems)):
         earlier, rest = set().union(*stems[:at]), set().union(*stems[at:])
         yield [

@@ -1,5 +1,6 @@
 """The Scope Governor: finds the independent changes that a request asks for."""
 
+import re
 from collections.abc import Sequence
 
 from agents.gates import boundaries
@@ -7,7 +8,7 @@ from agents.gates.clauses import ASIDE, Clause, find_clauses
 from agents.gates.continuation import lends
 from agents.gates.model import load
 from agents.gates.parts import word_parts
-from agents.gates.prose import phrases, plain, prose, read_lists
+from agents.gates.prose import phrases, plain, prose, read_lists, words
 from agents.gates.ranges import MAX_PARTS, range_parts
 from agents.gates.spelling import meant
 from agents.gates.verbs import CHANGES
@@ -23,6 +24,7 @@ MAX_CHARS = 4000
 MAX_CLAUSES = 60
 
 _REPORT = phrases(_LISTS["report"])
+_TITLED = re.compile(r"\s*([^\n]{0,120}[^\s.:;,!?])[ \t]*\n\s*\n(?=\S)")
 
 
 def find_parts(
@@ -38,6 +40,8 @@ def find_parts(
     clauses = find_clauses(own, meant) if len(own) <= MAX_CHARS else []
     if not 1 < len(clauses) <= MAX_CLAUSES or _REPORT.search(plain(own)):
         return ()
+    if _has_title(own) and not find_parts(below_title(text.lstrip()), prev_assistant, named):
+        return ()
     cuts = _cuts(
         clauses,
         SPLIT_MARGIN + _OVERRULING * (named is not None) + _caution(own, clauses, prev_assistant),
@@ -51,6 +55,12 @@ def below_title(issue: str) -> str:
     return issue.partition("\n")[2].strip() or issue
 
 
+def _has_title(own: str) -> bool:
+    """A line with no full stop, above a text on the same subject."""
+    found = _TITLED.match(own)
+    return bool(found and boundaries.share_a_subject(words(found[1]), words(own[found.end() :])))
+
+
 def _cuts(clauses: Sequence[Clause], needed: float) -> list[int]:
     model = load()
     samples = boundaries.describe(clauses, model.vectors)
@@ -59,7 +69,8 @@ def _cuts(clauses: Sequence[Clause], needed: float) -> list[int]:
     if whole < needed - 0.5:
         return []
     margins = model.boundary.margins(samples)
-    if (whole + max(margins)) / 2 < needed:
+    # A plain boundary speaks for a bundle. A faint one says nothing against it: many are told in one breath.
+    if max(whole, (whole + max(margins)) / 2) < needed:
         return []
     enough = min(PART_MARGIN, max(margins))
     # In what is already a bundle, "while you're at it, fix ..." is one more part.
@@ -69,14 +80,14 @@ def _cuts(clauses: Sequence[Clause], needed: float) -> list[int]:
 
 def _caution(own: str, clauses: Sequence[Clause], prev_assistant: str | None) -> float:
     """The extra margin for shapes that are seldom bundles."""
-    words, changes = len(own.split()), sum(clause.verb in CHANGES for clause in clauses)
+    length, changes = len(own.split()), sum(clause.verb in CHANGES for clause in clauses)
     if any(clause.joint == "item" for clause in clauses):
         # "Move to pnpm:" above a list names the one task that the items are steps of.
         is_one = clauses[0].verb in CHANGES and clauses[0].joint != "item" and clauses[1].joint == "item"
     else:
         # "Read this, then explain that" is one errand, and a text of several lines is mostly one report.
         errand = changes < 2 and any(clause.verb in ("step", "explain") for clause in clauses)
-        is_one = errand or (words > 30 and "\n" in own and not ASIDE.search(plain(own)))
+        is_one = errand or (length > 30 and "\n" in own and not ASIDE.search(plain(own)))
     is_one = is_one and not boundaries.SEVERAL.search(plain(own))
     # Each sentence of a long text is one more chance of a false alarm; a reply often covers several points.
-    return min(1.0, max(0, words - 70) / 100) + 0.8 * (lends(prev_assistant) == "details") + 0.6 * is_one
+    return min(1.0, max(0, length - 70) / 100) + 0.8 * (lends(prev_assistant) == "details") + 0.6 * is_one

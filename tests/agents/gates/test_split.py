@@ -66,3 +66,24 @@ def test_a_part_that_says_the_same_file_is_told_which():
 def test_a_bundle_kept_together_is_judged_as_one_request():
     result = evaluate(", ".join(THREE), may_split=False)
     assert result.action in ("pass", "note") and result.parts == ()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Fix the cart total\n\nMake total() in cart.py multiply by the quantity.",
+        "# Add coupons\n\nCreate a Coupon model with a code and a discount.",
+        "Arregla el buscador\n\nHaz que el buscador ignore las tildes.",
+    ],
+)
+def test_a_title_is_not_one_more_thing(text):
+    assert find_parts(text) == ()
+
+
+def test_a_first_line_on_another_subject_or_above_a_bundle_is_not_lost():
+    assert find_parts("\n\n".join(THREE)) == THREE
+    assert find_parts("Add dark mode\n\nFix the CSV export") == THREE[:2]
+    assert (
+        find_parts("Speed up the export\n\nFix the CSV export. Also upgrade Django.")[0]
+        == "Speed up the export"
+    )
