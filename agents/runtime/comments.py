@@ -5,7 +5,11 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher, get_close_matches
 from typing import Literal
 
+from pygments.token import Comment, String
+
 from agents.runtime.step import Step
+from agents.workspace.git.draft import Draft
+from agents.workspace.git.lexers import lexer_for
 from schemas.errors import Invalid
 
 _MENTION = re.compile(r"(?i)\b(?:(?:un)?comment(?:s|ed)?|docstrings?|jsdoc|(?:des)?coment(?:ari|ad)\w+)\b")
@@ -24,7 +28,9 @@ class Fragment:
 
 
 def refuse_lost_comments(step: Step, path: str, old: str, new: str) -> None:
-    lost = lost_comments(path, old, new)
+    """Only the base's comments are guarded: an agent may drop those that the task itself added."""
+    base = Draft(step.store, step.base_tree)
+    lost = [text for text in lost_comments(path, old, new) if text in base.text(path)]
     if not lost or _MENTION.search("\n".join([step.task.task, *(said.text for said in step.item.guidance)])):
         return
     advice = "Use edit_file for what must change" if step.profile.uses_tools else "Write it again with them"
@@ -61,14 +67,11 @@ def _subject(pieces: list[Fragment], at: int) -> int | None:
 
 def _fragments(path: str, text: str) -> list[Fragment]:
     """A comment at the end of a line is put before that line's code."""
-    from pygments.lexers import find_lexer_class_for_filename
-    from pygments.token import Comment, String
-
-    lexer = find_lexer_class_for_filename(path)
+    lexer = lexer_for(path)
     if not lexer or len(text) > _MAX_CHARS:
         return []
     rows: list[dict[Sort, str]] = [{}]
-    for token, value in lexer().get_tokens(text):
+    for token, value in lexer.get_tokens(text):
         kind: Sort = "code"
         if token in String.Doc:
             kind = "docstring" if lexer.name == "Python" else "comment"

@@ -9,6 +9,9 @@ from pizarra.supervisor.delivery import TASK_TRAILER
 from pizarra.tasks.record import TaskRecord
 from schemas.hazards import Hazard, HazardKind
 
+# A plan may mend them, and a test run costs no money.
+_WHATEVER_THE_PATHS = (run("baseline"), run("plan"), run("probe"), run("verify"))
+
 
 def find(task: TaskRecord) -> Hazard | None:
     """The first hazard to the task's next step that no person has approved."""
@@ -50,7 +53,7 @@ def _of_base(task: TaskRecord, tips: frozenset[str]) -> Hazard | None:
 
 def _of_paths(task: TaskRecord) -> Hazard | None:
     state = task.state
-    if not (state.planned and state.baselined) or state.next in (run("baseline"), run("plan")):
+    if not (state.planned and state.baselined) or state.next in _WHATEVER_THE_PATHS:
         return None
     store = Store(task.board.work, task.repo)
     trees = [store.copy_commit(state.submitted.base)]

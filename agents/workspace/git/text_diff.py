@@ -6,6 +6,7 @@ from collections.abc import Callable
 from difflib import unified_diff
 
 from agents.workspace.git import encoding
+from agents.workspace.git.lexers import lexer_for
 from blackboard.text import decode
 from schemas.errors import Invalid
 
@@ -59,9 +60,7 @@ def _lines(raw: bytes) -> tuple[str, list[str]]:
 
 def is_named_as_text(path: str) -> bool:
     """Whether the name is that of code or prose, which nobody should approve without reading."""
-    from pygments.lexers import find_lexer_class_for_filename  # Late: few changes hold a binary file.
-
     if path.endswith(".mo"):  # Compiled translations share their suffix with Modelica.
         return False
     kind = mimetypes.MimeTypes().guess_type(path)[0] or ""
-    return kind.startswith("text/") or find_lexer_class_for_filename(path) is not None
+    return kind.startswith("text/") or lexer_for(path) is not None

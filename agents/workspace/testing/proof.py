@@ -4,11 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from pygments.lexers import get_lexer_for_filename
 from pygments.token import Comment, String
-from pygments.util import ClassNotFound
 
 from agents.workspace.git import paths
+from agents.workspace.git.lexers import lexer_for
 from agents.workspace.git.store import SUBMODULE, Blob, Store
 from blackboard.clock import awake
 from blackboard.text import decode
@@ -80,7 +79,8 @@ def _undo_lines(
     undone = b"".join(rows)
     if _code(path, undone) == _code(path, content):
         return None
-    return store.edit(tree, {path: store.write(undone, new.mode)})
+    is_whole = undone == store.read(old) and old.mode == new.mode
+    return store.edit(tree, {path: old if is_whole else store.write(undone, new.mode)})
 
 
 def _rows(content: bytes) -> list[bytes]:
@@ -90,11 +90,11 @@ def _rows(content: bytes) -> list[bytes]:
 
 def _code(path: str, content: bytes) -> list[str] | bytes:
     """The file without its comments, docstrings and blank lines."""
-    if len(content) > _MAX_LEXED_BYTES:
+    if len(content) > _MAX_LEXED_BYTES or not (lexer := lexer_for(path)):
         return content
     try:
-        tokens = get_lexer_for_filename(path).get_tokens(decode(content).text)
-    except (ClassNotFound, Invalid):
+        tokens = lexer.get_tokens(decode(content).text)
+    except Invalid:
         return content
     directives = (Comment.Preproc, Comment.PreprocFile, Comment.Hashbang)
     kept = (

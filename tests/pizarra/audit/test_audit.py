@@ -7,6 +7,7 @@ from hashlib import sha256
 
 import pytest
 
+from tests.support import script
 from tests.support.needs import needs
 from tests.support.world import ROOT, snapshot
 
@@ -133,9 +134,12 @@ def test_gc_frees_caches_and_strays_and_nothing_that_a_trail_names(done):
 def test_gc_leaves_undelivered_work(world):
     world.submit(test="false")
     world.run(code=3)
-    before = snapshot(world.board / "tasks"), snapshot(world.board / "work")
+    before = snapshot(world.board / "tasks")
     world.cli("gc")
-    assert (snapshot(world.board / "tasks"), snapshot(world.board / "work")) == before
+    assert snapshot(world.board / "tasks") == before
+    world.cli("accept", "fix")
+    world.run()
+    assert world.delivered("calc.py").decode() == script.FIXED
 
 
 @needs("jq")

@@ -53,6 +53,7 @@ def test_a_review_is_revised_into_a_fix_on_the_reviewed_commit(world):
     world.roles["quality"] = final(approved=False, issues=[finding])
     world.roles["synthesis"] = final(summary="One bug.", issues=[finding | {"sources": [1]}])
     world.roles["planner"] = script.plan(test_files=["test_sum.py"])
+    world.roles["builder"] = script.writes({"calc.py": f"{script.FIXED}# Adds.\n"})
     world.git("switch", "-q", "-c", "feature")
     world.commit({"calc.py": f"{script.BROKEN}# Adds.\n"})
     world.git("switch", "-q", "main")
