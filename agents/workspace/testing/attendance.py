@@ -1,10 +1,14 @@
 """Judges a green run by which tests were seen in it. An exit code and a count can both be made up."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import PurePosixPath
 
 from schemas.outcomes import Evidence, NewTest, TestResults
+
+# A time, an address or a random number or id, as a word of a test's title.
+_FLEETING = re.compile(r"(?<![\w/])(?=[\da-fTZx:.+-]{8})[a-f]*\d[\da-fTZx:.+-]*(?!\w)")
 
 
 def evidence_of(results: TestResults) -> Evidence:
@@ -20,7 +24,8 @@ def absent(earlier: TestResults, after: TestResults) -> list[str]:
     ran, skipped = {*after.passed, *after.failed}, set(after.skipped)
     # Parameters may come from the code, so a case may go as long as its test still runs and none is skipped.
     families = {_family(name) for name in ran} - {_family(name) for name in skipped - set(earlier.skipped)}
-    gone = (name for name in earlier.passed + earlier.failed if name not in ran)
+    before = dict.fromkeys(earlier.passed + earlier.failed)
+    gone = _not_retitled([name for name in before if name not in ran], ran - before.keys())
     return [name for name in gone if _family(name) not in families and not _has_loaded(name, earlier, ran)]
 
 
@@ -44,6 +49,16 @@ def turned_green(earlier: Iterable[TestResults], after: TestResults) -> list[str
         for name in after.passed
         if name in red or (name not in green and any(_is_under(name, file) for file in files))
     ]
+
+
+def _not_retitled(gone: list[str], new: Iterable[str]) -> list[str]:
+    """A title that is made anew at each run stands for an earlier one of its form, one for one."""
+    shortfall = Counter(map(_form, gone)) - Counter(map(_form, new))
+    return [name for name in gone if _form(name) in shortfall]
+
+
+def _form(name: str) -> str:
+    return _FLEETING.sub("…", name)
 
 
 def _is_named(name: str, test: NewTest) -> bool:
