@@ -41,6 +41,10 @@ _LARGER_WINDOW = (
     "Give the model a larger context window (OLLAMA_CONTEXT_LENGTH for Ollama, --max-model-len for vLLM, "
     "--ctx-size for llama.cpp), choose another model, or make the task smaller"
 )
+_NOTHING_DONE = (
+    "You have called no tool, so no file has changed. Call write_file or edit_file now. "
+    "Give your final reply only afterwards, or if there is nothing that you can or should change."
+)
 _FINAL = "Now give your final reply: one JSON object, and nothing else."
 
 
@@ -91,6 +95,8 @@ def take_turns(
         elif reply.stop == "tool_use" and reply.tool_calls and tools and conversation.prompt.tools:
             conversation.use_tools(reply, tools)
             complained = False
+        elif reply.stop == "end_turn" and conversation.has_yet_to_edit:
+            conversation.complain(reply, _NOTHING_DONE)
         elif reply.stop == "pause_turn":
             conversation.complain(reply, "Continue.")
         else:
@@ -130,6 +136,12 @@ class Conversation:
         """Whether the server would hold the reply to its schema, if only no tools were offered."""
         provider = PROVIDERS[self._meter.model.backend]
         return bool(self.request.tools) and not provider.schema_with_tools and self.prompt.reading >= 3
+
+    @property
+    def has_yet_to_edit(self) -> bool:
+        """Small models on such servers open by reporting work that they have not done."""
+        may_edit = bool(self._draft and self._draft.writable.named)
+        return may_edit and not self.turns and self.can_enforce_schema
 
     def ask_for_final(self, reply: Reply) -> None:
         self._add(reply, self._feedback(lambda: Feedback(complaint=_FINAL, wants_final=True)))

@@ -62,3 +62,12 @@ def test_a_model_that_repeats_itself_is_told_so_and_gets_no_more_room(world):
     world.run()
     first, second, _ = world.api.of("builder")
     assert "repeated itself" in second.text and second.body["max_tokens"] == first.body["max_tokens"]
+
+
+def test_a_builder_who_opens_by_reporting_its_work_is_told_to_do_it(world):
+    use_chat(world)
+    world.roles["builder"] = turns(DONE, MEND, DONE)
+    world.submit()
+    world.run()
+    assert "no file has changed" in world.api.of("builder")[1].text
+    assert (world.delivered("calc.py").decode(), world.status()["corrections"]) == (script.FIXED, 0)
