@@ -1,129 +1,118 @@
-"""Twenty small tasks with hidden tests, through Pizarra and through a single call to its builder's model.
+"""Small tasks with hidden tests, through Pizarra, through mini-swe-agent, and through a single call.
 
-python -m benchmarks.quality --backend local
+python -m benchmarks.quality --backend local --keep DIR
 """
 
 import argparse
-import shutil
-import subprocess
 import sys
 import tempfile
-from collections import Counter
-from contextlib import ExitStack
-from decimal import Decimal
+import time
+from contextlib import ExitStack, suppress
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
+from shutil import rmtree
 from typing import get_args
 
-from msgspec.structs import replace
+import msgspec
+import tomlkit
 
-from agents.model import prices
 from agents.model.access import model_access
-from agents.model.interface import Request
-from agents.model.providers import connect
-from agents.runtime.prompting import fence
-from agents.runtime.whole_files import fenced_files
-from agents.workspace.git import repository
-from agents.workspace.git.command import git
-from benchmarks.quality.cases import TEST_COMMAND, Case, load_cases
+from agents.model.interface import CallError
+from benchmarks.quality.attempt import Attempt
+from benchmarks.quality.cases import Case, load_cases
+from benchmarks.quality.results import Score, tables
+from blackboard import atomic
 from blackboard.board import Board, open_board
-from pizarra.supervisor.intake.post import post_task
 from pizarra.supervisor.processes import start_local_model
 from pizarra.tasks.settings import Settings
-from pizarra.tasks.summary import load_summary
-from schemas.calls import Prompt
-from schemas.config import Backend, Config
-from schemas.errors import Invalid
-from schemas.inbox import Task
+from schemas.config import Backend
+from schemas.errors import PizarraError
 
-SOLVED, WRONG, ESCALATED = "solved", "delivered but wrong", "escalated or no answer"
-_ASK = (
-    "\n\nFirst say in one sentence which line must change or be added, and how. "
-    "Then write the complete corrected file in one code block."
-)
-Outcomes = dict[str, tuple[str, Decimal]]
-
-
-def through_pizarra(board: Board, backend: Backend, cases: list[Case]) -> Outcomes:
-    for case in cases:
-        repo = board.new_repos / case.name
-        repo.mkdir(parents=True)
-        for name, text in case.files().items():
-            (repo / name).write_text(text)
-        repository.create(repo)
-        post_task(board, Task(case.request, case.name, str(repo), test=TEST_COMMAND))
-    command = [
-        sys.executable,
-        "-m",
-        "pizarra",
-        "run",
-        "--once",
-        "--board",
-        str(board.root),
-        "--backend",
-        backend,
-    ]
-    if subprocess.run(command, stdout=sys.stderr).returncode not in (0, 3) or board.pause_notice.exists():
-        sys.exit("the board could not run")
-    outcomes = {}
-    for case in cases:
-        task = load_summary(board, case.name)
-        assert task
-        code = git(Path(task.repo), "show", f"{task.branch}:{case.file}").decode() if task.branch else None
-        outcomes[case.name] = (_judge(case, code), Decimal(str(task.cost_usd)))
-    return outcomes
-
-
-def through_one_call(board: Board, config: Config, cases: list[Case]) -> Outcomes:
-    with ExitStack() as stack:
-        url = ""
-        if config.backend == "local":
-            server, url = start_local_model(board, config)
-            stack.callback(server.stop)
-        access = model_access(config, "builder", url)
-        assert access
-        # An answer takes about 150 tokens. After it the embedded model can ramble for minutes.
-        access = replace(access, max_tokens=400) if access.profile == "embedded" else access
-        outcomes = {}
-        for case in cases:
-            # The embedded model does worse when it sees the tests, so its builder is not shown them either.
-            files = {case.file: case.code} if access.profile == "embedded" else case.files()
-            shown = "".join(f"Here is {name}:\n\n{fence(text, name)}\n\n" for name, text in files.items())
-            prompt = Prompt("single", "You are a careful programmer.", shown + case.request + _ASK, (), None)
-            headers = {"x-pizarra-role": "builder", "x-pizarra-task": case.name}
-            reply = connect(access).send(Request(prompt, ()), headers)
-            try:
-                code = fenced_files(reply.text, (case.file,))[case.file]
-            except Invalid:
-                code = None
-            outcomes[case.name] = (_judge(case, code), prices.cost(access.price, reply.usage))
-        return outcomes
-
-
-def _judge(case: Case, code: str | None) -> str:
-    return ESCALATED if code is None else SOLVED if case.passes(code) else WRONG
+# The module that solves a task in each way.
+_SYSTEMS = {"pizarra": "pipeline", "mini-swe-agent": "peer", "single-call": "single_call"}
 
 
 def main() -> None:
+    args = _arguments()
+    cases = load_cases("tuning" if args.tuning else "tasks")
+    if unknown := set(args.only or ()) - {case.name for case in cases}:
+        sys.exit(f"there is no task {', '.join(sorted(unknown))} in this collection")
+    if "mini-swe-agent" in args.systems and not find_spec("minisweagent"):
+        sys.exit('mini-swe-agent is missing: run pip install ".[bench]", or leave it out with --systems')
+    cases = [case for case in cases if not args.only or case.name in args.only]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (args.keep or Path(scratch)).resolve()
+        try:
+            with suppress(KeyboardInterrupt):
+                _run(folder, _board(folder, args), cases, args)
+        except (PizarraError, CallError) as error:
+            sys.exit(str(error))
+        print(tables({case.name: _scores(folder / case.name) for case in cases}, args.systems))
+
+
+def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--backend", choices=get_args(Backend))
     parser.add_argument("--config", type=Path, help="a config.toml, for other models or an openai server")
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="a new folder for the board, to read later")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="keeps the run; give it again to go on")
     parser.add_argument("--only", nargs="+", metavar="TASK")
-    args = parser.parse_args()
-    cases = [case for case in load_cases() if not args.only or case.name in args.only]
-    with tempfile.TemporaryDirectory() as folder:
-        board = open_board(args.keep or folder)
-        if args.config:
-            shutil.copy(args.config, board.config)
-        config = Settings(board, args.backend).config
-        ways = {"Pizarra": through_pizarra(board, config.backend, cases)}
-        ways["One call"] = through_one_call(board, config, cases)
+    parser.add_argument("--systems", nargs="+", choices=_SYSTEMS, default=list(_SYSTEMS))
+    parser.add_argument("--tokens", type=int, default=100_000, help="each system's allowance for a task")
+    parser.add_argument("--tuning", action="store_true", help="the tasks on which prompts may be tuned")
+    return parser.parse_args()
+
+
+def _board(folder: Path, args: argparse.Namespace) -> Board:
+    """Holds the run's config, so that a run cannot go on under another."""
+    config = tomlkit.parse(args.config.read_text() if args.config else "")
+    if args.backend:
+        config["backend"] = args.backend
+    text = f"# {args.tokens} tokens a task\n{tomlkit.dumps(config)}"
+    board = open_board(folder / "settings")
+    if board.config.exists() and board.config.read_text() != text:
+        sys.exit(f"{folder} holds a run with another config or allowance; name a new folder")
+    board.config.write_text(text)
+    return board
+
+
+def _run(folder: Path, board: Board, cases: list[Case], args: argparse.Namespace) -> None:
+    """Task by task, so that a run that is stopped compares the systems on the same tasks."""
+    config = Settings(board).config
     for case in cases:
-        print(f"{case.name:12}", *(f"{outcomes[case.name][0]:24}" for outcomes in ways.values()))
-    for way, outcomes in ways.items():
-        counts = Counter(outcome for outcome, _ in outcomes.values())
-        cost = sum(usd for _, usd in outcomes.values())
-        print(f"{way}:", *(f"{counts[name]} {name}," for name in (SOLVED, WRONG, ESCALATED)), f"${cost:.4f}")
+        for system in args.systems:
+            if system in _scores(folder / case.name):
+                continue
+            place = folder / case.name / system
+            rmtree(place, ignore_errors=True)
+            place.mkdir(parents=True)
+            solve = import_module(f"benchmarks.quality.{_SYSTEMS[system]}").solve
+            started = time.monotonic()
+            with ExitStack() as stack:
+                # Pizarra starts a server for each run, so the others too begin with nothing cached.
+                url = ""
+                if config.backend == "local" and system != "pizarra":
+                    server, url = start_local_model(board, config)
+                    stack.callback(server.stop)
+                model = model_access(config, "builder", url)
+                assert model
+                attempt = Attempt(case, place, board.config.read_text(), model, args.tokens)
+                solution = solve(attempt)
+            score = Score(
+                delivered=solution.delivered and attempt.tokens_left >= 0,
+                seconds=time.monotonic() - started,
+                right=solution.code is not None and case.passes(solution.code),
+                read=attempt.read,
+                written=attempt.written,
+                cost_usd=attempt.cost_usd,
+            )
+            atomic.create(place / "score.json", msgspec.json.encode(score))
+            print(f"{case.name}, {system}: {score.ending} in {score.seconds:.0f} s", file=sys.stderr)
+
+
+def _scores(folder: Path) -> dict[str, Score]:
+    files = folder.glob("*/score.json")
+    return {file.parent.name: msgspec.json.decode(file.read_bytes(), type=Score) for file in files}
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
+from agents.workspace.git import repository
 from agents.workspace.sandbox import isolation
 
 TEST_COMMAND = "python3 -m unittest -v"
@@ -40,6 +41,12 @@ class Case:
         text = f"{head}\n\nclass Test(unittest.TestCase):{tests}"
         return {self.file: self.code if code is None else code, f"test_{self.file}": text}
 
+    def make_repository(self, folder: Path) -> None:
+        folder.mkdir(parents=True)
+        for name, text in self.files().items():
+            (folder / name).write_text(text)
+        repository.create(folder)
+
     def passes(self, code: str, with_hidden: bool = True) -> bool:
         with tempfile.TemporaryDirectory() as folder:
             place = isolation.Place(Path(folder), Path(folder, "repo"), Path(folder, "board"))
@@ -49,8 +56,8 @@ class Case:
             return isolation.run(TEST_COMMAND, place, "auto", 30, lambda: None).code == 0
 
 
-def load_cases() -> list[Case]:
-    table = tomllib.loads(Path(__file__).with_name("tasks.toml").read_text())
+def load_cases(collection: str) -> list[Case]:
+    table = tomllib.loads(Path(__file__).with_name(f"{collection}.toml").read_text())
     return [Case(name, **fields) for name, fields in table.items()]
 
 
