@@ -17,7 +17,7 @@ def test_the_demo_ends_with_a_branch_whose_tests_pass(world):
     world.cli("run", "--demo")
     (task,) = [task for task in world.tasks() if task["branch"]]
     assert (task["tested"], task["reviewed"], task["cost_usd"]) == (True, False, 0)
-    assert "advisory" in world.report(task["id"]) and not world.api.seen
+    assert "not reviewed" in world.report(task["id"]) and not world.api.seen
     repo, tests = Path(task["repo"]), ["python3", "-B", "-m", "unittest"]
     assert subprocess.run(tests, cwd=repo, capture_output=True).returncode == 1
     world.git("checkout", "-q", task["branch"], repo=repo)
