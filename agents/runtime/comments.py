@@ -29,8 +29,10 @@ class Fragment:
 
 def refuse_lost_comments(step: Step, path: str, old: str, new: str) -> None:
     """Only the base's comments are guarded: an agent may drop those that the task itself added."""
-    base = Draft(step.store, step.base_tree)
-    lost = [text for text in lost_comments(path, old, new) if text in base.text(path)]
+    lost = lost_comments(path, old, new)
+    if lost:
+        on_base = Draft(step.store, step.base_tree).text(path)
+        lost = [text for text in lost if text in on_base]
     if not lost or _MENTION.search("\n".join([step.task.task, *(said.text for said in step.item.guidance)])):
         return
     advice = "Use edit_file for what must change" if step.profile.uses_tools else "Write it again with them"
