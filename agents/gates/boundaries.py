@@ -8,7 +8,7 @@ import numpy as np
 
 from agents.gates.clauses import ASIDE, SEQUENCE, WISH, Clause, Joint
 from agents.gates.model import Sample, Vectors
-from agents.gates.prose import phrases, read_lists, word_set
+from agents.gates.prose import phrases, read_lists, stems, word_set
 from agents.gates.smells import BUG
 from agents.gates.verbs import CHANGES, KIND_OF_VERB, KINDS
 
@@ -55,15 +55,11 @@ def pooled(samples: Sequence[Sample]) -> Sample:
 
 
 def share_a_subject(some: Sequence[str], others: Sequence[str]) -> bool:
-    return bool(_stems(_topic(some)) & _stems(_topic(others)))
+    return bool(stems(_topic(some)) & stems(_topic(others)))
 
 
 def _topic(words: Sequence[str]) -> list[str]:
     return [word for word in words if word not in _SMALL and word not in KIND_OF_VERB]
-
-
-def _stems(topic: Sequence[str]) -> set[str]:
-    return {word[:5].removesuffix("s") for word in topic}
 
 
 def _request(clauses: Sequence[Clause], said: str) -> list[float]:
@@ -78,15 +74,15 @@ def _request(clauses: Sequence[Clause], said: str) -> list[float]:
     ]
 
 
-def _overlaps(topics: Sequence[Sequence[str]]) -> Iterator[list[float]]:
+def _overlaps(topics: Sequence[list[str]]) -> Iterator[list[float]]:
     """How far each clause, and all from it on, shares its content words with what came before."""
-    stems = list(map(_stems, topics))
-    for at in range(1, len(stems)):
-        earlier, rest = set().union(*stems[:at]), set().union(*stems[at:])
+    held = list(map(stems, topics))
+    for at in range(1, len(held)):
+        earlier, rest = set().union(*held[:at]), set().union(*held[at:])
         yield [
-            bool(stems[at] & earlier),
-            2 * len(stems[at] & earlier) / (len(stems[at]) + 1),
-            bool(stems[at] & stems[0]),
+            bool(held[at] & earlier),
+            2 * len(held[at] & earlier) / (len(held[at]) + 1),
+            bool(held[at] & held[0]),
             bool(rest & earlier),
             3 * len(rest & earlier) / (1 + min(len(rest), len(earlier))),
         ]

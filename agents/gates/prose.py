@@ -34,6 +34,11 @@ def words(text: str) -> list[str]:
     return _WORD.findall(fold(text).replace("'", ""))
 
 
+def stems(said: list[str]) -> set[str]:
+    """Rough ones, enough to match the forms of a word in either language."""
+    return {word[:5].removesuffix("s") for word in said}
+
+
 def read_lists(name: str) -> dict[str, str]:
     """The text under each `[heading]` of `lists/NAME.txt`, for `word_set` or `phrases`."""
     # Not TOML: the hook cannot afford to import its parser.

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from agents.gates.evidence import FILE, READ_CHARS
-from agents.gates.prose import phrases, plain, prose, read_lists, word_set, words
+from agents.gates.prose import phrases, plain, prose, read_lists, stems, word_set, words
 
 _LISTS = read_lists("repository")
 MAX_CHOICES = 4
@@ -51,13 +51,13 @@ def _similar(name: str, files: Sequence[str]) -> tuple[str, ...]:
     return tuple(found[:MAX_CHOICES])
 
 
-def _related(wanted: Sequence[str], files: Sequence[str]) -> list[str]:
+def _related(wanted: list[str], files: Sequence[str]) -> list[str]:
     """The paths that hold any of the words, those with most of them first."""
-    stems = {word[:5].removesuffix("s") for word in wanted}
+    sought = stems(wanted)
     ranked = []
     for path in files:
         said = words(_HUMP.sub(" ", _without_extension(path)))
-        if shared := stems.intersection(word[:5].removesuffix("s") for word in said):
+        if shared := sought & stems(said):
             ranked.append((-len(shared), len(path), path))
     return [path for *_, path in sorted(ranked)]
 

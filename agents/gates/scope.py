@@ -40,13 +40,15 @@ def find_parts(
     clauses = find_clauses(own, meant) if len(own) <= MAX_CHARS else []
     if not 1 < len(clauses) <= MAX_CLAUSES or _REPORT.search(plain(own)):
         return ()
-    if _has_title(own) and not find_parts(below_title(text.lstrip()), prev_assistant, named):
-        return ()
     cuts = _cuts(
         clauses,
         SPLIT_MARGIN + _OVERRULING * (named is not None) + _caution(own, clauses, prev_assistant),
     )
-    parts = word_parts(text, own, clauses, cuts) if cuts else ()
+    if not cuts:
+        return ()
+    if _has_title(own) and not find_parts(below_title(text.lstrip()), prev_assistant, named):
+        return ()
+    parts = word_parts(text, own, clauses, cuts)
     return parts if 1 < len(parts) <= MAX_PARTS else ()
 
 

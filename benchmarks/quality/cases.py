@@ -42,23 +42,25 @@ class Case:
         return {self.file: self.code if code is None else code, f"test_{self.file}": text}
 
     def make_repository(self, folder: Path) -> None:
-        folder.mkdir(parents=True)
-        for name, text in self.files().items():
-            (folder / name).write_text(text)
+        _write(folder, self.files())
         repository.create(folder)
 
     def passes(self, code: str, with_hidden: bool = True) -> bool:
         with tempfile.TemporaryDirectory() as folder:
             place = isolation.Place(Path(folder), Path(folder, "repo"), Path(folder, "board"))
-            place.checkout.mkdir()
-            for name, text in self.files(code, with_hidden).items():
-                (place.checkout / name).write_text(text)
+            _write(place.checkout, self.files(code, with_hidden))
             return isolation.run(TEST_COMMAND, place, "auto", 30, lambda: None).code == 0
 
 
 def load_cases(collection: str) -> list[Case]:
     table = tomllib.loads(Path(__file__).with_name(f"{collection}.toml").read_text())
     return [Case(name, **fields) for name, fields in table.items()]
+
+
+def _write(folder: Path, files: dict[str, str]) -> None:
+    folder.mkdir(parents=True)
+    for name, text in files.items():
+        (folder / name).write_text(text)
 
 
 def _assertion(check: str) -> str:

@@ -9,10 +9,9 @@ from benchmarks.quality.attempt import Attempt, Solution
 from benchmarks.quality.cases import TEST_COMMAND
 from blackboard.board import open_board
 from blackboard.calls import task_calls
-from blackboard.trail import Trail
-from pizarra.flow import lifecycle
 from pizarra.supervisor.intake.post import post_task
-from pizarra.tasks.summary import load_summary
+from pizarra.tasks.record import TaskRecord
+from pizarra.tasks.summary import summarise
 from schemas.inbox import Task
 
 
@@ -27,7 +26,7 @@ def solve(attempt: Attempt) -> Solution:
     for call in task_calls(board, case.name):
         if call.usage:
             attempt.count(call.usage, call.cost_usd)
-    change = lifecycle.state_of(Trail(board, case.name).entries).change
+    task = TaskRecord.load(board, case.name)
+    change = task.state.change
     code = Draft(Store(board.work, repo), change.tree).text(case.file) if change else None
-    summary = load_summary(board, case.name)
-    return Solution(code, bool(summary and summary.branch))
+    return Solution(code, bool(summarise(task).branch))

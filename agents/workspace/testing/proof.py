@@ -73,13 +73,13 @@ def _undo_file(store: Store, tree: str, path: str, old: Blob | None, new: Blob |
 def _undo_lines(
     store: Store, tree: str, path: str, old: Blob, new: Blob, theirs: slice, ours: slice
 ) -> str | None:
-    content = store.read(new)
+    original, content = store.read(old), store.read(new)
     rows = _rows(content)
-    rows[ours] = _rows(store.read(old))[theirs]
+    rows[ours] = _rows(original)[theirs]
     undone = b"".join(rows)
     if _code(path, undone) == _code(path, content):
         return None
-    is_whole = undone == store.read(old) and old.mode == new.mode
+    is_whole = undone == original and old.mode == new.mode
     return store.edit(tree, {path: old if is_whole else store.write(undone, new.mode)})
 
 
