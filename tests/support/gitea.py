@@ -91,6 +91,8 @@ class Gitea:
         world.env["GITEA_TOKEN"] = self.token
         repo = GiteaRepo(self, world, name)
         repo.push("main")
+        # Gitea notices the first push a moment later, and answers 404 about pull requests until then.
+        until(lambda: not repo.call("GET", "")["empty"])
         return repo
 
     def close(self):
