@@ -5,6 +5,7 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
+from agents.runtime.prompting import fence
 from agents.workspace.git import repository
 from agents.workspace.sandbox import isolation
 
@@ -55,6 +56,10 @@ class Case:
 def load_cases(collection: str) -> list[Case]:
     table = tomllib.loads(Path(__file__).with_name(f"{collection}.toml").read_text())
     return [Case(name, **fields) for name, fields in table.items()]
+
+
+def shown(files: dict[str, str]) -> str:
+    return "".join(f"Here is {name}:\n\n{fence(text, name)}\n\n" for name, text in files.items())
 
 
 def _write(folder: Path, files: dict[str, str]) -> None:

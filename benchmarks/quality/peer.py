@@ -1,7 +1,9 @@
 """A task through mini-swe-agent: its own loop and prompts, with our sandbox and our client for the model."""
 
 import os
+import re
 import tempfile
+from collections import Counter
 from typing import Any
 
 import yaml
@@ -9,7 +11,7 @@ import yaml
 from agents.model.interface import WINDOW_EXCEEDED, Request, Turn
 from agents.workspace.sandbox import isolation
 from benchmarks.quality.attempt import Attempt, Solution
-from benchmarks.quality.cases import TEST_COMMAND
+from benchmarks.quality.cases import TEST_COMMAND, shown
 from schemas.calls import Feedback, Prompt, Reply
 
 # On import it greets, makes a folder in the user's home, and loads the keys that it finds there.
@@ -26,6 +28,9 @@ Json = dict[str, Any]
 _CONFIG = yaml.safe_load((package_dir / "config" / "mini_textbased.yaml").read_text())
 # Its own pattern takes only the first tag. Small models write the others, and should not lose by that.
 _ACTION = r"```(?:mswea_bash_command|bash|sh)\s*\n(.*?)\n\s*```"
+# It has no guard against loops, and on a CPU one would take half an hour to spend the allowance.
+_GIVE_UP_AT = 5
+_DURATION = re.compile(r" in \d+\.\d+s")
 
 
 def solve(attempt: Attempt) -> Solution:
@@ -34,7 +39,8 @@ def solve(attempt: Attempt) -> Solution:
     case.make_repository(place.checkout)
     limits = {"step_limit": 0, "cost_limit": 0, "output_path": folder / "trajectory.json"}
     agent = DefaultAgent(PeerModel(attempt), PeerShell(place), **_CONFIG["agent"] | limits)
-    ending = agent.run(f"{case.request}\n\nThe tests run with `{TEST_COMMAND}`.")
+    # Pizarra's builder and the single call are shown the files. Without them, a small model edits blind.
+    ending = agent.run(f"{shown(case.files())}{case.request}\n\nThe tests run with `{TEST_COMMAND}`.")
     file = place.checkout / case.file
     code = file.read_text(errors="replace") if file.is_file() and not file.is_symlink() else None
     return Solution(code, ending["exit_status"] == "Submitted")
@@ -44,12 +50,17 @@ class PeerShell(LocalEnvironment):
     def __init__(self, place: isolation.Place) -> None:
         super().__init__()
         self._place = place
+        self._runs: Counter[tuple[str, str]] = Counter()
 
     def execute(self, action: Json, cwd: str = "", *, timeout: int | None = None) -> Json:
         ran = isolation.run(action["command"], self._place, "required", self.config.timeout, lambda: None)
         problem = "The command ran out of time." if ran.code is None else ""
         output = {"output": ran.output, "returncode": -1 if problem else ran.code, "exception_info": problem}
         self._check_finished(output)
+        run = action["command"], _DURATION.sub("", ran.output)
+        self._runs[run] += 1
+        if self._runs[run] == _GIVE_UP_AT:
+            raise _stop(f"the same command gave the same output {_GIVE_UP_AT} times")
         return output
 
 

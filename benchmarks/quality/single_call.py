@@ -1,9 +1,9 @@
 """A task in one call to the builder's model, whose answer is taken as it comes."""
 
 from agents.model.interface import Request
-from agents.runtime.prompting import fence
 from agents.runtime.whole_files import fenced_files
 from benchmarks.quality.attempt import Attempt, Solution
+from benchmarks.quality.cases import shown
 from schemas.calls import Prompt
 from schemas.errors import Invalid
 
@@ -17,8 +17,7 @@ def solve(attempt: Attempt) -> Solution:
     case = attempt.case
     # The embedded model does worse when it sees the tests, so its builder is not shown them either.
     files = {case.file: case.code} if attempt.model.profile == "embedded" else case.files()
-    shown = "".join(f"Here is {name}:\n\n{fence(text, name)}\n\n" for name, text in files.items())
-    prompt = Prompt("single", "You are a careful programmer.", shown + case.request + _ASK, (), None)
+    prompt = Prompt("single", "You are a careful programmer.", shown(files) + case.request + _ASK, (), None)
     reply = attempt.ask(Request(prompt, ()))
     (attempt.folder / "reply.md").write_text(reply.text)
     try:
