@@ -9,6 +9,9 @@ from schemas.config import ModelPolicy, ProfileName
 @dataclass(frozen=True)
 class Profile:
     uses_tools: bool = True
+    # If set, only the builder has tools: these, and only for files that are larger in all than this.
+    builder_tools: tuple[str, ...] | None = None
+    rewritten_bytes: int = 0
     # By role, where they differ from the role's own prompt and from `max_tokens`.
     prompts: Mapping[str, str] = field(default_factory=dict)
     role_max_tokens: Mapping[str, int] = field(default_factory=dict)
@@ -18,8 +21,9 @@ class Profile:
     # Bounds on a reply's fields of these names, for a server that enforces a schema as a grammar.
     reply_bounds: Mapping[str, Mapping[str, Mapping[str, int]]] = field(default_factory=dict)
     plans_by_choice: bool = False
-    asks_needlessly: bool = False
     corrects_from_base: bool = False
+    # It rewords the tests that it copies out, and each such task would wait for a person's approval.
+    only_adds_tests: bool = False
     cites_findings: bool = True
     sees_images: bool = True
     # How much of each thing a prompt holds. A change's diff is shown whole unless it has a limit here.
@@ -71,16 +75,21 @@ _EMBEDDED = replace(
     listed_files=10,
     listed_tests=5,
 )
-# Every role's own prompt and tools, for a model that is as slow and as apt to repeat itself.
+# Given tools, its planner calls none, and its tester's code breaks inside JSON. Its builder mends a small
+# file more often by writing it out than by editing it, but a large one would take it many minutes.
 _EMBEDDED_TOOLS = replace(
     _EMBEDDED,
     uses_tools=True,
-    prompts={},
+    builder_tools=("read_file", "write_file", "edit_file", "run_tests"),
+    rewritten_bytes=2_000,
+    only_adds_tests=True,
+    prompts={**_EMBEDDED.prompts, "tester": "tester_small", "reviewer": "reviewer_small"},
     role_max_tokens={"builder": 1200, "tester": 1200},
-    reply_bounds={**_EMBEDDED.reply_bounds, "reviewer": _FINDINGS},
-    plans_by_choice=False,
-    asks_needlessly=True,
-    corrects_from_base=False,
+    reply_bounds={
+        **_EMBEDDED.reply_bounds,
+        "builder": {"summary": {"maxLength": 300}, "caveats": {"maxItems": 1}},
+        "reviewer": {**_FINDINGS, "issues": {"maxItems": 1}},
+    },
     clipped_diff_chars=None,
 )
 PROFILES: dict[ProfileName, Profile] = {

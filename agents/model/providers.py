@@ -11,6 +11,7 @@ from agents.model import chat
 from agents.model.chat import ChatCompletions
 from agents.model.interface import Client
 from agents.model.network import is_loopback
+from agents.model.local.client import EmbeddedChat
 from schemas.config import Backend, Config, Effort
 from schemas.roles import DEFAULT_MODELS
 from schemas.work import ModelAccess
@@ -114,7 +115,7 @@ PROVIDERS: dict[Backend, Provider] = {
         is_free=lambda config: is_loopback(config.base_url),
         preload=lambda config: chat.client(config.base_url),
     ),
-    "local": Provider(lambda access: ChatCompletions(access, ""), embedded=True),
+    "local": Provider(lambda access: EmbeddedChat(access, ""), schema_with_tools=True, embedded=True),
 }
 
 

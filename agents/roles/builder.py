@@ -33,11 +33,11 @@ def edit(
     step: Step, kind: type[E], reply: type[EditorReport], named: tuple[str, ...], others: tuple[str, ...]
 ) -> tuple[E, EditorReport]:
     """`named` are this role's paths, and `others` the other editing role's."""
-    start = step.base_tree if step.profile.corrects_from_base else step.tree
+    start = _start(step, named)
     draft = Draft(step.store, start, step.writable(named, others))
     prompt = partial(_prompt, step, draft, reply)
     try:
-        if step.profile.uses_tools:
+        if step.tools:
             report = converse(step, prompt, partial(read_reply, reply), draft)
         else:
             report = converse(step, prompt, whole_files.reader(step, draft))
@@ -53,6 +53,16 @@ def edit(
     before_fix = None if own == draft.tree() else own
     caveats = tuple(filter(None, map(str.strip, report.caveats)))
     return kind(_change(step, draft), report.summary, blocker, refused, before_fix, caveats), report
+
+
+def _start(step: Step, named: tuple[str, ...]) -> str:
+    """For a model that would copy its own mistakes out again, the role's files are as on the base."""
+    if not step.profile.corrects_from_base or step.item.merged:
+        return step.tree
+    base, changes = step.store.files(step.base_tree), step.store.changes(step.base_tree, step.tree)
+    return step.store.edit(
+        step.tree, {file.path: base.get(file.path) for file in changes if file.path in named}
+    )
 
 
 def _fix(step: Step, draft: Draft) -> None:
@@ -75,8 +85,9 @@ def _prompt(step: Step, draft: Draft, reply: type[EditorReport]) -> Prompt:
     reviewed = step.item.reviewed
     return make_prompt(
         step,
-        reply if step.profile.uses_tools else None,
+        reply if step.tools else None,
         writable=draft.writable.named,
+        existing=draft.files,
         failing=partial(whole_files.failing, step),
         shown=shown_files(draft, draft.writable.named + draft.writable.others, step.profile.files_chars),
         consulted=excerpts(step, draft),

@@ -24,14 +24,15 @@ from schemas.outcomes import Planned, TestResults
 from schemas.plan import Plan
 from schemas.replies import PlanReply, SmallPlan
 
+_TEST_FILE_CHARS = 2_500
+
 
 def plan(step: Step) -> Planned:
     if step.item.keeps_plan and not step.item.planned and not step.item.guidance:
         return _inherited(step)
     base = Draft(step.store, step.base_tree)
     prompt, read = (_choice_prompt, _read_choice) if step.profile.plans_by_choice else (_prompt, _read)
-    doubt = partial(_needless_question, step)
-    made = converse(step, partial(prompt, step, base), partial(read, step, base), base, doubt)
+    made = converse(step, partial(prompt, step, base), partial(read, step, base), base, _needless_question)
     ref = step.save("plan.json", made)
     if made.questions:
         return Planned(ref, questions=made.questions)
@@ -39,9 +40,9 @@ def plan(step: Step) -> Planned:
     return _amended(step, planned) if step.item.blocker else planned
 
 
-def _needless_question(step: Step, made: Plan) -> str | None:
+def _needless_question(made: Plan) -> str | None:
     """A small model fills every field: it asks what the request says, and often answers itself."""
-    if not (made.questions and ((made.answer or "").strip() or step.profile.asks_needlessly)):
+    if not (made.questions and (made.answer or "").strip()):
         return None
     return (
         "Your questions would stop the work until a person answers. Keep only those that neither the request "
@@ -119,7 +120,16 @@ def _all_said(step: Step) -> str:
 
 def _read_choice(step: Step, base: Draft, text: str) -> Plan:
     chosen = read_reply(SmallPlan, text)
-    return _checked(step, base, Plan(chosen.subtasks, chosen.acceptance_criteria, chosen.files_to_modify))
+    tests = _nearest_test(step, base, chosen.files_to_modify) if step.profile.uses_tools else ()
+    made = Plan(chosen.subtasks, chosen.acceptance_criteria, chosen.files_to_modify, tests)
+    return _checked(step, base, made)
+
+
+def _nearest_test(step: Step, base: Draft, sources: tuple[str, ...]) -> tuple[str, ...]:
+    """The test file that is most about these sources, if the tester can be shown it whole."""
+    relevant = overview(step.store, step.base_tree, "\n".join([*sources, _all_said(step)])).relevant
+    tests = [path for path in relevant if paths.is_test(path) and not step.is_check(path)]
+    return tuple(shown_files(base, paths.matching(step.task.files or ["*"], tests)[:1], _TEST_FILE_CHARS))
 
 
 def _read(step: Step, base: Draft, text: str) -> Plan:

@@ -35,7 +35,7 @@ def refuse_lost_comments(step: Step, path: str, old: str, new: str) -> None:
         lost = [text for text in lost if text in on_base]
     if not lost or _MENTION.search("\n".join([step.task.task, *(said.text for said in step.item.guidance)])):
         return
-    advice = "Use edit_file for what must change" if step.profile.uses_tools else "Write it again with them"
+    advice = "Use edit_file for what must change" if step.tools else "Write it again with them"
     quoted = "\n".join(text[:200] for text in lost[:5])
     raise Invalid(f"refused: nobody asked you to drop these comments from {path}:\n{quoted}\n{advice}")
 

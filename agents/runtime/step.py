@@ -23,6 +23,7 @@ from schemas.errors import Invalid
 from schemas.inbox import Task
 from schemas.outcomes import Change
 from schemas.plan import Plan
+from schemas.roles import ROLES
 from schemas.work import ModelAccess, Unwanted, WorkItem
 
 
@@ -58,6 +59,18 @@ class Step:
     @property
     def profile(self) -> Profile:
         return PROFILES[self.model.profile]
+
+    @property
+    def tools(self) -> tuple[str, ...]:
+        """Those of the role's row that this model can put to use."""
+        own, only = ROLES[self.item.role].tools, self.profile.builder_tools
+        if only is None:
+            return own if self.profile.uses_tools else ()
+        if self.item.role != "builder":
+            return ()
+        files = self.store.files(self.base_tree)
+        size = sum(files[path].size for path in present(self.item.planned).files_to_modify if path in files)
+        return tuple(name for name in own if name in only) if size > self.profile.rewritten_bytes else ()
 
     @property
     def base_tree(self) -> str:

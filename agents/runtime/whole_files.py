@@ -1,6 +1,7 @@
 """Reads whole files out of code fences, for models too small to use tools."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 
 from agents.runtime import format1
@@ -36,8 +37,19 @@ def reader(step: Step, draft: Draft) -> Callable[[str], WorkReport]:
         # A small model often copies the file out, at most with its name as a comment. It is told so, once.
         if not told and all(_code(files[path], path) == _code(shown.get(path, ""), path) for path in files):
             told = True
-            wanted = step.task.task[:600]
-            raise Invalid(f"that is the old code, unchanged. Change it so that this holds: {wanted}")
+            advice = "Add a test of this" if step.item.role == "tester" else "Change it so that this holds"
+            raise Invalid(f"that is the old code, unchanged. {advice}: {step.task.task[:600]}")
+        if (
+            step.profile.only_adds_tests
+            and step.item.role == "tester"
+            and (lost := _lost_lines(shown, files))
+        ):
+            if told:
+                return WorkReport("", None)
+            told = True
+            raise Invalid(
+                f"it changes existing tests. Keep these lines as they are, and add one test:\n{lost}"
+            )
         for path, content in files.items():
             refuse_elision(path, shown.get(path, ""), content)
             if prompt.reading >= 3:
@@ -51,6 +63,11 @@ def reader(step: Step, draft: Draft) -> Callable[[str], WorkReport]:
 
 def _code(text: str, path: str) -> list[str]:
     return [row.rstrip() for row in text.splitlines() if row.strip("#/ ") not in ("", path)]
+
+
+def _lost_lines(old: dict[str, str], new: dict[str, str]) -> str:
+    lost = [Counter(_code(old.get(path, ""), path)) - Counter(_code(new[path], path)) for path in new]
+    return "\n".join(row for rows in lost for row in rows)[:600]
 
 
 def failing(step: Step) -> str:

@@ -1,10 +1,13 @@
 import sys
+from importlib.util import find_spec
 
 import pytest
 
 from benchmarks.quality.cases import load_cases
 from tests.support import script
 from tests.support.api import Say
+from tests.support.bench import needs_sandbox
+from tests.support.needs import needs
 
 FITTED = "def clock(seconds):\n    return '1:05'\n"
 RIGHT = "def clock(seconds):\n    return f'{seconds // 60}:{seconds % 60:02}'\n"
@@ -40,3 +43,25 @@ def test_wrong_work_is_counted_and_a_stopped_run_goes_on_without_paying_again(wo
 
 def test_work_past_the_allowance_is_not_counted_as_delivered(compare):
     assert "0 delivered but wrong, 1 held back" in compare("--systems", "pizarra", "--tokens", "9").stdout
+
+
+SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
+
+
+@needs("mini-swe-agent", bool(find_spec("minisweagent")))
+@needs_sandbox
+@pytest.mark.parametrize(
+    ("commands", "ending"),
+    [
+        (["sed -i 's/60}\"/60:02}\"/' times.py", SUBMIT], "1 solved"),
+        ([SUBMIT], "1 delivered but wrong"),
+        (5 * ["python3 -m unittest"], "1 held back"),
+    ],
+)
+def test_the_peer_delivers_only_by_submitting_and_is_stopped_in_a_loop(world, compare, commands, ending):
+    world.configure(backend="openai", base_url=world.api.url, models={"default": "m"})
+    world.roles["builder"] = script.turns(*(Say(f"```bash\n{command}\n```") for command in commands))
+    assert (
+        ending in compare("--systems", "mini-swe-agent", "--config", str(world.board / "config.toml")).stdout
+    )
+    assert len(world.api.seen) == len(commands) and "def clock" in world.api.seen[0].prompt

@@ -109,5 +109,6 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str,
 
 def _chat_template(folder: Path) -> str:
     if (file := folder / "chat_template.jinja").exists():
-        return file.read_text(encoding="utf-8")
+        # With today's date in each prompt, the same task would get another reply each day.
+        return file.read_text(encoding="utf-8").replace('strftime_now("%d %B %Y")', '"30 December 2026"')
     return str(json.loads((folder / "tokenizer_config.json").read_bytes())["chat_template"])

@@ -13,7 +13,6 @@ from agents.runtime.tools.base import ToolUse, Unsuccessful
 from agents.workspace.git.draft import Draft
 from schemas.calls import Tool, ToolCall, ToolResult
 from schemas.errors import Invalid
-from schemas.roles import ROLES
 from schemas.validation import explain, snake_case
 
 TOOLS: dict[str, type[ToolUse]] = {
@@ -25,8 +24,7 @@ TOOLS: dict[str, type[ToolUse]] = {
 
 
 def offered(step: Step) -> tuple[Tool, ...]:
-    names = ROLES[step.item.role].tools if step.profile.uses_tools else ()
-    return tuple(_described(name) for name in names if TOOLS[name].is_available(step))
+    return tuple(_described(name) for name in step.tools if TOOLS[name].is_available(step))
 
 
 @dataclass(frozen=True)

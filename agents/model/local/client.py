@@ -1,0 +1,37 @@
+"""The client of the embedded server, which holds every turn to a grammar: one tool call, or the final reply.
+
+Left free, a small model talks about its tools, or copies out their descriptions, until it is cut off."""
+
+from typing import Any
+
+from agents.model.chat import ChatCompletions
+from agents.model.interface import Request
+from schemas.calls import Tool
+
+# It does not give up by itself. After these, the verifier runs the tests, and a correction starts afresh.
+MAX_CALLS = 6
+
+
+class EmbeddedChat(ChatCompletions):
+    def _body(self, request: Request) -> dict[str, Any]:
+        body = super()._body(request)
+        if not request.tools:
+            return body
+        allowed = [_call(tool) for tool in request.tools] if len(request.turns) < MAX_CALLS else []
+        # Only the builder has tools here, and it would open by reporting work that it has not done.
+        if request.turns and request.prompt.reply_schema:
+            allowed.append(request.prompt.reply_schema)
+        wanted = {"type": "json_schema", "json_schema": {"name": "turn", "schema": {"anyOf": allowed}}}
+        # The tools are still described to the model. Its call comes back as text.
+        return body | {"tool_choice": "none", "response_format": wanted}
+
+
+def _call(tool: Tool) -> dict[str, Any]:
+    """Without a thought first it edits at random, and with `all` it replaces a word all over the file."""
+    parameters = {name: field for name, field in tool.parameters["properties"].items() if name != "all"}
+    fields = {
+        "thought": {"type": "string", "maxLength": 300},
+        "name": {"const": tool.name},
+        "arguments": tool.parameters | {"properties": parameters},
+    }
+    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
