@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, get_args
 from agents.model import chat
 from agents.model.chat import ChatCompletions
 from agents.model.interface import Client
-from agents.model.network import is_loopback
 from agents.model.local.client import EmbeddedChat
+from agents.model.network import is_loopback
 from schemas.config import Backend, Config, Effort
 from schemas.roles import DEFAULT_MODELS
 from schemas.work import ModelAccess

@@ -17,9 +17,9 @@ class EmbeddedChat(ChatCompletions):
         body = super()._body(request)
         if not request.tools:
             return body
-        allowed = [_call(tool) for tool in request.tools] if len(request.turns) < MAX_CALLS else []
+        allowed = [_call(tool) for tool in request.tools] if request.number <= MAX_CALLS else []
         # Only the builder has tools here, and it would open by reporting work that it has not done.
-        if request.turns and request.prompt.reply_schema:
+        if request.number > 1 and request.prompt.reply_schema:
             allowed.append(request.prompt.reply_schema)
         wanted = {"type": "json_schema", "json_schema": {"name": "turn", "schema": {"anyOf": allowed}}}
         # The tools are still described to the model. Its call comes back as text.
