@@ -74,7 +74,7 @@ def test_a_builder_that_never_ends_is_left_only_the_final_reply(world, play):
     world.configure(
         backend="local", local_model=str(world.folder / "model.gguf"), local_tools=True, max_corrections=0
     )
-    read = final(thought="Again.", name="read_file", arguments={"path": "paging.py"})
+    read = final(thought="Again.", name="read_file", arguments={"path": "paging.py", "end_line": 2})
     done = final(summary="Nothing.", blocker=None)
     world.roles["builder"] = lambda request: done if allowed(request) == {"final"} else read
     world.run(code=3)
