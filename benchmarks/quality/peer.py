@@ -28,7 +28,7 @@ Json = dict[str, Any]
 _CONFIG = yaml.safe_load((package_dir / "config" / "mini_textbased.yaml").read_text())
 # Its own pattern takes only the first tag. Small models write the others, and should not lose by that.
 _ACTION = r"```(?:mswea_bash_command|bash|sh)\s*\n(.*?)\n\s*```"
-# It has no guard against loops, and on a CPU one would take half an hour to spend the allowance.
+# It has no guard against loops, so it gets Pizarra's. On a CPU, one takes half an hour to end otherwise.
 _GIVE_UP_AT = 5
 _DURATION = re.compile(r" in \d+\.\d+s")
 
@@ -81,6 +81,8 @@ class PeerModel:
         if reply.stop == WINDOW_EXCEEDED:
             raise _stop("the context window is full")
         self._replies.append(reply)
+        if [one.stop for one in self._replies[-2:]] == 2 * ["max_tokens"]:
+            raise _stop("two replies in a row were cut off")
         actions = actions_text.parse_regex_actions(
             reply.text,
             action_regex=_ACTION,
