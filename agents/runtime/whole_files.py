@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from agents.runtime import format1
 from agents.runtime.comments import refuse_lost_comments
+from agents.runtime.definitions import refuse_lost_definitions
 from agents.runtime.elision import refuse_elision
 from agents.runtime.fences import PATH_ALONE, fenced_blocks
 from agents.runtime.prompting import shown_files
@@ -54,6 +55,8 @@ def reader(step: Step, draft: Draft) -> Callable[[str], WorkReport]:
             refuse_elision(path, shown.get(path, ""), content)
             if prompt.reading >= 3:
                 refuse_lost_comments(step, path, shown.get(path, ""), content)
+            if prompt.reading >= 4:
+                refuse_lost_definitions(step, path, "\n".join(files.values()))
         for path, content in files.items():
             draft.write(path, content)
         return WorkReport(", ".join(files), None)

@@ -9,6 +9,7 @@ import pytest
 
 from agents.model.local.client import MAX_CALLS
 from benchmarks.quality.cases import TEST_COMMAND, load_cases
+from tests.support import script
 from tests.support.api import Say, final
 from tests.support.needs import needs
 
@@ -52,6 +53,31 @@ def test_a_small_file_is_rewritten_tested_and_reviewed_without_tools(world, play
     world.cli("replay", "fix")
 
 
+@pytest.mark.parametrize("mends", [True, False])
+def test_a_rewrite_that_leaves_out_another_function_is_never_delivered(world, play, mends):
+    other = '\n\ndef stem(name):\n    return name.split(".")[0]\n'
+    play("rewrites-a-small-file", other)
+    partial = world.roles["builder"](None)
+    whole = Say(partial.text.removesuffix("```") + other + "```")
+    world.roles["builder"] = script.turns(partial, whole if mends else partial)
+    world.run(code=0 if mends else 3)
+    if mends:
+        assert world.delivered("names.py").decode().endswith(other)
+    else:
+        assert "it deletes stem from names.py" in world.notice() and not world.branches()
+
+
+def test_nor_may_a_tool_call_leave_one_out(world, play):
+    play("edits-with-tools", PADDING + "\n\nclass Pager:\n    size = 10\n")
+    real = world.roles["builder"]
+    old = (world.repo / "paging.py").read_text()
+    arguments = {"path": "paging.py", "content": old[: old.index("class Pager")]}
+    first = [final(thought="Shorter.", name="write_file", arguments=arguments)]
+    world.roles["builder"] = lambda request: first.pop() if first else real(request)
+    world.run()
+    assert b"class Pager" in world.delivered("paging.py")
+
+
 def test_a_larger_file_is_edited_by_calls_that_a_grammar_enforces(world, play):
     case = play("edits-with-tools", PADDING)
     world.run()
@@ -78,7 +104,9 @@ def test_a_builder_that_never_ends_is_left_only_the_final_reply(world, play):
     done = final(summary="Nothing.", blocker=None)
     world.roles["builder"] = lambda request: done if allowed(request) == {"final"} else read
     world.run(code=3)
-    assert len(world.api.of("builder")) == MAX_CALLS + 1
+    must_end = [allowed(request) == {"final"} for request in world.api.of("builder")]
+    # Its first final reply is met with a reminder that nothing was edited.
+    assert must_end == MAX_CALLS * [False] + 2 * [True]
 
 
 def test_corrections_start_from_the_old_code_and_keep_the_testers_work(world, play):
