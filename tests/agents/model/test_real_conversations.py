@@ -101,12 +101,12 @@ def test_a_builder_that_never_ends_is_left_only_the_final_reply(world, play):
         backend="local", local_model=str(world.folder / "model.gguf"), local_tools=True, max_corrections=0
     )
     read = final(thought="Again.", name="read_file", arguments={"path": "paging.py", "end_line": 2})
-    done = final(summary="Nothing.", blocker=None)
+    # The loopback server counts the grammar as prompt, so a shorter one would look like a cut.
+    done = Say('{"summary": "Nothing.", "blocker": null}', usage={"prompt_tokens": 0})
     world.roles["builder"] = lambda request: done if allowed(request) == {"final"} else read
     world.run(code=3)
     must_end = [allowed(request) == {"final"} for request in world.api.of("builder")]
-    # Its first final reply is met with a reminder that nothing was edited.
-    assert must_end == MAX_CALLS * [False] + 2 * [True]
+    assert must_end == MAX_CALLS * [False] + [True]
 
 
 def test_corrections_start_from_the_old_code_and_keep_the_testers_work(world, play):
