@@ -68,7 +68,7 @@ class Config(Message, frozen=True):
 
     backend: Backend = "anthropic"
     base_url: str = ""
-    local_model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    local_model: str = "HuggingFaceTB/SmolLM3-3B"
     local_tools: bool = False
     whole_files: bool = False
     context_tokens: Positive | None = None
