@@ -115,7 +115,7 @@ def _choice_prompt(step: Step, base: Draft) -> Prompt:
 
 
 def _all_said(step: Step) -> str:
-    return "\n".join([step.task.task, *(said.text for said in step.item.guidance), *step.task.files])
+    return "\n".join([step.asked, *step.task.files])
 
 
 def _read_choice(step: Step, base: Draft, text: str) -> Plan:

@@ -27,21 +27,30 @@ class Fragment:
     text: str
 
 
-def refuse_lost_comments(step: Step, path: str, old: str, new: str) -> None:
+def refuse_lost_comments(step: Step, path: str, old: str, new: str, *, may_shrink: bool = False) -> None:
     """Only the base's comments are guarded: an agent may drop those that the task itself added."""
-    lost = lost_comments(path, old, new)
+    lost = lost_comments(path, old, new, may_shrink=may_shrink)
     if lost:
         on_base = Draft(step.store, step.base_tree).text(path)
         lost = [text for text in lost if text in on_base]
-    if not lost or _MENTION.search("\n".join([step.task.task, *(said.text for said in step.item.guidance)])):
+    if not lost or _MENTION.search(step.asked):
         return
     advice = "Use edit_file for what must change" if step.tools else "Write it again with them"
     quoted = "\n".join(text[:200] for text in lost[:5])
     raise Invalid(f"refused: nobody asked you to drop these comments from {path}:\n{quoted}\n{advice}")
 
 
-def lost_comments(path: str, old: str, new: str) -> list[str]:
-    """One that is reworded, moved, or deleted together with its code is not lost."""
+def changes_only_comments(step: Step, path: str, old: str, new: str) -> bool:
+    """False if the request is about comments, or the file is not code."""
+    was, now = _fragments(path, old), _fragments(path, new)
+    old_code, new_code = ([piece for piece in pieces if piece.kind == "code"] for pieces in (was, now))
+    return was != now and old_code == new_code and not _MENTION.search(step.asked)
+
+
+def lost_comments(path: str, old: str, new: str, *, may_shrink: bool = False) -> list[str]:
+    """One that is reworded, moved, or deleted together with its code is not lost.
+
+    With `may_shrink`, the rule of reading 3, any remark in its place counts as a rewording."""
     was, now = _fragments(path, old), _fragments(path, new)
     kept = set(now)
     if all(piece.kind == "code" or piece in kept for piece in was):
@@ -50,7 +59,9 @@ def lost_comments(path: str, old: str, new: str) -> list[str]:
     missing: list[int] = []
     for tag, start, end, begin, stop in SequenceMatcher(None, was, now, autojunk=False).get_opcodes():
         code = [piece.text for piece in now[begin:stop] if piece.kind == "code"]
-        is_reworded = len(code) < stop - begin
+        is_reworded = len(code) < stop - begin and (
+            may_shrink or not _shrinks(was[start:end], now[begin:stop])
+        )
         for at in range(start, end):
             if was[at].kind == "code":
                 if tag == "equal" or get_close_matches(was[at].text, code, 1):
@@ -58,6 +69,12 @@ def lost_comments(path: str, old: str, new: str) -> list[str]:
             elif was[at] not in kept and not is_reworded:
                 missing.append(at)
     return [was[at].text for at in missing if (subject := _subject(was, at)) is None or subject in surviving]
+
+
+def _shrinks(old: list[Fragment], new: list[Fragment]) -> bool:
+    """Whether the comments have fewer lines than before, and less than half of the text."""
+    was, now = ([piece.text for piece in pieces if piece.kind != "code"] for pieces in (old, new))
+    return len(now) < len(was) and 2 * len("".join(now)) < len("".join(was))
 
 
 def _subject(pieces: list[Fragment], at: int) -> int | None:

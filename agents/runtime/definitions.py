@@ -16,8 +16,7 @@ def refuse_lost_definitions(step: Step, path: str, new: str) -> None:
     """`new` is all that the model wrote, so that a definition may move to another file."""
     if not step.profile.keeps_definitions:
         return
-    asked = "\n".join([step.task.task, *(said.text for said in step.item.guidance)])
-    if lost := lost_definitions(Draft(step.store, step.base_tree).text(path), new, asked):
+    if lost := lost_definitions(Draft(step.store, step.base_tree).text(path), new, step.asked):
         names = ", ".join(lost[:10])
         advice = "Use edit_file for what must change" if step.tools else "Write the whole file again"
         raise Invalid(f"it deletes {names} from {path}. {advice}, and keep {names} unchanged")

@@ -61,6 +61,11 @@ class Step:
         return PROFILES[self.model.profile]
 
     @property
+    def asked(self) -> str:
+        """The request, and what a person has said since."""
+        return "\n".join([self.task.task, *(said.text for said in self.item.guidance)])
+
+    @property
     def tools(self) -> tuple[str, ...]:
         """Those of the role's row that this model can put to use."""
         own, only = ROLES[self.item.role].tools, self.profile.builder_tools

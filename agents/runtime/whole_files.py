@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from agents.runtime import format1
-from agents.runtime.comments import refuse_lost_comments
+from agents.runtime.comments import changes_only_comments, refuse_lost_comments
 from agents.runtime.definitions import refuse_lost_definitions
 from agents.runtime.elision import refuse_elision
 from agents.runtime.fences import PATH_ALONE, fenced_blocks
@@ -35,11 +35,10 @@ def reader(step: Step, draft: Draft) -> Callable[[str], WorkReport]:
         prompt = step_files(step.board, step.item.task_id, step.item.step_name).read("prompt", Prompt)
         assert prompt
         files = fenced_files(text, draft.writable.named, as_released=prompt.reading == 1)
-        # A small model often copies the file out, at most with its name as a comment. It is told so, once.
-        if not told and all(_code(files[path], path) == _code(shown.get(path, ""), path) for path in files):
+        if not told and (fault := _no_change(step, shown, files, prompt.reading)):
             told = True
             advice = "Add a test of this" if step.item.role == "tester" else "Change it so that this holds"
-            raise Invalid(f"that is the old code, unchanged. {advice}: {step.task.task[:600]}")
+            raise Invalid(f"{fault}. {advice}: {step.task.task[:600]}")
         if (
             step.profile.only_adds_tests
             and step.item.role == "tester"
@@ -54,7 +53,7 @@ def reader(step: Step, draft: Draft) -> Callable[[str], WorkReport]:
         for path, content in files.items():
             refuse_elision(path, shown.get(path, ""), content)
             if prompt.reading >= 3:
-                refuse_lost_comments(step, path, shown.get(path, ""), content)
+                refuse_lost_comments(step, path, shown.get(path, ""), content, may_shrink=prompt.reading == 3)
             if prompt.reading >= 4:
                 refuse_lost_definitions(step, path, "\n".join(files.values()))
         for path, content in files.items():
@@ -62,6 +61,15 @@ def reader(step: Step, draft: Draft) -> Callable[[str], WorkReport]:
         return WorkReport(", ".join(files), None)
 
     return read
+
+
+def _no_change(step: Step, old: dict[str, str], new: dict[str, str], reading: int) -> str:
+    """A small model often copies the file out, at most with a new comment. It is told so, once."""
+    if all(_code(new[path], path) == _code(old.get(path, ""), path) for path in new):
+        return "that is the old code, unchanged"
+    if reading >= 4 and all(changes_only_comments(step, path, old.get(path, ""), new[path]) for path in new):
+        return "only the comments differ, and the code is unchanged"
+    return ""
 
 
 def _code(text: str, path: str) -> list[str]:

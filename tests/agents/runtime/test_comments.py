@@ -41,6 +41,14 @@ def test_a_comment_may_be_reworded_moved_or_deleted_with_its_code(new):
     assert lost_comments("calc.py", OLD, new) == []
 
 
+def test_a_short_remark_does_not_stand_for_a_long_passage():
+    source = 'def add(a, b):\n    """Sums.\n\n{}\n    """\n    return a + b\n'
+    old = source.format("    Args:\n        a: The first number to add.\n        b: The second.")
+    assert lost_comments("calc.py", old, source.format("    >>> add(0, 0)"))[0] == "Args:"
+    assert lost_comments("calc.py", old, source.format("    Takes two numbers, a and b, to add.")) == []
+    assert lost_comments("calc.py", old, source.format("    >>> add(0, 0)"), may_shrink=True) == []
+
+
 def test_each_language_has_its_own_comments():
     old = "#include <a.h>\n/* Why. */\nint a;\n"
     assert lost_comments("a.c", old, "int a;\n") == ["/* Why. */"]
@@ -70,3 +78,14 @@ def test_a_whole_file_in_a_fence_must_keep_its_comments_too(world):
     world.submit()
     world.run()
     assert world.delivered("calc.py").decode() == f"# Sums.\n{script.FIXED}"
+
+
+@pytest.mark.parametrize("asked", [False, True])
+def test_a_whole_file_with_only_new_comments_is_sent_back_unless_they_were_asked_for(world, asked):
+    world.configure(whole_files=True)
+    world.roles["builder"] = script.turns(
+        Say(f"```\n# Adds, now.\n{script.BROKEN}```"), Say(f"```\n{script.FIXED}```")
+    )
+    world.submit(task=script.REQUEST + " Comment it." * asked)
+    world.run()
+    assert (world.delivered("calc.py").decode() == script.FIXED) != asked
