@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from agents.model.profiles import Profile
 from agents.runtime import format1
 from agents.runtime.tools.editing import EditFile, MoveFile, WriteFile
 from schemas.calls import Feedback, ToolCall, ToolResult
@@ -9,6 +10,7 @@ from schemas.errors import Invalid
 from tests.support.api import Say, final, use
 from tests.support.script import FIXED, plan, turns
 
+STEP = SimpleNamespace(profile=Profile())
 CODE = (
     "import os\n\n\ndef total(items):\n    return sum(items)\n\n\ndef count(items):\n    return len(items)\n"
 )
@@ -30,14 +32,14 @@ CODE = (
 def test_an_edit_does_what_it_is_asked(bench, before, tool, after):
     bench.use({"f": before})
     draft = bench.draft("f")
-    assert tool.run(None, draft).startswith("Done.")
+    assert tool.run(STEP, draft).startswith("Done.")
     assert bench.store.read(draft.files["f"]) == after
 
 
 def test_no_change_is_not_called_done(bench):
     bench.use({"f": "a\n"})
     for tool in (WriteFile("f", "a\n"), WriteFile("f", "a\r\n"), EditFile("f", "a", "a")):
-        assert tool.run(None, bench.draft("f")).startswith("Nothing changed")
+        assert tool.run(STEP, bench.draft("f")).startswith("Nothing changed")
 
 
 def test_the_first_releases_edits_still_leave_a_missing_newline_missing(bench):
@@ -69,7 +71,7 @@ def test_a_failed_edit_shows_the_way(bench, old, said):
     bench.use({"f": CODE})
     draft = bench.draft("f")
     with pytest.raises(Invalid) as error:
-        EditFile("f", old, "x").run(None, draft)
+        EditFile("f", old, "x").run(STEP, draft)
     assert said in str(error.value) and draft.tree() == bench.base
 
 
@@ -86,9 +88,9 @@ def test_a_move_keeps_bytes_and_mode_and_needs_both_paths(bench, world):
         ("bin/tool", "tool", "not a tracked"),
     ]:
         with pytest.raises(Invalid, match=why):
-            MoveFile(path, to).run(None, draft)
+            MoveFile(path, to).run(STEP, draft)
     assert draft.tree() == bench.base
-    MoveFile("tool", "bin/tool").run(None, draft)
+    MoveFile("tool", "bin/tool").run(STEP, draft)
     files = bench.store.files(draft.tree())
     assert files["bin/tool"] == blob and "tool" not in files and blob.mode == "100755"
 

@@ -1,8 +1,12 @@
+from types import SimpleNamespace
+
 import pytest
 
+from agents.model.profiles import Profile
 from agents.runtime.tools.editing import WriteFile
 from schemas.errors import Invalid
 
+STEP = SimpleNamespace(profile=Profile())
 HEAD = "def add(a, b):\n    return a + b\n\n\n"
 OLD = HEAD.replace("+", "-") + "".join(f"def f{n}():\n    return {n}\n\n\n" for n in range(30))
 
@@ -25,7 +29,7 @@ def test_a_remark_cannot_stand_for_the_code_that_it_drops(bench, remark):
     bench.use({"calc.py": OLD})
     draft = bench.draft("calc.py")
     with pytest.raises(Invalid, match="left out"):
-        WriteFile("calc.py", f"{HEAD}{remark}\n").run(None, draft)
+        WriteFile("calc.py", f"{HEAD}{remark}\n").run(STEP, draft)
     assert draft.tree() == bench.base
 
 
@@ -36,5 +40,5 @@ def test_a_remark_cannot_stand_for_the_code_that_it_drops(bench, remark):
 def test_a_plain_deletion_and_an_honest_remark_are_written(bench, content):
     bench.use({"calc.py": OLD})
     draft = bench.draft("calc.py")
-    WriteFile("calc.py", content).run(None, draft)
+    WriteFile("calc.py", content).run(STEP, draft)
     assert draft.read("calc.py").strip() == content.strip()
