@@ -101,7 +101,9 @@ def _junit_name(group: str, name: str, project: Path) -> str:
 
 def _go(text: str) -> Report:
     states: dict[str, CaseState] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
-    report, log, red = Report(), [], set()
+    report, red = Report(), set()
+    # Packages run at the same time. In the log, a test belongs to the next line that names a package.
+    logs: dict[str | None, list[str]] = {}
     for row in text.splitlines():
         event = json.loads(row) if row.startswith('{"') else {"Output": f"{row}\n"}
         package, state, output = (
@@ -109,7 +111,7 @@ def _go(text: str) -> Report:
             states.get(event.get("Action", "")),
             event.get("Output", ""),
         )
-        log.append(output)
+        logs.setdefault(package, []).append(output)
         if state and event.get("Test"):
             report.cases.append(Case(f"{package}::{event['Test']}", state))
             red |= {package} if state == "failed" else set()
@@ -118,7 +120,7 @@ def _go(text: str) -> Report:
             red.add(broken[2])
         elif state == "failed" and package not in red:  # As when `init` panics, or TestMain exits.
             report.unnamed_failure = True
-    report.log = "".join(row for row in log if not row.startswith("=== "))
+    report.log = "".join(row for log in logs.values() for row in log if not row.startswith("=== "))
     return report
 
 

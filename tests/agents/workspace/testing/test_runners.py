@@ -33,6 +33,40 @@ def test_a_known_go_failure_excuses_neither_its_namesake_nor_a_crash(bench, worl
     )
 
 
+GO_AROUND = """package a
+
+import ("os"; "testing"; "time")
+
+func TestMain(m *testing.M) {
+	code := m.Run()
+	os.WriteFile("../a.ran", nil, 0o600)
+	for _, err := os.Stat("../b.ran"); err != nil; _, err = os.Stat("../b.ran") { time.Sleep(1e7) }
+	time.Sleep(3e8)
+	os.Exit(code)
+}
+"""
+GO_WITHIN = """package b
+
+import ("os"; "testing"; "time")
+
+func TestMain(m *testing.M) {
+	for _, err := os.Stat("../a.ran"); err != nil; _, err = os.Stat("../a.ran") { time.Sleep(1e7) }
+	code := m.Run()
+	os.WriteFile("../b.ran", nil, 0o600)
+	os.Exit(code)
+}
+"""
+
+
+@needs("go")
+def test_go_packages_that_run_at_the_same_time_keep_their_own_tests(bench):
+    overlap = {"a/main_test.go": GO_AROUND, "b/main_test.go": GO_WITHIN}
+    bench.use({"go.mod": "module shop\ngo 1.19\n"} | go_package("a", 2) | go_package("b", 1) | overlap)
+    results = bench.run("go test -vet=off -p 2 ./...").results
+    assert (results.failed, results.passed) == (("shop/a::TestNew",), ("shop/b::TestNew",))
+    assert not results.dispute
+
+
 def node_project(bench, world, runner, files, known):
     repo = bench.use({"package.json": json.dumps({"scripts": {"test": runner}})} | files)
     (repo / "node_modules").symlink_to(NODE_MODULES)
