@@ -24,8 +24,9 @@ class Profile:
     corrects_from_base: bool = False
     # It rewords the tests that it copies out, and each such task would wait for a person's approval.
     only_adds_tests: bool = False
-    # Asked for a whole file, it often writes the one function that changes. Tests may not miss the others.
-    keeps_definitions: bool = False
+    # Asked for a whole file, it drops blank lines, writes only the function that changes, or changes only a
+    # comment. The tests may pass all the same.
+    rewrites_carelessly: bool = False
     cites_findings: bool = True
     sees_images: bool = True
     # How much of each thing a prompt holds. A change's diff is shown whole unless it has a limit here.
@@ -64,7 +65,7 @@ _EMBEDDED = replace(
     },
     plans_by_choice=True,
     corrects_from_base=True,
-    keeps_definitions=True,
+    rewrites_carelessly=True,
     cites_findings=False,
     sees_images=False,
     attached_text_bytes=4_000,

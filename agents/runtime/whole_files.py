@@ -10,6 +10,7 @@ from agents.runtime.definitions import refuse_lost_definitions
 from agents.runtime.elision import refuse_elision
 from agents.runtime.fences import PATH_ALONE, fenced_blocks
 from agents.runtime.prompting import shown_files
+from agents.runtime.spacing import with_blank_lines
 from agents.runtime.step import Step
 from agents.workspace.git.draft import Draft
 from blackboard.calls import step_files
@@ -20,6 +21,7 @@ from schemas.replies import WorkReport
 from schemas.work import Stopped
 
 _ASSERTION = re.compile(r"\bassert|\bexpect\(|^\w*(Error|Exception)\b")
+_NOT_CODE = "only comments or spacing changed, and no test can show that this meets the request"
 
 
 def reader(step: Step, draft: Draft) -> Callable[[str], WorkReport]:
@@ -35,7 +37,8 @@ def reader(step: Step, draft: Draft) -> Callable[[str], WorkReport]:
         prompt = step_files(step.board, step.item.task_id, step.item.step_name).read("prompt", Prompt)
         assert prompt
         files = fenced_files(text, draft.writable.named, as_released=prompt.reading == 1)
-        if not told and (fault := _no_change(step, shown, files, prompt.reading)):
+        fault = _no_change(step, shown, files, prompt.reading)
+        if fault and not told:
             told = True
             advice = "Add a test of this" if step.item.role == "tester" else "Change it so that this holds"
             raise Invalid(f"{fault}. {advice}: {step.task.task[:600]}")
@@ -56,8 +59,14 @@ def reader(step: Step, draft: Draft) -> Callable[[str], WorkReport]:
                 refuse_lost_comments(step, path, shown.get(path, ""), content, may_shrink=prompt.reading == 3)
             if prompt.reading >= 4:
                 refuse_lost_definitions(step, path, "\n".join(files.values()))
+        is_careless, before = prompt.reading >= 4 and step.profile.rewrites_carelessly, draft.tree()
         for path, content in files.items():
-            draft.write(path, content)
+            if is_careless and not fault:
+                draft.write(path, with_blank_lines(shown.get(path, ""), content, step.asked))
+            else:
+                draft.write(path, content)
+        if is_careless and fault and step.item.role == "builder" and draft.tree() != before:
+            raise Stopped(Failed("blocked", _NOT_CODE))
         return WorkReport(", ".join(files), None)
 
     return read

@@ -67,6 +67,28 @@ def test_a_rewrite_that_leaves_out_another_function_is_never_delivered(world, pl
         assert "it deletes stem from names.py" in world.notice() and not world.branches()
 
 
+def test_the_blank_lines_that_a_rewrite_drops_are_put_back(world, play):
+    other = '\n\ndef stem(name):\n    return name.split(".")[0]\n'
+    play("rewrites-a-small-file", other)
+    partial = world.roles["builder"](None)
+    world.roles["builder"] = Say(partial.text.removesuffix("```") + other.lstrip() + "```")
+    world.run()
+    assert world.delivered("names.py").decode().endswith(f"\n{other}")
+
+
+@pytest.mark.parametrize("added", ["# Mended.\n", "\n"])
+def test_a_rewrite_that_twice_changes_no_code_waits_for_a_person(world, play, added):
+    case = play("rewrites-a-small-file")
+    world.configure(backend="local", local_model=str(world.folder / "model.gguf"))
+    world.roles["builder"] = Say(f"```\n{added}{case.code}```")
+    world.run(code=3)
+    assert "only comments or spacing changed" in world.notice() and not world.branches()
+    world.cli("accept", "fix")
+    world.run()
+    assert world.delivered(case.file).decode() == added + case.code
+    world.cli("replay", "fix")
+
+
 def test_nor_may_a_tool_call_leave_one_out(world, play):
     play("edits-with-tools", PADDING + "\n\nclass Pager:\n    size = 10\n")
     real = world.roles["builder"]
