@@ -13,7 +13,7 @@ FITTED = "def clock(seconds):\n    return '1:05'\n"
 RIGHT = "def clock(seconds):\n    return f'{seconds // 60}:{seconds % 60:02}'\n"
 
 
-@pytest.mark.parametrize(("collection", "count", "visibly_red"), [("tuning", 20, 14), ("tasks", 12, 6)])
+@pytest.mark.parametrize(("collection", "count", "visibly_red"), [("tuning", 32, 20), ("tasks", 12, 6)])
 def test_each_task_is_unsolved_on_its_base_and_can_be_solved(collection, count, visibly_red):
     cases = load_cases(collection)
     assert len(cases) == count
