@@ -104,7 +104,7 @@ class ChatCompletions:
         base = self._access.base_url.rstrip("/")
         url = base + ("/chat/completions" if urlsplit(base).path else "/v1/chat/completions")
         headers = headers | ({"authorization": f"Bearer {self._key}"} if self._key else {})
-        response = client(self._access.base_url).post(url, json=self._body(request) | limit, headers=headers)
+        response = self._respond(url, self._body(request) | limit, headers)
         try:
             body = codec.encodable(response.json())
         except ValueError:
@@ -116,6 +116,9 @@ class ChatCompletions:
         if choice.get("error") or choice.get("finish_reason") == "error":
             raise _rejection(response, body | {"error": choice.get("error") or "the reply broke off"})
         return chat_messages.reply(body, request)
+
+    def _respond(self, url: str, body: dict[str, Any], headers: dict[str, str]) -> httpx2.Response:
+        return client(self._access.base_url).post(url, json=body, headers=headers)
 
     def _body(self, request: Request) -> dict[str, Any]:
         prompt = request.prompt

@@ -176,6 +176,8 @@ class Handler(BaseHTTPRequestHandler):
                 error = {"type": "error", "error": {"type": reply.kind, "message": reply.message}}
                 error = {"message": reply.message} if cloud == "bedrock" else error
                 self.send(reply.status, json.dumps(error), "application/json", reply.headers)
+            elif chat and body.get("stream"):
+                self.send(200, api.chat.events(reply, seen), "text/event-stream")
             elif chat:
                 self.send(200, json.dumps(api.chat.completion(reply, seen)), "application/json")
             elif cloud == "bedrock":

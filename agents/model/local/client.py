@@ -4,8 +4,11 @@ Left free, a small model talks about its tools, or copies out their descriptions
 
 from typing import Any
 
-from agents.model.chat import ChatCompletions
+import httpx2
+
+from agents.model.chat import ChatCompletions, client
 from agents.model.interface import Request
+from agents.model.local import stream
 from schemas.calls import Tool
 
 # It does not give up by itself. After these, the verifier runs the tests, and a correction starts afresh.
@@ -13,6 +16,17 @@ MAX_CALLS = 6
 
 
 class EmbeddedChat(ChatCompletions):
+    def _respond(self, url: str, body: dict[str, Any], headers: dict[str, str]) -> httpx2.Response:
+        """The server stops writing when the connection closes."""
+        http = client(self._access.base_url)
+        with http.stream("POST", url, json=body | stream.OPTIONS, headers=headers) as response:
+            if response.status_code != 200:
+                response.read()
+                return response
+            events = (event.data for event in httpx2.EventSource(response))
+            sent = "\n".join(str(message["content"]) for message in body["messages"])
+            return httpx2.Response(200, json=stream.completion(events, sent))
+
     def _body(self, request: Request) -> dict[str, Any]:
         body = super()._body(request)
         if not request.tools:

@@ -135,7 +135,8 @@ def test_corrections_start_from_the_old_code_and_keep_the_testers_work(world, pl
     case = play("writes-a-wrong-test")
     world.run(code=3)
     assert (world.status()["reason"], world.branches()) == ("cycle_cap", [])
-    _, first, last = world.api.conversations("builder")
+    _, first, loops, last = world.api.conversations("builder")
+    assert "repeated itself" in last.prompt and "repeated itself" not in loops.prompt
     assert case.code in first.prompt and case.code in last.prompt and "'abcdefgh...'" in first.prompt
     assert world.kinds().count("verified") == 3 and "test_2" in world.notice()
 

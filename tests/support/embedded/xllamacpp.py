@@ -23,16 +23,17 @@ class Server(HTTPServer):
 
 class Relay(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.answer(200, b"{}")
+        self.answer(200, b"{}", "application/json")
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["content-length"]))
         reply = httpx2.post(
             self.server.url + self.path, content=body, headers=self.headers.items(), trust_env=False
         )
-        self.answer(reply.status_code, reply.content)
+        self.answer(reply.status_code, reply.content, reply.headers["content-type"])
 
-    def answer(self, status, content):
+    def answer(self, status, content, kind):
         self.send_response(status)
+        self.send_header("content-type", kind)
         self.end_headers()
         self.wfile.write(content)
