@@ -48,6 +48,6 @@ def use_dummy_access(world):
     world.env = kept | dummy_access(world.api.url)
 
 
-def send(request=ASK, **settings):
-    access = model_access(Config(**settings), "builder", "")
+def send(request=ASK, *, local_url="", **settings):
+    access = model_access(Config(**settings), "builder", local_url)
     return connect(access).send(request, {"x-pizarra-role": "builder", "x-pizarra-task": "task"})

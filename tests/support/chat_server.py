@@ -83,16 +83,13 @@ class ChatServer:
         whole = self.completion(reply, seen)
         pieces = [reply.text[start : start + 4] for start in range(0, len(reply.text), 4)]
         choices = [{"delta": {"content": piece}, "finish_reason": None} for piece in pieces]
-        choices += (
-            [] if reply.fault else [{"delta": {}, "finish_reason": whole["choices"][0]["finish_reason"]}]
-        )
+        if not reply.fault:
+            choices.append({"delta": {}, "finish_reason": whole["choices"][0]["finish_reason"]})
         events = [{"choices": [choice]} for choice in choices]
-        for count, event in enumerate(events if seen.body.get("timings_per_token") else [], 1):
-            event["timings"] = {
-                "cache_n": 0,
-                "prompt_n": whole["usage"]["prompt_tokens"],
-                "predicted_n": count,
-            }
+        if seen.body.get("timings_per_token"):
+            read = whole["usage"]["prompt_tokens"]
+            for count, event in enumerate(events, 1):
+                event["timings"] = {"cache_n": 0, "prompt_n": read, "predicted_n": count}
         if reply.fault == "error":
             events.append({"error": {"code": 500, "message": "Compute error.", "type": "server_error"}})
         lines = [*map(json.dumps, events), *([] if reply.fault else ["[DONE]"])]

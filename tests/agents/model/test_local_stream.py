@@ -2,22 +2,19 @@
 
 import pytest
 
-from agents.model.access import model_access
 from agents.model.interface import CallError, Overflow, Request
 from agents.model.plain_text import is_looping
-from agents.model.providers import connect
 from schemas.calls import Prompt
-from schemas.config import Config
 from tests.support.api import Refuse, Say
+from tests.support.calling import send
 
 ROWS = "    [0, 0, 0, 0, 0, 0, 0, 0],\n" * 60
 
 
 def ask(api, reply, prompt="Mend it."):
     api.roles["builder"] = reply
-    client = connect(model_access(Config(backend="local"), "builder", api.url))
     request = Request(Prompt("v", "Be brief.", prompt, (), None), ())
-    return client.send(request, {"x-pizarra-role": "builder", "x-pizarra-task": "task"})
+    return send(request, local_url=api.url, backend="local")
 
 
 @pytest.mark.parametrize("passage", ["no ", "No, that is not right. Let me try again:\n```\nx = 1\n```\n"])
