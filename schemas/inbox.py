@@ -40,9 +40,10 @@ class Attachment(Message, frozen=True):
 class Answer(Message, frozen=True, omit_defaults=True):
     """A person's decision. `seq` is the entry it answers; `id` names the task that `revise` makes.
 
-    `test` replaces the test command of an escalated task. `base` is where a revision starts instead."""
+    `test` replaces the test command of an escalated task. `base` is where a revision starts instead.
+    `verbatim` text is only for the agents: it is never read as an approval or as another command."""
 
-    command: Literal["answer", "accept", "cancel", "revise", "tell"]
+    command: Literal["answer", "approve", "accept", "cancel", "revise", "tell"]
     task_id: TaskId
     seq: Positive | None = None
     text: str = ""
@@ -51,3 +52,4 @@ class Answer(Message, frozen=True, omit_defaults=True):
     id: TaskId | None = None
     test: str | None = None
     base: GitId | None = None
+    verbatim: bool = False

@@ -114,6 +114,7 @@ class Planned(Tagged, frozen=True, tag="planned"):
     adds_only: bool = False
     consulted: tuple[str, ...] = ()
     inherited: bool = False
+    design_choice: str | None = None
 
 
 class Merged(Tagged, frozen=True, tag="merged"):

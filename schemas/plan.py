@@ -15,3 +15,4 @@ class Plan(Message, frozen=True):
     commit_message: str | None = None
     cause: str | None = None
     follow_ups: tuple[str, ...] = ()
+    design_choice: str | None = None

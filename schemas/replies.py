@@ -19,6 +19,7 @@ class PlanReply(Message, frozen=True):
     commit_message: str | None = None
     cause: str | None = None
     follow_ups: tuple[str, ...] = ()
+    design_choice: str | None = None
 
 
 class SmallPlan(Message, frozen=True):

@@ -63,7 +63,8 @@ def _routed(step: Step, ref: Ref, made: Plan) -> Planned:
     runners = [p for p in made.files_to_modify + made.test_files if step.is_check(p)]
     allowed = paths.matching(step.task.allow, runners)
     protected = tuple(path for path in runners if path not in allowed)
-    return Planned(ref, made.files_to_modify, made.test_files, protected=protected)
+    choice = (made.design_choice or "").strip() or None
+    return Planned(ref, made.files_to_modify, made.test_files, protected=protected, design_choice=choice)
 
 
 def _amended(step: Step, new: Planned) -> Planned:

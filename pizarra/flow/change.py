@@ -97,10 +97,17 @@ def steered(state: State, text: str, seq: int) -> State:
 
 
 def without_advice(state: State) -> State:
-    """Where the tests decide, nothing is reviewed. The first two flows had a review that bound nobody."""
+    """Where the tests decide, nothing is reviewed. The first flow had a review that bound nobody."""
     is_decided = state.models.tests_decide and state.is_tested
-    if is_decided and state.next == run("review") and state.submitted.flow > 2:
+    if is_decided and state.next == run("review") and state.submitted.flow > 1:
         return replace(state, next=Deliver())
+    return state
+
+
+def held_for_approval(state: State) -> State:
+    """Every way to a delivery passes here. Only a person who accepts the work as it is goes straight on."""
+    if state.next == Deliver() and state.unapproved_edits:
+        return replace(state, next=Ask("approval", edits=state.unapproved_edits), resume=Deliver())
     return state
 
 
@@ -150,8 +157,7 @@ def _planned(state: State, plan: Planned) -> State:
     first = run("write_tests" if plan.test_files else "build")
     if plan.adds_only and state.blocked_job == "build" and _test_files(before) == plan.test_files:
         state, first = replace(state, probed=before.probed), run("build")
-    weighty = state.reflected and state.reflected.category == "architecture" and not plan.adds_only
-    if set(plan.protected) - set(state.approved_paths) or weighty:
+    if set(plan.protected) - set(state.approved_paths) or _is_new_design(before, plan):
         state = replace(state, next=Ask("approval"), resume=first)
     else:
         state = replace(state, next=first)
@@ -159,6 +165,15 @@ def _planned(state: State, plan: Planned) -> State:
         return replace(state, blocker=None)
     is_first = before.planned is None or before.planned.inherited
     return _amended(state, plan) if state.blocker and not is_first else state
+
+
+def _is_new_design(before: State, plan: Planned) -> bool:
+    """An amendment that only adds files keeps the design that was approved."""
+    if before.submitted.flow < 4 and before.reflected and before.reflected.category == "architecture":
+        return not plan.adds_only  # These flows took the gate's word for it.
+    if plan.adds_only and before.planned and before.planned.design_choice:
+        return False
+    return plan.design_choice is not None
 
 
 def _blocked(state: State) -> State:
@@ -202,9 +217,8 @@ def _verified(state: State, outcome: Verified) -> State:
         return _send_back(state, [file for found in outcome.findings for file in found.files or (None,)])
     if outcome.result == "untested" and state.models.tests_decide:
         return replace(state, next=Escalate("environment"), resume=run("verify"))
-    approved = {(edit.path, edit.blob) for edit in state.approved_edits}
-    if edits := tuple(edit for edit in outcome.guarded if (edit.path, edit.blob) not in approved):
-        return replace(state, next=Ask("approval", edits=edits), resume=run("review"))
+    if state.submitted.flow < 4 and state.unapproved_edits:  # These flows ask before the review.
+        return replace(state, next=Ask("approval", edits=state.unapproved_edits), resume=run("review"))
     return replace(state, next=run("review"))
 
 

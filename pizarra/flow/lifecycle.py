@@ -43,7 +43,7 @@ from schemas.trail import Entry
 from schemas.work import Guidance
 
 # Stored in each trail. Raise it when the same entries would lead elsewhere, and freeze the old rules.
-FLOW = 3
+FLOW = 4
 MAX_CRASHES = 3
 
 
@@ -95,7 +95,9 @@ def _kind(first: trail.Submitted) -> Kind:
 
 def advance(state: State, entry: Entry) -> State:
     state = change.without_advice(_advanced(state, entry))
-    return integration.without_planner(state) if isinstance(state.kind, Integration) else state
+    if isinstance(state.kind, Integration):
+        state = integration.without_planner(state)
+    return change.held_for_approval(state)
 
 
 def _advanced(state: State, entry: Entry) -> State:

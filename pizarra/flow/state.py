@@ -214,6 +214,14 @@ class State:
         return self.test_result == "passed"
 
     @property
+    def unapproved_edits(self) -> tuple[GuardedEdit, ...]:
+        """The edits to old tests in the work as it stands, less the very content that a person approved."""
+        if not (self.verified and self.test_result):
+            return ()
+        approved = {(edit.path, edit.blob) for edit in self.approved_edits}
+        return tuple(edit for edit in self.verified.guarded if (edit.path, edit.blob) not in approved)
+
+    @property
     def needs_no_review(self) -> bool:
         """Git alone put together work that had its own reviews, and nobody has asked for more."""
         return bool(

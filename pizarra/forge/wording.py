@@ -9,7 +9,6 @@ _WORDS = {
         "Someone who may write to this repository can reply with a comment that starts with one of these:",
         "Quien pueda escribir en este repositorio puede responder con un comentario que empiece así:",
     ),
-    "yes": ("yes", "sí"),
     "revise": (
         "For a follow-up, write a comment that starts with `/pizarra revise`, and say what to change.",
         "Para retocarlo, escribe un comentario que empiece por `/pizarra revise` y di qué cambiar.",
@@ -51,8 +50,12 @@ def how_to_reply(task: TaskRecord, waiting: Wait) -> str:
     cause, state = waiting.cause, task.state
     if isinstance(cause, Ask):
         order = ", ".join(str(number) for number in range(1, len(state.parts) + 1))
-        examples = {"clarification": "…", "split": order, "approval": say(task, "yes")}
-        commands = [f"answer {examples[cause.waiting_for]}"]
+        ways = {
+            "clarification": ["answer …"],
+            "split": [f"answer {order}"],
+            "approval": ["approve", "answer …"],
+        }
+        commands = ways[cause.waiting_for]
     else:
         cap = int(state.budget_usd * 2 + (cause.needs_usd or 0) + 1)
         commands = [] if cause.cap == "daily" else [f"answer --budget {cap}" if cause.cap else "answer …"]

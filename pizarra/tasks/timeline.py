@@ -50,7 +50,8 @@ def _told(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
         case trail.Answered():
             budget = "" if event.budget_usd is None else f"budget ${event.budget_usd} "
             test = "" if event.test is None else f"test command `{event.test}` "
-            return "quiet", f"{event.text} {budget}{test}(by {event.by})"
+            said = "approved" if event.approved else event.text
+            return "quiet", f"{said} {budget}{test}(by {event.by})"
         case trail.Told():
             return "quiet", f"{event.text} (by {event.by})"
         case trail.Accepted() | trail.Cancelled():

@@ -27,7 +27,7 @@ from schemas.trail import FromInbox
 
 log = logging.getLogger("pizarra")
 
-_NAMES = ("answer", "accept", "cancel", "revise", "tell")
+_NAMES = ("answer", "approve", "accept", "cancel", "revise", "tell")
 _COMMAND = re.compile(r"/pizarra\s*(\w*)[:,]?\s*(?:--budget[ =]+(\S+))?(.*)", re.DOTALL | re.IGNORECASE)
 _POSTED = re.compile(rf".+\.({'|'.join(_NAMES)})-[0-9a-f]{{8}}\.json")
 _MAX_CHARS = 65_536

@@ -4,11 +4,9 @@ import re
 
 from msgspec.structs import replace
 
-from agents.gates.prose import plain
 from blackboard.text import typed_text
 from pizarra.flow.state import Ask, DiffReview, End, Follow, Publish, Wait
-from pizarra.supervisor.intake import revisions
-from pizarra.supervisor.intake.agreement import reading, reading_to_go_without
+from pizarra.supervisor.intake import phrases, revisions
 from pizarra.supervisor.intake.filled_notice import added_to
 from pizarra.supervisor.intake.order import parse_order
 from pizarra.supervisor.intake.submission import Arrival
@@ -21,30 +19,28 @@ from schemas.trail import Accepted, Answered, Asked, Cancelled, Escalated, Told
 
 FromInboxEvent = Answered | Told | Accepted | Cancelled
 
-_CANCEL = "cancel|cancell?ed|abort|cancela(r|l[ao])?|cancelad[ao]|aborta(r)?"
-_STOP = "stop|deten(l[ao]|er|erl[ao])?"
-_ACCEPT = "accept(ed)?|acepta(r|l[ao])?|acepto|aceptad[ao]"
-_COURTESY = (
-    "please|just|pizarra|it|this|the|task|work|as|is|thanks|por|favor|la|esta|esto|tarea|tal|cual|gracias"
-)
+# A shorter answer, such as "no" or "not sure", does not say what a new plan should change.
+_WORDS_OF_A_CHANGE = 3
 
 
 def as_meant(task: TaskRecord, answer: Answer) -> Answer:
-    """An answer that only names a command is that command, and not guidance for a model."""
+    """An answer that is wholly a command, or a phrase that stands for one, is that command."""
     step = task.state.next
-    if answer.command != "answer" or not isinstance(step, Wait) or answer.seq != step.seq:
+    if answer.command != "answer" or answer.verbatim or not isinstance(step, Wait) or answer.seq != step.seq:
         return answer
-    text = re.sub(rf"(?<=\s){re.escape(task.id)}(\s+--board\s.*)?`?$", "", answer.text)
-    said = " ".join(word for word in plain(text).split() if not re.fullmatch(_COURTESY, word))
-    questions = " ".join(step.event.questions) if isinstance(step.event, Asked) else ""
-    # "Should the button save or cancel?" is answered by one of its words.
-    if "?" in text or re.search(rf"\b({_CANCEL}|{_STOP})\b", plain(questions)):
-        return answer
-    if re.fullmatch(f"(no )?({_CANCEL}|{_STOP})", said) and not re.match(r"no\s", text.lower()):
-        return replace(answer, command="cancel")
-    if re.fullmatch(_ACCEPT, said) and isinstance(step.event, Escalated):
+    text = answer.text
+    if copied := re.fullmatch(rf"`?pizarra (\w+) {re.escape(task.id)}( --board \S+)?`?", text):
+        text = copied[1]
+    if _asks_for_approval(step) and phrases.is_one_of(phrases.APPROVE, text):
+        return replace(answer, command="approve", text=text)
+    if isinstance(step.event, Escalated) and phrases.is_one_of(phrases.ACCEPT, text):
         return replace(answer, command="accept")
-    if re.match(rf"({_CANCEL})( it)?([,;:!\n]|\.\s| [-\u2013\u2014] )", text.lower()):
+    # "Should the button save or cancel?" is answered by one of its words.
+    if isinstance(step.event, Asked) and phrases.mentions(phrases.CANCEL, " ".join(step.event.questions)):
+        return answer
+    if phrases.is_one_of(phrases.CANCEL, text):
+        return replace(answer, command="cancel")
+    if phrases.opens_with(phrases.CANCEL, text):
         raise Invalid(
             f'the answer opens with "cancel" and then goes on. To stop {task.id}, answer only "cancel"; '
             "to guide it, begin with other words"
@@ -62,9 +58,9 @@ def check(task: TaskRecord, answer: Answer) -> Wait | None:
         return None
     if isinstance(step, End | Publish):
         late = f"{task.id} is already {step.state if isinstance(step, End) else 'being delivered'}"
-        raise Invalid(
-            late + "; `pizarra revise` follows it up" * (answer.command == "tell" and bool(state.delivering))
-        )
+        if answer.command == "tell" and state.delivering:
+            late += "; `pizarra revise` follows it up"
+        raise Invalid(late)
     if answer.command == "cancel":
         return None
     if answer.command == "tell":
@@ -83,7 +79,7 @@ def check(task: TaskRecord, answer: Answer) -> Wait | None:
             return None
     if not isinstance(step, Wait):
         raise Invalid(f"{task.id} is not waiting for anyone; the answer is stale")
-    if answer.seq != step.seq and (answer.seq or answer.text or answer.command == "accept"):
+    if answer.seq != step.seq and (answer.seq or answer.text or answer.command != "answer"):
         raise Invalid(
             f"the answer is stale: it names entry {answer.seq}, and {task.id} waits at seq {step.seq}"
         )
@@ -95,8 +91,19 @@ def check(task: TaskRecord, answer: Answer) -> Wait | None:
         )
     if answer.command == "accept" and not (isinstance(step.event, Escalated) and state.has_work):
         raise Invalid(f"{task.id} has no escalated work to accept; answer it or cancel it")
+    if answer.command == "approve":
+        _check_approval(task, step, answer)
     _order(task, step, answer.text)
     return step
+
+
+def _check_approval(task: TaskRecord, asked: Wait, answer: Answer) -> None:
+    if isinstance(asked.event, Escalated):
+        raise Invalid(f"{task.id} has escalated, and waits for no approval; answer, accept or cancel it")
+    if not _asks_for_approval(asked):
+        raise Invalid(f"{task.id} waits for an answer, and not for an approval; answer it or cancel it")
+    if answer.text and not phrases.is_one_of(phrases.APPROVE, answer.text):
+        raise Invalid("approve takes no text, since no agent would read it; to ask for a change, use answer")
 
 
 def _check_guidance(task: TaskRecord, answer: Answer) -> None:
@@ -121,18 +128,25 @@ def to_event(task: TaskRecord, answer: Answer, arrival: Arrival, by: str) -> Fro
     if asked is None:
         return Answered(*origin, None, "", budget, approved=False)
     order = _order(task, asked, answer.text)
-    meant = at_approval(asked, answer.text)
-    return Answered(
-        *origin, asked.seq, answer.text, budget, order, meant == "yes", meant == "unclear", answer.test
-    )
+    is_approved, unclear = answer.command == "approve", is_unclear(asked, answer)
+    return Answered(*origin, asked.seq, answer.text, budget, order, is_approved, unclear, answer.test)
 
 
-def at_approval(asked: Wait, text: str) -> str | None:
-    """What the words mean, if it is an approval that is asked for."""
-    cause = asked.cause
-    if not (isinstance(cause, Ask) and cause.waiting_for == "approval"):
-        return None
-    return reading_to_go_without(text) if cause.hazard and cause.hazard.kind == "cancelled" else reading(text)
+def is_unclear(asked: Wait, answer: Answer) -> bool:
+    """Words that do not approve either go to the planner or are asked about again, which costs nothing."""
+    if answer.command != "answer" or not _asks_for_approval(asked):
+        return False
+    if asked.cause.hazard and asked.cause.hazard.kind == "cancelled":
+        return True  # There is no plan to change: the task goes on without that work, or it does not.
+    if answer.verbatim:
+        return False
+    if phrases.opens_with(phrases.APPROVE, answer.text):
+        return not phrases.mentions(("but", "pero"), answer.text)
+    return len(answer.text.split()) < _WORDS_OF_A_CHANGE
+
+
+def _asks_for_approval(asked: Wait) -> bool:
+    return isinstance(asked.cause, Ask) and asked.cause.waiting_for == "approval"
 
 
 def written_in(task: TaskRecord, answer: Answer, body: str) -> str:

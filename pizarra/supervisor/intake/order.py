@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from agents.gates.prose import word_set, words
-from pizarra.supervisor.intake.agreement import reading
+from pizarra.supervisor.intake import phrases
 
 _TOGETHER = re.compile(
     r"\b(?:junt[oa]s?|together|a la vez|de una vez|at once|in one go|(?:una sola|one|single) (?:tarea|task)"
@@ -12,12 +12,11 @@ _TOGETHER = re.compile(
     r"|(?:dont|do not|no) split)\b"
 )
 _NOT_TOGETHER = re.compile(r"\b(?:no|not|dont|never|nunca)\b(?: \w+){0,3} (?:junt[oa]s?|together)\b")
-_AGREEMENT = word_set("si yes ok okay vale dale sure claro bien fine good go asi")
 _FILLER = word_set(
     """
     y e and then luego despues el la las los the part parte partes parts task tarea in en order orden this
     este that ese as is esta please por favor de do haz start with empieza con finally ultimo finalmente
-    al final last after ahead shown looks sounds me parece gracias thanks
+    al final last after gracias thanks si yes ok vale dale a to
     """
 )
 _NUMBERS = {
@@ -38,7 +37,7 @@ _NUMBERS = {
 
 def parse_order(text: str, count: int) -> tuple[int, ...] | Literal["together"] | None:
     """The parts to do, numbered from 1 as they were shown. Parts that the answer leaves out are not in it."""
-    if reading(text) == "yes":
+    if phrases.is_one_of((*phrases.APPROVE, "in that order", "en ese orden"), text):
         return tuple(range(1, count + 1))
     said = words(re.sub(r"(?<=\d)-(?=\d)", " to ", text) if text.count("-") == 1 else text)
     sentence = " ".join(said)
@@ -49,16 +48,12 @@ def parse_order(text: str, count: int) -> tuple[int, ...] | Literal["together"] 
         # Beside digits, "first" is an adverb: "first 2, then 1".
         said = [word for word in said if _NUMBERS.get(word) != 1]
     said = [str(_NUMBERS.get(word, word)) for word in said]
-    if any(not word.isdecimal() and word not in {*_FILLER, *_AGREEMENT, "a", "to"} for word in said):
+    if any(not word.isdecimal() and word not in _FILLER for word in said):
         return None
     order = _numbers(said, count)
     if not order:
-        return tuple(range(1, count + 1)) if _as_shown(said) else None
+        return None
     return order if len(set(order)) == len(order) and all(1 <= part <= count for part in order) else None
-
-
-def _as_shown(said: list[str]) -> bool:
-    return bool({"shown", "ese", "that", "order", "orden"}.intersection(said))
 
 
 def _numbers(said: list[str], count: int) -> tuple[int, ...]:

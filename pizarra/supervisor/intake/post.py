@@ -90,8 +90,8 @@ def post_answer(board: Board, answer: Answer) -> str:
         answer = replace(answer, task_id=task_id, seq=answer.seq or asked, text=answer.text.strip())
         answer = answers.as_meant(task, answer)
         waiting = answers.check(task, answer)
-        if answer.command == "answer" and waiting and answers.at_approval(waiting, answer.text) == "unclear":
-            log.info("that is neither a plain yes nor a change, so %s will ask again", task_id)
+        if waiting and answers.is_unclear(waiting, answer):
+            log.info("that does not approve, so %s will ask again; `pizarra approve` approves", task_id)
         if answer.command == "cancel" and isinstance(kind := task.state.kind, SplitPart):
             log.info("this cancels the whole split %s; its delivered parts keep their branches", kind.parent)
         if answer.command == "tell" and asked:

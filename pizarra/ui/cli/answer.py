@@ -1,4 +1,4 @@
-"""Answer a task's questions, order its parts, approve its plan, guide it or raise its cap.
+"""Answer a task's questions, order its parts, ask for a new plan, guide it or raise its cap.
 
 Example: pizarra answer fix-total "Round half up, to two decimals"
 """

@@ -21,6 +21,7 @@ COMMANDS = {
     "status": "list open and recent tasks",
     "show": "tell one task's story",
     "answer": "answer a question, guide a task or raise its budget",
+    "approve": "approve a plan, or work that alters tests",
     "tell": "guide a task that is running",
     "accept": "deliver escalated work as it is",
     "cancel": "stop a task",

@@ -1,4 +1,4 @@
-"""What `answer`, `tell`, `accept`, `cancel` and `revise` share."""
+"""What `answer`, `approve`, `tell`, `accept`, `cancel` and `revise` share."""
 
 import argparse
 import logging

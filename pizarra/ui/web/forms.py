@@ -75,18 +75,20 @@ def _answer(task_id: str, form: Form) -> Answer:
             raise Invalid("no agent would read what you wrote; send it with the other button, or clear it")
         case "accept":
             return Answer("accept", task_id, _seq(form))
-        case "approve" | "together":
-            return Answer("answer", task_id, _seq(form), "yes" if do == "approve" else "all together")
+        case "approve":
+            return Answer("approve", task_id, _seq(form))
+        case "together":
+            return Answer("answer", task_id, _seq(form), "all together")
         case "order":
             return Answer("answer", task_id, _seq(form), _order(form))
         case "retry":
             text = form.get("text") or ("" if test else "try again")
-            return Answer("answer", task_id, _seq(form), text, test=test)
+            return Answer("answer", task_id, _seq(form), text, test=test, verbatim=True)
         case "answer":
             text, budget = form.get("text") or _replies(form), budget_in(form)
             if not (text or test) and budget is None:
                 raise Invalid("the answer is empty; choose or write something")
-            return Answer("answer", task_id, _seq(form), text, budget, test=test)
+            return Answer("answer", task_id, _seq(form), text, budget, test=test, verbatim=True)
     raise Invalid("the form does not say what to do")
 
 

@@ -102,9 +102,9 @@ class Walk:
             case "probe":
                 return outcomes.Probed(self.run("failed"), True)
             case "verify":
-                return outcomes.Verified(
-                    change, choose(["passed", "failed"]) if self.has_tests else "untested"
-                )
+                result = choose(["passed", "failed"]) if self.has_tests else "untested"
+                gutted = outcomes.GuardedEdit("test_a.py", change.tree, "")
+                return outcomes.Verified(change, result, guarded=choose([(), (), (gutted,)]))
         return outcomes.Reviewed(
             change.tree, REF, choose([False, True]), choose([("a.py",), ("test_a.py",), ()])
         )
@@ -133,6 +133,7 @@ def assert_delivery_was_earned(walk):
     if not delivering.accepted:
         assert since["verified"].result == ("passed" if walk.has_tests else "untested")
         assert walk.has_tests if walk.tests_decide else since["reviewed"].approved
+        assert set(since["verified"].guarded) <= set(walk.state.approved_edits)
     assert not (delivering.reviewed and walk.tests_decide)
 
 

@@ -166,11 +166,42 @@ def test_an_old_question_gets_its_options_back():
     assert asked.questions == (Question("Where?", ("a.py", "b.py")), Question("Why?", ()))
 
 
-@pytest.mark.parametrize(("flow", "following"), [(2, run("review")), (lifecycle.FLOW, Deliver())])
+@pytest.mark.parametrize(("flow", "following"), [(1, run("review")), (lifecycle.FLOW, Deliver())])
 def test_where_tests_decide_only_an_old_trail_has_a_review(flow, following):
     history = History(flow=flow, models=config.ModelPolicy("local", {}, True, True))
     built, verified, _ = judged(1, False)
     assert history.add(BASELINED, outcomes.Planned(REF, ("a.py",)), built, verified) == following
+
+
+GUTTED = (outcomes.GuardedEdit("test_a.py", "1" * 40, "it removes a word"),)
+
+
+def test_altered_tests_wait_after_the_review_and_for_that_content_alone(building):
+    built, verified, reviewed = judged(2, True)
+    assert building.add(built, replace(verified, guarded=GUTTED)) == run("review")
+    assert building.add(reviewed) == Ask("approval", edits=GUTTED)
+    assert building.answer("", approved=True) == Deliver()
+
+    other = (replace(GUTTED[0], blob="2" * 40),)
+    built, verified, reviewed = judged(3, True)
+    building.add(trail.Told(*PERSON, "Rename it"), judged(2, False)[2])
+    assert building.add(built, replace(verified, guarded=other), reviewed) == Ask("approval", edits=other)
+
+
+def test_a_released_flow_asks_about_altered_tests_before_the_review():
+    history, (built, verified, reviewed) = History(flow=3), judged(2, True)
+    assert history.add(BASELINED, PLANNED, built, replace(verified, guarded=GUTTED)).edits == GUTTED
+    assert (history.answer("yes", approved=True), history.add(reviewed)) == (run("review"), Deliver())
+
+
+@pytest.mark.parametrize(
+    ("flow", "choice", "waits"),
+    [(3, None, True), (lifecycle.FLOW, None, False), (lifecycle.FLOW, "SQL", True)],
+)
+def test_a_design_waits_on_the_planners_word_and_not_the_gates(flow, choice, waits):
+    history = History(flow=flow, skip_gates=False)
+    history.add(outcomes.Reflected(REF, "pass", "architecture"), outcomes.Scoped(), BASELINED)
+    assert (history.add(replace(PLANNED, design_choice=choice)) == Ask("approval")) == waits
 
 
 def test_a_trail_of_a_later_flow_is_refused():

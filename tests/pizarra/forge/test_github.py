@@ -206,3 +206,20 @@ def test_an_integration_closes_the_issues_of_its_deliveries(world, github):
     pull = github.get_pull(max(github.pulls))
     assert (pull["head"]["ref"], pull["base"]["ref"], pull["draft"]) == ("pizarra/both", "main", False)
     assert all(f"\nCloses #{number}\n" in pull["body"] for number in numbers.values())
+
+
+def test_a_comment_approves_only_as_the_command_and_from_a_writer(world, github):
+    world.configure(ON | {"watch_label": "pizarra"}, second_opinion=False)
+    world.roles["planner"] = script.plan(design_choice="Keep integers.")
+    number = github.issue(script.REQUEST, labels=["pizarra"])
+    world.run(code=3)
+    assert "/pizarra approve" in github.said(number)[0]
+
+    github.comment(number, "/pizarra approve", "reader")
+    github.comment(number, "/pizarra approve if it stays small", "writer")
+    world.run(code=3)
+    assert "takes no text" in github.said(number)[-1] and not world.api.of("builder")
+
+    github.comment(number, "/pizarra approve", "writer")
+    world.run()
+    assert len(github.pulls) == 1

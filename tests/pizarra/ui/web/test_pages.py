@@ -80,7 +80,8 @@ def test_a_changed_file_fails_the_audit_by_name(filled, client, pattern):
     [
         ("three-things", {"do": "order", "place": ["2", "", "1"]}, {"text": "3, 1"}),
         ("three-things", {"do": "together"}, {"text": "all together"}),
-        ("approve-new-tests", {"do": "approve"}, {"text": "yes"}),
+        ("approve-new-tests", {"do": "approve"}, {"command": "approve"}),
+        ("approve-new-tests", {"do": "answer", "text": "yes"}, {"command": "answer", "verbatim": True}),
         ("over-budget", {"do": "answer", "budget": "1,50"}, {"budget_usd": 1.5}),
         ("stuck-old-carts", {"do": "answer", "text": "Usa 1\r\n¿sí?"}, {"text": "Usa 1\n¿sí?"}),
         ("stuck-old-carts", {"do": "accept"}, {"command": "accept"}),
