@@ -3,6 +3,8 @@
 import json
 import shutil
 import tarfile
+from collections import defaultdict
+from contextlib import closing, contextmanager
 
 import pytest
 from filelock import FileLock
@@ -10,6 +12,7 @@ from filelock import FileLock
 from blackboard.board import open_board
 from pizarra.reports import notices
 from pizarra.tasks.record import TaskRecord
+from tests.fixtures.forge import FixtureForge
 from tests.fixtures.make_board import HOME
 from tests.support import script
 from tests.support.api import final
@@ -27,17 +30,23 @@ WAITING = {
 }
 
 
-@pytest.fixture
-def released(world):
-    """The board that commit f3726dc wrote, with its repository where the trails say that it is."""
+@contextmanager
+def unpacked(world, commit):
+    """The board that a commit wrote, with its repositories where the trails say that they are."""
     with FileLock(f"{HOME}.lock"):
         shutil.rmtree(HOME, ignore_errors=True)
-        with tarfile.open(ROOT / "tests" / "fixtures" / "board-f3726dc.tar.gz") as archive:
+        with tarfile.open(ROOT / "tests" / "fixtures" / f"board-{commit}.tar.gz") as archive:
             archive.extractall(HOME, filter="data")
         shutil.copytree(HOME / "board", world.board, dirs_exist_ok=True)
         world.repo = HOME / "repo"
-        yield world
+        yield
         shutil.rmtree(HOME)
+
+
+@pytest.fixture
+def released(world):
+    with unpacked(world, "f3726dc"):
+        yield world
 
 
 def test_a_released_board_is_audited_and_replayed(released):
@@ -108,3 +117,166 @@ def test_what_a_released_board_asks_is_shown_as_its_notice_has_it(released):
         stored = stored.replace("Any other answer goes to the planner, for a new plan.", CHANGE_IT)
         assert f"\n---\n\n{whole}\n" in stored and whole.startswith(brief)
         assert "pizarra cancel" in whole and "pizarra cancel" not in brief
+
+
+# The board that commit b634a46 wrote. `make_board.py` says how each task came to stand where it does.
+ISSUE_TASK, WAITING_PART = "issue-1-35b4c2", "part2-splitting-78"
+ANSWERS = {
+    "vague": [script.REQUEST],
+    "question": ["Both"],
+    WAITING_PART: ["Both"],
+    "bundle": ["2, 3"],
+    "ci-approval": ["yes"],
+    "design": ["yes"],
+    "test-approval": ["yes"],
+    "ignored": ["yes"],
+    "orphan": ["yes"],
+    "escalated": ["Integers are enough"],
+    "over-budget": ["--budget", "2"],
+    "no-runner": ["--test", script.TEST_COMMAND],
+}
+STANDING = ("state", "step", "waiting_for", "reason", "questions", "parts", "parent", "base", "corrections")
+RESULTS = ("cost_usd", "branch", "tests", "review", "unproven", "pull_request")
+
+
+@pytest.fixture
+def shown(world):
+    """Unpacks the board of b634a46, and gives each task as that release's `status` showed it."""
+    with unpacked(world, "b634a46"):
+        yield {task["id"]: task for task in json.loads((HOME / "status.json").read_text())}
+
+
+@pytest.fixture
+def forge(world, shown):
+    # The server clones the world's repository and becomes its origin, so it is lent a spare one.
+    plain, world.repo = world.repo, world.make_repo("spare", script.FILES)
+    with closing(FixtureForge(world)) as server:
+        world.repo = plain
+        server.restore(HOME / "github")
+        yield server
+    assert not server.rejected
+
+
+def finishing_work(request):
+    if request.task == "open-conflict":
+        return {"calc.py": script.FIXED}
+    files = {"calc.py": script.FIXED, f"notes/{request.task}.md": "Finished.\n"}
+    if request.task == "ci-approval":
+        files[".github/workflows/ci.yml"] = "on: push\n"
+    if request.task == "ignored":
+        files["local.ini"] = "[calc]\n"
+    return files
+
+
+def script_the_rest(world):
+    old_tests = world.delivered("test_calc.py", "altered-r2").decode()
+    new_case = "\n    def test_ones(self):\n        self.assertEqual(calc.add(1, 1), 2)\n"
+    world.roles.update(
+        planner=script.plan(files_to_modify=["calc.py", "notes/"]),
+        tester=script.writes({"test_calc.py": old_tests + new_case}),
+        builder=script.writes(finishing_work),
+        security=script.APPROVE,
+        synthesis=final(summary="No fault.", issues=[]),
+    )
+
+
+def writes_to(forge):
+    return sorted(asked for asked in forge.asked if asked.startswith("POST") and "upload-pack" not in asked)
+
+
+def test_the_b634a46_board_opens_as_that_release_showed_it(world, shown):
+    tasks = {task["id"]: task for task in world.tasks()}
+    assert len(shown) == 46 and tasks.keys() - {"unread-task"} == shown.keys()
+    for task_id, before in shown.items():
+        for field in STANDING + RESULTS:
+            assert tasks[task_id][field] == before[field], f"{field} of {task_id}"
+    merges = {"squashed": "merged", "left": "superseded", "done": "superseded", "integrated": "ready"}
+    assert {task_id: tasks[task_id]["merge"] for task_id in merges} == merges
+    assert world.status("unread-task")["step"] == "inbox"
+    assert "Integers or floats?" in world.cli("show", "question").stdout
+    assert "+    return a + b" in world.cli("show", "test-approval").stdout
+
+
+def test_the_b634a46_board_is_audited_and_replayed(world, shown):
+    assert "46 tasks" in world.cli("audit").stdout
+    assert "resolved" in world.cli("audit", "--commit", "pizarra/resolved").stdout
+    for task_id, task in shown.items():
+        said = world.cli("replay", task_id).stdout
+        if task["branch"] == f"pizarra/{task_id}":
+            assert world.git("rev-parse", f"{task['branch']}^{{tree}}", repo=task["repo"]) in said
+    assert not world.api.seen
+
+
+def test_every_open_task_of_the_b634a46_board_goes_on_to_its_end(world, shown, forge):
+    script_the_rest(world)
+    trails = {task_id: world.trail(task_id) for task_id in shown}
+    for task_id, words in (ANSWERS | {ISSUE_TASK: ["Both"]}).items():
+        world.cli("answer", task_id, *words)
+
+    world.run()
+
+    tasks = {task["id"]: task for task in world.tasks()}
+    assert [task_id for task_id in tasks if tasks[task_id]["state"] != "done"] == ["cancelled"]
+    assert "unread-task" in tasks and not list(world.board.glob("rejected/*"))
+    for task_id, entries in trails.items():
+        assert world.trail(task_id)[: len(entries)] == entries
+    ended = {task_id for task_id in shown if shown[task_id]["state"] in ("done", "cancelled")}
+    for task_id in tasks.keys() - ended - {"open-review"}:
+        task = tasks[task_id]
+        assert (task["tested"], task["reviewed"]) == (True, True), task_id
+        assert world.git("show", f"{task['branch']}:calc.py", repo=task["repo"]) == script.FIXED.strip()
+    for task_id in tasks.keys() - ended:
+        world.cli("replay", task_id)
+    world.cli("audit")
+
+    # Nothing that the release had finished is paid for again.
+    calls = defaultdict(list)
+    for request in world.api.seen:
+        calls[request.task].append((request.role, request.turn))
+    assert not calls.keys() & {*ended, "open-integration"}
+    assert calls["over-budget"] == [("builder", 1), ("reviewer", 0)]
+    assert calls["open-review"] == [("security", 0), ("synthesis", 0)]
+    for task_id in ("at-verify", "at-review", "test-approval"):
+        assert calls[task_id] == [("reviewer", 0)]
+    for task_id in ("at-build", "done-r3", "open-conflict", "ci-approval", "design", "ignored"):
+        assert calls[task_id] == [("builder", 0), ("builder", 1), ("reviewer", 0)]
+
+    assert "No fault." in world.report("open-review")
+    assert world.delivered(".github/workflows/ci.yml", "ci-approval")
+    assert world.delivered("local.ini", "ignored")
+    assert world.delivered("test_calc.py", "test-approval").decode() == script.NEW_TEST
+    assert b"test_ones" in world.delivered("test_calc.py", "altered-r3")
+    for task_id, held in (
+        ("follower", "question"),
+        ("open-integration", "answered"),
+        ("open-conflict", "left"),
+    ):
+        world.git("merge-base", "--is-ancestor", f"pizarra/{held}", f"pizarra/{task_id}")
+    parts = world.git("ls-tree", "--name-only", f"{tasks['splitting']['branch']}:notes").split()
+    assert parts == [f"part{number}-splitting-78.md" for number in (1, 2, 3)]
+
+
+def test_the_b634a46_board_goes_on_with_its_forge_and_repeats_nothing_there(world, shown, forge):
+    script_the_rest(world)
+    asking, delivered, pull, killed = 1, 2, 3, 4
+    earlier = {number: forge.said(number) for number in (asking, delivered)}
+    forge.comment(asking, "/pizarra answer Both", "writer")
+    forge.comment(pull, "/pizarra revise Add a note", "writer")
+
+    world.run(code=3)
+    world.run(code=3)
+
+    assert writes_to(forge) == [
+        *["POST /acme/shop.git/git-receive-pack"] * 3,
+        f"POST /issues/{pull}/comments",
+        *["POST /pulls"] * 2,
+    ]
+    assert {number: forge.said(number) for number in earlier} == earlier
+    hosted = {task["id"]: task for task in world.tasks() if task["repo"] == str(HOME / "shop")}
+    assert hosted.keys() == {ISSUE_TASK, "unpushed", "pulled", "pulled-r2"}
+    assert hosted["pulled-r2"]["pull_request"] == shown["pulled"]["pull_request"]
+    pulls = {opened["html_url"]: opened for opened in map(forge.get_pull, forge.pulls)}
+    for task_id, issue in {ISSUE_TASK: asking, "unpushed": killed, "pulled-r2": delivered}.items():
+        opened = pulls[hosted[task_id]["pull_request"]]
+        assert f"Closes #{issue}" in opened["body"] and not opened["draft"]
+        assert opened["head"]["sha"] == world.git("rev-parse", f"pizarra/{task_id}", repo=HOME / "shop")
