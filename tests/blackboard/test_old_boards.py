@@ -115,6 +115,9 @@ def test_what_a_released_board_asks_is_shown_as_its_notice_has_it(released):
         brief, whole = (notices.body(task, task.state.next, commands=flag) for flag in (False, True))
         # That release sent every answer but a yes to the planner, and said so.
         stored = stored.replace("Any other answer goes to the planner, for a new plan.", CHANGE_IT)
+        # It also had no `approve`.
+        approve = f'pizarra approve approval --board {released.board}\npizarra answer approval "no, …"'
+        stored = stored.replace('pizarra answer approval "yes"', approve)
         assert f"\n---\n\n{whole}\n" in stored and whole.startswith(brief)
         assert "pizarra cancel" in whole and "pizarra cancel" not in brief
 
