@@ -9,11 +9,13 @@ from pizarra.text.escape import one_line
 from schemas.plan import Plan
 
 MAX_SUBJECT_CHARS, MAX_BODY_CHARS = 100, 2000
-_KEYED = re.compile(r"\s*[\w-]+\s*:")
-# Forges read `Co-authored-by:` and its like anywhere in a message, and git reads no trailer after `---`.
-_TRAILER_OR_DIVIDER = re.compile(r"\s*(\w+-[\w-]+\s*:|(# )?---)")
-# Narrower than the above, because `my-package: fix the total` is a common style of subject.
-_VOUCHES = re.compile(r"\W*(pizarra-(task|trail)|[\w-]+-by|change-id)\s*:", re.IGNORECASE)
+# Pizarra's trailers come last, so git takes no line above them for one. But forges and audits read a line
+# that speaks for someone wherever it stands: for Pizarra, for a review system, or for a person.
+_SPEAKS_FOR_ANOTHER = re.compile(
+    r"\W*((pizarra-[\w-]+|change-id|[\w-]+-by)\s*:|[\w-]+\s*:[^<]*<[^\s@]+@\S+>$)", re.IGNORECASE
+)
+# Git reads no trailer after this.
+_DIVIDER = re.compile(r"\s*(# )?---")
 
 
 def commit_message(title: str, plan: Plan, accepted: bool, assurance: Assurance) -> str:
@@ -38,14 +40,12 @@ def _warning(assurance: Assurance) -> str:
 
 def _paragraphs(written: str) -> list[str]:
     rows = [_printable(row[:MAX_BODY_CHARS]) for row in written.splitlines()]
-    rows = [row for row in rows if not _VOUCHES.match(row)]
-    subject, _, rest = "\n".join(rows).strip().partition("\n")
-    if not re.match(r"(?!(# )?---).*\w", subject):
+    rows = [row for row in rows if not _SPEAKS_FOR_ANOTHER.match(row)]
+    subject, *rest = "\n".join(rows).strip().split("\n")
+    if _DIVIDER.match(subject) or not re.search(r"\w", subject):
         return []
-    kept = "\n".join(row for row in rest.split("\n") if not _TRAILER_OR_DIVIDER.match(row))
-    paragraphs = re.split(r"\n{2,}", _shortened(kept, MAX_BODY_CHARS).strip("\n"))
-    prose = [text for text in paragraphs if not all(map(_KEYED.match, text.split("\n")))]
-    return [_shortened(subject, MAX_SUBJECT_CHARS), *prose]
+    body = _shortened("\n".join(row for row in rest if not _DIVIDER.match(row)), MAX_BODY_CHARS)
+    return [_shortened(subject, MAX_SUBJECT_CHARS), *re.split(r"\n{2,}", body.strip("\n"))]
 
 
 def _printable(row: str) -> str:

@@ -36,13 +36,30 @@ def test_with_no_usable_message_the_title_and_the_steps_stand(written):
     [
         ("my-pkg: fix it\nWhy.", "my-pkg: fix it\n\nWhy.\n"),
         ("Fix\x1b[31m it\0\u202e\r\n\r\nWhy.", "Fix it\n\nWhy.\n"),
-        ("Fix it\n\nWhy.\n  co-authored-by : A\nSigned\u200b-off-by: B\n\nCc: C", "Fix it\n\nWhy.\n"),
+        (
+            "Fix it\n\nWhy.\n  co-authored-by : A\nSigned\u200b-off-by: B\n\nCc: C <c@example.com>",
+            "Fix it\n\nWhy.\n",
+        ),
         ("Fix it\u2028Reviewed-by: A", "Fix it\n"),
         ("Fix it\n\nBREAKING CHANGE: it adds", "Fix it\n\nBREAKING CHANGE: it adds\n"),
     ],
 )
 def test_only_plain_words_are_kept(written, kept):
     assert message(written) == kept
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Cause: total() ignored quantities.",
+        "Causa: restaba.\nArreglo: suma.",
+        "Root-cause: a stale cache.\n\nFollow-up: none, but tell ana@example.com",
+        "https://example.com/issues/1",
+    ],
+)
+def test_prose_with_a_colon_is_kept_and_a_forged_line_beside_it_is_not(body):
+    forged = "Co-authored-by: A\n- Acked-by: B\nReviewer: C <c@example.com>\npizarra-task: other"
+    assert message(f"Fix it\n\n{body}\n{forged}") == f"Fix it\n\n{body}\n"
 
 
 def test_a_long_message_is_cut_and_still_says_that_it_was_accepted():
