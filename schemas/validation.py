@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
@@ -41,32 +40,54 @@ def _validator(name: str) -> Draft202012Validator:
 
 
 def validate(name: str, data: Any) -> None:
-    for error in _validator(name).iter_errors(data):
-        raise Invalid(explain(error))
+    """Names every unknown field at once, since they come in groups; or else the first fault."""
+    if errors := [_innermost(error) for error in _validator(name).iter_errors(data)]:
+        unknown = [error for error in errors if _unknown_fields(error)]
+        raise Invalid("; also ".join(map(explain, unknown or errors[:1])))
 
 
 def explain(error: ValidationError) -> str:
-    while error.context:
-        # An optional field is "this or null"; the first branch is the one worth explaining.
-        error = error.context[0]
+    error = _innermost(error)
     place = ".".join(str(part) for part in error.absolute_path)
-    if error.validator == "additionalProperties":
-        known = error.schema["properties"] if isinstance(error.schema, dict) else {}
-        problem = _unknown(next(key for key in _keys(error.instance) if key not in known), known)
-    elif error.validator == "enum" and "propertyNames" in error.schema_path:
-        problem = _unknown(str(error.instance), _keys(error.validator_value))
-    else:
+    if not (problem := _unknown_fields(error)):
         shown = repr(error.instance)
         problem = error.message.replace(shown, shown[:80] + "…") if len(shown) > 80 else error.message
     return f"{place}: {problem}" if place else problem
+
+
+def _innermost(error: ValidationError) -> ValidationError:
+    while error.context:
+        # An optional field is "this or null"; the first branch is the one worth explaining.
+        error = error.context[0]
+    return error
+
+
+def _unknown_fields(error: ValidationError) -> str | None:
+    if error.validator == "additionalProperties" and isinstance(error.schema, dict):
+        known = _keys(error.schema["properties"])
+        keys = [key for key in _keys(error.instance) if key not in known]
+    elif error.validator == "enum" and "propertyNames" in error.schema_path:
+        known, keys = _keys(error.validator_value), [str(error.instance)]
+    else:
+        return None
+    meant = {key[:80]: _meant(key, known) for key in keys}
+    listing = f"the fields are {', '.join(known)}"
+    if len(meant) == 1:
+        ((key, name),) = meant.items()
+        return f'unknown field "{key}"; ' + (f'did you mean "{name}"?' if name else listing)
+    named = [f'"{key}" (did you mean "{name}"?)' if name else f'"{key}"' for key, name in meant.items()]
+    return f"unknown fields {', '.join(named)}; {listing}"
 
 
 def _keys(value: Any) -> list[str]:
     return [str(key) for key in value]
 
 
-def _unknown(key: str, known: Iterable[str]) -> str:
-    names = list(known)
-    nearest = get_close_matches(key, names, n=1, cutoff=0.5)
-    advice = f'did you mean "{nearest[0]}"?' if nearest else f"the fields are {', '.join(names)}"
-    return f'unknown field "{key[:80]}"; {advice}'
+def _meant(key: str, known: list[str]) -> str | None:
+    """A slip of a letter, two that are swapped, or another form, as `repository` and `budget` are."""
+    close = get_close_matches(key, known, n=1, cutoff=0.8)
+    for name in known:
+        is_a_form = name.startswith(f"{key}_") or (len(name) > 3 and key.startswith(name))
+        if is_a_form or sorted(key) == sorted(name):
+            close.append(name)
+    return close[0] if close else None

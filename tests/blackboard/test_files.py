@@ -62,6 +62,7 @@ def test_a_newer_board_or_a_foreign_folder_is_refused_untouched(tmp_path, name, 
         ("parallel = 0", "parallel: 0 is less than"),
         ("backend = local", "line 1"),
         ('[models]\nbiulder = "x"', 'did you mean "builder"'),
+        ('colour = 1\n[repos."~/a"]\nlint = 1\nowner = 2', '(?=.*"colour").*fields "lint", "owner";'),
         ("daily_budget_usd = nan", "daily_budget_usd"),
     ],
 )
