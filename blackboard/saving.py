@@ -8,9 +8,11 @@ import stat
 import time
 from pathlib import Path
 
+from blackboard.inbox import DIFF_SUFFIXES
+
 SETTLE_S = 1.5
 _TASK_SUFFIX = r"\.(md|markdown|txt|json|diff|patch)"
-_NEVER_A_TASK = re.compile(r"(\.|~\$).*|#.*#|thumbs\.db|desktop\.ini|4913", re.DOTALL)
+_NEVER_A_TASK = re.compile(r"(\.|~\$).*|#.*#|thumbs\.db|desktop\.ini", re.DOTALL)
 _LEFTOVER_END = re.compile(
     rf"""(~|:zone\.identifier|___jb_\w+___
     |\.(sw[a-px]|bak|orig|save(\.\d+)?|part|partial|filepart|(cr|op)?download|crswap|te?mp([._-]?\d[\w.-]*)?)
@@ -19,8 +21,6 @@ _LEFTOVER_END = re.compile(
     )\Z""",
     re.VERBOSE,
 )
-# From `sed -i`, `mktemp` and Python's `tempfile`.
-_RANDOM_NAME = re.compile(r"sed(?![a-z]*$)[A-Za-z0-9]{6}|tmp\.[A-Za-z0-9]{10}|tmp[a-z0-9_]{8}")
 
 Stamp = tuple[int, int, int]
 
@@ -29,9 +29,18 @@ def is_leftover(name: str) -> bool:
     lower = name.lower()
     if _NEVER_A_TASK.fullmatch(lower):
         return True
-    if re.search(rf"{_TASK_SUFFIX}\Z", lower):
-        return False
-    return bool(_LEFTOVER_END.search(lower) or _RANDOM_NAME.fullmatch(name))
+    return bool(_LEFTOVER_END.search(lower)) and not re.search(rf"{_TASK_SUFFIX}\Z", lower)
+
+
+def why_ignored(name: str, found: os.stat_result) -> str | None:
+    """What to tell a person about a file that they can see in the inbox, and that will not be taken."""
+    if name.startswith("."):
+        return None
+    if is_leftover(name):
+        return "it is named like an editor's or a download's leftover; if it is a task, end its name in .md"
+    if stat.S_ISREG(found.st_mode) and found.st_size == 0 and not name.lower().endswith(DIFF_SUFFIXES):
+        return "it is empty"
+    return None
 
 
 def stamp(found: os.stat_result) -> Stamp:

@@ -6,6 +6,7 @@ import os
 import stat
 import time
 from collections.abc import Container, Iterable
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path, PurePath
 
@@ -30,6 +31,8 @@ from schemas.trail import Cancelled, FromInbox
 log = logging.getLogger("pizarra")
 
 _RETRY_S = 5
+# An editor's or a download's own file is gone, or written to again, sooner than this.
+_LINGERS_S = 5
 # These are no fault of the file's, so it is kept and tried again.
 _BOARD_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO, errno.EMFILE, errno.ENOMEM, errno.EAGAIN)
 
@@ -56,6 +59,8 @@ class Intake:
         self._seen: dict[Path, tuple[saving.Stamp, float]] = {}
         self._retry_at: float | None = 0.0
         self._fault = ""
+        self._started = time.time()
+        self._said_ignored: set[Path] = set()
 
     def take_in(self) -> bool:
         """True if there is more to take at once."""
@@ -82,16 +87,26 @@ class Intake:
     def _scan(self) -> None:
         self.expecting = False
         self._board.inbox.mkdir(exist_ok=True)
-        found = []
+        present = {}
         for entry in os.scandir(self._board.inbox):
-            if self._is_mine(entry.name.partition(".")[0]) and not saving.is_leftover(entry.name):
-                try:
-                    found.append((entry.stat(follow_symlinks=False).st_mtime_ns, Path(entry.path)))
-                except FileNotFoundError:
-                    continue
+            if self._is_mine(entry.name.partition(".")[0]):
+                with suppress(FileNotFoundError):
+                    present[Path(entry.path)] = entry.stat(follow_symlinks=False)
+        self._say_ignored(present)
+        found = [
+            (seen.st_mtime_ns, path) for path, seen in present.items() if not saving.is_leftover(path.name)
+        ]
         attached = companions.claimed(self._board, (path for _, path in found))
         self._backlog = [path for _, path in sorted(found, reverse=True) if path not in attached]
         self._seen = {path: self._seen[path] for path in self._backlog if path in self._seen}
+
+    def _say_ignored(self, present: dict[Path, os.stat_result]) -> None:
+        self._said_ignored &= set(present)
+        for path, found in present.items():
+            lingers = found.st_mtime < max(self._started, time.time() - _LINGERS_S)
+            if lingers and path not in self._said_ignored and (why := saving.why_ignored(path.name, found)):
+                log.warning("inbox/%s is ignored: %s", path.name, why)
+                self._said_ignored.add(path)
 
     def _is_mine(self, task_id: str) -> bool:
         if self._only is None or task_id in self._only:

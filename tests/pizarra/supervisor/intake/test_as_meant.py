@@ -187,8 +187,6 @@ def test_a_command_written_as_the_answer_is_that_command(world):
         "fix.md.save.1",
         "fix.md.orig",
         "fix.md.aBcDeF",
-        "sedA1b2C3",
-        "tmp.Ab3dE6gH9j",
     ],
 )
 def test_an_editors_temporary_file_is_a_leftover(name):
@@ -201,6 +199,23 @@ def test_an_editors_temporary_file_is_a_leftover(name):
 )
 def test_other_names_are_read_or_refused_aloud(name):
     assert not saving.is_leftover(name)
+
+
+def test_a_visible_file_is_a_task_or_is_said_to_be_ignored(world):
+    for name in ("tmp_cleanup", "sedFixes2", "4913"):
+        world.drop(name, f"---\nid: t{name}\n---\nFix it")
+    for name, text in {"fix.md.part": "Fix it", "blank.md": "", ".hidden": "Fix it"}.items():
+        world.drop(name, text)
+    said = world.cli("run", "--once", code=3)
+    assert {path.name for path in (world.board / "tasks").iterdir()} == {
+        "ttmp_cleanup",
+        "tsedFixes2",
+        "t4913",
+    }
+    output = said.stdout + said.stderr
+    assert output.count("inbox/fix.md.part is ignored: it is named like") == 1
+    assert output.count("inbox/blank.md is ignored: it is empty") == 1
+    assert ".hidden" not in output
 
 
 def test_a_file_that_is_appended_to_is_one_task(world):
