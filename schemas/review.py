@@ -5,7 +5,7 @@ from typing import Literal
 from schemas.base import Count, GitId, Message, Positive, Ref
 from schemas.replies import Issue, Severity
 
-Gap = Literal["lock_file", "generated", "binary", "no_content", "budget", "failed"]
+Gap = Literal["lock_file", "generated", "vendored", "binary", "no_content", "budget", "failed"]
 Flag = Literal["unconfirmed", "disputed", "reproduced"]
 
 

@@ -1,56 +1,75 @@
 """The rules that keep a file from review. Whatever they skip is listed in the report."""
 
 import re
-from pathlib import PurePosixPath
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
 
 from agents.review.diff import FileDiff
 from agents.review.names import readable
-from agents.workspace.git import paths
+from agents.workspace.git import paths, rules
+from agents.workspace.git.command import GitError, git, line
 from agents.workspace.git.text_diff import is_named_as_text
-from schemas.errors import Invalid
 from schemas.review import Gap
 
 _LOCKS = ("*.lock", "*.lockb", "*.lockfile", "npm-shrinkwrap.json", "packages.lock.json", "Package.resolved")
-_GENERATED = (
-    *("*.min.js", "*.min.css", "*.js.map", "*.css.map", "*.generated.*", "node_modules/", "dist/"),
-    *("*_pb2.py", "*_pb2.pyi", "*_pb2_grpc.py", "*.pb.go", "*.pb.cc", "*.pb.h", "*.g.dart"),
-)
-_MARK = re.compile(r"(?i)\s*(#|//|/?\*|<!--|--|;).*(@generated\b|generated\b.*\bdo not (edit|modify))")
-_MARK_ROWS = 5
-_DECLARED = re.compile(r"(?m)^([^#\s]\S*)[ \t].*?(-?)\blinguist-generated(=false)?")
+_ATTRIBUTES: dict[str, Gap] = {
+    "linguist-generated": "generated",
+    "gitlab-generated": "generated",
+    "linguist-vendored": "vendored",
+}
 
 
-def rules_for(files: list[FileDiff], attributes: str) -> list[Gap | None]:
-    """For each file, the rule that skips it. `attributes` is the base's `.gitattributes`."""
+def rules_for(files: list[FileDiff], repo: Path, base: str, *, from_commits: bool) -> list[Gap | None]:
+    """For each file, the rule that skips it. In a diff `from_commits`, content alone made a file binary."""
+    edits = [file for file in files if ".gitattributes" in {PurePosixPath(n).name for n in _names(file)}]
+    declared: dict[str, Gap] = {}
+    # A first commit is its own base, and a diff is often piped in from the branch that holds it.
+    if all(_is_yet_to_come(edit, repo, base) for edit in edits):
+        names = {name for file in files for name in _names(file)}
+        for name, attribute in rules.attributes_set(repo, base, names, _ATTRIBUTES):
+            declared.setdefault(name, _ATTRIBUTES[attribute])
+    doubts_binary = not from_commits and any(map(_may_call_text_binary, edits))
+    return [_rule(file, declared, doubts_binary) for file in files]
+
+
+def _rule(file: FileDiff, declared: Mapping[str, Gap], doubts_binary: bool) -> Gap | None:
     # A file that is moved under a skipped name is still reviewed: both of its names must match.
-    names = {readable(name) for file in files for name in (file.path, file.old_path) if name}
-    locks = {*paths.matching(_LOCKS, names), *filter(paths.is_lock, names)}
-    declared = [
-        ("!" if minus or false else "") + glob for glob, minus, false in _DECLARED.findall(attributes)
-    ]
-    try:
-        generated = set(paths.matching([*_GENERATED, *declared], names))
-    except Invalid:
-        generated = set(paths.matching(_GENERATED, names))
-    return [_rule(file, locks, generated) for file in files]
-
-
-def _rule(file: FileDiff, locks: set[str], generated: set[str]) -> Gap | None:
-    names = {readable(file.path), readable(file.old_path or file.path)}
+    names = _names(file)
     if file.only_named:
         return "no_content"
-    if file.binary:
-        # A name with no suffix is often a script's.
-        may_be_code = any(is_named_as_text(name) or not PurePosixPath(name).suffix for name in names)
-        return "no_content" if may_be_code and not (file.deleted or names <= locks | generated) else "binary"
-    if names <= locks:
+    if all(map(_is_lock, names)):
         return "lock_file"
-    return "generated" if names <= generated or _is_marked(file) else None
+    if names <= declared.keys():
+        return declared[readable(file.path)]
+    if not file.binary:
+        return None
+    # A name with no suffix is often a script's.
+    may_be_code = any(is_named_as_text(name) or not PurePosixPath(name).suffix for name in names)
+    if doubts_binary or (may_be_code and not file.deleted):
+        return "no_content"
+    return "binary"
 
 
-def _is_marked(file: FileDiff) -> bool:
-    """A mark that this very change adds to an existing file does not count."""
-    if not file.hunks or file.hunks[0].new_start > 1:
+def _names(file: FileDiff) -> set[str]:
+    return {readable(file.path), readable(file.old_path or file.path)}
+
+
+def _is_lock(name: str) -> bool:
+    return paths.is_lock(name) or any(map(PurePosixPath(name).match, _LOCKS))
+
+
+def _is_yet_to_come(edit: FileDiff, repo: Path, base: str) -> bool:
+    """Whether `base` has the file as it was before the edit."""
+    asked = f"{base}:{readable(edit.old_path or edit.path)}\n".encode()
+    try:
+        answer = line(git(repo, "cat-file", "--batch-check", stdin=asked))
+    except GitError:  # The path leads out of the repository.
         return False
-    top = file.hunks[0].rows[:_MARK_ROWS]
-    return any(_MARK.match(row[1:300]) for row in top if row[0] == " " or file.created or file.deleted)
+    if answer.endswith(" missing"):
+        return edit.created
+    return bool(edit.old_blob) and answer.startswith(edit.old_blob)
+
+
+def _may_call_text_binary(edit: FileDiff) -> bool:
+    rows = (row for hunk in edit.hunks for row in hunk.rows)
+    return edit.binary or any(re.match(r"\+.*\s(binary|-diff)\b", row) for row in rows)

@@ -1,17 +1,20 @@
 """What the user's ignore rules and attributes say of the paths that a change writes.
 
-Git is asked in the user's checkout, where all of their settings apply. It is asked again with the rules in
-the task's own trees, since the checkout may be on another branch."""
+For `ignored` and `filtered`, git is asked in the user's checkout, where all of their settings apply. It is
+asked again with the rules in the task's own trees, since the checkout may be on another branch."""
 
+import os
 import tempfile
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache, partial
 from pathlib import Path
 
 from agents.workspace.git import paths
-from agents.workspace.git.command import git, records
+from agents.workspace.git.command import NO_SETTINGS, git, line, records
 from agents.workspace.git.draft import Draft
 from agents.workspace.git.store import SUBMODULE, SYMLINK, Blob, Store
+from schemas.errors import Invalid
 
 Question = tuple[str, ...]
 # Stands for the files of a planned folder, whose names are not known yet.
@@ -41,6 +44,27 @@ def filtered(store: Store, trees: Sequence[str], names: Sequence[str]) -> list[s
         values = zip(rows[::3], rows[2::3], strict=True)
         matched.update(path for path, value in values if value not in ("unspecified", "unset", "set", ""))
     return [name for name in names if f"./{probes[name]}" in matched and not _is_plain(store, trees, name)]
+
+
+def attributes_set(
+    repo: Path, commit: str, names: Collection[str], attributes: Collection[str]
+) -> list[tuple[str, str]]:
+    """Each name and attribute that the commit's own `.gitattributes` files set, or set to true."""
+    probes = {}
+    for name in names:
+        with suppress(Invalid):  # A diff may name a file outside the repository.
+            probes[name] = paths.clean(name)
+    objects = line(git(repo, "rev-parse", "--path-format=absolute", "--git-path", "objects"))
+    # In a repository of its own, where neither the checkout nor this machine's attributes have a say.
+    with tempfile.TemporaryDirectory(prefix="pizarra-attributes-") as scratch:
+        algorithm = "sha256" if len(commit) == 64 else "sha1"
+        git(Path(scratch), "init", "-q", "--template=", f"--object-format={algorithm}", env=NO_SETTINGS)
+        alone = {"GIT_OBJECT_DIRECTORY": objects, "GIT_ATTR_NOSYSTEM": "1", "XDG_CONFIG_HOME": os.devnull}
+        run_git = partial(git, Path(scratch), env=NO_SETTINGS | alone)
+        run_git("read-tree", commit)
+        rows = records(run_git("check-attr", "--cached", "-z", "--stdin", *attributes, stdin=_listed(probes)))
+    answers = zip(rows[::3], rows[1::3], rows[2::3], strict=True)
+    return [(path[2:], attribute) for path, attribute, value in answers if value in ("set", "true")]
 
 
 def _is_plain(store: Store, trees: Sequence[str], name: str) -> bool:

@@ -38,6 +38,7 @@ _WORDS = {
     "not_reviewed": ("Not reviewed", "Sin revisar"),
     "lock_file": ("lock file", "archivo de bloqueo"),
     "generated": ("generated file", "archivo generado"),
+    "vendored": ("vendored file", "archivo de terceros"),
     "binary": ("binary file", "archivo binario"),
     "no_content": ("the diff names it without its text", "el diff lo nombra sin su texto"),
     "budget": ("no budget", "sin presupuesto"),

@@ -1,42 +1,36 @@
-"""Tells whether a request in plain words asks for the review of a range or a branch."""
+"""Tells whether a request is wholly one for the review of a range or a branch."""
 
 import re
 from pathlib import Path
 
-from agents.gates.category import categorise
-from agents.gates.evidence import find_evidence
 from agents.workspace.git import repository
-from pizarra.supervisor.intake.review_subject import branches
+from pizarra.supervisor.intake.review_subject import TRUNKS, branches
 
-_WORD = re.compile(r"[\w@][\w@./~^+-]*")
-_MAX_WORDS = 200
-_BRANCH = ("branch", "rama")
-_REVIEW = ("review", "audit", "revisa", "revisar", "audita")
-_ARTICLES = ("the", "my", "la", "mi")
-_AGAINST = ("against", "vs", "versus", "into", "to", "with", "contra", "a", "con", "sobre")
-_TRUNKS = ("main", "master", "origin/main", "origin/master")
+_REQUEST = re.compile(
+    r"(?:(?:please|por favor),? )?(?:review|revisa|revisar) (?P<head>.+?)"
+    r"(?: (?:against|contra) (?P<base>.+?))?(?:,? (?:please|por favor))?[.!]?",
+    re.IGNORECASE,
+)
+_BRANCH = re.compile(r"(?:the |my |la |mi )?(?:(?:branch|rama) (\S+)|(\S+) branch)", re.IGNORECASE)
+_MAX_CHARS = 1_000
 
 
 def named_range(text: str, repo: Path) -> str | None:
     """What to review, as the `review` field would say it."""
-    if categorise(text, find_evidence(text)) != "review":
+    if len(text) > _MAX_CHARS or not (request := _REQUEST.fullmatch(" ".join(text.split()))):
         return None
-    words: list[str] = [word.rstrip(".") for word in _WORD.findall(text)[:_MAX_WORDS]]
-    for word in words:
-        ends = re.fullmatch(r"(.+?)\.{2,3}(.+)", word)
+    head = _name(request["head"])
+    if request["base"]:
+        base = _name(request["base"])
+        return f"{base}...{head}" if {base, head} <= set(branches(repo)) else None
+    if ends := re.fullmatch(r"(\S+?)\.{2,3}(\S+)", head):
         # One real end is enough: a slip in the other then gets an error, not a planner.
-        if ends and any(repository.resolve(repo, end) for end in ends.groups()):
-            return word
-    words, known = [word for word in words if word.lower() not in _ARTICLES], set(branches(repo))
-    head = base = None
-    for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
-        if word not in known:
-            continue
-        before, after = before.lower(), after.lower()
-        # "Review the login page" is not about a branch that happens to be called login.
-        plain = before in _REVIEW and after in ("", *_AGAINST)
-        if head and before in (*_AGAINST, *_BRANCH):
-            base = base or word
-        elif word not in _TRUNKS and (plain or {before, after} & {*_BRANCH} or not word.isalpha()):
-            head = head or word
-    return f"{base}...{head}" if base else head
+        return head if any(repository.resolve(repo, end) for end in ends.groups()) else None
+    # The trunk has no change of its own to review.
+    return head if head in branches(repo) and head not in TRUNKS else None
+
+
+def _name(words: str) -> str:
+    if branch := _BRANCH.fullmatch(words):
+        words = branch[1] or branch[2]
+    return words.strip("`'\"")

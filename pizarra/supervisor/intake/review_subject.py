@@ -8,7 +8,7 @@ from pathlib import Path
 from agents.review import parts, skipping
 from agents.review.diff import FileDiff, read_diff
 from agents.workspace.git import repository
-from agents.workspace.git.command import GitError, git, line, records
+from agents.workspace.git.command import git, line, records
 from agents.workspace.git.text_diff import as_text
 from blackboard import artifacts
 from blackboard.board import Board
@@ -18,7 +18,7 @@ from schemas.review import Outline, Subject
 
 MAX_BYTES = 20 * 2**20
 DIFF_NAME = "change.diff"
-_TRUNKS = ("main", "master", "origin/HEAD", "origin/main", "origin/master")
+TRUNKS = ("main", "master", "origin/HEAD", "origin/main", "origin/master")
 # For plumbing, so that none of the user's diff settings or drivers applies.
 DIFF_OPTIONS = ("-p", "-M", "--full-index", "--no-ext-diff", "--no-textconv")
 
@@ -61,11 +61,8 @@ def branches(repo: Path) -> list[str]:
 
 def store(board: Board, task_id: str, repo: Path, source: Source, room: int) -> Subject:
     files = read_diff(source.diff)
-    try:
-        attributes = line(git(repo, "cat-file", "blob", f"{source.base}:.gitattributes"))
-    except GitError:
-        attributes = ""
-    ruled = list(zip(files, skipping.rules_for(files, attributes), strict=True))
+    rules = skipping.rules_for(files, repo, source.base, from_commits=source.head is not None)
+    ruled = list(zip(files, rules, strict=True))
     outline = Outline(tuple(parts.outlined(file, rule) for file, rule in ruled))
     cut = parts.cut([file for file, rule in ruled if not rule], room)
     messages = commit_messages(repo, source.base, source.head, source.diff)
@@ -103,7 +100,7 @@ def _diff(repo: Path, *ends: str) -> bytes:
 
 
 def _trunk(repo: Path) -> str:
-    return next((name for name in _TRUNKS if repository.resolve(repo, name)), "HEAD")
+    return next((name for name in TRUNKS if repository.resolve(repo, name)), "HEAD")
 
 
 def _fork(repo: Path, base: str, head: str, revisions: str) -> str:

@@ -13,6 +13,8 @@ from agents.workspace.git.command import git, line, records
 from pizarra.supervisor.intake.review_subject import DIFF_OPTIONS, MAX_BYTES
 
 _ENCRYPTS = re.compile(r"filter\.([\w-]*(?:crypt|sops)[\w-]*)\.clean")
+# As far as git looks for the zero byte that makes a file binary.
+_SNIFFED_BYTES = 8_000
 
 
 def working_diff(repo: Path, head: str | None, board: Path) -> bytes:
@@ -26,10 +28,26 @@ def working_diff(repo: Path, head: str | None, board: Path) -> bytes:
         new = _track_new_files(run_git, scope)
         base = head or line(run_git("hash-object", "-t", "tree", "--stdin"))
         diff = partial(run_git, "diff-index", *DIFF_OPTIONS, "--ignore-submodules=dirty")
+        text = b""
+        if disguised := _text_called_binary(repo, run_git("diff-index", "--numstat", "-z", base, *scope)):
+            text = diff("--text", base, "--", *(f":(literal){path}" for path in disguised))
+            scope += [f":(exclude,literal){path}" for path in disguised]
         # With the data of binary files, which the code may need to run, if there is room for it.
-        if _size(repo, new) <= MAX_BYTES and len(whole := diff("--binary", base, *scope)) <= MAX_BYTES:
+        if _size(repo, new) <= MAX_BYTES and len(whole := text + diff("--binary", base, *scope)) <= MAX_BYTES:
             return whole
-        return diff(base, *scope)
+        return text + diff(base, *scope)
+
+
+def _text_called_binary(repo: Path, listing: bytes) -> list[str]:
+    """Git takes the word of the `.gitattributes` on disk, which may be part of the change."""
+    found = []
+    for row in listing.split(b"\0"):
+        path = os.fsdecode(row.removeprefix(b"-\t-\t"))
+        if row.startswith(b"-\t-\t") and (repo / path).is_file():
+            with suppress(OSError), (repo / path).open("rb") as file:
+                if b"\0" not in file.read(_SNIFFED_BYTES):
+                    found.append(path)
+    return found
 
 
 def _stand_ins(repo: Path, folder: Path) -> dict[str, str]:

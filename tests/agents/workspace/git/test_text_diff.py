@@ -27,7 +27,10 @@ def test_a_review_reads_text_that_git_calls_binary(world, form, name):
     files = {file.path: file for file in read_diff(from_range(world.repo, "HEAD", None).diff)}
     assert files[name].hunks[0].rows[-2:] == ["-exit 0", "+Remove-Item -Recurse ~"]
     assert files["new.sh"].created and files["new.sh"].hunks
-    rules = dict(zip(files, skipping.rules_for(list(files.values()), ""), strict=True))
+    found = skipping.rules_for(
+        list(files.values()), world.repo, world.git("rev-parse", "HEAD^"), from_commits=True
+    )
+    rules = dict(zip(files, found, strict=True))
     assert rules == {name: None, "new.sh": None, "logo.png": "binary"}
 
 

@@ -40,17 +40,28 @@ def test_a_shallow_clone_gets_an_error_and_not_the_whole_tree_as_a_change(world)
             from_range(clone, revisions, None)
 
 
-def test_only_a_review_request_that_names_a_range_or_a_branch_goes_to_the_panel(world):
+def test_only_a_request_that_is_wholly_for_a_review_goes_to_the_panel(world):
     for name in ("login", "fix/total", "develop"):
         world.git("branch", name)
     expected = {
         "Review main...login.": "main...login",
-        "Please review `HEAD~1..HEAD` for races": "HEAD~1..HEAD",
+        "Please review `HEAD~1..HEAD`": "HEAD~1..HEAD",
+        "Revisa main...login": "main...login",
+        "Review main..lgoin": "main..lgoin",
+        "Revisa la rama login, por favor\n": "login",
+        "REVIEW branch login": "login",
         "Review the login branch": "login",
-        "review fix/total before I merge it": "fix/total",
+        "review fix/total": "fix/total",
         "Review login against develop": "develop...login",
         "Revisa la rama login contra la rama main": "main...login",
         "Review the login page": None,
+        "Review the login": None,
+        "Review the main branch": None,
+        "Review login against the spec": None,
+        "Review count is wrong since main..login: it counts drafts": None,
+        "Review main..login and fix what you find": None,
+        "Review the login branch\n\nThen add a test for it.": None,
+        "Revisa la rama login y arregla el total": None,
         "Review calc.py on the main branch": None,
         "Review how ratings 1..5 are stored": None,
         "Fix the total on the login branch": None,
