@@ -30,9 +30,9 @@ _ENCLOSED = re.compile(
 _STRENGTH: tuple[Joint, ...] = ("comma", "and", "colon", "semicolon", "sentence", "line", "item", "start")
 
 ASIDE = phrases(_LISTS["aside"])
-SEQUENCE = phrases(_LISTS["sequence"])
-WISH = phrases(_LISTS["wish"])
-CONNECTIVE = phrases(", ".join(_LISTS[name] for name in ("aside", "sequence", "courtesy")))
+APART = phrases(_LISTS["apart"])
+_WISH = phrases(_LISTS["wish"])
+CONNECTIVE = phrases(", ".join(_LISTS[name] for name in ("apart", "aside", "sequence", "courtesy")))
 _PLACING = word_set(_LISTS["placing"])
 
 
@@ -78,7 +78,7 @@ def _without_lead(said: str) -> tuple[str, tuple[str, ...]]:
 
 
 def _verb(body: tuple[str, ...]) -> str:
-    if wish := WISH.match(said := " ".join(body)):
+    if wish := _WISH.match(said := " ".join(body)):
         rest = said[wish.end() :].split()
         return KIND_OF_VERB.get(rest[0], "add") if rest else ""
     # "In api/users.py fix the 500": the place comes first.

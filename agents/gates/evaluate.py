@@ -21,8 +21,12 @@ from agents.gates.verbs import opens_with_verb
 from schemas.base import Lang
 from schemas.gates import Dimensions, GateReply, GateResult, Smell
 
-# The margin of vagueness above which a request is stopped.
-STOP_MARGIN = 0.1
+# Above this margin of vagueness the planner is warned; a request is stopped only above one of the next two.
+_DOUBT_MARGIN = 0.1
+STOP_MARGIN = 0.75
+# The classifier is surer of a few words, which leave no room for a fact that it could overlook.
+SHORT_STOP_MARGIN = 0.3
+_SHORT_WORDS = 6
 _GOES_ON = -0.15
 _ANSWERED = -0.6
 _AIMLESS = {"vague_improvement", "whole_system", "performance_without_metric", "magic_words"}
@@ -103,14 +107,18 @@ def _doubt(text: str, has: Evidence, smells: tuple[Smell, ...]) -> float:
     """Positive when the request, read alone, should be stopped."""
     if not has.words and not has.pasted:
         return 3.0
-    doubt = vagueness(text, has, smells) - STOP_MARGIN
+    doubt = vagueness(text, has, smells) - _DOUBT_MARGIN
     # Left alone, the machine is too hard on questions.
     doubt -= 0.4 * ("?" in prose(text[:READ_CHARS]))
     if has.pasted + has.files + has.names + has.errors > 1:
         # A long text that shows code or names things is a report, however unsure its author sounds.
         doubt -= min(1.5, max(0, has.words - 40) / 50 + 0.8 * (has.pasted > 1))
     # The machine reads only the prose, and "f(x) is wrong" above its code leaves little to ask.
-    return doubt - 0.5 * bool(has.pasted and has.names)
+    doubt -= 0.5 * bool(has.pasted and has.names)
+    needed = SHORT_STOP_MARGIN if has.words <= _SHORT_WORDS else STOP_MARGIN
+    if 0 < doubt <= needed - _DOUBT_MARGIN:
+        return _GOES_ON
+    return doubt
 
 
 def _leans_on(turn: str | None, text: str, has: Evidence, smells: tuple[Smell, ...]) -> bool:

@@ -1,8 +1,8 @@
-"""The shipped word vectors and the classifiers that read them. `benchmarks/gates/train.py` makes the file."""
+"""The shipped word vectors and the classifier that reads them. `benchmarks/gates/train.py` makes the file."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, cached_property, lru_cache
+from collections.abc import Iterable, Mapping
+from functools import cache, lru_cache
 from itertools import repeat, takewhile
 from math import sqrt
 from pathlib import Path
@@ -18,7 +18,7 @@ Arrays = Mapping[str, NDArray[np.generic]]
 
 
 class Sample(NamedTuple):
-    """What a classifier is shown: numbers for the meaning and the shape, and cues for the wording."""
+    """What the classifier is shown: numbers for the meaning and the shape, and cues for the wording."""
 
     measures: Floats
     cues: tuple[str, ...]
@@ -59,9 +59,9 @@ def _shared(word: str, other: str) -> int:
 class Classifier:
     """A support vector machine: a Gaussian kernel on the measures, plus a linear one on the cues."""
 
-    def __init__(self, arrays: Arrays, name: str) -> None:
+    def __init__(self, arrays: Arrays) -> None:
         def part(key: str) -> Floats:
-            return arrays[f"{name}.{key}"].astype(np.float32)
+            return arrays[f"vagueness.{key}"].astype(np.float32)
 
         self._centre, self._axes, self._support = part("centre"), part("axes"), part("support")
         self._sizes = np.square(self._support).sum(0)
@@ -69,21 +69,19 @@ class Classifier:
         # One complex sum gives both the dot product with the weights and the squared length.
         terms = part("rarity") * (part("weight") + 1j * part("rarity"))
         self._terms: dict[str, complex] = dict(
-            zip(unpacked(arrays[f"{name}.pieces"]), terms.tolist(), strict=True)
+            zip(unpacked(arrays["vagueness.pieces"]), terms.tolist(), strict=True)
         )
         self._term = lru_cache(maxsize=20_000)(self._summed)
 
-    def margins(self, samples: Sequence[Sample]) -> list[float]:
-        """Above zero means yes, and most clear cases lie beyond 1 or -1."""
+    def margin(self, sample: Sample) -> float:
+        """Above zero means vague, and most clear cases lie beyond 1 or -1."""
         # einsum, not @: BLAS would wake a pool of threads for a product this small.
-        points = np.einsum("ik,kj->ij", np.array([s.measures for s in samples]) - self._centre, self._axes)
-        products = np.einsum("ik,kj->ij", 2 * points, self._support)
-        nearness = np.exp(products - self._sizes - np.square(points).sum(1, keepdims=True))
-        totals = (self._total(sample.cues) for sample in samples)
-        return [
-            near + total.real / (sqrt(total.imag) + 1e-6) + self._offset
-            for near, total in zip(np.einsum("ij,j->i", nearness, self._pull).tolist(), totals, strict=True)
-        ]
+        point = np.einsum("k,kj->j", sample.measures - self._centre, self._axes)
+        products = np.einsum("k,kj->j", 2 * point, self._support)
+        nearness = np.exp(products - self._sizes - np.square(point).sum())
+        near = float(np.einsum("j,j->", nearness, self._pull))
+        total = self._total(sample.cues)
+        return near + total.real / (sqrt(total.imag) + 1e-6) + self._offset
 
     def _total(self, cues: Iterable[str]) -> complex:
         return sum([self._term(cue) if cue[0] == "<" else self._terms.get(cue, 0j) for cue in cues], 0j)
@@ -100,20 +98,10 @@ def pieces(cue: str) -> list[str]:
 
 class Model:
     def __init__(self, arrays: Arrays) -> None:
-        self._arrays = arrays
         self.vectors = Vectors(arrays)
         self.familiar = unpacked(arrays["familiar"])
         """The words of the training requests, the most frequent first."""
-        self.vagueness = Classifier(arrays, "vagueness")
-
-    # Most requests never reach these two, and a command judges only one request.
-    @cached_property
-    def bundle(self) -> Classifier:
-        return Classifier(self._arrays, "bundle")
-
-    @cached_property
-    def boundary(self) -> Classifier:
-        return Classifier(self._arrays, "boundary")
+        self.vagueness = Classifier(arrays)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Mends typos, so that the rules and the classifiers judge the word that was meant."""
+"""Mends typos, so that the rules and the classifier judge the word that was meant."""
 
 import re
 from functools import cache, lru_cache

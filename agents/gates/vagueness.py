@@ -21,7 +21,7 @@ _SENTENCE_END = re.compile(r"[.?!:]\s+|\n")
 def vagueness(text: str, evidence: Evidence, smells: tuple[Smell, ...]) -> float:
     """Above zero the request is more likely vague than clear; beyond 1 or -1 there is little doubt."""
     model = load()
-    return model.vagueness.margins([describe(text, evidence, smells, model.vectors)])[0]
+    return model.vagueness.margin(describe(text, evidence, smells, model.vectors))
 
 
 def describe(text: str, evidence: Evidence, smells: tuple[Smell, ...], vectors: Vectors) -> Sample:

@@ -29,7 +29,6 @@ def _forms() -> dict[str, str]:
 
 
 KIND_OF_VERB = _forms()
-KINDS = tuple(_ENGLISH)
 CHANGES = ("add", "fix", "remove", "change")
 
 

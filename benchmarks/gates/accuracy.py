@@ -31,7 +31,6 @@ Judge = Callable[[str, str | None], GateResult]
 _FINISHED = "Done, the tests pass."
 _CODE = "```python\nfor row in rows:\n    save(row)  # fix and improve, then add tests\n```"
 _TRACEBACK = 'Traceback (most recent call last):\n  File "app.py", line 3, in main\n    run()\nKeyError: 0'
-_HALVES = {"all": slice(None), "even": slice(0, None, 2), "odd": slice(1, None, 2)}
 
 
 def report_requests(data: Sequence[Example], judge: Judge) -> None:
@@ -103,7 +102,7 @@ def with_model(folder: Path, text: str, previous: str | None) -> GateResult:
     return result
 
 
-def measure(files: Sequence[Path], half: str, judge: Judge) -> None:
+def measure(files: Sequence[Path], judge: Judge) -> None:
     if not files:
         for name, folder in examples.TEST_SETS.items():
             print(name)
@@ -111,8 +110,8 @@ def measure(files: Sequence[Path], half: str, judge: Judge) -> None:
             if judge is evaluate:
                 report_respellings(examples.read(folder))
     for path in files:
-        rows = [json.loads(line) for line in path.read_bytes().splitlines()][_HALVES[half]]
-        print(f"{path.name}, {half} rows")
+        rows = [json.loads(line) for line in path.read_bytes().splitlines()]
+        print(path.name)
         if "underspecified" in rows[0]:
             report_issues([(row["text"], int(row["underspecified"])) for row in rows], judge)
         else:
@@ -122,16 +121,13 @@ def measure(files: Sequence[Path], half: str, judge: Judge) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path)
-    parser.add_argument(
-        "--rows", choices=_HALVES, default="all", help="which rows of each file, counted from 0"
-    )
     parser.add_argument("--model", action="store_true", help="the model-led gate, with your board's config")
     args = parser.parse_args()
     # The requests are about other projects, so the model is shown no repository.
     with TemporaryDirectory() as empty:
         try:
             print(f"Judged by {gate_model()}" if args.model else "Judged offline")
-            measure(args.files, args.rows, partial(with_model, Path(empty)) if args.model else evaluate)
+            measure(args.files, partial(with_model, Path(empty)) if args.model else evaluate)
         except PizarraError as error:
             sys.exit(str(error))
 

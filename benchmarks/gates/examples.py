@@ -1,7 +1,6 @@
 """Reads the model-written, model-labelled requests in `data/`.
 
-One request a line, with `\\n` for a line break. `¦` marks where each part of a bundle begins, and `⇒`
-separates a previous turn from the reply to it.
+One request a line, with `\\n` for a line break. `⇒` separates a previous turn from the reply to it.
 """
 
 from collections.abc import Iterable, Mapping
@@ -13,20 +12,15 @@ HELD_OUT = DATA / "held_out"
 HARD = HELD_OUT / "hard"
 HURRIED = HELD_OUT / "hurried"
 TEST_SETS = {"held-out requests": HELD_OUT, "the hard set": HARD, "the hurried set": HURRIED}
-PART = "¦"
 STOPS = ("clarify", "reformulate", "split")
 _EXPECTED = {"vague": "ask", "good": "pass", "bundle": "split", "bundles": "split", "turns": "pass"}
 
 
 class Example(NamedTuple):
-    marked: str
+    text: str
     expect: str
     lang: str
     prev_assistant: str | None = None
-
-    @property
-    def text(self) -> str:
-        return self.marked.replace(PART, "")
 
 
 def read(folder: Path) -> list[Example]:

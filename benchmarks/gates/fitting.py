@@ -1,4 +1,4 @@
-"""Fits one of the classifiers, and lays it out as `agents.gates.model.Classifier` reads it."""
+"""Fits the classifier, and lays it out as `agents.gates.model.Classifier` reads it."""
 
 # Only training needs these libraries, so they are not installed with the other tools.
 # mypy: disable-error-code="import-not-found, import-untyped"
@@ -17,10 +17,11 @@ Row = tuple[Sample, bool]
 
 # Fewer axes make the kernel quicker to compute.
 _AXES = 64
+# The weight of the cues against the measures.
+_WORDING = 1.3
 
 
-def fit(name: str, rows: Sequence[Row], wording: float) -> Iterator[tuple[str, NDArray[np.generic]]]:
-    """`wording` is the weight of the cues against the measures."""
+def fit(rows: Sequence[Row]) -> Iterator[tuple[str, NDArray[np.generic]]]:
     measures = np.stack([sample.measures for sample, _ in rows])
     centre = measures.mean(0)
     axes = np.linalg.svd(measures - centre, full_matrices=False)[2][:_AXES].T
@@ -34,7 +35,7 @@ def fit(name: str, rows: Sequence[Row], wording: float) -> Iterator[tuple[str, N
     lengths = np.sqrt(counts @ np.square(rarity)) + 1e-6
     cues = counts.multiply(rarity).multiply(1 / lengths[:, None]).tocsr()
 
-    kernel = rbf_kernel(points, gamma=1) + wording * (cues @ cues.T).toarray()
+    kernel = rbf_kernel(points, gamma=1) + _WORDING * (cues @ cues.T).toarray()
     machine = SVC(C=3, kernel="precomputed").fit(kernel, [label for _, label in rows])
     pull = machine.dual_coef_[0]
     parts = {
@@ -46,7 +47,7 @@ def fit(name: str, rows: Sequence[Row], wording: float) -> Iterator[tuple[str, N
         "pieces": packed(counter.get_feature_names_out()),
         "rarity": rarity.astype(np.float16),
         # A linear kernel needs no support vectors: they add up to one weight a piece.
-        "weight": (wording * (cues[machine.support_].T @ pull)).astype(np.float16),
+        "weight": (_WORDING * (cues[machine.support_].T @ pull)).astype(np.float16),
     }
     for key, array in parts.items():
-        yield f"{name}.{key}", array
+        yield f"vagueness.{key}", array

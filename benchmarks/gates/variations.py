@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from benchmarks.gates.examples import PART, Example
+from benchmarks.gates.examples import Example
 
-# Small talk that says nothing about whether the request beside it is clear, or is one thing.
+# Small talk that says nothing about whether the request beside it is clear.
 _BEFORE = {
     "en": """Hi there, hope the week is going well.|Sorry, one more from me.|Quick one:|When you get a chance,
         |This came up in a meeting today and people have been asking for a while.|Not urgent.|For Monday:
@@ -42,16 +42,11 @@ _FACTS = {
         |La versión 2.4 salió el martes a las 9.|Es el ticket SOP-231, prioridad 2, para el día 14.
         |La API tiene 60 endpoints bajo /api/v1.|Se levanta con `make dev` en el puerto 3000.""",
 }
-_JOINTS = {
-    "en": " ¦and | ¦and |, ¦and |. ¦|; ¦|, ¦then |. ¦Also, | ¦and also |, ¦|\n¦|. ¦Then |. ¦Separately, ",
-    "es": " ¦y | ¦y |, ¦y |. ¦|; ¦| ¦y luego |. ¦Además, | ¦y también |, ¦|\n¦|. ¦Después |. ¦Aparte, ",
-}
 # How speech comes out of dictation, whatever is being asked for.
 _SPOKEN = {
     "en": ("um so|okay so basically|hey so yeah|right so the thing is|uh", "like|um|you know|uh|I mean"),
     "es": ("eh bueno|a ver mira|oye pues|bueno lo que pasa es que|este", "o sea|pues|eh|este|viste"),
 }
-_BUNDLES_PER_LANGUAGE = 600
 _PADDED_SHARE = 0.35
 _DICTATED_SHARE = 0.1
 
@@ -73,7 +68,7 @@ def dictated(data: Sequence[Example], chance: Random) -> Iterator[Example]:
         openings, fillers = _SPOKEN[example.lang]
         said = re.sub(r"[,.;:?!¿¡](?= |$)", "", example.text.lower()).split()
         said.insert(chance.randrange(len(said) + 1), _pick(fillers, chance))
-        yield example._replace(marked=" ".join([_pick(openings, chance), *said]))
+        yield example._replace(text=" ".join([_pick(openings, chance), *said]))
 
 
 def padded(data: Sequence[Example], chance: Random) -> Iterator[Example]:
@@ -81,29 +76,12 @@ def padded(data: Sequence[Example], chance: Random) -> Iterator[Example]:
         draw = chance.random()
         if draw < 0.45:
             facts = chance.sample(_FACTS[example.lang].split("|"), chance.choice((1, 2)))
-            marked = " ".join([*map(str.strip, facts), example.marked])
+            text = " ".join([*map(str.strip, facts), example.text])
         elif draw < 0.75:
-            marked = f"{_pick(_BEFORE[example.lang], chance)} {example.marked}"
+            text = f"{_pick(_BEFORE[example.lang], chance)} {example.text}"
         else:
-            marked = f"{example.marked.rstrip('.')}. {_pick(_AFTER[example.lang], chance)}"
-        yield example._replace(marked=marked)
-
-
-def recombined_bundles(data: Sequence[Example], chance: Random) -> Iterator[Example]:
-    """Two or three good requests, drawn at random, are a bundle."""
-    for lang, joints in _JOINTS.items():
-        good = [e.text.rstrip(".") for e in data if (e.expect, e.lang) == ("pass", lang)]
-        sentences = [text for text in good if len(text) < 100 and not re.search(r"[\n?]|[.:;] ", text)]
-        terse = [text for text in sentences if len(text) < 45]
-        for _ in range(_BUNDLES_PER_LANGUAGE):
-            pool = chance.choice((sentences, sentences, terse))
-            first, *rest = chance.sample(pool, chance.choice((2, 2, 3)))
-            if chance.random() < 0.12:
-                marked = "\n".join(f"{PART}- {text}" for text in (first, *rest))
-            else:
-                following = (chance.choice(joints.split("|")) + text[0].lower() + text[1:] for text in rest)
-                marked = PART + first + "".join(following)
-            yield Example(marked, "split", lang)
+            text = f"{example.text.rstrip('.')}. {_pick(_AFTER[example.lang], chance)}"
+        yield example._replace(text=text)
 
 
 def _pick(listing: str, chance: Random) -> str:

@@ -31,6 +31,10 @@ VAGUE = [
     "optimiza toda la aplicación",
     "hazlo más rápido",
     "haz un cleanup del code",
+    "mejora la tienda",
+    "Improve the app, make it faster",
+    "no funciona",
+    "the page is broken",
 ]
 BUNDLES = [
     "Add a login page, fix the CSV export and upgrade Django",
@@ -73,6 +77,18 @@ def test_a_vague_request_is_stopped_with_questions_and_a_template(text):
     result = evaluate(text)
     assert outcome(text) == "ask" and 1 <= len(result.questions) <= 3
     assert result.reformulation.startswith(text) and "[" in result.reformulation
+
+
+@pytest.mark.parametrize(
+    ("words", "margin", "action"),
+    [(6, 0.2, "note"), (6, 0.5, "clarify"), (7, 0.5, "note"), (7, 0.9, "clarify")],
+)
+def test_a_longer_request_takes_more_doubt_to_stop_and_slight_doubt_is_noted(
+    monkeypatch, words, margin, action
+):
+    monkeypatch.setattr("agents.gates.evaluate.vagueness", lambda *_: margin)
+    text = "Change the colour of the" + " menu" * (words - 5)
+    assert evaluate(text).action == action
 
 
 @pytest.mark.parametrize("text", [*CLEAR, *VAGUE, *BUNDLES])
@@ -160,12 +176,6 @@ def test_any_text_gets_a_valid_and_consistent_result(text, previous):
 def test_no_held_out_request_is_in_the_training_data(folder):
     trained, held_out = ({plain(e.text) for e in examples.read(f)} for f in (examples.DATA, folder))
     assert held_out and not trained & held_out
-
-
-def test_every_training_bundle_marks_its_parts():
-    # Training reads the marks, so a bundle without them would be learned as one task.
-    for example in examples.read(examples.DATA):
-        assert (example.marked.count(examples.PART) > 1) == (example.expect == "split"), example.marked
 
 
 def test_the_hooks_modules_load_nothing_outside_the_standard_library():
