@@ -36,7 +36,7 @@ MAX_TURNS = 60
 # How often the same call may fail on the same tree before the model is warned, and before the step ends.
 _WARN_AT, _GIVE_UP_AT = 3, 5
 # Stored with each prompt. Raise it when the same reply would be read otherwise, and freeze the old rules.
-READING = 4
+READING = 5
 _LARGER_WINDOW = (
     "Give the model a larger context window (OLLAMA_CONTEXT_LENGTH for Ollama, --max-model-len for vLLM, "
     "--ctx-size for llama.cpp), choose another model, or make the task smaller"

@@ -1,10 +1,15 @@
-"""Gives a rewritten file back the blank lines that a small model drops as it copies the file out."""
+"""What a small model changes besides the code as it copies a file out: blank lines and comments."""
 
 import re
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-_MENTION = re.compile(r"(?i)\b(?:(?:blank|empty) lines?|newlines?|l[ií]neas? (?:en blanco|vac[ií]as?))\b")
+from pygments.token import Comment, String
+
+from agents.workspace.git.lexers import lexer_for
+
+_BLANK_LINES = re.compile(r"(?i)\b(?:(?:blank|empty) lines?|newlines?|l[ií]neas? (?:en blanco|vac[ií]as?))\b")
+_COMMENTS = re.compile(r"(?i)\b(?:(?:un)?comment(?:s|ed)?|docstrings?|jsdoc|(?:des)?coment(?:ari|ad)\w+)\b")
 
 
 class Row(NamedTuple):
@@ -19,7 +24,7 @@ class Row(NamedTuple):
 
 
 def with_blank_lines(old: str, new: str, asked: str) -> str:
-    if _MENTION.search(asked):
+    if _BLANK_LINES.search(asked):
         return new
     was, now = _rows(old), _rows(new)
     matcher = SequenceMatcher(None, [row.text for row in was], [row.text for row in now], autojunk=False)
@@ -45,3 +50,19 @@ def _rows(text: str) -> list[Row]:
             rows.append(Row(gap, line))
         gap = "" if line.strip() else f"{gap}{line}\n"
     return rows
+
+
+def changes_only_comments(path: str, old: str, new: str, asked: str) -> bool:
+    """False if the request is about comments, or the file is not code."""
+    lexer = lexer_for(path)
+    if not lexer or _COMMENTS.search(asked):
+        return False
+    codes = []
+    for text in (old, new):
+        code = ""
+        for token, value in lexer.get_tokens(text):
+            is_comment = token in Comment and token not in (Comment.Preproc, Comment.PreprocFile)
+            if not (is_comment or token in String.Doc):
+                code += value
+        codes.append(code.split())
+    return codes[0] == codes[1] and old.split() != new.split()

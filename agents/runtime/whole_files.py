@@ -3,18 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from itertools import count
 
 from agents.runtime import format1
-from agents.runtime.comments import changes_only_comments, refuse_lost_comments
-from agents.runtime.definitions import refuse_lost_definitions
-from agents.runtime.elision import refuse_elision
 from agents.runtime.fences import PATH_ALONE, fenced_blocks
+from agents.runtime.omissions import omissions
 from agents.runtime.prompting import shown_files
-from agents.runtime.spacing import with_blank_lines
+from agents.runtime.spacing import changes_only_comments, with_blank_lines
 from agents.runtime.step import Step
 from agents.workspace.git.draft import Draft
-from blackboard.calls import step_files
-from schemas.calls import Prompt
+from blackboard import artifacts
+from blackboard.calls import CallFiles, step_files
+from blackboard.clipping import clip
+from schemas.calls import Prompt, StoredReply
 from schemas.errors import Invalid
 from schemas.outcomes import Failed
 from schemas.replies import WorkReport
@@ -22,19 +23,31 @@ from schemas.work import Stopped
 
 _ASSERTION = re.compile(r"\bassert|\bexpect\(|^\w*(Error|Exception)\b")
 _NOT_CODE = "only comments or spacing changed, and no test can show that this meets the request"
+_CONFLICT = re.compile(r"^<{7} .*?^>{7} [^\n]*", re.MULTILINE | re.DOTALL)
+_DELETE = "DELETE:"
+# Earlier readings had other guards. What they decided is read from the record.
+_GUARDED_SINCE = 5
 
 
 def reader(step: Step, draft: Draft) -> Callable[[str], WorkReport]:
     """Reads a final reply into `draft`."""
+    calls = step_files(step.board, step.item.task_id, step.item.step_name)
+    stored = calls.read("prompt", Prompt)
+    verdicts = []
+    if stored and stored.reading < _GUARDED_SINCE:
+        verdicts = _sent_back(calls)
+    elif step.item.role == "builder":
+        _undo_omissions(step, draft)
     shown = shown_files(draft, draft.writable.named, step.profile.files_chars)
     if unseen := [path for path in draft.writable.named if path in draft.files and path not in shown]:
         detail = f"this model rewrites whole files, and cannot take {unseen[0]}: it is too large, or not text"
         raise Stopped(Failed("blocked", detail))
-    told = False
+    told = warned = False
 
     def read(text: str) -> WorkReport:
-        nonlocal told
-        prompt = step_files(step.board, step.item.task_id, step.item.step_name).read("prompt", Prompt)
+        nonlocal told, warned
+        was_sent_back = verdicts.pop(0) if verdicts else None
+        prompt = calls.read("prompt", Prompt)
         assert prompt
         files = fenced_files(text, draft.writable.named, as_released=prompt.reading == 1)
         fault = _no_change(step, shown, files, prompt.reading)
@@ -53,18 +66,22 @@ def reader(step: Step, draft: Draft) -> Callable[[str], WorkReport]:
             raise Invalid(
                 f"it changes existing tests. Keep these lines as they are, and add one test:\n{lost}"
             )
-        for path, content in files.items():
-            refuse_elision(path, shown.get(path, ""), content)
-            if prompt.reading >= 3:
-                refuse_lost_comments(step, path, shown.get(path, ""), content, may_shrink=prompt.reading == 3)
-            if prompt.reading >= 4:
-                refuse_lost_definitions(step, path, "\n".join(files.values()))
+        if was_sent_back:
+            raise Invalid("an earlier release sent it back")
+        omitted = _omitted(step, shown, files, text) if was_sent_back is None else {}
+        # Only the builder's work can be accepted as it is.
+        if omitted and not (warned and step.item.role == "builder"):
+            warned = True
+            raise Invalid(_complaint(step, omitted))
         is_careless, before = prompt.reading >= 4 and step.profile.rewrites_carelessly, draft.tree()
         for path, content in files.items():
             if is_careless and not fault:
                 draft.write(path, with_blank_lines(shown.get(path, ""), content, step.asked))
             else:
                 draft.write(path, content)
+        if omitted:
+            detail = f"{_described(omitted)}\nIf that is right, accept the work, which has not been tested"
+            raise Stopped(Failed("blocked", detail))
         if is_careless and fault and step.item.role == "builder" and draft.tree() != before:
             raise Stopped(Failed("blocked", _NOT_CODE))
         return WorkReport(", ".join(files), None)
@@ -72,11 +89,76 @@ def reader(step: Step, draft: Draft) -> Callable[[str], WorkReport]:
     return read
 
 
+def _omitted(step: Step, old: dict[str, str], new: dict[str, str], reply: str) -> dict[str, list[list[str]]]:
+    """By path, the passages that the reply leaves out without saying so."""
+    base, omitted = Draft(step.store, step.base_tree), {}
+    for path, content in new.items():
+        others = "\n".join(text for other, text in new.items() if other != path)
+        before = _CONFLICT.sub("", old.get(path, ""))
+        for passage in omissions(before, content, base=base.text(path), asked=step.asked, elsewhere=others):
+            is_confirmed = _deletion(passage) in reply and _deletion(passage) not in content
+            if step.profile.rewrites_carelessly or not is_confirmed:
+                omitted.setdefault(path, []).append(passage)
+    return omitted
+
+
+def _deletion(passage: list[str]) -> str:
+    return f"{_DELETE} {passage[0].strip()[:100]}"
+
+
+def _described(omitted: dict[str, list[list[str]]]) -> str:
+    said = []
+    for path, passages in omitted.items():
+        lines = "\n".join(line for passage in passages for line in passage)
+        said.append(f"it leaves these lines out of {path}:\n{clip(lines, 600)}")
+    return "\n".join(said)
+
+
+def _complaint(step: Step, omitted: dict[str, list[list[str]]]) -> str:
+    said = f"{_described(omitted)}\nWrite the whole file again, and keep all that need not change"
+    # Such a model would copy the offer out, and no reviewer that can be trusted comes after it.
+    if step.profile.rewrites_carelessly:
+        return said
+    deletions = "\n".join(_deletion(passage) for passages in omitted.values() for passage in passages)
+    return (
+        f"{said}. No remark can stand for text: what you leave out is deleted. If the request needs a "
+        f"passage deleted, put its line from this list after the last code fence:\n{deletions}\n"
+    )
+
+
+def _undo_omissions(step: Step, draft: Draft) -> None:
+    """Work that was held and not accepted is no start: a copy of it would seem to leave nothing out."""
+    item, tree = step.item, step.base_tree
+    if step.profile.corrects_from_base and not item.merged:
+        return
+    if last := item.verified or item.merged:
+        tree = last.change.tree
+        step.store.restore(item.base, tree, artifacts.read(step.board, last.change.diff))
+    sound = Draft(step.store, tree)
+    for path in draft.writable.named:
+        text = sound.text(path)
+        if draft.text(path) != text and omissions(text, draft.text(path), base=text):
+            draft.write(path, text)
+
+
+def _sent_back(calls: CallFiles) -> list[bool]:
+    """For each stored reply that was read, whether it was asked for again."""
+    verdicts = []
+    for turn in count(1):
+        stored = calls.read(f"{turn:02}.reply", StoredReply)
+        if not stored:
+            break
+        if stored.reply.stop == "end_turn":
+            verdicts.append(calls.path(f"{turn:02}.feedback").exists())
+    return verdicts
+
+
 def _no_change(step: Step, old: dict[str, str], new: dict[str, str], reading: int) -> str:
     """A small model often copies the file out, at most with a new comment. It is told so, once."""
     if all(_code(new[path], path) == _code(old.get(path, ""), path) for path in new):
         return "that is the old code, unchanged"
-    if reading >= 4 and all(changes_only_comments(step, path, old.get(path, ""), new[path]) for path in new):
+    only_comments = (changes_only_comments(path, old.get(path, ""), new[path], step.asked) for path in new)
+    if reading >= 4 and all(only_comments):
         return "only the comments differ, and the code is unchanged"
     return ""
 

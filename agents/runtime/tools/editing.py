@@ -3,9 +3,6 @@
 import re
 from itertools import islice
 
-from agents.runtime.comments import refuse_lost_comments
-from agents.runtime.definitions import refuse_lost_definitions
-from agents.runtime.elision import refuse_elision
 from agents.runtime.step import Step
 from agents.runtime.tools.base import ToolUse, Unsuccessful
 from agents.runtime.tools.excerpts import nearest
@@ -29,9 +26,6 @@ class WriteFile(ToolUse):
             draft.write(path, self.content)
             return "Done."
         before, old, new = draft.files[path], draft.read(path), encoding.unix(self.content)
-        refuse_elision(path, old, new)
-        refuse_lost_comments(step, path, old, new)
-        refuse_lost_definitions(step, path, new)
         # Models drop or add a final newline without meaning to, unless that is all that they change.
         draft.write(path, new, exact_end=old.rstrip("\n") == new.rstrip("\n"))
         if draft.files[path] == before:

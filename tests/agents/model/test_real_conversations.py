@@ -59,12 +59,14 @@ def test_a_rewrite_that_leaves_out_another_function_is_never_delivered(world, pl
     play("rewrites-a-small-file", other)
     partial = world.roles["builder"](None)
     whole = Say(partial.text.removesuffix("```") + other + "```")
-    world.roles["builder"] = script.turns(partial, whole if mends else partial)
+    # A small model's word that it means a deletion does not count.
+    insists = Say(f"{partial.text}\nDELETE: def stem(name):")
+    world.roles["builder"] = script.turns(partial, whole if mends else insists)
     world.run(code=0 if mends else 3)
     if mends:
         assert world.delivered("names.py").decode().endswith(other)
     else:
-        assert "it deletes stem from names.py" in world.notice() and not world.branches()
+        assert "def stem(name):" in world.notice() and not world.branches()
 
 
 def test_the_blank_lines_that_a_rewrite_drops_are_put_back(world, play):
@@ -87,17 +89,6 @@ def test_a_rewrite_that_twice_changes_no_code_waits_for_a_person(world, play, ad
     world.run()
     assert world.delivered(case.file).decode() == added + case.code
     world.cli("replay", "fix")
-
-
-def test_nor_may_a_tool_call_leave_one_out(world, play):
-    play("edits-with-tools", PADDING + "\n\nclass Pager:\n    size = 10\n")
-    real = world.roles["builder"]
-    old = (world.repo / "paging.py").read_text()
-    arguments = {"path": "paging.py", "content": old[: old.index("class Pager")]}
-    first = [final(thought="Shorter.", name="write_file", arguments=arguments)]
-    world.roles["builder"] = lambda request: first.pop() if first else real(request)
-    world.run()
-    assert b"class Pager" in world.delivered("paging.py")
 
 
 def test_a_larger_file_is_edited_by_calls_that_a_grammar_enforces(world, play):

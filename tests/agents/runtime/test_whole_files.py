@@ -88,3 +88,14 @@ def test_a_file_keeps_its_own_fences(readme, after, marks):
 def test_a_reply_that_the_release_stored_is_read_as_the_release_read_it():
     text = "README.md\n```\nRun\n```sh\nmake\n```\nDone\n```"
     assert fenced_files(text, ("README.md",), as_released=True) == {"README.md": "Run\n```sh\nmake\n"}
+
+
+@pytest.mark.parametrize("asked", [False, True])
+def test_a_whole_file_with_only_new_comments_is_sent_back_unless_they_were_asked_for(world, asked):
+    world.configure(whole_files=True)
+    world.roles["builder"] = script.turns(
+        Say(f"```\n# Adds, now.\n{script.BROKEN}```"), Say(f"```\n{script.FIXED}```")
+    )
+    world.submit(task=script.REQUEST + " Comment it." * asked)
+    world.run()
+    assert (world.delivered("calc.py").decode() == script.FIXED) != asked
