@@ -91,7 +91,8 @@ def reader(step: Step, draft: Draft) -> Callable[[str], WorkReport]:
 
 def _omitted(step: Step, old: dict[str, str], new: dict[str, str], reply: str) -> dict[str, list[list[str]]]:
     """By path, the passages that the reply leaves out without saying so."""
-    base, omitted = Draft(step.store, step.base_tree), {}
+    base = Draft(step.store, step.base_tree)
+    omitted: dict[str, list[list[str]]] = {}
     for path, content in new.items():
         others = "\n".join(text for other, text in new.items() if other != path)
         before = _CONFLICT.sub("", old.get(path, ""))
@@ -110,7 +111,7 @@ def _described(omitted: dict[str, list[list[str]]]) -> str:
     said = []
     for path, passages in omitted.items():
         lines = "\n".join(line for passage in passages for line in passage)
-        said.append(f"it leaves these lines out of {path}:\n{clip(lines, 600)}")
+        said.append(f"it leaves lines out of {path}, among them:\n{clip(lines, 600)}")
     return "\n".join(said)
 
 
