@@ -16,7 +16,7 @@ from agents.workspace.git import paths
 from agents.workspace.git.command import git, line
 from agents.workspace.git.draft import Draft
 from agents.workspace.git.store import SUBMODULE, SYMLINK, Store
-from agents.workspace.testing.guard import guard
+from agents.workspace.testing.guard import Guard
 from benchmarks.speed.rig import new_world
 from schemas.errors import Invalid
 from tests.support import script
@@ -68,7 +68,7 @@ def latest(clone: Path, count: int, skip: int, folder: Path) -> list[Commit]:
 def waits_for(commit: Commit) -> dict[str, str]:
     """The reason for each path that a person would be asked about."""
     runners = [path for path in commit.files if paths.is_runner(path)]
-    edits = guard(commit.before, commit.after, (), TEST, (), runners).edits
+    edits = Guard(commit.before, commit.after, TEST).edits()
     return dict.fromkeys(runners, "runner or CI configuration") | {edit.path: edit.why for edit in edits}
 
 

@@ -42,7 +42,7 @@ class TestResults(Message, frozen=True):
 
     `unloaded` are those of `failed` that stand for a whole file. `totalled`: the log has the runner's totals.
     `dispute` says how the runner's report and its log disagree. `naming` is the version of the names.
-    `skips` counts the skipped tests, named or not."""
+    `skips` counts the skipped tests, named or not. `files` are where a report says that its tests are."""
 
     ran: Count | None = None
     passed: tuple[str, ...] = ()
@@ -54,6 +54,7 @@ class TestResults(Message, frozen=True):
     dispute: str = ""
     naming: Count = 1
     skips: Count = 0
+    files: tuple[str, ...] = ()
 
 
 class TestRun(Message, frozen=True):
@@ -208,7 +209,7 @@ class Proof(Message, frozen=True):
 class Verified(Tagged, frozen=True, tag="verified"):
     """The tests on the change. The lists of names are cut at 50; the run's `results` has them all.
 
-    `guarded` are the edits that a person must approve before the review. `missing` are old tests and
+    `guarded` are the edits that a person must approve before delivery. `missing` are old tests and
     `unseen` are new ones that did not run, and `doubt` says why a run that looks green cannot be believed.
     `turned_green` failed on the base, alone or with their file, and pass now."""
 

@@ -27,11 +27,13 @@ class FromInbox(Tagged, frozen=True):
 class Inheritance(Message, frozen=True):
     """What a revision takes from the work that it revises, which was delivered as `commit`.
 
-    With `keeps_plan` no planner is asked. `hazards` are those that a person has approved."""
+    With `keeps_plan` no planner is asked. `hazards` are those that a person has approved.
+    `own_tests` are the test files that the work itself made."""
 
     commit: GitId
     keeps_plan: bool
     hazards: tuple[Hazard, ...]
+    own_tests: tuple[str, ...] = ()
 
 
 class Submitted(FromInbox, frozen=True, tag="submitted"):

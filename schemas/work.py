@@ -84,6 +84,7 @@ class WorkItem(Message, frozen=True):
     guidance: tuple[Guidance, ...] = ()
     parent_plan: Ref | None = None
     keeps_plan: bool = False
+    own_tests: tuple[str, ...] = ()
     findings: Ref | None = None
     whole_request: Ref | None = None
     attachments: tuple[Attachment, ...] = ()

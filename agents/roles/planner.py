@@ -103,7 +103,7 @@ def _choice_prompt(step: Step, base: Draft) -> Prompt:
     named = re.findall(r"(?<![\w./-])\w[\w/-]*\.[a-z]{1,4}\b(?![(.]\w)", _all_said(step))
     new = [name for name in named if not any(path.endswith(name) for path in base.files)]
     choices = [*(index.relevant or list(base.files)[:25]), *new]
-    choices = [path for path in choices if not (paths.is_test(path) or step.is_check(path))]
+    choices = [path for path in choices if not (step.is_test(path) or step.is_check(path))]
     choices = paths.matching(step.task.files or ["*"], choices)[:8]
     schema: dict[str, Any] = reply_schema(SmallPlan)
     for name, field in schema["properties"].items():
@@ -129,7 +129,7 @@ def _read_choice(step: Step, base: Draft, text: str) -> Plan:
 def _nearest_test(step: Step, base: Draft, sources: tuple[str, ...]) -> tuple[str, ...]:
     """The test file that is most about these sources, if the tester can be shown it whole."""
     relevant = overview(step.store, step.base_tree, "\n".join([*sources, _all_said(step)])).relevant
-    tests = [path for path in relevant if paths.is_test(path) and not step.is_check(path)]
+    tests = [path for path in relevant if step.is_test(path) and not step.is_check(path)]
     return tuple(shown_files(base, paths.matching(step.task.files or ["*"], tests)[:1], _TEST_FILE_CHARS))
 
 
@@ -140,7 +140,7 @@ def _read(step: Step, base: Draft, text: str) -> Plan:
     made = _checked(step, base, made)
     # No file has two authors, and a new test is the tester's wherever the plan lists it.
     sources, tests = made.files_to_modify, made.test_files
-    moved = tuple(p for p in sources if paths.is_test(p) and (p in tests or p not in base.files))
+    moved = tuple(p for p in sources if step.is_test(p) and (p in tests or p not in base.files))
     sources = tuple(path for path in sources if path not in moved)
     tests = tuple(path for path in dict.fromkeys(tests + moved) if path not in sources)
     return replace(made, files_to_modify=sources, test_files=tests)

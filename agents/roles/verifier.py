@@ -1,6 +1,5 @@
 """The verifier runs the user's tests and checks: on the base, on the new tests alone, and on the change."""
 
-import dataclasses
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,8 +13,9 @@ from agents.workspace.git.store import SUBMODULE
 from agents.workspace.testing.checks import new_findings
 from agents.workspace.testing.declared import new_tests
 from agents.workspace.testing.detect import detect_test, part_of
-from agents.workspace.testing.guard import Guard, guard
+from agents.workspace.testing.guard import Guard
 from agents.workspace.testing.judging import Expected, judge
+from agents.workspace.testing.old_tests import OldTests
 from agents.workspace.testing.proof import prove
 from agents.workspace.testing.results import NAMING
 from agents.workspace.testing.suite import SuiteRun
@@ -83,8 +83,9 @@ def verify(step: Step) -> Verified:
     base_run = present(step.item.baselined).run
     tree = step.sandbox.with_lock_files(step.base_tree, step.tree)
     change = present(step.item.change) if tree == step.tree else step.change(tree)
+    guard, findings = _guard(step, tree), _findings(step, tree)
     if base_run is None:
-        return Verified(change, "untested", findings=_findings(step, tree), guarded=_guard(step, tree).edits)
+        return Verified(change, "untested", findings=findings, guarded=guard.edits())
 
     expected = _expected(step, base_run, tree)
     run = first = step.suite.run(tree, base_run.command)
@@ -93,11 +94,16 @@ def verify(step: Step) -> Verified:
         run = step.suite.run(tree, base_run.command)
         judged = judge(run, expected)
     flaked = run is not first and not judged.red
-    guarded = _guard(step, tree, judged.absent)
-    missing = () if judged.red else guarded.unexplained
-    # Where the runner names no test, only its count can show that one is gone.
-    fewer = bool(missing) or (judged.shrunk and not guarded.changes_a_test)
+    missing = () if judged.red else tuple(name for name in judged.absent if not guard.homes(name))
+    # Where the runner names no test, only its counts can show that one is gone.
+    fewer = bool(missing) or (judged.shrunk and not guard.edited_tests)
+    skips_more = judged.evidence != "names" and run.results.skips > expected.base.skips
     failed = judged.red or fewer or bool(judged.unseen or judged.doubt)
+    old_tests = None
+    if not (failed or findings):  # Otherwise the work goes back, and nobody is asked.
+        old_tests = OldTests(
+            step.suite, base_run.command, guard.base, guard.changed, expected, judged, guard.own_tests
+        )
     verified = Verified(
         change,
         "failed" if failed else "untested" if judged.proves_nothing else "passed",
@@ -109,8 +115,8 @@ def verify(step: Step) -> Verified:
         missing=missing[:MAX_NAMES],
         flake=_record(step, base_run.command, first) if flaked else None,
         flaky=at_first.failures[:MAX_NAMES] if flaked else (),
-        findings=_findings(step, tree),
-        guarded=guarded.edits,
+        findings=findings,
+        guarded=guard.edits(judged.absent, judged.shrunk or skips_more, old_tests),
         unseen=judged.unseen[:MAX_NAMES],
         doubt=judged.doubt,
         evidence=judged.evidence,
@@ -151,16 +157,21 @@ def _proof(step: Step, tree: str, green: SuiteRun, expected: Expected) -> Proof:
         run = step.suite.within(min(left_s, hung_s)).run(undone, base_run.command)
         return None if run.ending == "timeout" and left_s < hung_s else judge(run, expected).is_worse
 
-    return prove(step.store, step.base_tree, tree, notices, step.item.tests.unproven_timeout_s)
+    return prove(step.store, step.base_tree, tree, notices, step.item.tests.unproven_timeout_s, step.is_test)
 
 
-def _guard(step: Step, tree: str, absent: tuple[str, ...] = ()) -> Guard:
-    base, changed = Draft(step.store, step.base_tree), Draft(step.store, tree)
-    approved = present(step.item.planned).protected
-    found = guard(
-        base, changed, absent, step.test_command or "", step.task.allow, approved, step.item.tests.folder
+def _guard(step: Step, tree: str) -> Guard:
+    edited = [file.path for file in step.store.changes(step.base_tree, tree)]
+    return Guard(
+        base=Draft(step.store, step.base_tree),
+        changed=Draft(step.store, tree),
+        command=step.test_command or "",
+        is_test=step.is_test,
+        is_check=step.is_check,
+        waived={*paths.matching(step.task.allow, edited), *integrating.settled(step, tree)},
+        own_tests=step.item.own_tests,
+        folder=step.item.tests.folder,
     )
-    return dataclasses.replace(found, edits=integrating.own_edits(step, found.edits))
 
 
 def _findings(step: Step, tree: str) -> tuple[NewFindings, ...]:

@@ -33,8 +33,8 @@ def excerpts(step: Step, draft: Draft) -> dict[str, str]:
     own = planned.files_to_modify + planned.test_files
     chosen = [path for path in planned.consulted if path not in own]
     if step.item.role == "tester":
-        chosen.sort(key=lambda path: not paths.is_test(path))
-        if not any(paths.is_test(path) and path in draft.files for path in (*chosen, *own)):
+        chosen.sort(key=lambda path: not step.is_test(path))
+        if not any(step.is_test(path) and path in draft.files for path in (*chosen, *own)):
             chosen = _nearest_test(draft, own) + chosen
     texts = {path: draft.text(path) for path in chosen[:_SHOWN_FILES]}
     return {path: _start(text) for path, text in texts.items() if text}

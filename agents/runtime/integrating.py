@@ -8,7 +8,7 @@ from agents.workspace.git.merging import is_moved_aside, markers, merge_all
 from agents.workspace.testing.declared import new_tests
 from blackboard import artifacts
 from blackboard.clipping import clip
-from schemas.outcomes import GuardedEdit, Merged, NewFindings, NewTest, Planned
+from schemas.outcomes import Merged, NewFindings, NewTest, Planned
 from schemas.plan import Plan
 
 _STEP = {
@@ -38,12 +38,12 @@ def as_git_merged(step: Step) -> Draft:
     return Draft(step.store, change.tree)
 
 
-def own_edits(step: Step, edits: tuple[GuardedEdit, ...]) -> tuple[GuardedEdit, ...]:
-    """An edit that git took from a delivery was settled there."""
+def settled(step: Step, tree: str) -> list[str]:
+    """The changed paths that are as git took them from the deliveries, where they were judged."""
     if not step.item.merged:
-        return edits
-    files = as_git_merged(step).files
-    return tuple(edit for edit in edits if edit.blob != (files[edit.path].id if edit.path in files else None))
+        return []
+    since = {file.path for file in step.store.changes(as_git_merged(step).tree(), tree)}
+    return [file.path for file in step.item.merged.change.files if file.path not in since]
 
 
 def markers_left(step: Step, tree: str) -> tuple[NewFindings, ...]:
@@ -65,7 +65,7 @@ def markers_left(step: Step, tree: str) -> tuple[NewFindings, ...]:
 def contested_tests(step: Step) -> tuple[NewTest, ...]:
     """The tests that the deliveries add in conflicted files, where a resolution could drop them."""
     conflicts = step.item.merged.planned.files_to_modify if step.item.merged else ()
-    if not any(map(paths.is_test, conflicts)):
+    if not any(map(step.is_test, conflicts)):
         return ()
     store, found = step.store, []
     for one in step.item.integrates:

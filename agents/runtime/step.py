@@ -14,6 +14,7 @@ from agents.workspace.git.draft import Draft
 from agents.workspace.git.store import Store
 from agents.workspace.sandbox.checkout import Sandbox
 from agents.workspace.testing.checkers import named_by
+from agents.workspace.testing.reported import reported_files
 from agents.workspace.testing.suite import Suite
 from blackboard import artifacts
 from blackboard.board import Board
@@ -21,7 +22,7 @@ from schemas import codec
 from schemas.base import Message, Ref
 from schemas.errors import Invalid
 from schemas.inbox import Task
-from schemas.outcomes import Change
+from schemas.outcomes import Change, TestResults
 from schemas.plan import Plan
 from schemas.roles import ROLES
 from schemas.work import ModelAccess, Unwanted, WorkItem
@@ -102,7 +103,19 @@ class Step:
         return Suite(self.sandbox)
 
     def writable(self, named: tuple[str, ...], others: tuple[str, ...] = ()) -> Writable:
-        return Writable(named, others, self.task.files, self.is_check)
+        return Writable(named, others, self.task.files, self.is_check, self.is_test)
+
+    def is_test(self, path: str) -> bool:
+        """By its name, by the setting `protect`, or because the runner reports a test in it on the base."""
+        return paths.is_test(path, self.item.tests.protect) or path in self._reported
+
+    @cached_property
+    def _reported(self) -> set[str]:
+        run = present(self.item.baselined).run
+        if run is None:
+            return set()
+        base = Draft(self.store, self.base_tree)
+        return reported_files(self.load(run.results, TestResults), base, self.item.tests.folder)
 
     def is_check(self, path: str) -> bool:
         """Runner or CI configuration, or a file that the test command or a check runs."""

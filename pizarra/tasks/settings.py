@@ -103,6 +103,7 @@ def test_policy(config: Config, repo: Path, command: str | None, folder: str = "
         checks=own.checks,
         folder=folder,
         lend=own.lend,
+        protect=own.protect,
     )
 
 

@@ -17,6 +17,7 @@ class Writable:
     others: tuple[str, ...] = ()
     bounds: tuple[str, ...] = ()
     is_check: Callable[[str], bool] = paths.is_runner
+    is_test: Callable[[str], bool] = paths.is_test
 
     def __contains__(self, path: str) -> bool:
         if path in self.named:
@@ -24,6 +25,6 @@ class Writable:
         folders = [name for name in self.named if name.endswith("/") and path.startswith(name)]
         if not folders or path in self.others or self.is_check(path):
             return False
-        if paths.is_test(path) and not any(map(paths.is_test, folders)):
+        if self.is_test(path) and not any(map(self.is_test, folders)):
             return False
         return not self.bounds or bool(paths.matching(self.bounds, [path]))

@@ -1,7 +1,7 @@
 """What a path may be, and which paths are the check rather than the work."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from fnmatch import translate
 from functools import cache
 from pathlib import PurePosixPath
@@ -10,11 +10,23 @@ from pathspec import GitIgnoreSpec
 
 from schemas.errors import Invalid
 
-_TEST_FOLDERS = {"test", "tests", "__tests__", "__snapshots__", "__mocks__", "testdata", "e2e"}
-_TEST_NAMES = (
-    *("test_*", "test.*", "tests.*", "test-*", "*_test.*", "*_tests.*", "*_spec.rb"),
-    *("*.test.*", "*.spec.*", "*.test-d.*", "*.snap"),
+# Generous on purpose: a file that is wrongly taken for a test costs a question.
+_TEST_FOLDERS = (
+    *("test", "tests", "*[._-]test", "*[._-]tests", "test[_-]*", "tests[_-]*", "__test__", "__tests__"),
+    *("testdata", "testcases", "testsuite", "testutil", "testutils", "testthat", "unittests"),
+    *("e2e", "*[._-]e2e", "cypress", "*.specs", "step_definitions", "fixtures", "__fixtures__", "__mocks__"),
+    *("snapshots", "*[._-]snapshots", "__*snapshots__", "golden", "goldens", "golden[_-]*", "cassettes"),
 )
+_SPEC_FOLDERS = ("spec", "specs")
+_TEST_NAMES = (
+    *("test[._-]*", "tests[._-]*", "*[._-]test.*", "*[._-]tests.*", "*_unittest.*", "*.test-d.*"),
+    *("*[._]spec.*", "*-spec.[jt]s", "*.cy.*", "*.e2e.*", "*.tftest.*", "*_suite.erl"),
+    *("*.test", "*.t", "*.bats", "*.feature", "*.robot", "*.phpt"),
+    *("*.snap", "*.snapshot", "*.ambr", "*.golden", "*.golden.*", "*.expected", "*.expected.*"),
+    *("*.approved.*", "*.verified.*"),
+)
+# CartTest.java, TestCart.php and androidTest/, where only the capital tells them from `latest`.
+_CAMEL_CASE_TEST = re.compile(r"[a-zA-Z\d](Tests?|TestCase)[./]|[a-z](Spec|IT)\.|(^|/)Test[A-Z]")
 _DOCUMENTS = ("*.md", "*.mdx", "*.rst", "*.adoc", "*.pdf")
 _NOTES = ("readme", "readme.txt", "readme*.md", "readme*.rst", "agents.md", "claude.md", "contributing.md")
 _RUNNER_NAMES = (
@@ -72,16 +84,28 @@ def _readings(glob: str) -> list[str]:
     return [glob, literal]
 
 
-def is_test(path: str) -> bool:
-    """A test, or a helper or data that tests use. A document counts only where it may be their data."""
-    folders = path.lower().split("/")[:-1]
-    if _named(path, _NOTES) and folders[-1:] != ["testdata"] and _TEST_FOLDERS.intersection(folders[-1:]):
-        return False
-    if _TEST_FOLDERS.intersection(folders):
+def is_test(path: str, protect: Collection[str] = ()) -> bool:
+    """A test, or a helper or data that tests use, by its name or by the globs of the setting `protect`.
+
+    A document counts only where it may be their data."""
+    if protect and matching(protect, [path]):
         return True
-    if _named(path, _DOCUMENTS):
-        return "spec" in folders and "fixtures" in folders
-    return "spec" in folders or _named(path, _TEST_NAMES)
+    if path.startswith(".github/workflows/"):
+        return False  # `tests.yml` is CI configuration, which is approved with the plan.
+    folders = path.lower().split("/")[:-1]
+    if _named(path, _NOTES) and folders and folders[-1] not in ("testdata", "fixtures"):
+        folders.pop()  # It explains its folder.
+    if any(_named(folder, _TEST_FOLDERS) for folder in folders):
+        return True
+    if is_document(path):
+        return False
+    if any(folder in _SPEC_FOLDERS for folder in folders):
+        return True
+    return _named(path, _TEST_NAMES) or bool(_CAMEL_CASE_TEST.search(path))
+
+
+def is_document(path: str) -> bool:
+    return _named(path, _DOCUMENTS)
 
 
 def is_runner(path: str, folder: str = "") -> bool:

@@ -1,85 +1,114 @@
-"""Finds the edits that alter an existing test, from the diff and from which tests ran."""
+"""Finds the edits to tests, and to how they run, that a person must approve."""
 
 import posixpath
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from agents.workspace.git import paths
 from agents.workspace.git.draft import Draft
-from agents.workspace.testing.additions import alteration
+from agents.workspace.testing import words
 from agents.workspace.testing.checkers import runner_settings
+from agents.workspace.testing.old_tests import OldTests
 from schemas.errors import Invalid
 from schemas.outcomes import GuardedEdit
 
 
 @dataclass(frozen=True)
 class Guard:
-    """`edits` need approval. `unexplained` are tests that stopped running with no edit to their own file."""
+    """`command` is empty if there is none. Edits to the `waived` paths need no approval.
 
-    edits: tuple[GuardedEdit, ...]
-    unexplained: tuple[str, ...]
-    changes_a_test: bool
+    `own_tests` are in the base, but the work under revision made them, so they are not old tests."""
 
+    base: Draft
+    changed: Draft
+    command: str
+    is_test: Callable[[str], bool] = paths.is_test
+    is_check: Callable[[str], bool] = paths.is_runner
+    waived: Collection[str] = ()
+    own_tests: Collection[str] = ()
+    folder: str = ""
 
-def guard(
-    base: Draft,
-    changed: Draft,
-    missing: Sequence[str],
-    command: str,
-    allow: Sequence[str],
-    approved: Collection[str],
-    folder: str,
-) -> Guard:
-    """`missing` are the tests that ran on the base and not on the change; `approved` are the plan's paths."""
-    edited = [
-        file.path for file in base.store.changes(base.tree(), changed.tree()) if file.path in base.files
-    ]
-    settings: dict[str, str] = {}
-    altered = {p: why for p in edited if paths.is_test(p) and (why := _alteration(base, changed, p))}
-    for path in (file.path for file in base.store.changes(base.tree(), changed.tree())):
-        if paths.is_manifest(path):
-            was, now = (runner_settings(path, draft.text(path), command) for draft in (base, changed))
-            settings |= {path: "it changes how the tests are run"} if was != now else {}
-    texts = {path: base.text(path) for path in edited} if missing else {}
-    unexplained = []
-    for name in missing:
-        if homes := _homes(name, texts, base.files, folder):
-            for path in homes:
-                altered.setdefault(path, f"{name} no longer runs")
-        else:
-            unexplained.append(name)
-    free = {*paths.matching(allow, altered | settings), *approved}
-    edits = (
-        GuardedEdit(path, changed.files[path].id if path in changed.files else None, why)
-        for path, why in (altered | settings).items()
-        if path not in free
-    )
-    return Guard(tuple(edits), tuple(unexplained), bool(altered))
+    @cached_property
+    def _edited(self) -> list[str]:
+        return [file.path for file in self.base.store.changes(self.base.tree(), self.changed.tree())]
 
+    @cached_property
+    def edited_tests(self) -> list[str]:
+        """Those that the base has."""
+        return [path for path in self._edited if path in self.base.files and self.is_test(path)]
 
-def _alteration(base: Draft, changed: Draft, path: str) -> str | None:
-    if path not in changed.files:
-        return "it is deleted or moved"
-    try:
-        return alteration(path, base.read(path), changed.read(path))
-    except Invalid:
-        return "it is changed, and is not text"
+    def edits(
+        self, absent: Sequence[str] = (), fewer: bool = False, old_tests: OldTests | None = None
+    ) -> tuple[GuardedEdit, ...]:
+        """`absent` ran on the base and not on the change. `fewer`: only the counts show that some did."""
+        reasons = {path: why for path in self.edited_tests if (why := self._alteration(path))}
+        for name in absent:
+            for path in self.homes(name):
+                reasons.setdefault(path, f"{name} no longer runs")
+        if fewer:
+            reasons = dict.fromkeys(self.edited_tests, "fewer tests run, or more are skipped") | reasons
+        reasons = {path: why for path, why in reasons.items() if path not in self.own_tests}
+        for path in filter(self._changes_settings, self._edited):
+            reasons[path] = "it changes how the tests are run"
+        if old_tests:
+            for path, why in self._needed_to_pass(old_tests).items():
+                reasons[path] = f"{reasons[path]}; {why}" if path in reasons else why
+        files = self.changed.files
+        return tuple(
+            GuardedEdit(path, files[path].id if path in files else None, why)
+            for path, why in reasons.items()
+            if path not in self.waived
+        )
 
+    def _alteration(self, path: str) -> str | None:
+        if path not in self.changed.files:
+            return "it is deleted or moved"
+        try:
+            old, new = self.base.read(path), self.changed.read(path)
+        except Invalid:
+            return "it is changed, and is not text"
+        why = words.removal(old, new)
+        if not why and not self.command and words.removal(new, old):
+            return "it is added to, and with no test command nothing shows that its old tests still hold"
+        return why
 
-def _homes(name: str, edited: dict[str, str], files: Collection[str], folder: str) -> list[str]:
-    """The edited files that the test may be written in. A name that holds a file leaves no doubt."""
-    dotted = name.split(".")
-    named = [re.split(r"::| - | > ", name)[0], *("/".join(dotted[:n]) + ".py" for n in range(1, len(dotted)))]
-    named = [posixpath.join(folder, path) for path in named]
-    if home := next((path for path in named if path in files), None):
-        return [home] if home in edited else []
-    own = re.split(r"::| > | › ", name.partition("[")[0])[-1]  # noqa: RUF001
-    # Go names a subtest after its test, and unittest a method after its class.
-    spellings = {own, own.partition("/")[0]} if " " in own or "/" in own else {own.rpartition(".")[2]}
-    written = re.compile(
-        "|".join(rf"(?<!\w){re.escape(spelling)}(?!\w)" for spelling in spellings if spelling)
-    )
-    # Rust keeps unit tests among its sources.
-    tests = [path for path in edited if paths.is_test(path) or "#[test]" in edited[path]]
-    return [path for path in tests if written.search(edited[path])]
+    def _changes_settings(self, path: str) -> bool:
+        if not paths.is_manifest(path):
+            return False
+        was = runner_settings(path, self.base.text(path), self.command)
+        return was != runner_settings(path, self.changed.text(path), self.command)
+
+    def _needed_to_pass(self, old_tests: OldTests) -> dict[str, str]:
+        """One run cannot tell which of the edits it needs, so all of them are put to the person."""
+        edited = [path for path in self._edited if self.is_test(path) or self.is_check(path)]
+        if all(path in self.waived for path in edited):
+            return {}
+        has_old = any(self.is_test(p) or self.is_check(p) for p in self.base.files if p not in self.own_tests)
+        failure = old_tests.failure(edited, self.waived) if has_old else None
+        if failure is None:
+            return {}
+        return dict.fromkeys(edited, f"without the edits to the tests, {failure}")
+
+    def homes(self, name: str) -> list[str]:
+        """The edited files that the test may be written in. A name that holds a file leaves no doubt."""
+        dotted = name.split(".")
+        named = [re.split(r"::| - | > ", name)[0]]
+        named += ["/".join(dotted[:end]) + ".py" for end in range(1, len(dotted))]
+        named = [posixpath.join(self.folder, path) for path in named]
+        if home := next((path for path in named if path in self.base.files), None):
+            return [home] if home in self._edited else []
+        own = re.split(r"::| > | › ", name.partition("[")[0])[-1]  # noqa: RUF001
+        # Go names a subtest after its test, and unittest a method after its class.
+        spellings = {own, own.partition("/")[0]} if " " in own or "/" in own else {own.rpartition(".")[2]}
+        written = re.compile(
+            "|".join(rf"(?<!\w){re.escape(spelling)}(?!\w)" for spelling in spellings if spelling)
+        )
+        return [path for path, text in self._texts_with_tests.items() if written.search(text)]
+
+    @cached_property
+    def _texts_with_tests(self) -> dict[str, str]:
+        texts = {path: self.base.text(path) for path in self._edited if path in self.base.files}
+        # Rust keeps unit tests among its sources.
+        return {path: text for path, text in texts.items() if self.is_test(path) or "#[test]" in text}

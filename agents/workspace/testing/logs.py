@@ -28,9 +28,12 @@ _SKIPPED = (
     r"^(?:\[\w+\] )?Tests(?: run)?: \d+, .*Skipped: (\d+)(?:, \w+: \d+)*\.?$",  # maven, phpunit
     r"^\w+! +- Failed: .*Skipped: +(\d+)",  # dotnet
 )
+_LOW_COVERAGE = (
+    r"^FAIL Required test coverage|coverage threshold .* not met|^ERROR: Coverage for |^Coverage failure: "
+)
 _UNNAMED_FAILURE = re.compile(
-    r"^\s*Errors\s+\d+ errors?$|^INTERNALERROR>|^FAIL Required test coverage|coverage threshold .* not met"
-    r"|^ERROR: Coverage for |^error: could not compile|process didn't exit successfully.*signal",
+    rf"^\s*Errors\s+\d+ errors?$|^INTERNALERROR>|{_LOW_COVERAGE}"
+    r"|^error: could not compile|process didn't exit successfully.*signal",
     re.MULTILINE,
 )
 
@@ -47,8 +50,7 @@ class Log:
 
 
 def read_log(output: str, project: Path) -> Log:
-    # Long lines are cut, which also keeps the patterns linear.
-    text = "\n".join(row[:500] for row in _COLOUR.sub("", output).splitlines() if row.strip())
+    text = _plain(output)
     ran, failed = _totals(text)
     cases = [*_unittest(text), *_go(text), *_cargo(text)]
     cases += _mocha(text) or _node(text, project)
@@ -57,6 +59,15 @@ def read_log(output: str, project: Path) -> Log:
         marked = _find(r"^(?:  ● (?!Console$)| FAIL  )(\S.*)$", text)
         cases += [Case(name, "failed") for name in dict.fromkeys(marked)]
     return Log(cases, ran, failed, bool(_UNNAMED_FAILURE.search(text)), _skipped(text))
+
+
+def misses_coverage(output: str) -> bool:
+    return bool(_find(_LOW_COVERAGE, _plain(output)))
+
+
+def _plain(output: str) -> str:
+    """Long lines are cut, which also keeps the patterns linear."""
+    return "\n".join(row[:500] for row in _COLOUR.sub("", output).splitlines() if row.strip())
 
 
 def _totals(text: str) -> tuple[int | None, int]:

@@ -23,10 +23,12 @@ Notices = Callable[[str, float], bool | None]
 Undoing = Callable[[], str | None]
 
 
-def prove(store: Store, base: str, tree: str, notices: Notices, limit_s: float) -> Proof:
+def prove(
+    store: Store, base: str, tree: str, notices: Notices, limit_s: float, is_test: Callable[[str], bool]
+) -> Proof:
     deadline = awake() + limit_s
     proven, unproven, untried = 0, [], []
-    for hunk, undoing in _hunks(store, base, tree):
+    for hunk, undoing in _hunks(store, base, tree, is_test):
         if awake() >= deadline:
             untried.append(hunk)
         elif undone := undoing():
@@ -40,14 +42,16 @@ def prove(store: Store, base: str, tree: str, notices: Notices, limit_s: float) 
     return Proof(proven, tuple(unproven), tuple(untried))
 
 
-def _hunks(store: Store, base: str, tree: str) -> Iterator[tuple[SourceHunk, Undoing]]:
+def _hunks(
+    store: Store, base: str, tree: str, is_test: Callable[[str], bool]
+) -> Iterator[tuple[SourceHunk, Undoing]]:
     """Each hunk, with a function that gives the tree without it, or None if it changes only comments."""
     old_files, new_files = store.files(base), store.files(tree)
     changed = [file.path for file in store.changes(base, tree)]
     docs = paths.matching(_DOCS, changed)
     for path in changed:
         old, new = old_files.get(path), new_files.get(path)
-        if path in docs or paths.is_test(path) or paths.is_manifest(path) or paths.is_lock(path):
+        if path in docs or is_test(path) or paths.is_manifest(path) or paths.is_lock(path):
             continue
         both = old and new and SUBMODULE not in (old.mode, new.mode)
         diff = store.run("diff", "-U0", old.id, new.id) if old and new and both else b""

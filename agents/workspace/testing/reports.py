@@ -27,8 +27,11 @@ CaseState = Literal["passed", "failed", "skipped", "unloaded"]
 
 
 class Case(NamedTuple):
+    """`file` is set where a report gives it apart from the name."""
+
     name: str
     state: CaseState
+    file: str = ""
 
 
 @dataclass
@@ -77,12 +80,15 @@ def _junit(path: Path, project: Path) -> Iterator[Case]:
     for case in (case for suite in JUnitXml.fromfile(str(path)) for case in suite):
         group, own = case.classname or "", case.name or ""
         name = _junit_name(group, own, project)
+        file = case._elem.get("file", "").removeprefix("./")
+        if file.startswith("/"):
+            file = relative(file, project)
         if case.is_skipped or case.is_passed:
-            yield Case(name, "skipped" if case.is_skipped else "passed")
+            yield Case(name, "skipped" if case.is_skipped else "passed", file)
         elif group == own or any(result.message == "collection failure" for result in case.result):
-            yield Case(name, "unloaded")
+            yield Case(name, "unloaded", file)
         else:
-            yield Case(name, "failed")
+            yield Case(name, "failed", file)
 
 
 def _junit_name(group: str, name: str, project: Path) -> str:

@@ -39,6 +39,7 @@ def results_of(reports: Sequence[Report], log: Log, redact: Callable[[str], str]
         naming=NAMING,
         # Reports also call a test skipped if it failed as expected, so the runner's own total comes first.
         skips=log.skipped if log.skipped or log.ran is not None else len(named("skipped")),
+        files=tuple(sorted({redact(case.file) for case in cases if case.file})),
     )
 
 

@@ -14,9 +14,9 @@ from blackboard.board import REVISION_SUFFIX
 from pizarra.flow.state import DiffReview, End
 from pizarra.supervisor.intake.integrations import delivery_of, tip_of
 from pizarra.tasks.record import TaskRecord
-from schemas.base import Ref
 from schemas.errors import Invalid
 from schemas.inbox import Answer, Task
+from schemas.plan import Plan
 from schemas.trail import Concluded, Inheritance, Submitted
 
 _SMALL_WORDS = 60
@@ -61,7 +61,7 @@ def request(parent: TaskRecord, answer: Answer, by: str) -> Task:
         task,
         base=answer.base or tip.commit,
         files=before.files,
-        allow=tuple(dict.fromkeys([*before.allow, *map(_glob, _settled_paths(parent))])),
+        allow=before.allow,
         prev_assistant_preview=f"Delivered: {before.task}",
         attachments=tuple(str(parent.board.root / one.file.path) for one in state.submitted.attachments),
     )
@@ -69,49 +69,50 @@ def request(parent: TaskRecord, answer: Answer, by: str) -> Task:
 
 def linked(task_id: str, first: Submitted, parent: TaskRecord, text: str) -> Submitted:
     state, last = parent.state, parent.trail.entries[-1].event
-
-    def copy(name: str, ref: Ref) -> Ref:
-        return artifacts.save(parent.board, task_id, name, artifacts.read(parent.board, ref))
-
     if isinstance(last, Concluded):
-        return replace(first, parent=parent.id, findings=copy("findings.md", last.report))
+        findings = artifacts.save(
+            parent.board, task_id, "findings.md", artifacts.read(parent.board, last.report)
+        )
+        return replace(first, parent=parent.id, findings=findings)
     assert state.planned and state.delivered
     hazards = tuple(hazard for hazard in state.approved_hazards if hazard.is_about_paths)
+    plan = artifacts.load(parent.board, state.planned.plan, Plan)
+    # The approval of runner configuration does not carry over: a revision that needs it gets its own plan.
+    kept = replace(
+        plan,
+        files_to_modify=tuple(path for path in plan.files_to_modify if path not in state.planned.protected),
+        test_files=tuple(path for path in plan.test_files if path not in state.planned.protected),
+    )
+    keeps_plan = _is_small(text, parent, kept, first.base)
     return replace(
         first,
         kind="revision",
         lang=state.submitted.lang,
         parent=parent.id,
-        parent_plan=copy("parent-plan.json", state.planned.plan),
-        inherits=Inheritance(state.delivered.commit, _is_small(text, parent, first.base), hazards),
+        parent_plan=artifacts.save(parent.board, task_id, "parent-plan.json", kept if keeps_plan else plan),
+        inherits=Inheritance(state.delivered.commit, keeps_plan, hazards, _own_tests(parent)),
     )
 
 
-def _settled_paths(parent: TaskRecord) -> list[str]:
-    """What a person has approved, and the files that the work itself made: neither is asked about again."""
+def _own_tests(parent: TaskRecord) -> tuple[str, ...]:
+    """The test files that the work made, unless a person approved one: that was for its content alone."""
     state = parent.state
     assert state.delivered
     added = ("diff-tree", "-r", "-z", "--name-only", "--no-commit-id", "--diff-filter=A")
     exists = repository.resolve(parent.repo, state.delivered.commit)
     made = records(git(parent.repo, *added, state.delivered.commit)) if exists else []
-    return [
-        *state.approved_paths,
-        *(edit.path for edit in state.approved_edits),
-        *filter(paths.is_test, made),
-    ]
+    tests = [path for path in made if paths.is_test(path, state.tests.protect)]
+    if state.submitted.inherits:
+        tests += state.submitted.inherits.own_tests
+    approved = {*state.approved_paths, *(edit.path for edit in state.approved_edits)}
+    return tuple(path for path in tests if path not in approved)
 
 
-def _glob(path: str) -> str:
-    return "/" + re.sub(r"[\\*?\[\],]", r"\\\g<0>", path)
-
-
-def _is_small(text: str, parent: TaskRecord, base: str) -> bool:
+def _is_small(text: str, parent: TaskRecord, plan: Plan, base: str) -> bool:
     """A short order that names no file outside the plan. If that proves wrong, the planner is asked."""
-    planned = parent.state.planned
-    assert planned
-    if parent.state.merged or not planned.files_to_modify or "?" in text or len(text.split()) > _SMALL_WORDS:
+    if parent.state.merged or not plan.files_to_modify or "?" in text or len(text.split()) > _SMALL_WORDS:
         return False
-    inside = planned.files_to_modify + planned.test_files
+    inside = plan.files_to_modify + plan.test_files
     folders = tuple(path for path in inside if path.endswith("/"))
     tracked = [PurePosixPath(path) for path in repository.tracked_files(parent.repo, base)]
     suffixes = {".md", *(path.suffix for path in tracked)} - {""}

@@ -5,7 +5,7 @@ import pytest
 from agents.workspace.git import paths
 from agents.workspace.testing.checkers import named_by
 from agents.workspace.testing.detect import detect_test, part_of
-from agents.workspace.testing.guard import guard
+from agents.workspace.testing.guard import Guard
 from agents.workspace.testing.installing import detect_setup
 from agents.workspace.testing.project import is_project
 from tests.support import script
@@ -157,5 +157,5 @@ def test_a_test_that_stops_running_is_traced_to_its_file_in_the_folder(bench):
     bench.use({"backend/checks.py": "def test_a(): ...\n", "checks.py": ""})
     changed = bench.draft("backend/checks.py")
     changed.write("backend/checks.py", "\n")
-    found = guard(bench.draft(), changed, ["checks.py::test_a"], "", (), (), "backend")
-    assert [edit.path for edit in found.edits] == ["backend/checks.py"]
+    found = Guard(bench.draft(), changed, "pytest", folder="backend").edits(["checks.py::test_a"])
+    assert [edit.path for edit in found] == ["backend/checks.py"]

@@ -20,7 +20,7 @@ def test_a_small_revision_starts_from_the_tip_and_needs_no_plan_and_no_second_ap
     # The tester also reaches for the builder's file, which is refused but is no reason for a new plan.
     case = script.unit_test("sum", "calc.add(a=2, b=3) == 5")
     world.roles["tester"] = script.writes({"test_sum.py": case, "calc.py": "# Mine.\n"})
-    world.roles["builder"] = script.writes({"calc.py": f"{FIXED}# Adds.\n", "tox.ini": "[tox]\n"})
+    world.roles["builder"] = script.writes({"calc.py": f"{FIXED}# Adds.\n"})
     assert world.cli("revise", "fix", "Comment add() in calc.py").stdout == "fix-add-r2\n"
     world.run()
     assert world.git("rev-parse", "pizarra/fix-add-r2^") == world.git("rev-parse", "pizarra/fix-add")
@@ -32,6 +32,50 @@ def test_a_small_revision_starts_from_the_tip_and_needs_no_plan_and_no_second_ap
     assert world.status("fix")["id"] == "fix-add"
     assert world.cli("revise", "fix-add-r2", "Once more").stdout == "fix-add-r3\n"
     world.cli("replay", "fix-add-r2")
+
+
+def test_a_further_change_to_approved_runner_configuration_is_asked_about_again(world):
+    world.roles["planner"] = script.plan(files_to_modify=["calc.py", "tox.ini"])
+    world.roles["builder"] = script.writes({"calc.py": FIXED, "tox.ini": "[tox]\n"})
+    world.submit()
+    world.run(code=3)
+    world.cli("answer", "fix", "yes")
+    world.run()
+    world.roles["builder"] = script.writes({"tox.ini": "[tox]\nenvlist =\n"})
+    world.cli("revise", "fix", "Tidy it")
+    world.run(code=3)
+    assert world.status("fix-r2")["waiting_for"] == "approval" and "tox.ini" in world.notice("fix-r2")
+
+
+def test_after_one_approved_line_a_revision_cannot_gut_the_rest_of_the_file(world):
+    altered = script.FILES["test_calc.py"].replace("add(2, 0) == 2", "add(3, 0) == 3")
+    world.roles["planner"] = script.plan(test_files=["test_calc.py"])
+    world.roles["tester"] = script.writes({"test_calc.py": altered})
+    world.submit()
+    world.run(code=3)
+    world.cli("answer", "fix", "yes")
+    world.run()
+    world.roles["tester"] = script.writes({"test_calc.py": script.unit_test("zero", "True")})
+    world.roles["builder"] = script.writes({"calc.py": f"{FIXED}# Adds.\n"})
+    world.cli("revise", "fix", "Tidy it")
+    world.run(code=3)
+    assert world.status("fix-r2")["waiting_for"] == "approval" and "test_calc.py" in world.notice("fix-r2")
+
+
+def test_a_test_file_that_the_work_made_may_change_in_a_revision_but_not_disarm_an_old_one(world):
+    world.roles["planner"] = script.plan(test_files=["test_sum.py"])
+    world.submit()
+    world.run()
+    world.roles["tester"] = script.writes({"test_sum.py": script.unit_test("cap", "calc.add(2, 3) == 4")})
+    world.roles["builder"] = script.writes({"calc.py": "def add(a, b):\n    return min(a + b, 4)\n"})
+    world.cli("revise", "fix", "Cap it at 4")
+    world.run()
+    patching = script.unit_test("cap", "True") + "calc.add = lambda a, b: a + b\n"
+    world.roles["tester"] = script.writes({"test_sum.py": patching})
+    world.roles["builder"] = script.writes({"calc.py": "def add(a, b):\n    return 0\n"})
+    world.cli("revise", "fix-r2", "Tidy it")
+    world.run(code=3)
+    assert world.status("fix-r3")["waiting_for"] == "approval" and "zero" in world.notice("fix-r3")
 
 
 def test_a_revision_that_leaves_the_planned_files_gets_a_plan_at_no_cost_in_corrections(world):
