@@ -7,8 +7,17 @@ from schemas.base import Dollars, GitId, Message, Positive, Ref, TaskId
 MediaType = Literal["text/plain", "image/png", "image/jpeg", "image/gif", "image/webp"]
 
 
+class Pin(Message, frozen=True):
+    """What `revision` stood for in `repo` when the task was submitted. `branch` is a full ref."""
+
+    repo: str
+    revision: str
+    commit: GitId
+    branch: str | None
+
+
 class Task(Message, frozen=True, omit_defaults=True):
-    """A request for one change."""
+    """A request for one change. Pizarra's own commands fill in `pinned`."""
 
     task: str = ""
     id: TaskId | None = None
@@ -27,6 +36,7 @@ class Task(Message, frozen=True, omit_defaults=True):
     after: tuple[str, ...] = ()
     integrate: tuple[str, ...] = ()
     issue: Positive | str | None = None
+    pinned: Pin | None = None
 
 
 class Attachment(Message, frozen=True):

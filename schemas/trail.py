@@ -42,7 +42,8 @@ class Submitted(FromInbox, frozen=True, tag="submitted"):
     `flow` is the version of the rules that read this trail. By its `kind`, a revision has its `parent_plan`,
     a part of a split has the `whole_request`, and a review has its diff in `review`. `repeats` names a
     task with the same request that was open when this one came in. A change whose `parent` is a review has
-    that review's `findings`. With `after`, a later entry has the base."""
+    that review's `findings`. With `after`, a later entry has the base. `target` is the full ref of the branch
+    that the base was taken from, if it was taken from one."""
 
     source: str
     title: str
@@ -69,6 +70,7 @@ class Submitted(FromInbox, frozen=True, tag="submitted"):
     findings: Ref | None = None
     integrates: tuple[Integrated, ...] = ()
     after: tuple[TaskId, ...] = ()
+    target: str | None = None
 
 
 class Answered(FromInbox, frozen=True, tag="answered"):
@@ -104,10 +106,13 @@ class Cancelled(FromInbox, frozen=True, tag="cancelled"):
 
 
 class Started(Tagged, frozen=True, tag="started"):
-    """The tasks that this one comes after have ended. `base` holds their work, and `made_by` delivered it."""
+    """The tasks that this one comes after have ended. `base` holds their work, and `made_by` delivered it.
+
+    With a `target`, the task goes to the branch that their work is for, and not to its own."""
 
     base: GitId
     made_by: TaskId | None
+    target: str | None = None
 
 
 class Asked(Tagged, frozen=True, tag="asked"):

@@ -102,7 +102,7 @@ def _target(remote: Remote, branches: Branches, settings: RepoConfig, first: Tas
     """The forge's branch that the work started from. With none, a push would publish the user's commits."""
     base = first.state.submitted.base
     holding = git(remote.repo, "for-each-ref", "--format=%(refname)", f"--contains={base}", "refs/heads")
-    names = (first.request.base, settings.base, branches.default, *line(holding).splitlines())
+    names = (first.target, first.request.base, settings.base, branches.default, *line(holding).splitlines())
     known = [
         *filter(None, map(branches.named, names)),
         *(n for n, tip in branches.tips.items() if tip == base),

@@ -1,6 +1,8 @@
 """What can be deleted from a board with nothing lost."""
 
+import re
 import threading
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -12,10 +14,13 @@ from blackboard.cache import Cache
 from blackboard.index import Index
 from blackboard.removal import remove
 from pizarra.flow.state import End
-from pizarra.tasks.catalog import cards
+from pizarra.supervisor.intake import ordering
+from pizarra.tasks.catalog import Card, cards
+from pizarra.tasks.listing import trail_stamp
 from pizarra.tasks.merge import Merge, merges
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import PizarraError
+from schemas.inbox import Answer
 
 
 def strays(board: Board) -> Iterator[Path]:
@@ -59,14 +64,60 @@ def drop_spare_checkouts(board: Board, repo: Path) -> None:
 
 
 def merged_branches(board: Board) -> list[Merge]:
-    """Those whose every change is in the user's own history, and that no checkout or open task stands on."""
-    cache = Cache(board)
+    """Those whose every change is in their target's history, and that no checkout or task still needs."""
+    # The inbox first: a file leaves it only after its task is on the board.
+    needed = _needed_by_inbox(board)
     known = cards(board, board.task_ids())
-    needed = {
-        commit for task_id in Index(board).open_ids() if task_id in known for commit in known[task_id].holds
-    }
-    merged = (merge for merge in merges(cache, known).values() if merge.status == "merged" and merge.is_exact)
-    return [m for m in merged if m.branch and not m.branch.is_checked_out and m.branch.tip not in needed]
+    if any(task_id not in known and trail_stamp(board, task_id) for task_id in Index(board).open_ids()):
+        return []  # A task that cannot be read may need any of them.
+    needed |= {card.id for card in known.values() if card.stage != "ended"}
+    needed = _with_foundations(needed, known)
+    found = []
+    for merge in merges(Cache(board), known).values():
+        branch = merge.branch
+        if not merge.is_exact or not branch or branch.is_checked_out:
+            continue
+        if merge.task_id not in needed and branch.tip not in needed:
+            found.append(merge)
+    return found
+
+
+def _needed_by_inbox(board: Board) -> set[str]:
+    """The ids of the tasks, and the commits, that unread files name."""
+    names: list[str] = []
+    found: set[str | None] = set()
+    for _, message in ordering.unread_messages(board):
+        if isinstance(message, Answer):
+            names.append(message.task_id)
+            continue
+        names += message.after + message.integrate
+        for revisions in (message.base, message.review):
+            found.update(re.findall(r"pizarra/([\w-]+)", revisions or ""))
+        found.add(message.pinned.commit if message.pinned else message.base)
+    found.update(ordering.task_named(board, name) for name in names)
+    return set(filter(None, found))
+
+
+def _with_foundations(needed: set[str], known: dict[str, Card]) -> set[str]:
+    """`needed` are ids and commits. To them comes what the open ones wait for, integrate or start from."""
+    below: dict[str, list[str]] = defaultdict(list)
+    for card in known.values():
+        if card.stage != "ended":
+            below[card.id] += card.holds + card.needs
+            if card.comes_from:
+                below[card.id].append(card.comes_from)
+        if card.delivery:
+            below[card.delivery.commit].append(card.id)
+        if card.is_part and card.parent:
+            below[card.parent].append(card.id)
+    found: set[str] = set()
+    waiting = list(needed)
+    while waiting:
+        name = waiting.pop()
+        if name not in found:
+            found.add(name)
+            waiting += below[name]
+    return found
 
 
 def free(paths: Iterable[Path]) -> int:

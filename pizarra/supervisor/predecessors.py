@@ -1,15 +1,25 @@
 """Starts a task once those that it comes after have ended, from a commit that holds all of their work."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
 from agents.workspace.git import refs
+from agents.workspace.git.branches import list_branches
+from agents.workspace.git.landing import find_landings
 from blackboard import artifacts
+from blackboard.cache import Cache
 from blackboard.trail import Trail
 from pizarra.flow.state import Await, End
 from pizarra.supervisor.intake import integrations
 from pizarra.supervisor.intake.title import title_of
+from pizarra.tasks.catalog import cards
+from pizarra.tasks.listing import Listing, summary_of
+from pizarra.tasks.merge import work_of
 from pizarra.tasks.record import TaskRecord
+from pizarra.tasks.target import find_target, named_target
 from schemas.hazards import Hazard
+from schemas.integration import Integrated
 from schemas.trail import Started, Submitted
 
 
@@ -25,27 +35,106 @@ def start(task: TaskRecord, step: Await) -> Started | Hazard | Submitted | None:
         return cancelled
     if not all(one is None or isinstance(one.state.next, End) for one in before.values()):
         return None
+    if merger := _load(task, integration_id(task)):
+        return _after_integration(task, merger)
     done = [one for one in before.values() if one and one.state.next == End("done") and one.repo == task.repo]
-    base, named = task.state.submitted.base, task.request.base
-    tips = integrations.independent(task.repo, list(filter(None, map(integrations.tip_of, done))))
-    # Work that the person has merged since is no reason to go back to an older commit.
-    if all(refs.is_ancestor(task.repo, tip.commit, base) and tip.commit != base for tip in tips):
-        return Started(base, None)
-    if len(tips) == 1 and (not named or refs.is_ancestor(task.repo, base, tips[0].commit)):
-        return Started(tips[0].commit, tips[0].id)
-    merger = _load(task, integration_id(task))
-    if merger is None:
-        request = integrations.described(task.board, replace(task.request, id=integration_id(task)), tips)
-        saved = artifacts.save(task.board, integration_id(task), "request.json", request)
-        first = replace(task.state.submitted, original=saved, request=saved, title=title_of(request.task))
-        first = replace(first, kind="integration", skip_gates=True, after=(), attachments=(), repeats=None)
-        return replace(first, integrates=tips, parent=task.id)
+    tips = list(filter(None, map(integrations.tip_of, done)))
+    if not tips:
+        return Started(task.state.submitted.base, None)
+    earlier = _Earlier(task, tips)
+    onto, lacking = earlier.best_start()
+    if not lacking:
+        maker = next((tip.id for tip in tips if tip.commit == onto.base), None)
+        return replace(onto, made_by=maker)
+    left = integrations.independent(task.repo, lacking)
+    # A base that the person named, or that holds merged work, must not be left behind.
+    is_free = not task.request.base and lacking == tips
+    if len(left) == 1 and is_free:
+        return Started(left[0].commit, left[0].id, earlier.target_of(left[0]))
+    if len(left) == 1 and refs.is_ancestor(task.repo, onto.base, left[0].commit):
+        return Started(left[0].commit, left[0].id, onto.target)
+    return _integration(task, onto, left)
+
+
+class _Earlier:
+    """The deliveries that a task comes after, and what has become of them."""
+
+    def __init__(self, task: TaskRecord, tips: list[Integrated]) -> None:
+        self._task, self._tips = task, tips
+        self._branches = list_branches(task.repo)
+        summaries = filter(None, (summary_of(task.board, tip.id) for tip in tips))
+        listing = Listing.covering(Cache(task.board), list(summaries))
+        self._merges = listing.merges
+        self._cards = cards(task.board, [tip.id for tip in tips])
+
+    def target_of(self, tip: Integrated) -> str | None:
+        return named_target(self._cards[tip.id], self._cards, self._branches)
+
+    def best_start(self) -> tuple[Started, list[Integrated]]:
+        """The first start that has gained most of their work, and the work that it lacks."""
+        found = []
+        for start in self._starts():
+            found.append((start, self._lacking(start.base)))
+            if not found[-1][1]:
+                break
+        return min(found, key=lambda pair: len(pair[1]))
+
+    def _starts(self) -> Iterator[Started]:
+        """The task's own base, its target as that is now and, unless it names a base, their targets."""
+        task = self._task
+        base, named = task.state.submitted.base, task.request.base
+        yield Started(base, None)
+        if task.target in self._branches:
+            for head in find_target(self._branches, task.target, None).heads:
+                if head != base and (not named or refs.is_ancestor(task.repo, base, head)):
+                    yield Started(head, None)
+        if named:
+            return
+        for tip in self._tips:
+            merge = self._merges.get(f"pizarra/{tip.id}")
+            if merge and merge.landed_at:
+                for branch in find_target(self._branches, self.target_of(tip), merge.target).branches:
+                    yield Started(branch.tip, None, branch.ref)
+
+    def _lacking(self, commit: str) -> list[Integrated]:
+        repo = self._task.repo
+        sought = {}
+        for tip in self._tips:
+            merge = self._merges.get(f"pizarra/{tip.id}")
+            if not (merge and merge.landed_at and refs.is_ancestor(repo, merge.landed_at, commit)):
+                sought[tip] = work_of(self._cards[tip.id], tip.commit, in_own_target=False)
+        landings = find_landings(repo, [commit], sought.values())
+        return [tip for tip, work in sought.items() if work not in landings]
+
+
+def _integration(task: TaskRecord, onto: Started, tips: tuple[Integrated, ...]) -> Submitted:
+    request = integrations.described(task.board, replace(task.request, id=integration_id(task)), tips)
+    saved = artifacts.save(task.board, integration_id(task), "request.json", request)
+    return replace(
+        task.state.submitted,
+        original=saved,
+        request=saved,
+        title=title_of(request.task),
+        base=onto.base,
+        target=onto.target or task.target,
+        kind="integration",
+        skip_gates=True,
+        after=(),
+        attachments=(),
+        repeats=None,
+        integrates=tips,
+        parent=task.id,
+    )
+
+
+def _after_integration(task: TaskRecord, merger: TaskRecord) -> Started | Hazard | None:
     if cancelled := _cancelled(task, {merger.id: merger}):
         return cancelled
     if not isinstance(merger.state.next, End):
         return None
-    merged = integrations.tip_of(merger)
-    return Started(merged.commit, merged.id) if merged else Started(base, None)
+    if merged := integrations.tip_of(merger):
+        return Started(merged.commit, merged.id, merger.target)
+    return Started(merger.state.submitted.base, None, merger.target)
 
 
 def _cancelled(task: TaskRecord, others: dict[str, TaskRecord | None]) -> Hazard | None:

@@ -39,6 +39,7 @@ def to_start(task: TaskRecord, settings: Settings) -> tuple[str, Submitted] | No
         request=saved,
         title=title_of(part.text),
         base=commits[-1],
+        target=task.target,
         skip_gates=True,
         budget_usd=max(state.budget_usd - spent, Decimal(0)),
         models=settings.models,

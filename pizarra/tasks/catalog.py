@@ -32,7 +32,10 @@ class Delivery(msgspec.Struct, frozen=True):
 
 
 class Card(msgspec.Struct, frozen=True):
-    """`onto` is the base as the task named it. `holds` are the commits whose work its own commit carries."""
+    """`onto` is the base as the task named it, and `target` the branch that its trail records.
+
+    `holds` are the commits whose work its own commit carries. `needs` are the tasks that it comes after or
+    integrates."""
 
     id: str
     at: datetime
@@ -44,19 +47,22 @@ class Card(msgspec.Struct, frozen=True):
     folder: str
     base: str
     onto: str | None
+    target: str | None
     parent: str | None
     is_part: bool
     is_follow_up: bool
     holds: tuple[str, ...]
+    needs: tuple[str, ...]
     delivery: Delivery | None
 
     @property
     def comes_from(self) -> str | None:
-        """Its parent, or the task whose branch it names as its base."""
-        return self.parent or (self.onto or "").partition("pizarra/")[2] or None
+        """Its parent, or the task whose branch it has as its base."""
+        return self.parent or (self.target or self.onto or "").partition("pizarra/")[2] or None
 
 
-class _Commit(msgspec.Struct):
+class _Integrated(msgspec.Struct):
+    id: str
     commit: str
 
 
@@ -76,7 +82,9 @@ class _Start(msgspec.Struct):
     tests: _Folder
     parent: str | None = None
     whole_request: _Path | None = None
-    integrates: tuple[_Commit, ...] = ()
+    integrates: tuple[_Integrated, ...] = ()
+    after: tuple[str, ...] = ()
+    target: str | None = None
 
 
 class _First(msgspec.Struct):
@@ -94,6 +102,7 @@ class _Delivered(msgspec.Struct):
 
 class _Base(msgspec.Struct):
     base: str
+    target: str | None = None
 
 
 class _Started(msgspec.Struct):
@@ -140,7 +149,10 @@ def _read(board: Board, task_id: str) -> Card:
     start = first.event
     names = sorted(name for name in os.listdir(trail) if not name.startswith("."))  # noqa: PTH208
     of_kind = {name.partition("-")[2].removesuffix(".json"): f"{trail}/{name}" for name in names}
-    base = _decoded(of_kind["started"], _Started).event.base if "started" in of_kind else start.base
+    base, target = start.base, start.target
+    if "started" in of_kind:
+        started = _decoded(of_kind["started"], _Started).event
+        base, target = started.base, started.target or target
     return Card(
         id=task_id,
         at=first.at,
@@ -152,10 +164,12 @@ def _read(board: Board, task_id: str) -> Card:
         folder=start.tests.folder,
         base=base,
         onto=_decoded(f"{board.root}/{start.request.path}", _Request).base,
+        target=target,
         parent=start.parent,
         is_part=start.whole_request is not None,
         is_follow_up=bool(start.parent) and not (start.whole_request or start.integrates),
         holds=(base, *(integrated.commit for integrated in start.integrates)),
+        needs=(*start.after, *(integrated.id for integrated in start.integrates)),
         delivery=_decoded(of_kind["delivered"], _Delivered).event if "delivered" in of_kind else None,
     )
 

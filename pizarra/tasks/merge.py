@@ -9,11 +9,15 @@ from typing import Literal
 
 import msgspec
 
-from agents.workspace.git.branches import LOCAL, REMOTE, Branch, list_branches
+from agents.workspace.git import refs
+from agents.workspace.git.branches import LOCAL, Branch, list_branches
+from agents.workspace.git.commit_graph import reached
+from agents.workspace.git.landing import Landing, Sought, find_landings
+from agents.workspace.git.trial_merge import Trial, merged_trees
 from blackboard.cache import Cache
 from blackboard.config import read_settings, repo_config
-from pizarra.tasks.catalog import Card, Delivery, repositories
-from pizarra.tasks.landing import Landing, Sought, find_landings
+from pizarra.tasks.catalog import Card, repositories
+from pizarra.tasks.target import Target, find_target, named_target
 from schemas.config import Config
 from schemas.errors import PizarraError
 
@@ -24,7 +28,8 @@ MergeStatus = Literal["ready", "conflicts", "merged", "superseded"]
 class Merge:
     """`target` is the branch that it would go into, and `by` the task that supersedes it.
 
-    `branch` is None once it is deleted. `is_exact` says that the user's history has all of its work."""
+    `branch` is None once it is deleted. `landed_at` is the target's commit that gained the work, and
+    `is_exact` says that the target's history has everything that the branch has."""
 
     status: MergeStatus
     task_id: str
@@ -34,13 +39,16 @@ class Merge:
     is_edited: bool = False
     is_exact: bool = False
     by: str | None = None
+    landed_at: str | None = None
 
 
 class _Looked(msgspec.Struct, array_like=True):
-    """What was found while the user's branches were at `heads`."""
+    """What was found of `tip` while the target's branches were at `heads`."""
 
     heads: str
-    landing: Landing
+    tip: str
+    landing: Landing | None = None
+    conflicts: bool = False
 
 
 def merges(cache: Cache, cards: dict[str, Card]) -> dict[str, Merge]:
@@ -64,120 +72,132 @@ def merges(cache: Cache, cards: dict[str, Card]) -> dict[str, Merge]:
     return found
 
 
+def work_of(card: Card, tip: str, in_own_target: bool) -> Sought:
+    """Another branch than the task's own has gained the work only by what it got after the delivery."""
+    assert card.delivery
+    since = 0 if in_own_target else int(card.updated_at.timestamp())
+    if tip != card.delivery.commit:
+        return Sought(card.base, tip, since=since)
+    return Sought(card.base, tip, f"Pizarra-Task: {card.id}", card.delivery.patch_id, since)
+
+
 def _in_repository(
     cache: Cache, config: Config, repo: Path, own: list[Card], cards: dict[str, Card]
 ) -> dict[str, Merge]:
     branches = list_branches(repo)
-    configured = {folder: repo_config(config, repo, folder).base for folder in {card.folder for card in own}}
-    groups: dict[Branch | None, list[Card]] = defaultdict(list)
+    by_name: dict[tuple[str | None, str], list[Card]] = defaultdict(list)
     for card in own:
-        groups[_named_base(card, cards, branches) or _users(branches, configured[card.folder])].append(card)
+        by_name[named_target(card, cards, branches), card.folder].append(card)
+    groups: dict[Target, list[Card]] = defaultdict(list)
+    for (named, folder), group in by_name.items():
+        groups[find_target(branches, named, repo_config(config, repo, folder).base)] += group
     found: dict[str, Merge] = {}
-    tips: dict[str, str] = {}
-    for named, group in groups.items():
-        lines = _lines(branches, named)
-        landings = _landings(cache, repo, named.ref if named else "", lines, group, branches)
+    looked: dict[str, _Looked] = {}
+    for target, group in groups.items():
+        looked |= _look(cache, repo, target, group, branches)
         for card in group:
             assert card.delivery
-            landing, branch = landings[card.id], branches.get(LOCAL + card.delivery.branch)
-            tips[card.id] = landing.tip
-            if landing.landed_at or branch:
-                found[card.id] = Merge(
-                    "merged" if landing.landed_at else "conflicts" if landing.conflicts else "ready",
-                    card.id,
-                    repo,
-                    branch,
-                    lines[0].name if lines else "",
-                    is_edited=landing.tip != card.delivery.commit,
-                    is_exact=landing.is_exact,
-                )
-    _supersede(repo, own, tips, found)
-    return {card.delivery.branch: found[card.id] for card in own if card.delivery and card.id in found}
-
-
-def _supersede(repo: Path, own: list[Card], tips: dict[str, str], found: dict[str, Merge]) -> None:
-    """Work goes the way of the latest delivery that holds it, unless that one was thrown away."""
-    holders: dict[str, Merge] = {}
-    for card in reversed(own):
-        merge, holder = found.get(card.id), holders.get(tips[card.id])
-        if holder and not (merge and merge.status == "merged" and merge.is_exact):
-            merge = merge or Merge("superseded", card.id, repo, None, holder.target)
-            if holder.status == "merged":
-                merge = replace(merge, status="merged", is_exact=holder.is_exact and not holder.is_edited)
-            elif merge.status != "merged":
-                merge = replace(merge, status="superseded", by=holder.by or holder.task_id)
+            seen, branch = looked[card.id], branches.get(LOCAL + card.delivery.branch)
+            merge = Merge("ready", card.id, repo, branch, target.name, seen.tip != card.delivery.commit)
+            if landing := seen.landing:
+                merge = replace(merge, status="merged", is_exact=landing.is_whole, landed_at=landing.commit)
+            elif seen.conflicts:
+                merge = replace(merge, status="conflicts")
             found[card.id] = merge
-        for commit in card.holds:
-            if merge and (commit not in holders or merge.status == "merged"):
-                holders[commit] = merge
+    _follow_holders(repo, own, looked, found)
+    _complete_chains(own, looked, found)
+    kept = (merge for merge in found.values() if merge.branch or merge.status in ("merged", "superseded"))
+    return {f"pizarra/{merge.task_id}": merge for merge in kept}
 
 
-def _landings(
-    cache: Cache, repo: Path, named: str, lines: list[Branch], group: list[Card], branches: dict[str, Branch]
-) -> dict[str, Landing]:
-    name = "merges-" + sha256(f"{repo}\0{named}".encode(errors="replace")).hexdigest()[:16]
-    looked = cache.recall(name, dict[str, _Looked]) or {}
-    heads = sha256(" ".join(branch.tip for branch in lines).encode()).hexdigest()[:12]
-    found, earlier, sought = {}, {}, []
-    for card in group:
-        assert card.delivery
-        branch, before = branches.get(LOCAL + card.delivery.branch), looked.get(_key(card.id, card.delivery))
-        # Of a branch that is gone, what counts is the last tip that was seen to land.
-        last_tip = before.landing.tip if before and before.landing.landed_at else card.delivery.commit
-        tip = branch.tip if branch else last_tip
-        if before and before.landing.tip == tip:
-            earlier[card.id] = before.landing
-        if before and card.id in earlier and before.heads == heads:
-            found[card.id] = before.landing
-        elif not lines or tip == card.base:
-            found[card.id] = Landing(tip)
-        else:
-            sought.append(Sought(card.id, card.base, card.at, card.delivery, tip))
-    if sought:
-        found |= find_landings(repo, lines, sought, earlier)
-        news = {_key(one.task_id, one.delivery): _Looked(heads, found[one.task_id]) for one in sought}
-        cache.keep(name, looked | news)
+def _follow_holders(repo: Path, own: list[Card], looked: dict[str, _Looked], found: dict[str, Merge]) -> None:
+    """Work goes the way of the latest delivery that holds it, unless that was merged without it."""
+    holders: dict[str, list[Merge]] = defaultdict(list)
+    for card in reversed(own):
+        merge, tip = found[card.id], looked[card.id].tip
+        for holder in holders[tip]:
+            if merge.is_exact or (holder.is_edited and not _still_holds(repo, looked[holder.task_id], tip)):
+                continue
+            if holder.is_exact and holder.target == merge.target:
+                merge = replace(merge, status="merged", is_exact=True, landed_at=holder.landed_at, by=None)
+            elif holder.status != "merged" and merge.status in ("ready", "conflicts"):
+                merge = replace(merge, status="superseded", by=holder.by or holder.task_id)
+        found[card.id] = merge
+        if merge.branch or merge.status in ("merged", "superseded"):
+            for commit in card.holds:
+                holders[commit].append(merge)
+
+
+def _still_holds(repo: Path, holder: _Looked, tip: str) -> bool:
+    """The person may have rebased the holder away from that work."""
+    try:
+        return refs.is_ancestor(repo, tip, holder.tip)
+    except PizarraError:  # Git has pruned one of them.
+        return False
+
+
+def _complete_chains(own: list[Card], looked: dict[str, _Looked], found: dict[str, Merge]) -> None:
+    """A branch whose commits were picked one by one has nothing more than its target, either."""
+    whole: set[tuple[str, str]] = set()
+    for card in own:
+        merge, seen = found[card.id], looked[card.id]
+        if seen.landing and seen.landing.is_exact and (card.base, merge.target) in whole:
+            merge = found[card.id] = replace(merge, is_exact=True)
+        if merge.is_exact:
+            whole.add((seen.tip, merge.target))
+
+
+def _look(
+    cache: Cache, repo: Path, target: Target, group: list[Card], branches: dict[str, Branch]
+) -> dict[str, _Looked]:
+    """By task. Git is asked only about what may have changed: a landing stands while the target has it."""
+    name = (
+        "landings-" + sha256(f"{repo}\0{target.is_own and target.name}".encode(errors="replace")).hexdigest()
+    )
+    remembered = cache.recall(name, dict[str, _Looked]) or {}
+    heads = sha256(" ".join(target.heads).encode()).hexdigest()[:12]
+    found = {card.id: _recalled(card, remembered, branches) for card in group}
+    stale = [card for card in group if found[card.id].heads != heads]
+    if not stale or not target.branches:
+        return found
+    earlier = {card.id: landing for card in stale if (landing := found[card.id].landing)}
+    standing = reached(repo, target.heads, {landing.commit for landing in earlier.values()})
+    sought = {}
+    for card in stale:
+        landing = earlier.get(card.id)
+        if landing and landing.commit not in standing:
+            landing = None
+        found[card.id] = _Looked(heads, found[card.id].tip, landing)
+        if not (landing and landing.is_whole):
+            sought[card.id] = work_of(card, found[card.id].tip, target.is_own)
+    landings = find_landings(repo, target.heads, sought.values())
+    alive = {branch.tip for branch in branches.values()}
+    trials = {}
+    for task_id, work in sought.items():
+        seen = found[task_id]
+        seen.landing = landings.get(work, seen.landing)
+        if not seen.landing and work.tip in alive:
+            trials[task_id] = Trial(target.heads[0], work.tip)
+    merged = merged_trees(repo, set(trials.values()))
+    for task_id, trial in trials.items():
+        found[task_id].conflicts = merged[trial] is None
+    cache.keep(name, remembered | {_key(card): found[card.id] for card in stale})
     return found
 
 
-def _key(task_id: str, delivery: Delivery) -> str:
+def _recalled(card: Card, remembered: dict[str, _Looked], branches: dict[str, Branch]) -> _Looked:
+    """Of a branch that is gone, what counts is the last tip that was seen to land."""
+    assert card.delivery
+    branch, before = branches.get(LOCAL + card.delivery.branch), remembered.get(_key(card))
+    tip = card.delivery.commit
+    if branch:
+        tip = branch.tip
+    elif before and before.landing:
+        tip = before.tip
+    return before if before and before.tip == tip else _Looked("", tip)
+
+
+def _key(card: Card) -> str:
     """The id of a deleted task can be used again."""
-    return f"{task_id} {delivery.commit[:12]}"
-
-
-def _named_base(card: Card, cards: dict[str, Card], branches: dict[str, Branch]) -> Branch | None:
-    """The user's branch that the task, or one that it comes from, was told to start from."""
-    seen = {card.id}
-    while not (named := _users(branches, card.onto)):
-        earlier = card.comes_from or ""
-        if earlier not in cards or earlier in seen:
-            return None
-        seen.add(earlier)
-        card = cards[earlier]
-    return named
-
-
-def _users(branches: dict[str, Branch], name: str | None) -> Branch | None:
-    """The branch of that name, unless it is a delivery."""
-    for ref in (name, LOCAL + name, REMOTE + name) if name else ():
-        if (branch := branches.get(ref)) and "/pizarra/" not in branch.ref:
-            return branches.get(branch.points_to, branch)
-    return None
-
-
-def _lines(branches: dict[str, Branch], named: Branch | None) -> list[Branch]:
-    """Where the work counts as merged, the target first: the named base, or else the branch that is checked
-    out and the main one; and their twins on the remote."""
-    local = [b for b in branches.values() if b.ref.startswith(LOCAL) and _users(branches, b.ref)]
-    remote = _users(branches, "origin/HEAD")
-    usual = [remote.name.partition("/")[2] if remote else None, "main", "master"]
-    main = next(filter(None, (_users(branches, name) for name in usual)), remote)
-    chosen = [named] if named else [b for b in local if b.is_current] + ([main] if main else [])
-    chosen = chosen or local[:1]
-    refs = [ref for branch in chosen for ref in (branch.ref, branch.upstream)]
-    refs += [branch.ref for branch in local if named and branch.upstream == named.ref and _is_twin(branch)]
-    return list(filter(None, (_users(branches, ref) for ref in dict.fromkeys(refs))))
-
-
-def _is_twin(branch: Branch) -> bool:
-    return branch.upstream.endswith(f"/{branch.name}")
+    assert card.delivery
+    return f"{card.id} {card.delivery.commit[:12]}"

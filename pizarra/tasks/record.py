@@ -35,6 +35,12 @@ class TaskRecord:
     def request(self) -> Task:
         return self.read(self.state.submitted.request, Task)
 
+    @property
+    def target(self) -> str | None:
+        """The full ref of the branch that its work is for, if the trail records one."""
+        started = self.state.started
+        return started.target if started and started.target else self.state.submitted.target
+
     def fault(self) -> Fault | None:
         path = self.board.fault(self.id)
         try:

@@ -8,24 +8,45 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from agents.workspace.git.command import NO_SETTINGS, git, line
 
-Pair = tuple[str, str]
+# Later than any real commit, because git looks for a merge base from the newest commit back.
+_STAND_IN = "commit refs/heads/trial\nmark :1\ncommitter Pizarra <> 4000000000 +0000\ndata 0\n"
 
 
-def merged_trees(repo: Path, pairs: Collection[Pair]) -> dict[Pair, str | None]:
-    """The tree that each pair of commits merges to, or None where they conflict."""
-    if not pairs:
+class Trial(NamedTuple):
+    """A merge of `tip` into `onto`. With `after`, it brings only what `tip` did after that commit."""
+
+    onto: str
+    tip: str
+    after: str | None = None
+
+
+def merged_trees(repo: Path, trials: Collection[Trial]) -> dict[Trial, str | None]:
+    """The tree that each merges to, or None where it conflicts."""
+    if not trials:
         return {}
     options = ("--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories")
-    asked = "".join(f"{ours} {theirs}\n" for ours, theirs in pairs).encode()
     with borrowing(repo) as scratch_git:
-        output = scratch_git("merge-tree", *options, stdin=asked)
-    results = (record.split("\0") for record in line(output).split("\0\0")[:-1])
-    return {
-        pair: tree if clean == "1" else None for pair, (clean, tree, *_) in zip(pairs, results, strict=True)
-    }
+        stand_ins = _stand_ins(scratch_git, [trial for trial in trials if trial.after])
+        asked = "".join(f"{stand_ins.get(trial, trial.onto)} {trial.tip}\n" for trial in trials)
+        output = scratch_git("merge-tree", *options, stdin=asked.encode())
+    found: dict[Trial, str | None] = {}
+    for trial, record in zip(trials, line(output).split("\0\0")[:-1], strict=True):
+        clean, tree, *_ = record.split("\0")
+        found[trial] = tree if clean == "1" else None
+    return found
+
+
+def _stand_ins(scratch_git: Callable[..., bytes], trials: list[Trial]) -> dict[Trial, str]:
+    """Commits with the files of `onto`, and `after` as one more parent. Git 2.39 takes no merge base."""
+    if not trials:
+        return {}
+    script = "".join(f"{_STAND_IN}from {one.onto}\nmerge {one.after}\n\nget-mark :1\n" for one in trials)
+    made = scratch_git("fast-import", "--quiet", "--force", stdin=script.encode())
+    return dict(zip(trials, line(made).split(), strict=True))
 
 
 @contextmanager

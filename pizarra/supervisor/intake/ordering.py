@@ -1,9 +1,9 @@
 """A task's `after`. It enters the board only after those that it names, so the board holds no cycle."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from blackboard import inbox, saving
 from blackboard.board import Board
@@ -11,7 +11,7 @@ from blackboard.trail import Trail
 from pizarra.supervisor.intake.task_file import read_inbox_file
 from pizarra.supervisor.intake.title import slug
 from schemas.errors import Invalid, PizarraError
-from schemas.inbox import Task
+from schemas.inbox import Answer, Task
 from schemas.trail import Submitted
 
 
@@ -63,6 +63,20 @@ def awaited(board: Board, task_id: str) -> set[str]:
     return found
 
 
+def unread_messages(board: Board) -> Iterator[tuple[str, Task | Answer]]:
+    """Each readable file in the inbox by its name, and then those that are being taken in."""
+    yield from _messages(board.inbox.iterdir())
+    yield from _messages(board.taken.glob("*/*"))
+
+
+def task_named(board: Board, given: str) -> str | None:
+    """The task on the board that `after` would mean by that name."""
+    try:
+        return _found(board, given, {})
+    except PizarraError:
+        return None
+
+
 def _found(board: Board, given: str, waiting: dict[str, _Unread]) -> str:
     if _is_id(board, given):
         return given
@@ -95,14 +109,16 @@ def _unread(task: Task, file: str) -> _Unread:
 
 
 def _in_inbox(board: Board) -> dict[str, _Unread]:
-    found = []
-    for path in board.inbox.iterdir():
+    messages = _messages(board.inbox.iterdir())
+    found = [_unread(message, name) for name, message in messages if isinstance(message, Task)]
+    return {one.name: one for one in found}
+
+
+def _messages(paths: Iterable[Path]) -> Iterator[tuple[str, Task | Answer]]:
+    for path in paths:
         with suppress(Invalid, OSError):
             if not saving.is_leftover(path.name):
-                message = read_inbox_file(path.name, inbox.read_whole(path)).message
-                if isinstance(message, Task):
-                    found.append(_unread(message, path.name))
-    return {one.name: one for one in found}
+                yield path.name, read_inbox_file(path.name, inbox.read_whole(path)).message
 
 
 def _among(board: Board, given: str, waiting: dict[str, _Unread]) -> _Unread | None:

@@ -13,7 +13,7 @@ from agents.model.providers import PROVIDERS
 from agents.workspace.git import paths, repository
 from blackboard import artifacts
 from blackboard.board import Board
-from blackboard.config import load_config
+from blackboard.config import load_config, repo_config
 from blackboard.home import expanded
 from blackboard.inbox import find_unread, is_in_inbox, post
 from pizarra.flow.state import SplitPart, Wait
@@ -26,14 +26,14 @@ from pizarra.supervisor.intake import (
     review_subject,
     revisions,
 )
-from pizarra.supervisor.intake.submission import is_diff_path
+from pizarra.supervisor.intake.submission import is_diff_path, pin
 from pizarra.supervisor.intake.task_file import read_inbox_file
 from pizarra.supervisor.intake.title import slug, title_of
-from pizarra.tasks.projects import configured_folder
+from pizarra.tasks.projects import configured_folder, inner_folder
 from pizarra.tasks.record import TaskRecord
 from schemas import codec
 from schemas.errors import Invalid
-from schemas.inbox import Answer, Task
+from schemas.inbox import Answer, Pin, Task
 
 log = logging.getLogger("pizarra")
 
@@ -43,8 +43,7 @@ def post_task(board: Board, task: Task) -> str:
     task = pasted_keys.out_of(task)
     task_id = task.id or _new_id(board, task.task or task.review or "")
     repo = repository.find_root(expanded(task.repo)) if task.repo else None
-    if repo and task.base:
-        repository.resolve_base(repo, task.base)
+    task = replace(task, pinned=_pin_now(board, task, repo) if repo else None)
     if repo and task.review and not is_diff_path(task.review):
         review_subject.from_range(repo, task.review, task.base)
     for globs in (task.files, task.allow):
@@ -127,6 +126,20 @@ def project_here(board: Board) -> Path | None:
         return root and configured_folder(load_config(board), root, Path.cwd())
     except Invalid:
         return root  # A task can be posted while the config is being mended.
+
+
+def _pin_now(board: Board, task: Task, repo: Path) -> Pin | None:
+    """The person may switch branches, or commit, before a supervisor reads the task."""
+    if task.base:
+        return pin(repo, task.base)
+    try:
+        configured = repo_config(load_config(board), repo, inner_folder(repo, expanded(task.repo or ""))).base
+    except Invalid:
+        configured = None  # A task can be posted while the config is being mended.
+    try:
+        return pin(repo, configured or "HEAD")
+    except Invalid:
+        return None  # That commit may exist by the time the task is read.
 
 
 def _is_pizarra(root: Path) -> bool:

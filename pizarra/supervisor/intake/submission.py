@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from agents.gates.language import detect
 from agents.model.profiles import PROFILES, profile_name
-from agents.workspace.git import paths, repository
+from agents.workspace.git import branches, paths, repository
 from blackboard import artifacts
 from blackboard.board import Board
 from blackboard.config import repo_config
@@ -25,7 +25,7 @@ from pizarra.tasks.settings import Settings, dollars, test_policy
 from pizarra.text.escape import one_line
 from schemas.base import Ref
 from schemas.errors import Invalid
-from schemas.inbox import Task
+from schemas.inbox import Pin, Task
 from schemas.trail import Submitted
 
 
@@ -71,7 +71,11 @@ def submitted(
     task = replace(task, allow=tuple(dict.fromkeys(task.allow + standing.allow)))
     start = task.base or standing.base
     source = _to_review(task, repo, start, diff)
-    base = source.base if source else repository.resolve_base(repo, start or "HEAD")
+    if source:
+        base, target = source.base, None
+    else:
+        pinned = _pinned(task, repo, start or "HEAD")
+        base, target = pinned.commit, pinned.branch
     if source and task.attachments:
         raise Invalid(NO_ATTACHMENTS_IN_REVIEWS)
     review = review_subject.store(board, task_id, repo, source, profile.part_chars) if source else None
@@ -83,7 +87,7 @@ def submitted(
         source=arrival.name,
         title=title_of(task.task or f"Review {PurePath(task.review or '').name if diff else task.review}"),
         lang="es" if detect(task.task) == "es" else "en",
-        request=artifacts.save(board, task_id, "request.json", task),
+        request=artifacts.save(board, task_id, "request.json", replace(task, pinned=None)),
         repo=str(repo),
         base=base,
         test=task.test,
@@ -98,8 +102,26 @@ def submitted(
         kind="review" if review else "integration" if tips else "change",
         integrates=tips,
         after=after,
+        target=target,
         attachments=tuple(attachments.save(board, task_id, file) for file in attached),
     )
+
+
+def pin(repo: Path, revision: str) -> Pin:
+    commit = repository.resolve_base(repo, revision)
+    return Pin(str(repo), revision, commit, branches.branch_named(repo, revision))
+
+
+def _pinned(task: Task, repo: Path, revision: str) -> Pin:
+    """As it was submitted, unless the file or the settings have been given another base since."""
+    pinned = task.pinned
+    if not pinned or (pinned.repo, pinned.revision) != (str(repo), revision):
+        return pin(repo, revision)
+    if not repository.resolve(repo, pinned.commit):
+        raise Invalid(
+            f"{repo} no longer has {pinned.commit[:12]}, where this task was to start; submit it again"
+        )
+    return pinned
 
 
 def is_diff_path(review: str) -> bool:

@@ -129,3 +129,107 @@ def test_a_shallow_clone_knows_a_squash_that_it_has_only_fetched(world):
     assert states(world) == {"fix": "ready", "other": "ready"}
     world.git("fetch", "-q")
     assert states(world) == {"fix": "merged", "other": "ready"}
+
+
+def submit(world, task_id, *options):
+    world.cli("submit", "Add a file", "--id", task_id, "--skip-gates", "--test", "true", *options)
+
+
+def test_a_backport_is_merged_by_its_own_branch_and_not_by_what_main_has(world):
+    world.git("branch", "release")
+    world.commit({"port.txt": "port\n", "loose.txt": "loose\n"})
+    world.git("switch", "-q", "--detach", "release")
+    submit(world, "loose")
+    world.git("switch", "-q", "release")
+    deliver(world, "port", "other")
+    world.git("switch", "-q", "main")
+    world.git("cherry-pick", "pizarra/other")
+    assert set(states(world).values()) == {"ready"}
+    assert "pizarra/" not in world.cli("gc", stdin="y\n").stdout
+
+    world.git("switch", "-q", "release")
+    squash(world, "port")
+    squash(world, "loose")
+    assert states(world) == {"loose": "merged", "port": "merged", "other": "ready"}
+
+
+def test_a_task_stays_where_it_was_submitted_and_follows_that_branch_into_main(world):
+    world.git("switch", "-q", "-c", "feature")
+    world.commit({"feature.txt": "feature\n"})
+    submitted_on = world.git("rev-parse", "HEAD")
+    submit(world, "fix")
+    submit(world, "named", "--base", "feature")
+    world.configure(repo={"base": "main"})
+    submit(world, "configured")
+    world.configure()
+    world.commit({"later.txt": "later\n"})
+    world.git("switch", "-q", "main")
+    deliver(world)
+    bases = {task["id"]: task["base"] for task in world.tasks()}
+    assert bases == {"fix": submitted_on, "named": submitted_on, "configured": world.git("rev-parse", "main")}
+
+    world.git("switch", "-q", "feature")
+    squash(world, "fix")
+    world.git("switch", "-q", "main")
+    world.git("merge", "-q", "--squash", "feature")
+    world.commit({})
+    world.git("branch", "-D", "feature")
+    forget(world)
+    assert [states(world)[name] for name in ("fix", "named")] == ["merged", "ready"]
+
+
+def test_only_the_picked_task_of_a_chain_is_merged_and_gc_keeps_both(world):
+    deliver(world, "a")
+    deliver(world, "b", after=["a"])
+    world.git("cherry-pick", "pizarra/b")
+    assert states(world) == {"a": "ready", "b": "merged"}
+    world.cli("gc", stdin="y\n")
+    assert world.branches() == ["pizarra/a", "pizarra/b"]
+    world.git("cherry-pick", "pizarra/a")
+    world.cli("gc", stdin="y\n")
+    assert world.branches() == []
+
+
+def test_an_integration_onto_another_branch_does_not_merge_the_work_into_its_own(world):
+    world.git("branch", "release")
+    deliver(world, "fix")
+    world.cli("integrate", "fix", "--onto", "release", "--id", "port")
+    world.run()
+    world.git("branch", "-f", "release", "pizarra/port")
+    assert states(world) == {"fix": "ready", "port": "merged"}
+
+
+def test_gc_keeps_what_an_open_task_or_an_unread_file_needs(world):
+    ids = ("awaited", "unread", "integrated", "revised", "based", "free")
+    deliver(world, *ids)
+    world.submit("stuck", test="pytets")
+    world.submit("waiting", after=["awaited", "stuck"])
+    world.run(code=3)
+    for task_id in ids:
+        squash(world, task_id)
+    world.drop("later.md", "---\nafter: unr\n---\nAdd more")
+    world.submit("on-top", base="pizarra/based")
+    world.cli("integrate", "integrated")
+    world.cli("revise", "revised", "Add another file")
+    world.cli("gc", stdin="y\n")
+    assert world.branches() == sorted(f"pizarra/{name}" for name in ids if name != "free")
+
+
+def test_after_squashed_work_a_task_starts_from_the_target(world):
+    deliver(world, "a", "open")
+    submit(world, "early", "--after", "a")
+    submit(world, "both", "--after", "a,open")
+    world.git("branch", "other")
+    squash(world, "a")
+    world.commit({"a.txt": "edited later\n"})
+    submit(world, "late", "--after", "a")
+    world.git("switch", "-q", "other")
+    submit(world, "aside", "--after", "a")
+    world.run()
+    for task_id in ("early", "late", "aside"):
+        assert world.git("rev-parse", f"pizarra/{task_id}^") == world.git("rev-parse", "main")
+    assert world.delivered("a.txt", "both") == b"edited later\n" and world.delivered("open.txt", "both")
+
+    world.git("branch", "-f", "main", "pizarra/aside")
+    assert states(world)["aside"] == "merged"
+    world.cli("audit")
