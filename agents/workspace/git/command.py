@@ -13,7 +13,7 @@ LIMIT_S, BULK_LIMIT_S = 120.0, 1800.0
 # These take time in proportion to the repository.
 _BULK = {
     *("add", "checkout-index", "index-pack", "pack-objects", "read-tree", "rev-list", "status"),
-    *("unpack-objects", "--refresh"),
+    *("merge-tree", "unpack-objects", "--refresh"),
 }
 _NO_ROOM = re.compile(r"(No space left on device|Dis[ck] quota exceeded|Out of diskspace)$", re.MULTILINE)
 _SAFE = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=false", "gc.auto=0")

@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agents.workspace.git.command import git, line
+from agents.workspace.git.command import GitError, git, line
+from agents.workspace.git.trial_merge import borrowing
 
 # The defaults, spelt out because the user's settings could change each of them.
 _PLAIN = ("--no-show-signature", "--no-relative", "--no-color", "--no-follow", "--no-notes")
@@ -118,8 +119,12 @@ def changed_lines(repo: Path, commits: Collection[LoggedCommit]) -> dict[str, se
     if not asked:
         return found
     options = ("--stdin", "-p", "-U0", "--full-index", "--format=%x00%H")
+    try:
+        diffs = git(repo, "diff-tree", *options, stdin=_lines(asked), env=_OFFLINE)
+    except GitError:
+        diffs = git(repo, "diff-tree", *options, stdin=_lines(_with_all_files(repo, asked)), env=_OFFLINE)
     commit, file = "", b""
-    for row in git(repo, "diff-tree", *options, stdin=_lines(asked), env=_OFFLINE).split(b"\n"):
+    for row in diffs.split(b"\n"):
         if row.startswith(b"\0"):
             commit = row[1:].decode()
         elif row.startswith(b"diff --git "):
@@ -138,6 +143,22 @@ def patch_ids(repo: Path, commits: Iterable[str]) -> dict[str, str]:
         patch_id, commit = row.split()
         found[commit] = patch_id
     return found
+
+
+def _with_all_files(repo: Path, pairs: list[str]) -> list[str]:
+    """Those pairs of commits whose changed files a partial clone has fetched."""
+    files: dict[str, set[str]] = defaultdict(set)
+    commit = ""
+    for row in line(git(repo, "diff-tree", "--stdin", "-r", stdin=_lines(pairs), env=_OFFLINE)).split("\n"):
+        if row.startswith(":"):
+            files[commit].update(blob for blob in row.split()[2:4] if blob.strip("0"))
+        else:
+            commit = row
+    # Only a repository with no remote says that an object is missing, and goes on.
+    with borrowing(repo) as scratch_git:
+        answers = line(scratch_git("cat-file", "--batch-check", stdin=_lines(set().union(*files.values()))))
+    missing = {row.split()[0] for row in answers.splitlines() if row.endswith(" missing")}
+    return [pair for pair in pairs if missing.isdisjoint(files[pair.split()[0]])]
 
 
 def _floor(repo: Path, bases: set[str]) -> list[str]:

@@ -14,7 +14,7 @@ from agents.workspace.git.commit_graph import CommitGraph, changed_lines, patch_
 from agents.workspace.git.trial_merge import Trial, merged_trees
 
 # Shared lines only choose which commits are tried. A trial merge decides, so a miss leaves work unmerged.
-_TRIED, _COMMITS_PER_LINE = 16, 64
+_TRIED, _COMMITS_PER_LINE, _LEAST_OVERLAP = 16, 64, 0.2
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ def find_landings(repo: Path, heads: Collection[str], sought: Collection[Sought]
     named = _named(graph, [*rewritten, *pruned])
     likeliest = _likeliest(repo, graph, rewritten, named)
     found |= _gained(repo, graph, {one: commits[:1] for one, commits in likeliest.items()})
-    found |= _gained(repo, graph, {one: likeliest[one][1:] for one in likeliest if one not in found})
+    unsure = [one for one in likeliest if one not in found or not found[one].is_whole]
+    found |= _gained(repo, graph, {one: likeliest[one][1:] for one in unsure})
     found |= _with_same_patch(repo, graph, pruned)
     for one, commit in named.items():
         found.setdefault(one, Landing(commit))
@@ -95,15 +96,21 @@ def _likeliest(
             changers[line].append(commit.id)
     found = {}
     for one, commits in own.items():
+        work = {line for commit in commits for line in lines[commit.id]}
         votes: Counter[str] = Counter()
-        for line in {line for commit in commits for line in lines[commit.id]}:
+        for line in work:
             for changer in _first_after(graph, changers.get(line, []), one):
                 votes[changer] += 10**6 // len(changers[line])
         ranked = sorted(votes, key=lambda commit: (-votes[commit], graph.position[commit]))[:_TRIED]
-        if one in named and named[one] not in ranked:
+        ranked = [commit for commit in ranked if _overlap(work, lines[commit]) >= _LEAST_OVERLAP]
+        if one in named and named[one] not in ranked and lines[named[one]]:
             ranked.append(named[one])
         found[one] = ranked
     return found
+
+
+def _overlap(one: set[int], other: set[int]) -> float:
+    return len(one & other) / min(len(one), len(other))
 
 
 def _first_after(graph: CommitGraph, commits: list[str], one: Sought) -> Iterable[str]:
@@ -112,33 +119,44 @@ def _first_after(graph: CommitGraph, commits: list[str], one: Sought) -> Iterabl
 
 
 def _gained(repo: Path, graph: CommitGraph, tried: dict[Sought, list[str]]) -> dict[Sought, Landing]:
-    """A commit gained the work if applying the work changes its parent, and does not change the commit."""
     trials = set()
     for one, commits in tried.items():
         for commit in commits:
-            for onto in (commit, *graph.commits[commit].parents[:1]):
+            for onto in (commit, graph.commits[commit].parents[0]):
                 trials |= {_own_work(graph, onto, one), Trial(onto, one.tip)}
     if not trials:
         return {}
     merged = merged_trees(repo, trials)
     tree_of = trees(repo, {trial.onto for trial in trials})
-    held = {trial for trial in trials if merged[trial] == tree_of[trial.onto]}
     found: dict[Sought, Landing] = {}
     for one, commits in tried.items():
         for commit in commits:
-            if not graph.commits[commit].parents:
-                continue
-            parent = graph.commits[commit].parents[0]
-            own_before, whole_before = _own_work(graph, parent, one), Trial(parent, one.tip)
-            # Beside other edits, git may fail to see that a commit has the very change that it would make.
-            has_own = _own_work(graph, commit, one) in held or merged[own_before] == tree_of[commit]
-            is_whole = Trial(commit, one.tip) in held or merged[whole_before] == tree_of[commit]
-            if has_own and is_whole and not {own_before, whole_before} <= held:
-                found[one] = Landing(commit, is_exact=True, is_whole=True)
-                break
-            if has_own and own_before not in held:
-                found.setdefault(one, Landing(commit, is_exact=True))
+            landing = _landing_at(graph, commit, one, merged, tree_of)
+            if landing and (one not in found or landing.is_whole > found[one].is_whole):
+                found[one] = landing
     return found
+
+
+def _landing_at(
+    graph: CommitGraph, commit: str, one: Sought, merged: dict[Trial, str | None], tree_of: dict[str, str]
+) -> Landing | None:
+    """A commit gained the work if merging the work changes its parent, and does not change the commit."""
+    parent = graph.commits[commit].parents[0]
+    before, after = tree_of[parent], tree_of[commit]
+    own_on_parent, whole_on_parent = merged[_own_work(graph, parent, one)], merged[Trial(parent, one.tip)]
+    # Beside other edits, git may fail to see that a commit has the very change that it gives the parent.
+    if after not in (merged[_own_work(graph, commit, one)], own_on_parent):
+        return None
+    if graph.reaches(commit, one.base):
+        return Landing(commit, is_exact=True, is_whole=True) if own_on_parent != before else None
+    # A commit that lacks the base may lack what the work undoes, so a conflict in its parent proves nothing.
+    gained_own = own_on_parent not in (before, None)
+    if graph.is_in_heads(one.base):
+        return Landing(commit, is_exact=True, is_whole=True) if gained_own else None
+    is_whole = after in (merged[Trial(commit, one.tip)], whole_on_parent)
+    if gained_own or (is_whole and whole_on_parent != before):
+        return Landing(commit, is_exact=True, is_whole=is_whole)
+    return None
 
 
 def _own_work(graph: CommitGraph, onto: str, one: Sought) -> Trial:

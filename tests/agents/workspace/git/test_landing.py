@@ -55,6 +55,19 @@ def test_a_fix_that_undoes_the_last_commit_is_merged_only_once_the_target_takes_
     assert fates(world, undo) == ["whole"]
 
 
+def test_a_side_branch_that_catches_up_to_just_before_a_mistake_has_not_undone_it(world):
+    world.git("branch", "side")
+    world.commit({"busy.txt": lines(n5="right")})
+    world.commit({"busy.txt": lines(n5="a mistake")})
+    undo = work(world, "undo", {"busy.txt": lines(n5="right")})
+    world.git("switch", "-q", "side")
+    world.commit({"side.txt": "side\n"})
+    world.git("merge", "-q", "-m", "Catch up", "main^")
+    world.git("switch", "-q", "main")
+    world.git("merge", "-q", "-m", "Merge", "side")
+    assert fates(world, undo) == [None]
+
+
 def test_a_squash_is_found_in_a_busy_file_whatever_came_before_and_after(world):
     fix = work(world, "fix", {"busy.txt": lines(n100="fixed")})
     other = work(world, "other", {"busy.txt": lines(n150="fixed")})
@@ -132,6 +145,21 @@ def test_with_since_a_change_that_the_branch_had_already_is_no_merge(world):
     world.commit({"busy.txt": lines(n5="fixed")})
     backport = work(world, "backport", {"busy.txt": lines(n5="fixed")}, "release", since=int(time.time()) + 1)
     assert fates(world, backport) == [None]
+
+
+def test_a_partial_clone_is_answered_from_the_files_that_it_has(world):
+    origin = world.repo
+    world.git("config", "uploadpack.allowFilter", "true")
+    world.git("clone", "-q", "--filter=blob:none", f"file://{origin}", "clone", repo=world.folder)
+    world.repo = world.folder / "clone"
+    world.git("config", "user.name", "Test User")
+    world.git("config", "user.email", "user@example.com")
+    fix, other = (work(world, f"w{n}", {"busy.txt": lines(**{f"n{n}": "fixed"})}) for n in (100, 150))
+    for number in range(3):
+        world.commit({"busy.txt": lines(n5=str(number))}, origin)
+    world.git("pull", "-q", "--ff-only")
+    squash(world, "w100")
+    assert fates(world, fix, other) == ["whole", None]
 
 
 def test_the_number_of_git_processes_does_not_grow_with_the_works(world, monkeypatch):
