@@ -53,7 +53,9 @@ def find_target(branches: dict[str, Branch], named: str | None, configured: str 
     if named and not own:
         refs += _copies(branches, named)
     found = (_users(branches, ref) for ref in dict.fromkeys(refs + upstreams))
-    return Target(tuple(filter(None, found)), is_own=bool(own) and not upstreams)
+    # A local branch may be ahead of the remote one that the task named.
+    is_own = own is not None and own.ref.startswith(LOCAL) and not upstreams
+    return Target(tuple(filter(None, found)), is_own)
 
 
 def _usual(branches: dict[str, Branch]) -> list[Branch]:

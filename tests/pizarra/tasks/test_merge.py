@@ -2,7 +2,12 @@ import json
 import shutil
 
 import pytest
+from msgspec.structs import replace
 
+from blackboard.board import Board
+from blackboard.cache import Cache
+from pizarra.tasks.catalog import cards
+from pizarra.tasks.merge import merges
 from tests.support import script
 from tests.support.world import snapshot
 
@@ -151,6 +156,20 @@ def test_a_backport_is_merged_by_its_own_branch_and_not_by_what_main_has(world):
     squash(world, "port")
     squash(world, "loose")
     assert states(world) == {"loose": "merged", "port": "merged", "other": "ready"}
+
+
+def test_an_older_trail_with_no_target_counts_only_what_came_after_the_delivery(world):
+    world.git("branch", "release")
+    world.commit({"port.txt": "port\n"})
+    world.git("switch", "-q", "release")
+    deliver(world, "port")
+    world.git("switch", "-q", "main")
+    card = replace(cards(Board(world.board), ["port"])["port"], target=None)
+    cache = Cache(Board(world.board), writes=False)
+    assert merges(cache, {"port": card})["pizarra/port"].status == "ready"
+    world.git("switch", "-q", "release")
+    squash(world, "port")
+    assert merges(cache, {"port": card})["pizarra/port"].status == "merged"
 
 
 def test_a_task_stays_where_it_was_submitted_and_follows_that_branch_into_main(world):
