@@ -103,6 +103,10 @@ class ModelPolicy(Message, frozen=True):
     whole_files: bool
     tests_decide: bool
 
+    @property
+    def has_reviewer(self) -> bool:
+        return not self.tests_decide
+
 
 class TestPolicy(Message, frozen=True):
     """How a task's tests run. A null `command` is detected from the base; an empty one means no tests.

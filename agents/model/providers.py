@@ -44,6 +44,8 @@ class Provider:
     embedded: bool = False
     # The most that one image is billed as. Providers scale images down, each by a rule of its own.
     image_tokens: int = 50_000
+    # How many of one task's jobs it is sent side by side, if it cannot take them all.
+    jobs_at_once: int | None = None
 
 
 # The Anthropic SDK takes a second and 70 MB, so each of these imports it only when it must.
@@ -115,7 +117,9 @@ PROVIDERS: dict[Backend, Provider] = {
         is_free=lambda config: is_loopback(config.base_url),
         preload=lambda config: chat.client(config.base_url),
     ),
-    "local": Provider(lambda access: EmbeddedChat(access, ""), schema_with_tools=True, embedded=True),
+    "local": Provider(
+        lambda access: EmbeddedChat(access, ""), schema_with_tools=True, embedded=True, jobs_at_once=2
+    ),
 }
 
 

@@ -27,6 +27,6 @@ def solve(attempt: Attempt) -> Solution:
         if call.usage:
             attempt.count(call.usage, call.cost_usd)
     task = TaskRecord.load(board, case.name)
-    change = task.state.change
+    change = task.change
     code = Draft(Store(board.work, repo), change.tree).text(case.file) if change else None
     return Solution(code, bool(summarise(task).branch))

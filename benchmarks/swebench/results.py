@@ -13,7 +13,7 @@ from blackboard import artifacts, atomic
 from blackboard.board import Board
 from blackboard.calls import task_calls, total
 from blackboard.trail import Trail
-from pizarra.flow.state import End, Wait
+from pizarra.flow.steps import End, Wait
 from pizarra.tasks.record import TaskRecord
 from schemas.trail import Accepted, Asked, Escalated
 
@@ -96,7 +96,7 @@ def _why_not_delivered(task: TaskRecord | None) -> str | None:
 
 
 def _patch(task: TaskRecord, clone: Path) -> str:
-    change, base = task.state.change, task.state.submitted.base
+    change, base = task.change, task.state.submitted.base
     if change is None:
         return ""
     patch = artifacts.read(task.board, change.diff)

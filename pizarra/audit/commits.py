@@ -112,8 +112,9 @@ def _joint_patch(folder: Path, tasks: list[TaskRecord]) -> bytes:
 
 
 def _own_patch(task: TaskRecord) -> bytes:
-    state = task.state
-    return artifacts.read(task.board, state.change.diff) if state.delivered and state.change else b""
+    if task.state.delivered and task.change:
+        return artifacts.read(task.board, task.change.diff)
+    return b""
 
 
 def _own_patch_id(task: TaskRecord) -> str:

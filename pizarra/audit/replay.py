@@ -18,7 +18,8 @@ from agents.workspace.git.store import Store
 from blackboard import artifacts
 from blackboard.board import Board
 from pizarra.flow import lifecycle
-from pizarra.flow.state import Deliver, Run, State
+from pizarra.flow.state import BuildState, State
+from pizarra.flow.steps import Deliver, Run
 from pizarra.flow.work_items import work_item
 from pizarra.tasks.record import TaskRecord
 from schemas import outcomes
@@ -36,8 +37,8 @@ class Diverged(PizarraError):
     """The replay did not reach what the trail records."""
 
 
-def replay(task: TaskRecord) -> State:
-    """The state that the replay reaches, which is the trail's; else Diverged, naming the entry."""
+def replay(task: TaskRecord) -> None:
+    """Raises Diverged, naming the entry, unless it reaches what the trail has."""
     with tempfile.TemporaryDirectory(prefix="pizarra-replay-") as folder:
         scratch = Board(Path(folder))
         shutil.copytree(task.board.tasks / task.id, scratch.tasks / task.id)
@@ -47,7 +48,6 @@ def replay(task: TaskRecord) -> State:
             if difference := _difference(scratch, store, state, entry):
                 raise Diverged(f"{task.trail.path(entry)}: the replay diverged: {difference}")
             state = lifecycle.advance(state, entry)
-    return state
 
 
 def _difference(scratch: Board, store: Store, state: State, entry: Entry) -> str | None:
@@ -60,8 +60,9 @@ def _difference(scratch: Board, store: Store, state: State, entry: Entry) -> str
             # What git merged, or a lock file that `setup` added, is only in the recorded patch.
             store.restore(state.submitted.base, event.change.tree, artifacts.read(scratch, event.change.diff))
         case Delivering():
-            due = isinstance(state.next, Deliver) and state.change and state.change.tree == event.tree
-            return None if due else "the flow does not lead to delivering this tree"
+            change = state.change if isinstance(state, BuildState) else None
+            if not (isinstance(state.next, Deliver) and change and change.tree == event.tree):
+                return "the flow does not lead to delivering this tree"
         case _ if entry.work and isinstance(event, _FROM_A_MODEL):
             item = work_item(entry.task_id, state, entry.work, _stored_model(state))
             item = replace(item, repo=str(store.repo), tests=replace(item.tests, fix=None))

@@ -12,7 +12,7 @@ from blackboard.index import Index
 from pizarra.audit.bundle import SUMS
 from pizarra.audit.check import check_task
 from pizarra.audit.commits import holds_a_copy
-from pizarra.flow.state import End
+from pizarra.flow.steps import End
 from pizarra.tasks.record import TaskRecord
 from schemas.base import Ref
 from schemas.curation import Curation, Decision
@@ -89,8 +89,8 @@ def _entries_mentioned(board: Board, task_id: str) -> dict[Path, int]:
 def _check_outbox(task: TaskRecord) -> None:
     last = task.trail.entries[-1].event
     posted: dict[str, Ref] = {}
-    if isinstance(last, Delivered) and task.state.change:
-        posted = {".md": last.report, ".patch": task.state.change.diff}
+    if isinstance(last, Delivered) and task.change:
+        posted = {".md": last.report, ".patch": task.change.diff}
     elif isinstance(last, Concluded):
         posted = {Path(ref.path).suffix: ref for ref in (last.report, *last.exports)}
     for suffix, ref in posted.items():

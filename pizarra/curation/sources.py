@@ -16,7 +16,7 @@ from blackboard.index import Index
 from blackboard.text import typed_text
 from pizarra.claude_code.transcript import read_line
 from pizarra.flow import lifecycle
-from pizarra.flow.state import Ask, Wait
+from pizarra.flow.steps import Ask, Wait
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import Invalid, PizarraError
 from schemas.trail import Answered, Escalated

@@ -1,53 +1,65 @@
-"""The flow of an integration: git merges, the builder resolves, and the rest is as for any change.
-
-There is no planner and no tester. What would go to either goes to the builder, or to a person.
-"""
+"""The flow of an integration: git merges, and the builder resolves conflicts. It has no planner or tester."""
 
 from dataclasses import replace
 
 from msgspec import structs
 
-from pizarra.flow import change
-from pizarra.flow.state import Ask, Conclude, Deliver, Escalate, Next, State, run
-from schemas.outcomes import Built, Merged, Outcome, Reviewed, Verified
+from pizarra.flow import building
+from pizarra.flow.state import IntegrationState
+from pizarra.flow.steps import Ask, Conclude, Deliver, Escalate, run
+from schemas.outcomes import Baselined, Built, Failed, Merged, Outcome, Reviewed, Verified
 
 
-def after(state: State, outcome: Outcome) -> State:
-    if isinstance(outcome, Merged):
-        return _merged(replace(state, merged=outcome, planned=outcome.planned, change=outcome.change))
-    if isinstance(outcome, Built):
-        state = replace(state, resolved=True)
-        if outcome.blocker:
-            return _stuck(replace(state, change=outcome.change), outcome.blocker)
-    following = change.after(state, outcome)
-    if following.next == run("review") and following.needs_no_review:
-        return replace(following, next=Deliver())
-    if isinstance(outcome, Verified | Reviewed) and run("write_tests") in (following.next, following.resume):
-        # It was sent back, and no file is in conflict. So no correction is spent.
-        kept = replace(following, corrections=state.corrections, corrections_left=state.corrections_left)
-        return _stuck(replace(kept, sent_back=None), "")
-    return following
+def after(state: IntegrationState, outcome: Outcome) -> IntegrationState:
+    match outcome:
+        case Baselined():
+            return building.baselined(state, outcome)
+        case Merged():
+            return _merged(state, outcome)
+        case Built():
+            state = replace(state, change=outcome.change, resolved=True)
+            if outcome.blocker:
+                return _stuck(state, outcome.blocker)
+            return building.edited(state, "build")
+        case Verified():
+            return _verified(replace(state, verified=outcome, change=outcome.change, reviewed=None), outcome)
+        case Reviewed():
+            state = replace(state, reviewed=outcome)
+            if state.is_approved:
+                return replace(state, next=Deliver())
+            return _send_back(state)
+        case Failed():
+            return building.failed(state, outcome)
+    return state
 
 
-def without_planner(state: State) -> State:
-    """For a person's words that ask for another plan."""
-
-    def instead(step: Next) -> Next:
-        return run("build") if step == run("plan") else step
-
-    return replace(state, next=instead(state.next), resume=state.resume and instead(state.resume))
-
-
-def _merged(state: State) -> State:
-    assert state.planned
-    if state.planned.protected:
+def _merged(state: IntegrationState, outcome: Merged) -> IntegrationState:
+    state = replace(state, merged=outcome, planned=outcome.planned, change=outcome.change)
+    if outcome.planned.protected:
         return replace(state, next=Ask("approval"), resume=run("build"))
-    if state.planned.files_to_modify:
+    if outcome.planned.files_to_modify:
         return replace(state, next=run("build"))
-    return replace(state, next=run("verify") if state.has_work else Conclude())
+    if state.has_work:
+        return replace(state, next=run("verify"))
+    return replace(state, next=Conclude())
 
 
-def _stuck(state: State, detail: str) -> State:
+def _verified(state: IntegrationState, outcome: Verified) -> IntegrationState:
+    if outcome.result == "failed" or outcome.findings:
+        return _send_back(state)
+    state = building.passed(state)
+    if state.next == run("review") and state.needs_no_review:
+        return replace(state, next=Deliver())
+    return state
+
+
+def _send_back(state: IntegrationState) -> IntegrationState:
+    if state.planned and state.planned.files_to_modify:
+        return building.correct(state, "build")
+    return _stuck(state, "")  # No file is in conflict, so the builder has none to mend.
+
+
+def _stuck(state: IntegrationState, detail: str) -> IntegrationState:
     """If the person answers, the builder may edit all that the deliveries change."""
     assert state.planned and state.merged
     files = tuple(dict.fromkeys(state.planned.files_to_modify + state.merged.mendable))

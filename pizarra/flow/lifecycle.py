@@ -1,43 +1,23 @@
 """The life of a task, as a pure function of its trail: what comes next after each entry.
 
-Here is what every task shares. `change.py`, `integration.py` and `review.py` have the steps of each kind.
+Here is what every task shares. `change`, `integration`, `split` and `review` have the steps of each kind.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import accumulate
-from typing import assert_never
+from typing import TypeVar
 
 from msgspec import structs
 
-from pizarra.flow import change, format1, integration, review
-from pizarra.flow.state import (
-    Ask,
-    Await,
-    Conclude,
-    Deliver,
-    DiffReview,
-    Divide,
-    End,
-    Escalate,
-    Follow,
-    Integration,
-    Kind,
-    NewChange,
-    Publish,
-    Revision,
-    Run,
-    SplitPart,
-    State,
-    Wait,
-    run,
-)
+from pizarra.flow import answers, building, change, integration, released, review, split
+from pizarra.flow.state import BuildState, ChangeState, IntegrationState, ReviewState, SplitState, State
+from pizarra.flow.steps import Ask, Await, End, Escalate, Publish, Run, Wait, run
 from schemas import outcomes, trail
 from schemas.base import Work
+from schemas.config import ModelPolicy
 from schemas.errors import Damaged
-from schemas.gates import Question
-from schemas.hazards import Hazard
 from schemas.roles import ROLE_OF
 from schemas.trail import Entry
 from schemas.work import Guidance
@@ -45,6 +25,8 @@ from schemas.work import Guidance
 # Stored in each trail. Raise it when the same entries would lead elsewhere, and freeze the old rules.
 FLOW = 4
 MAX_CRASHES = 3
+
+S = TypeVar("S", bound=State)
 
 
 def state_of(entries: Sequence[Entry]) -> State:
@@ -56,65 +38,56 @@ def states(entries: Sequence[Entry]) -> Iterator[State]:
     return accumulate(entries[1:], advance, initial=_start(entries[0]))
 
 
+def advance(state: State, entry: Entry) -> State:
+    state = _advanced(state, entry)
+    if isinstance(state, BuildState):
+        return building.towards_delivery(state)
+    return state
+
+
 def _start(entry: Entry) -> State:
-    first = entry.event
-    assert isinstance(first, trail.Submitted)
+    assert isinstance(entry.event, trail.Submitted)
+    first = released.with_kind(entry.event)
     if first.flow > FLOW:
         raise Damaged(f"{entry.task_id} was written by a newer Pizarra; upgrade to use it")
-    kind, begin = _kind(first), _first_step(first)
-    state = State(first, kind, begin, first.models, first.tests, first.budget_usd, first.max_corrections)
-    state = replace(state, test=first.test, approved_hazards=first.inherits.hazards if first.inherits else ())
-    if isinstance(kind, Integration):
-        return replace(state, after_baseline="merge")
-    if isinstance(kind, DiffReview):
-        return replace(state, next=review.due(state))
-    return replace(state, next=Await(first.after)) if first.after else state
+    cap = first.max_corrections
+    if first.review:
+        return review.begun(_new(ReviewState, first)(subject=first.review))
+    if first.kind == "integration":
+        return _new(IntegrationState, first)(corrections_left=cap, after_baseline="merge")
+    state = _new(ChangeState, first)(corrections_left=cap, after_baseline="plan")
+    if first.after:
+        return replace(state, next=Await(first.after))
+    return state
+
+
+def _new(kind: type[S], first: trail.Submitted) -> partial[S]:
+    return partial(
+        kind,
+        submitted=first,
+        next=_first_step(first),
+        models=first.models,
+        tests=first.tests,
+        budget_usd=first.budget_usd,
+        test=first.test,
+        approved_hazards=first.inherits.hazards if first.inherits else (),
+    )
 
 
 def _first_step(first: trail.Submitted) -> Run:
     return run("baseline" if first.skip_gates else "reflect")
 
 
-def _kind(first: trail.Submitted) -> Kind:
-    match name := first.kind or format1.kind_name(first):
-        case "change":
-            return NewChange()
-        case "revision":
-            return Revision()
-        case "part":
-            assert first.parent
-            return SplitPart(first.parent)
-        case "integration":
-            return Integration()
-        case "review":
-            assert first.review
-            return DiffReview(first.review)
-        case _:
-            assert_never(name)
-
-
-def advance(state: State, entry: Entry) -> State:
-    state = change.without_advice(_advanced(state, entry))
-    if isinstance(state.kind, Integration):
-        state = integration.without_planner(state)
-    return change.held_for_approval(state)
-
-
 def _advanced(state: State, entry: Entry) -> State:
-    event = format1.decided(entry.event) if state.submitted.flow == 1 else entry.event
-    match event:
-        case trail.Asked() if event.hazard:
-            waiting = Wait(entry.seq, event, Ask("approval", hazard=event.hazard))
-            return replace(state, next=waiting, resume=state.next)
+    match event := released.decided(state, entry.event):
         case trail.Asked():
-            asked = state.next if isinstance(state.next, Ask) else Ask(event.waiting_for)
-            return replace(state, next=Wait(entry.seq, event, asked))
+            return _asked(state, event, entry.seq)
         case trail.Escalated():
             return _escalated(state, event, entry.seq)
         case trail.Answered():
-            return _answered(state, event, entry.seq)
+            return answers.answered(state, event, entry.seq)
         case trail.Told():
-            return change.steered(state, event.text, entry.seq)
+            return _told(state, event, entry.seq)
         case trail.Started():
             first = structs.replace(state.submitted, base=event.base)
             return replace(state, submitted=first, started=event, next=_first_step(first))
@@ -126,36 +99,40 @@ def _advanced(state: State, entry: Entry) -> State:
             return _reconfigured(state, event, entry.seq)
         case trail.Cancelled():
             return replace(state, next=End("cancelled"))
-        case trail.Accepted():
-            return _accepted(state)
-        case trail.Split():
-            return replace(state, children=event.parts, next=Follow(event.parts[0]))
-        case trail.PartEnded():
-            later = state.children[len(state.ended) + 1 :]
-            state = replace(state, budget_usd=state.budget_usd + event.raised_usd)
-            return replace(state, ended=(*state.ended, event), next=Follow(later[0]) if later else Conclude())
-        case trail.Delivering():
-            return replace(state, delivering=event, next=Publish(entry.seq, event))
-        case trail.Delivered():
-            return replace(state, delivered=event, next=End("done"))
         case trail.Concluded():
             return replace(state, next=End("done"))
-        case trail.Submitted():
-            return state
-        case _:
-            return _step_ended(state, entry.work or Work("baseline"), event, entry.seq)
+        case trail.Split() if isinstance(state, ChangeState):
+            return split.begun(state, event)
+        case trail.PartEnded() if isinstance(state, SplitState):
+            return split.after(state, event)
+        case trail.Accepted() if isinstance(state, BuildState):
+            return building.accepted(state)
+        case trail.Delivering() if isinstance(state, BuildState):
+            return replace(state, delivering=event, next=Publish(entry.seq, event))
+        case trail.Delivered() if isinstance(state, BuildState):
+            return replace(state, delivered=event, next=End("done"))
+    if isinstance(event, outcomes.Outcome):
+        return _step_ended(state, event, entry)
+    raise Damaged(f"{entry.task_id}: entry {entry.seq}, `{entry.kind}`, has no place in this kind of task")
 
 
-def _step_ended(state: State, work: Work, outcome: outcomes.Outcome, seq: int) -> State:
-    match state.kind:
-        case NewChange() | Revision() | SplitPart():
-            return change.after(replace(state, step=seq, crashes=()), outcome)
-        case Integration():
-            return integration.after(replace(state, step=seq, crashes=()), outcome)
-        case DiffReview():
-            return review.after(state, work, outcome)
-        case _:
-            assert_never(state.kind)
+def _step_ended(state: State, outcome: outcomes.Outcome, entry: Entry) -> State:
+    match state:
+        case ChangeState():
+            return change.after(replace(state, step=entry.seq, crashes=()), outcome)
+        case IntegrationState():
+            return integration.after(replace(state, step=entry.seq, crashes=()), outcome)
+        case ReviewState() if entry.work:
+            return review.after(state, entry.work, outcome)
+    return state
+
+
+def _asked(state: State, event: trail.Asked, seq: int) -> State:
+    if event.hazard:
+        return replace(state, next=Wait(seq, event, Ask("approval", hazard=event.hazard)), resume=state.next)
+    if isinstance(state.next, Ask):
+        return replace(state, next=Wait(seq, event, state.next))
+    return replace(state, next=Wait(seq, event, Ask(event.waiting_for)))
 
 
 def _escalated(state: State, event: trail.Escalated, seq: int) -> State:
@@ -164,62 +141,16 @@ def _escalated(state: State, event: trail.Escalated, seq: int) -> State:
     # The supervisor stopped the step itself, at a cap, at a hazard or on an error of git's.
     detail = "" if event.cap or event.hazard else event.detail
     cause = Escalate(event.reason, detail, event.cap, event.needs_usd, event.hazard, event.daily_budget_usd)
-    interrupted = state.resume if isinstance(state.next, Wait) else state.next
-    return replace(state, next=Wait(seq, event, cause), resume=interrupted)
+    if not isinstance(state.next, Wait):
+        state = replace(state, resume=state.next)
+    return replace(state, next=Wait(seq, event, cause))
 
 
-def _accepted(state: State) -> State:
-    hazard = state.next.cause.hazard if isinstance(state.next, Wait) else None
-    state = replace(state, accepted_despite=hazard)
-    if isinstance(state.resume, Publish) or (hazard and isinstance(state.resume, Deliver)):
-        return replace(state, next=state.resume)
-    return replace(state, next=Deliver(True))
-
-
-def _answered(state: State, answer: trail.Answered, seq: int) -> State:
-    if answer.budget_usd is not None:
-        state = replace(state, budget_usd=answer.budget_usd)
-    if answer.test is not None:
-        state = replace(state, test=answer.test)
-    if answer.answers is None or not isinstance(state.next, Wait) or state.resume is None:
-        return state
-    asked = state.next.cause
-    state = replace(state, next=state.resume, crashes=())
-    if answer.unclear and isinstance(asked, Ask):
-        # A hazard is found again before the next step, and so asked about again.
-        return state if asked.hazard else replace(state, next=replace(asked, unclear=answer.text))
-    if asked.hazard:
-        return _hazard_answered(state, asked.hazard, answer, seq)
-    if isinstance(asked, Escalate):
-        # A conversation that the cap cut short goes on from its stored replies, unless more is said.
-        if asked.reason == "budget" and not answer.text:
-            return state
-        return change.new_round(_told(state, (), answer.text, seq), asked.reason)
-    if asked.waiting_for == "split":
-        texts = tuple(state.parts[number - 1] for number in answer.order or ())
-        return replace(state, next=Divide(texts)) if texts else state
-    if asked.waiting_for == "approval":
-        if answer.approved:
-            paths = state.planned.protected if state.planned else ()
-            return replace(state, approved_paths=paths, approved_edits=state.approved_edits + asked.edits)
-        state = replace(state, next=run("plan"))
-    return _told(state, asked.questions, answer.text, seq)
-
-
-def _hazard_answered(state: State, hazard: Hazard, answer: trail.Answered, seq: int) -> State:
-    """Only a new plan avoids a path. The rest is mended in the repository, which is looked at again."""
-    if answer.approved or hazard.kind == "cancelled":
-        state = replace(state, approved_hazards=(*state.approved_hazards, hazard))
-        return state if answer.approved else _told(state, (), answer.text, seq)
-    if not hazard.is_about_paths:
-        return state
-    question = Question(f"May the work write {', '.join(hazard.names)} ({hazard.kind} in git)?", ())
-    return _told(replace(state, next=run("plan"), blocker=None), (question,), answer.text, seq)
-
-
-def _told(state: State, questions: tuple[Question, ...], text: str, seq: int) -> State:
-    said = (Guidance(questions, text),) if text else ()
-    return replace(state, step=seq, guidance=state.guidance + said)
+def _told(state: State, event: trail.Told, seq: int) -> State:
+    state = replace(state, guidance=(*state.guidance, Guidance((), event.text)))
+    if isinstance(state, BuildState):
+        return building.steered(state, seq)
+    return state
 
 
 def _crashed(state: State, crash: trail.Crashed, entry: Entry) -> State:
@@ -227,18 +158,18 @@ def _crashed(state: State, crash: trail.Crashed, entry: Entry) -> State:
     state = replace(state, crashes=(*state.crashes, work))
     if state.crashes.count(work) < MAX_CRASHES:
         return state
-    return _step_ended(state, work, outcomes.Failed("crash", crash.detail), entry.seq)
+    return _step_ended(state, outcomes.Failed("crash", crash.detail), entry)
 
 
 def _reconfigured(state: State, edit: trail.Reconfigured, seq: int) -> State:
-    """Another model cannot continue a conversation; other test settings need another baseline."""
-    roles = [ROLE_OF[work.job] for work in state.next.works] if isinstance(state.next, Run) else []
-    was, now = ((m.backend, m.whole_files, *map(m.roles.get, roles)) for m in (state.models, edit.models))
-    state = replace(state, models=edit.models, step=state.step if was == now else seq)
-    if edit.tests != state.tests and state.baselined and isinstance(state.next, Run):
-        job = state.next.works[0].job
-        if state.test_result and (job == "review" or (job != "plan" and state.test_result == "failed")):
-            job = "verify"
-        following = state.after_baseline if job == "baseline" else job
-        state = replace(state, next=run("baseline"), after_baseline=following, step=seq, crashes=())
-    return replace(state, tests=edit.tests)
+    if _speakers(state, state.models) != _speakers(state, edit.models):
+        state = replace(state, step=seq)  # Another model cannot continue a conversation.
+    if isinstance(state, BuildState):
+        state = building.retested(state, edit.tests, seq)
+    return replace(state, models=edit.models, tests=edit.tests)
+
+
+def _speakers(state: State, policy: ModelPolicy) -> tuple[object, ...]:
+    """Who would answer in the step in hand."""
+    works = state.next.works if isinstance(state.next, Run) else ()
+    return (policy.backend, policy.whole_files, *(policy.roles.get(ROLE_OF[work.job]) for work in works))

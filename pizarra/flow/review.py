@@ -3,49 +3,52 @@
 from dataclasses import replace
 from itertools import islice
 
-from pizarra.flow.state import Conclude, DiffReview, Run, State, run
+from pizarra.flow.state import ReviewState
+from pizarra.flow.steps import Conclude, Run, run
 from schemas.base import Work
 from schemas.outcomes import Analyzed, Failed, Inspected, Outcome
 from schemas.review import Brief, Found
 from schemas.roles import Job
 
 REVIEWERS: tuple[Job, ...] = ("security", "quality")
-# Each job that is out holds a worst-case grant from the task's cap. The embedded model serves one at a time.
-_JOBS_AT_ONCE, _LOCAL_JOBS_AT_ONCE = 8, 2
+# Each job that is out holds a worst-case grant from the task's cap.
+_JOBS_AT_ONCE = 8
 
 
-def after(state: State, work: Work, outcome: Outcome) -> State:
+def begun(state: ReviewState) -> ReviewState:
+    return replace(state, next=_due(state))
+
+
+def after(state: ReviewState, work: Work, outcome: Outcome) -> ReviewState:
     """`step` stays as it is: it names the stored replies of the jobs that are still out."""
     crashes = tuple(crashed for crashed in state.crashes if crashed != work)
     state = replace(state, panel={**state.panel, work: outcome}, crashes=crashes)
-    return replace(state, next=due(state))
+    return replace(state, next=_due(state))
 
 
-def due(state: State) -> Run | Conclude:
+def _due(state: ReviewState) -> Run | Conclude:
     parts = inspections(state)
     if parts and Work("analyze") not in state.panel:
         return run("analyze")
-    at_once = _LOCAL_JOBS_AT_ONCE if state.submitted.models.tests_decide else _JOBS_AT_ONCE
-    if waiting := tuple(islice((work for work in parts if work not in state.panel), at_once)):
+    if waiting := tuple(islice((work for work in parts if work not in state.panel), _JOBS_AT_ONCE)):
         return Run(waiting)
-    return run("synthesize") if found(state) and Work("synthesize") not in state.panel else Conclude()
+    if found(state) and Work("synthesize") not in state.panel:
+        return run("synthesize")
+    return Conclude()
 
 
-def inspections(state: State) -> list[Work]:
-    assert isinstance(state.kind, DiffReview)
-    return [Work(job, part + 1) for part in range(len(state.kind.subject.parts)) for job in REVIEWERS]
+def inspections(state: ReviewState) -> list[Work]:
+    return [Work(job, part + 1) for part in range(len(state.subject.parts)) for job in REVIEWERS]
 
 
-def found(state: State) -> tuple[Found, ...]:
+def found(state: ReviewState) -> tuple[Found, ...]:
     """In the order of the parts, not of arrival, so that the report does not depend on timing."""
     ended = ((work, state.panel.get(work)) for work in inspections(state))
     return tuple(Found(work.job, end.verdict) for work, end in ended if isinstance(end, Inspected))
 
 
-def brief(state: State, work: Work) -> Brief | None:
-    if not isinstance(state.kind, DiffReview):
-        return None
-    subject = state.kind.subject
+def brief(state: ReviewState, work: Work) -> Brief:
+    subject = state.subject
     analyzed, last = state.panel.get(Work("analyze")), work.job == "synthesize"
     return Brief(
         diff=subject.diff,

@@ -1,13 +1,12 @@
-"""What a trail adds up to, and the things that can come next."""
+"""What a trail adds up to. Each kind of task has a type of its own."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Literal
 
-from schemas.base import Reason, Work
+from pizarra.flow.steps import Next
+from schemas.base import Work
 from schemas.config import ModelPolicy, TestPolicy
-from schemas.gates import Question
 from schemas.hazards import Hazard
 from schemas.outcomes import (
     Baselined,
@@ -23,184 +22,71 @@ from schemas.outcomes import (
 )
 from schemas.review import Subject
 from schemas.roles import Job
-from schemas.trail import Asked, Delivered, Delivering, Escalated, Part, PartEnded, Started, Submitted
+from schemas.trail import Delivered, Delivering, Part, PartEnded, Started, Submitted
 from schemas.work import Guidance
 
 
-@dataclass(frozen=True)
-class Run:
-    """Agents do this work, side by side if there is more than one."""
-
-    works: tuple[Work, ...]
-
-
-def run(job: Job) -> Run:
-    return Run((Work(job),))
-
-
-@dataclass(frozen=True)
-class Ask:
-    waiting_for: Literal["clarification", "split", "approval"]
-    questions: tuple[Question, ...] = ()
-    # For an approval: the edits or the hazard that wait for it. With neither, it is the plan that waits.
-    edits: tuple[GuardedEdit, ...] = ()
-    hazard: Hazard | None = None
-    # The last answer to this same question, if it could not be read as a yes or as a change.
-    unclear: str = ""
-
-
-@dataclass(frozen=True)
-class Escalate:
-    reason: Reason
-    detail: str = ""
-    cap: Literal["task", "daily"] | None = None
-    needs_usd: Decimal | None = None
-    hazard: Hazard | None = None
-    daily_budget_usd: Decimal | None = None
-
-
-@dataclass(frozen=True)
-class Wait:
-    """A person has been asked, in entry `seq`."""
-
-    seq: int
-    event: Asked | Escalated
-    cause: Ask | Escalate
-
-
-@dataclass(frozen=True)
-class Divide:
-    """Give each of these parts a task."""
-
-    texts: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Follow:
-    """This part's task is at work."""
-
-    part: Part
-
-
-@dataclass(frozen=True)
-class Await:
-    """These tasks must end first."""
-
-    ids: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Deliver:
-    accepted: bool = False
-
-
-@dataclass(frozen=True)
-class Publish:
-    """Make the commit and the branch that entry `seq` fixes."""
-
-    seq: int
-    event: Delivering
-
-
-@dataclass(frozen=True)
-class Conclude:
-    """Write the report of a task that has no branch of its own."""
-
-
-@dataclass(frozen=True)
-class End:
-    state: Literal["done", "cancelled"]
-
-
-Next = Run | Ask | Escalate | Wait | Divide | Follow | Await | Deliver | Publish | Conclude | End
-
-
-@dataclass(frozen=True)
-class NewChange:
-    """A request that starts from the user's own commit."""
-
-
-@dataclass(frozen=True)
-class Revision:
-    """A follow-up to the delivered work of its parent."""
-
-
-@dataclass(frozen=True)
-class SplitPart:
-    parent: str
-
-
-@dataclass(frozen=True)
-class DiffReview:
-    subject: Subject
-
-
-@dataclass(frozen=True)
-class Integration:
-    """Several deliveries, merged onto one base."""
-
-
-Kind = NewChange | Revision | SplitPart | DiffReview | Integration
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class State:
+    """What every task has."""
+
     submitted: Submitted
-    kind: Kind
     next: Next
     models: ModelPolicy
     tests: TestPolicy
     budget_usd: Decimal
-    corrections_left: int
     # The task's own test command, which a person can correct.
-    test: str | None = None
+    test: str | None
     # Names the step in hand. While it stays the same, so do the stored model replies.
     step: int = 1
-    # What follows an answer, or a baseline that is run again.
+    # What follows an answer.
     resume: Next | None = None
-    after_baseline: Job = "plan"
-    corrections: int = 0
-    amendments: int = 0
     crashes: tuple[Work, ...] = ()
     guidance: tuple[Guidance, ...] = ()
-    reflected: Reflected | None = None
-    parts: tuple[str, ...] = ()
-    children: tuple[Part, ...] = ()
-    ended: tuple[PartEnded, ...] = ()
-    baselined: Baselined | None = None
-    planned: Planned | None = None
-    merged: Merged | None = None
-    # Whether a model has had a hand in an integration.
-    resolved: bool = False
     started: Started | None = None
-    change: Change | None = None
-    probed: Probed | None = None
-    verified: Verified | None = None
-    reviewed: Reviewed | None = None
-    blocker: str | None = None
-    blocked_job: Job = "build"
-    # What a person has approved: paths of the plan in hand, and edits by their content.
-    approved_paths: tuple[str, ...] = ()
-    approved_edits: tuple[GuardedEdit, ...] = ()
     approved_hazards: tuple[Hazard, ...] = ()
-    # The work was accepted in the face of this. If it still stands, the patch is all that is delivered.
-    accepted_despite: Hazard | None = None
-    # The tree that was last sent back, and whether the builder follows the tester.
-    sent_back: str | None = None
-    builder_follows: bool = True
-    delivering: Delivering | None = None
-    delivered: Delivered | None = None
-    # How each job of a review has ended.
-    panel: Mapping[Work, Outcome] = field(default_factory=dict)
 
     @property
     def works_for(self) -> str | None:
         """Its split, or the task whose base it merges. It is cancelled with that one."""
-        return self.submitted.parent if isinstance(self.kind, SplitPart | Integration) else None
+        if self.submitted.kind in ("part", "integration"):
+            return self.submitted.parent
+        return None
 
     @property
     def has_work(self) -> bool:
-        return bool(self.change and self.change.files)
+        return False
+
+    @property
+    def delivered(self) -> Delivered | None:
+        return None
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildState(State):
+    """What the tasks that end in a commit of their own share."""
+
+    corrections_left: int
+    after_baseline: Job
+    corrections: int = 0
+    baselined: Baselined | None = None
+    planned: Planned | None = None
+    change: Change | None = None
+    verified: Verified | None = None
+    reviewed: Reviewed | None = None
+    # The tree that was last sent back for a correction.
+    sent_back: str | None = None
+    # What a person has approved: paths of the plan in hand, and edits by their content.
+    approved_paths: tuple[str, ...] = ()
+    approved_edits: tuple[GuardedEdit, ...] = ()
+    # The work was accepted in the face of this. If it still stands, the patch is all that is delivered.
+    accepted_despite: Hazard | None = None
+    delivering: Delivering | None = None
+    delivered: Delivered | None = None
+
+    @property
+    def has_work(self) -> bool:
+        return self.change is not None and bool(self.change.files)
 
     @property
     def test_result(self) -> str | None:
@@ -214,6 +100,17 @@ class State:
         return self.test_result == "passed"
 
     @property
+    def verdict(self) -> Reviewed | None:
+        """The review of the work as it stands."""
+        if self.reviewed and self.change and self.reviewed.tree == self.change.tree:
+            return self.reviewed
+        return None
+
+    @property
+    def is_approved(self) -> bool:
+        return self.verdict is not None and self.verdict.approved and self.models.has_reviewer
+
+    @property
     def unapproved_edits(self) -> tuple[GuardedEdit, ...]:
         """The edits to old tests in the work as it stands, less the very content that a person approved."""
         if not (self.verified and self.test_result):
@@ -221,16 +118,55 @@ class State:
         approved = {(edit.path, edit.blob) for edit in self.approved_edits}
         return tuple(edit for edit in self.verified.guarded if (edit.path, edit.blob) not in approved)
 
+
+@dataclass(frozen=True, kw_only=True)
+class ChangeState(BuildState):
+    """A request, a revision of delivered work, or a part of a split."""
+
+    reflected: Reflected | None = None
+    # The things that the request seems to ask for, if there are several.
+    parts: tuple[str, ...] = ()
+    probed: Probed | None = None
+    amendments: int = 0
+    blocker: str | None = None
+    blocked_job: Job = "build"
+    # False while the tester mends a fault that is the tester's alone.
+    builder_follows: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class IntegrationState(BuildState):
+    """Several deliveries, merged onto one base."""
+
+    merged: Merged | None = None
+    # Whether a model has had a hand in it.
+    resolved: bool = False
+
     @property
     def needs_no_review(self) -> bool:
         """Git alone put together work that had its own reviews, and nobody has asked for more."""
-        return bool(
-            self.merged and not (self.merged.planned.files_to_modify or self.resolved or self.guidance)
-        )
+        if self.merged is None:
+            return False
+        return not (self.merged.planned.files_to_modify or self.resolved or self.guidance)
 
     @property
     def is_approved(self) -> bool:
-        if self.needs_no_review:
-            return True
-        judged = self.reviewed and self.change and self.reviewed.tree == self.change.tree
-        return bool(judged and self.reviewed and self.reviewed.approved and not self.models.tests_decide)
+        return self.needs_no_review or super().is_approved
+
+
+@dataclass(frozen=True, kw_only=True)
+class SplitState(State):
+    """A request that became several tasks. `parts` were proposed, and `children` were chosen."""
+
+    reflected: Reflected | None
+    parts: tuple[str, ...]
+    children: tuple[Part, ...]
+    ended: tuple[PartEnded, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewState(State):
+    """The review of a diff. `panel` has how each of its jobs has ended."""
+
+    subject: Subject
+    panel: Mapping[Work, Outcome] = field(default_factory=dict)

@@ -2,15 +2,17 @@
 
 import time
 
+from msgspec.structs import replace
+
 from pizarra.flow import review
-from pizarra.flow.state import State
+from pizarra.flow.state import BuildState, ChangeState, IntegrationState, ReviewState, State
 from schemas.base import Work
 from schemas.work import ModelAccess, WorkItem
 
 
 def work_item(task_id: str, state: State, work: Work, model: ModelAccess | None) -> WorkItem:
     submitted = state.submitted
-    return WorkItem(
+    item = WorkItem(
         task_id=task_id,
         step=state.step,
         # From the clock, so that no attempt shares a number with one from before a restart.
@@ -28,15 +30,20 @@ def work_item(task_id: str, state: State, work: Work, model: ModelAccess | None)
         findings=submitted.findings,
         whole_request=submitted.whole_request,
         attachments=submitted.attachments,
-        reflected=state.reflected,
+        integrates=submitted.integrates,
+    )
+    if isinstance(state, ReviewState):
+        return replace(item, brief=review.brief(state, work))
+    assert isinstance(state, BuildState)
+    item = replace(
+        item,
         baselined=state.baselined,
         planned=state.planned,
-        integrates=submitted.integrates,
-        merged=state.merged,
         change=state.change,
-        probed=state.probed,
         verified=state.verified,
         reviewed=state.reviewed,
-        blocker=state.blocker,
-        brief=review.brief(state, work),
     )
+    if isinstance(state, IntegrationState):
+        return replace(item, merged=state.merged)
+    assert isinstance(state, ChangeState)
+    return replace(item, reflected=state.reflected, probed=state.probed, blocker=state.blocker)

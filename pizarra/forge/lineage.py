@@ -1,7 +1,6 @@
 """Which issue and which pull request a task belongs to. Revisions and parts take them from their parents."""
 
 from blackboard.forge_files import ForgeFiles
-from pizarra.flow.state import Revision
 from pizarra.forge.address import Address
 from pizarra.tasks.record import TaskRecord
 from schemas.forge import OpenedPull
@@ -10,7 +9,7 @@ from schemas.forge import OpenedPull
 def lineage(task: TaskRecord) -> list[TaskRecord]:
     """The task, its parent, and so on. One that was deleted ends the line."""
     found = {task.id: task}
-    while task.state.works_for or isinstance(task.state.kind, Revision):
+    while task.state.works_for or task.state.submitted.kind == "revision":
         parent = task.state.submitted.parent
         if not parent or parent in found or not (task.board.tasks / parent).exists():
             break
@@ -46,5 +45,5 @@ def last_delivery(task: TaskRecord) -> TaskRecord | None:
     """The task whose branch holds all of this one's work: itself or, for a split, its last part."""
     if task.state.delivered:
         return task
-    parts = [part.id for part in task.state.ended if part.commit]
+    parts = task.delivered_parts
     return TaskRecord.load(task.board, parts[-1]) if parts else None

@@ -3,7 +3,7 @@
 import logging
 
 from blackboard.forge_files import ForgeFiles
-from pizarra.flow.state import End, Wait
+from pizarra.flow.steps import End, Wait
 from pizarra.forge import outgoing, pulls
 from pizarra.forge.address import Address
 from pizarra.forge.client import Forge
@@ -39,7 +39,7 @@ def tell(forge: Forge, settings: RepoConfig, task: TaskRecord) -> None:
     if maker and maker.state.delivered and settings.pull_request:
         files = ForgeFiles(task.board)
         if not files.pull(task.id) and (pull := pulls.publish(forge, settings, task, maker.state.delivered)):
-            for task_id in (*(part.id for part in task.state.ended if part.commit), task.id):
+            for task_id in (*task.delivered_parts, task.id):
                 files.keep_pull(task_id, pull)
             log.info("%s is in the pull request %s", task.id, pull.url)
     elif thread:

@@ -4,6 +4,7 @@ import logging
 from datetime import timedelta
 
 from agents.workspace.git.command import git, line, records
+from pizarra.flow.state import BuildState
 from pizarra.forge import outgoing
 from pizarra.forge.client import Forge
 from pizarra.forge.errors import ForgeRefusal
@@ -68,8 +69,9 @@ def _open(
     if not (work.branch in branches.tips and remote.contains(branches.tips[work.branch], work.commit)):
         _refuse_private_commits(remote, work.commit, branches.tips[target])
         remote.push(work.commit, work.branch)
-    fixed = task.state.delivering
-    title = fixed.message.partition("\n")[0] if fixed else task.state.submitted.title
+    title = task.state.submitted.title
+    if isinstance(task.state, BuildState) and task.state.delivering:
+        title = task.state.delivering.message.partition("\n")[0]
     closes = "\n".join(f"Closes #{number}" for number in issues_closed_by(task, forge.address))
     body = [_report(task), closes, outgoing.mark(task, 1)]
     draft = is_draft(assurance_of(task))

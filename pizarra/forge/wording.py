@@ -1,6 +1,6 @@
 """What Pizarra says on a forge in its own words, in English and Spanish."""
 
-from pizarra.flow.state import Ask, Wait
+from pizarra.flow.steps import Ask, Wait
 from pizarra.tasks.record import TaskRecord
 from pizarra.text import escape
 
@@ -49,7 +49,7 @@ def say(task: TaskRecord, key: str, *names: str) -> str:
 def how_to_reply(task: TaskRecord, waiting: Wait) -> str:
     cause, state = waiting.cause, task.state
     if isinstance(cause, Ask):
-        order = ", ".join(str(number) for number in range(1, len(state.parts) + 1))
+        order = ", ".join(str(number) for number in range(1, len(task.proposed_parts) + 1))
         ways = {
             "clarification": ["answer …"],
             "split": [f"answer {order}"],

@@ -12,18 +12,18 @@ from agents.workspace.git import paths
 from blackboard.calls import task_calls
 from blackboard.clipping import clip
 from blackboard.tokens import without_tokens
-from pizarra.flow.state import Ask, Escalate, State, Wait
+from pizarra.flow.state import BuildState, ChangeState, IntegrationState, State
+from pizarra.flow.steps import Ask, Escalate, Wait
 from pizarra.tasks.amount import Amount
 from pizarra.tasks.assurance import assurance_of
 from pizarra.tasks.criteria import criteria_of
+from pizarra.tasks.decision import gate_result
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.remarks import remarks_of
 from pizarra.text import escape
 from schemas.base import Lang
 from schemas.calls import Call
-from schemas.gates import GateResult
 from schemas.outcomes import MAX_NAMES
-from schemas.plan import Plan
 from schemas.replies import Verdict
 from schemas.trail import Fault
 
@@ -70,10 +70,10 @@ def evidence(task: TaskRecord) -> str:
 
 def progress(task: TaskRecord) -> str:
     """The plan, and what the agents have said that no report holds yet. Empty if there is no plan to tell."""
-    planned = task.state.planned
-    return (
-        _about(task, "progress.md", []) if planned and (planned.files_to_modify or planned.test_files) else ""
-    )
+    planned = task.state.planned if isinstance(task.state, BuildState) else None
+    if planned and (planned.files_to_modify or planned.test_files):
+        return _about(task, "progress.md", [])
+    return ""
 
 
 def halted(task_id: str, fault: Fault) -> str:
@@ -92,8 +92,7 @@ def _needs_you(task: TaskRecord, text: str) -> str:
 def _question(task: TaskRecord, step: Ask, commands: bool) -> str:
     if step.hazard:
         return _about(task, "hazard.md", [], step=step, commands=commands)
-    reflected = task.state.reflected
-    gate = task.read(reflected.result, GateResult) if reflected and not task.state.baselined else None
+    gate = None if task.build.baselined else gate_result(task)
     return _about(task, "question.md", [], step=step, gate=gate, commands=commands)
 
 
@@ -115,7 +114,10 @@ def _about(task: TaskRecord, name: str, calls: list[Call], on_forge: bool = Fals
         state.submitted.lang,
         task=task,
         state=state,
-        plan=task.read(state.planned.plan, Plan) if state.planned else None,
+        build=state if isinstance(state, BuildState) else None,
+        integration=state if isinstance(state, IntegrationState) else None,
+        probed=state.probed if isinstance(state, ChangeState) else None,
+        plan=task.plan(),
         verdict_of=lambda reviewed: task.read(reviewed.verdict, Verdict),
         assurance=assurance_of(task),
         remarks=remarks_of(task),

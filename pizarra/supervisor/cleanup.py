@@ -13,7 +13,7 @@ from blackboard.board import Board
 from blackboard.cache import Cache
 from blackboard.index import Index
 from blackboard.removal import remove
-from pizarra.flow.state import End
+from pizarra.flow.steps import End
 from pizarra.supervisor.intake import ordering
 from pizarra.tasks.catalog import Card, cards
 from pizarra.tasks.listing import trail_stamp

@@ -8,7 +8,8 @@ from agents.workspace.git.store import Store
 from blackboard import artifacts, atomic
 from blackboard.config import repo_config
 from blackboard.trail import Trail
-from pizarra.flow.state import DiffReview, Publish
+from pizarra.flow.state import ReviewState
+from pizarra.flow.steps import Publish
 from pizarra.reports import notices
 from pizarra.reports.review import formats
 from pizarra.reports.review.report import assemble
@@ -27,7 +28,7 @@ TASK_TRAILER, TRAIL_TRAILER = "Pizarra-Task", "Pizarra-Trail"
 
 
 def fix_commit(task: TaskRecord, accepted: bool) -> Delivering:
-    state = task.state
+    state = task.build
     assert state.change and state.planned
     Trail(task.board, task.id)  # Raises if the trail was damaged since it was read.
     name, email = repository.identity(task.repo)
@@ -66,7 +67,7 @@ def commit_text(task_id: str, fixed: Delivering, entry_hash: str) -> bytes:
 
 
 def publish(task: TaskRecord, order: Publish, calls: list[Call], config: Config) -> Delivered:
-    fixed, state = order.event, task.state
+    fixed, state = order.event, task.build
     assert state.change and state.baselined
     patch = artifacts.read(task.board, state.change.diff)
     store = Store(task.board.work, task.repo)
@@ -103,11 +104,11 @@ def _signed(task: TaskRecord, order: Publish, text: bytes, unsigned: str, wanted
 
 
 def conclude(task: TaskRecord, calls: list[Call]) -> Concluded:
-    kind = task.state.kind
-    if not isinstance(kind, DiffReview):
+    state = task.state
+    if not isinstance(state, ReviewState):
         return Concluded(_post(task, notices.conclusion(task, calls).encode()))
-    diff = artifacts.read(task.board, kind.subject.diff)
-    written = formats.written(assemble(task, kind.subject), task.state.submitted.lang, diff)
+    diff = artifacts.read(task.board, state.subject.diff)
+    written = formats.written(assemble(task, state), state.submitted.lang, diff)
     # The Markdown last: whoever waits for it finds the others there.
     exports = tuple(_post(task, written[suffix], suffix) for suffix in ("json", "sarif"))
     return Concluded(_post(task, written["md"]), exports)

@@ -10,10 +10,12 @@ from msgspec.structs import replace
 
 from agents.model import prices
 from agents.model.access import EDITORS, model_access
+from agents.model.providers import PROVIDERS
 from blackboard.heartbeat import StallClock
 from blackboard.queues import Queue, try_lock
 from pizarra.flow.admission import Budget, Demand, Go, Load, OverCap, admit
-from pizarra.flow.state import DiffReview, Escalate, Run, Wait
+from pizarra.flow.state import ReviewState
+from pizarra.flow.steps import Escalate, Run, Wait
 from pizarra.flow.work_items import work_item
 from pizarra.supervisor.open_tasks import SUPERVISOR, OpenTasks
 from pizarra.supervisor.pause import Pause
@@ -133,7 +135,9 @@ class Dispatcher:
                 self._open.record(task, SUPERVISOR, now)
             self._open.stop_at_hazard(task)
         step = task.state.next
-        for work in step.works if isinstance(step, Run) else ():
+        if not isinstance(step, Run):
+            return
+        for work in step.works[: PROVIDERS[settings.models.backend].jobs_at_once]:
             slot = slots.setdefault(work, Slot())
             if task.id in self._slots and not slot.item and time.monotonic() >= slot.not_before:
                 self._try_unless_curator_counts(task, work, slot)
@@ -148,7 +152,7 @@ class Dispatcher:
 
     def _try(self, task: TaskRecord, work: Work, slot: Slot) -> None:
         open_tasks, role = self._open, ROLE_OF[work.job]
-        last = role in EDITORS and task.state.corrections > 0 and task.state.corrections_left == 0
+        last = role in EDITORS and task.build.corrections > 0 and task.build.corrections_left == 0
         model = model_access(open_tasks.settings.config, role, self._local_url, last_correction=last)
         usual = (
             prices.worst_case(model.price, _USUAL_PROMPT_TOKENS, model.max_tokens) if model else Decimal(0)
@@ -177,7 +181,7 @@ class Dispatcher:
                 self._queue.put(role, slot.item)
                 if model:
                     self.pause.note_trial()
-            case OverCap(cap) if isinstance(task.state.kind, DiffReview):
+            case OverCap(cap) if isinstance(task.state, ReviewState):
                 # Nobody is there to answer: the report lists what could not be paid for.
                 del self._slots[task.id][work]
                 open_tasks.record(
@@ -224,7 +228,7 @@ def _tried(task: TaskRecord) -> tuple[Tried, ...]:
     return tuple(
         Tried(tuple(edit.summary for _, edit in past.edits), past.change, past.verified, past.reviewed)
         for past in rounds(task)
-        if past.number < task.state.corrections
+        if past.number < task.build.corrections
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from blackboard.board import Board
 from blackboard.lock import AlreadyRunning, is_supervised
 from blackboard.trail import Trail
-from pizarra.flow.state import Await, End, Wait
+from pizarra.flow.steps import Await, End, Wait
 from pizarra.reports import notices
 from pizarra.supervisor.intake import ordering
 from pizarra.supervisor.intake.post import project_here
@@ -86,7 +86,7 @@ class Follower:
 
     def _before(self, task: TaskRecord, seen: set[str]) -> Iterator[TaskRecord]:
         """The tasks that must end before this one can, and so on for each of them."""
-        ids = [part.id for part in task.state.children]
+        ids = [part.id for part in task.children]
         if isinstance(task.state.next, Await):
             earlier = [one for one in task.state.next.ids if one in self._heard or self._is_open(one)]
             self._followed.update(earlier)

@@ -4,7 +4,8 @@ from agents.workspace.git import refs, repository, rules
 from agents.workspace.git.command import GitError
 from agents.workspace.git.store import Store
 from blackboard import artifacts, atomic
-from pizarra.flow.state import DiffReview, Publish, State, run
+from pizarra.flow.state import BuildState, State
+from pizarra.flow.steps import Publish, run
 from pizarra.supervisor.delivery import TASK_TRAILER
 from pizarra.tasks.record import TaskRecord
 from schemas.hazards import Hazard, HazardKind
@@ -15,7 +16,7 @@ _WHATEVER_THE_PATHS = (run("baseline"), run("plan"), run("probe"), run("verify")
 
 def find(task: TaskRecord) -> Hazard | None:
     """The first hazard to the task's next step that no person has approved."""
-    if isinstance(task.state.kind, DiffReview):
+    if not isinstance(task.state, BuildState):
         return None
     branch = f"pizarra/{task.id}"
     try:
@@ -32,8 +33,8 @@ def find(task: TaskRecord) -> Hazard | None:
 
 def leave_patch(task: TaskRecord) -> None:
     """Puts the work so far where the user can take it, whatever becomes of the repository."""
-    if task.state.change and task.state.has_work:
-        patch = artifacts.read(task.board, task.state.change.diff)
+    if task.change and task.state.has_work:
+        patch = artifacts.read(task.board, task.change.diff)
         atomic.replace(task.board.outbox / f"{task.id}.patch", patch)
 
 
@@ -52,7 +53,7 @@ def _of_base(task: TaskRecord, tips: frozenset[str]) -> Hazard | None:
 
 
 def _of_paths(task: TaskRecord) -> Hazard | None:
-    state = task.state
+    state = task.build
     if not (state.planned and state.baselined) or state.next in _WHATEVER_THE_PATHS:
         return None
     store = Store(task.board.work, task.repo)

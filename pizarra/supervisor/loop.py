@@ -13,7 +13,7 @@ from blackboard.board import Board
 from blackboard.lock import take_board
 from blackboard.transport import open_queue
 from blackboard.watch import Watch
-from pizarra.flow.state import Run
+from pizarra.flow.steps import Run
 from pizarra.supervisor import processes
 from pizarra.supervisor.arrivals import Intake
 from pizarra.supervisor.cleanup import clear_checkouts

@@ -13,7 +13,7 @@ import msgspec
 
 from agents.workspace.sandbox.process import run_bounded
 from blackboard.board import Board
-from pizarra.flow.state import End, Wait
+from pizarra.flow.steps import End, Wait
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from pizarra.tasks.summary import Summary, summarise

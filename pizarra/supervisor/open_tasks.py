@@ -11,7 +11,7 @@ from blackboard import artifacts, atomic
 from blackboard.board import Board
 from blackboard.index import Index
 from blackboard.trail import Trail
-from pizarra.flow.state import (
+from pizarra.flow.steps import (
     Ask,
     Await,
     Conclude,
@@ -204,7 +204,7 @@ class OpenTasks:
                 case Await():
                     return self._started(task, step)
                 case Deliver() | Publish() if hazard := hazards.find(task):
-                    if hazard == task.state.accepted_despite:
+                    if hazard == task.build.accepted_despite:
                         return delivery.conclude(task, calls)
                     return self._stopped_by(task, hazard)
                 case Deliver():

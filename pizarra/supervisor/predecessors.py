@@ -10,7 +10,7 @@ from agents.workspace.git.landing import find_landings
 from blackboard import artifacts
 from blackboard.cache import Cache
 from blackboard.trail import Trail
-from pizarra.flow.state import Await, End
+from pizarra.flow.steps import Await, End
 from pizarra.supervisor.intake import integrations
 from pizarra.supervisor.intake.title import title_of
 from pizarra.tasks.catalog import cards

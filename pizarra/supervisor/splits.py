@@ -8,7 +8,8 @@ from blackboard import artifacts
 from blackboard.calls import task_calls, total
 from blackboard.trail import Trail
 from pizarra.flow.lifecycle import FLOW
-from pizarra.flow.state import Divide, End, Follow, SplitPart
+from pizarra.flow.state import SplitState
+from pizarra.flow.steps import Divide, End, Follow
 from pizarra.supervisor.intake.title import title_of
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
@@ -23,7 +24,7 @@ def split(task: TaskRecord, step: Divide) -> Split:
 def to_start(task: TaskRecord, settings: Settings) -> tuple[str, Submitted] | None:
     """The first entry of the part that is due, unless it has one."""
     state = task.state
-    assert isinstance(state.next, Follow)
+    assert isinstance(state, SplitState) and isinstance(state.next, Follow)
     part = state.next.part
     if Trail(task.board, part.id).entries:
         return None
@@ -75,7 +76,7 @@ def from_parent(task: TaskRecord, still_open: dict[str, TaskRecord]) -> Cancelle
     last = parent.trail.entries[-1].event
     if isinstance(last, Cancelled):
         return last
-    if not isinstance(task.state.kind, SplitPart):
+    if task.state.submitted.kind != "part":
         return None
     return next((told for told in _told(parent) if told not in _told(task)), None)
 

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from pizarra.flow.state import End, Revision, SplitPart, State
+from pizarra.flow.state import BuildState, IntegrationState
+from pizarra.flow.steps import End
 from pizarra.tasks.record import TaskRecord
 from schemas.base import Lang
 from schemas.errors import PizarraError
@@ -113,20 +114,19 @@ def assurance_of(task: TaskRecord) -> Assurance:
     state = task.state
     own = tuple(_own(task))
     earlier = tuple(reversed(list(_earlier(task)))) if own else ()
-    commits = sum(part.commit is not None for part in state.ended)
-    is_over = isinstance(state.next, End) or len(state.ended) == len(state.children)
-    return Assurance(own, earlier, is_over and commits < len(state.children), bool(state.merged))
+    is_over = isinstance(state.next, End) or len(task.ended_parts) == len(task.children)
+    incomplete = is_over and len(task.delivered_parts) < len(task.children)
+    return Assurance(own, earlier, incomplete, isinstance(state, IntegrationState))
 
 
 def _own(task: TaskRecord) -> Iterator[CheckedWork]:
-    state = task.state
-    if state.has_work:
+    if task.state.has_work:
         yield _checked(task)
-    for ended in state.ended:
+    for ended in task.ended_parts:
         part = _readable(task, ended.id)
         yield from _own(part) if part else [CheckedWork(ended.id)]
     # The part in hand, or the one that was cancelled. It may not have begun.
-    for started in state.children[len(state.ended) :][:1]:
+    for started in task.children[len(task.ended_parts) :][:1]:
         if part := _readable(task, started.id):
             yield from _own(part)
 
@@ -147,16 +147,16 @@ def _earlier(task: TaskRecord, seen: set[str] | None = None) -> Iterator[Checked
 
 def _maker_of_base(task: TaskRecord) -> str | None:
     """The task whose branch this one starts from."""
-    first, kind = task.state.submitted, task.state.kind
+    first = task.state.submitted
     if task.state.started and task.state.started.made_by:
         return task.state.started.made_by
-    if isinstance(kind, Revision):
+    if first.kind == "revision":
         return first.parent
-    if isinstance(kind, SplitPart):
-        split = _readable(task, kind.parent)
+    if first.kind == "part" and first.parent:
+        split = _readable(task, first.parent)
         if split is None:
-            return kind.parent
-        before = next((part.id for part in split.state.ended if part.commit == first.base), None)
+            return first.parent
+        before = next((part.id for part in split.ended_parts if part.commit == first.base), None)
         return before or _maker_of_base(split)
     try:
         _, ours, named = (task.request.base or "").partition("pizarra/")
@@ -172,7 +172,7 @@ def _is_built_on(task: TaskRecord, maker: TaskRecord) -> bool:
         return False
     first = task.state.submitted
     revised = first.inherits.commit if first.inherits else first.base
-    return delivered.commit == revised or not isinstance(task.state.kind, Revision)
+    return delivered.commit == revised or task.state.submitted.kind != "revision"
 
 
 def _readable(beside: TaskRecord, task_id: str) -> TaskRecord | None:
@@ -184,7 +184,7 @@ def _readable(beside: TaskRecord, task_id: str) -> TaskRecord | None:
 
 
 def _checked(task: TaskRecord) -> CheckedWork:
-    state = task.state
+    state = task.build
     verified = state.verified if state.test_result else None
     tests, review = verified.result if verified else "untested", _review(state)
     found: dict[Flaw, bool] = {
@@ -199,10 +199,12 @@ def _checked(task: TaskRecord) -> CheckedWork:
     return CheckedWork(task.id, tests, review, flaws, verified, not state.tests.unproven_timeout_s)
 
 
-def _review(state: State) -> ReviewStatus:
-    if state.delivering.reviewed if state.delivering else state.is_approved:
+def _review(state: BuildState) -> ReviewStatus:
+    is_approved = state.delivering.reviewed if state.delivering else state.is_approved
+    if is_approved:
         return "approved"
-    verdict = state.reviewed
-    if not (verdict and state.change and verdict.tree == state.change.tree):
+    if state.verdict is None:
         return "none"
-    return "advisory" if state.models.tests_decide or verdict.approved else "rejected"
+    if state.verdict.approved or not state.models.has_reviewer:
+        return "advisory"
+    return "rejected"

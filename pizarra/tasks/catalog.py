@@ -13,7 +13,7 @@ from typing import Literal, TypeVar
 import msgspec
 
 from blackboard.board import Board
-from pizarra.flow.state import Wait
+from pizarra.flow.steps import Wait
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import PizarraError
 from schemas.trail import Escalated

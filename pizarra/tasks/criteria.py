@@ -21,8 +21,7 @@ class Criteria:
 
 
 def criteria_of(task: TaskRecord) -> Criteria:
-    state = task.state
-    plan = task.read(state.planned.plan, Plan) if state.planned else Plan()
+    state, plan = task.build, task.plan() or Plan()
     verified = state.verified if state.test_result else None
     green = verified.turned_green if verified and not verified.doubt else ()
     written = [entry.event for entry in task.trail.entries if isinstance(entry.event, TestsWritten)]

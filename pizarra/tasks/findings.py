@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TypeVar
 
-from pizarra.flow.state import DiffReview
+from pizarra.flow.state import BuildState, ReviewState
 from pizarra.tasks.record import TaskRecord
 from schemas.replies import Issue, Verdict
 from schemas.review import Finding, Review
@@ -25,15 +25,14 @@ def tally(issues: Sequence[Issue | Finding]) -> str:
 
 def standing_findings(task: TaskRecord) -> list[Issue]:
     """Those of the last verdict, if it is about the work as it stands."""
-    change, reviewed = task.state.change, task.state.reviewed
-    if not (change and reviewed and reviewed.tree == change.tree):
-        return []
-    return worst_first(task.read(reviewed.verdict, Verdict).issues)
+    if isinstance(task.state, BuildState) and task.state.verdict:
+        return worst_first(task.read(task.state.verdict.verdict, Verdict).issues)
+    return []
 
 
 def panel_report(task: TaskRecord) -> Review | None:
     """None unless the task is a review that has ended."""
     last = task.trail.entries[-1].event
-    if not (isinstance(task.state.kind, DiffReview) and isinstance(last, Concluded)):
+    if not (isinstance(task.state, ReviewState) and isinstance(last, Concluded)):
         return None
     return next((task.read(ref, Review) for ref in last.exports if ref.path.endswith(".json")), None)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Literal
 
-from pizarra.flow.state import Ask, Await, Follow, Run, Wait
+from pizarra.flow.steps import Ask, Await, Follow, Run, Wait
 from pizarra.tasks.amount import Amount
 from pizarra.tasks.assurance import Assurance, Flaw
 from pizarra.tasks.summary import Summary

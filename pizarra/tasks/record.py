@@ -6,12 +6,15 @@ from blackboard import artifacts
 from blackboard.board import Board
 from blackboard.trail import Trail
 from pizarra.flow import lifecycle
+from pizarra.flow.state import BuildState, ChangeState, SplitState
 from schemas import codec
 from schemas.base import Message, Ref, Work
 from schemas.calls import Call
 from schemas.errors import Damaged
 from schemas.inbox import Task
-from schemas.trail import Concluded, Delivered, Entry, Event, Fault
+from schemas.outcomes import Change
+from schemas.plan import Plan
+from schemas.trail import Concluded, Delivered, Entry, Event, Fault, Part, PartEnded
 
 
 class TaskRecord:
@@ -40,6 +43,42 @@ class TaskRecord:
         """The full ref of the branch that its work is for, if the trail records one."""
         started = self.state.started
         return started.target if started and started.target else self.state.submitted.target
+
+    @property
+    def build(self) -> BuildState:
+        """The state of a task that is known to make a commit of its own."""
+        assert isinstance(self.state, BuildState)
+        return self.state
+
+    @property
+    def change(self) -> Change | None:
+        return self.state.change if isinstance(self.state, BuildState) else None
+
+    @property
+    def is_delivering(self) -> bool:
+        return isinstance(self.state, BuildState) and self.state.delivering is not None
+
+    @property
+    def proposed_parts(self) -> tuple[str, ...]:
+        return self.state.parts if isinstance(self.state, ChangeState | SplitState) else ()
+
+    @property
+    def children(self) -> tuple[Part, ...]:
+        return self.state.children if isinstance(self.state, SplitState) else ()
+
+    @property
+    def ended_parts(self) -> tuple[PartEnded, ...]:
+        return self.state.ended if isinstance(self.state, SplitState) else ()
+
+    @property
+    def delivered_parts(self) -> list[str]:
+        """Their ids. The branch of the last one holds them all."""
+        return [part.id for part in self.ended_parts if part.commit]
+
+    def plan(self) -> Plan | None:
+        if isinstance(self.state, BuildState) and self.state.planned:
+            return self.read(self.state.planned.plan, Plan)
+        return None
 
     def fault(self) -> Fault | None:
         path = self.board.fault(self.id)

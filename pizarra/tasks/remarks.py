@@ -39,7 +39,7 @@ def remarks_of(task: TaskRecord) -> Remarks:
         for caveat in edited.caveats
     }
     done = [Remark(task.id, role, edited.summary) for role, edited in _standing_edits(task)]
-    parts = _loaded(task, [part.id for part in task.state.ended])
+    parts = _loaded(task, [part.id for part in task.ended_parts])
     follow_ups = [
         one_line(text) for one in (task, *parts) for plan in _plans(one) for text in plan.follow_ups
     ]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from pizarra.flow import lifecycle
+from pizarra.flow.state import BuildState
 from pizarra.tasks.record import TaskRecord
 from schemas.outcomes import Change, Edited, Merged, Probed, Reviewed, Verified
 
@@ -22,6 +23,8 @@ class Round:
 def rounds(task: TaskRecord) -> list[Round]:
     found: list[Round] = []
     for state, entry in zip(lifecycle.states(task.trail.entries), task.trail.entries[1:], strict=False):
+        if not isinstance(state, BuildState):
+            break
         event = entry.event
         if isinstance(event, Merged):
             found.append(Round(state.corrections, event.change))

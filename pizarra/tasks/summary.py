@@ -12,7 +12,8 @@ from blackboard.calls import task_calls
 from blackboard.forge_files import ForgeFiles
 from blackboard.index import Index
 from blackboard.trail import Trail
-from pizarra.flow.state import (
+from pizarra.flow.state import BuildState
+from pizarra.flow.steps import (
     Ask,
     Await,
     Conclude,
@@ -155,8 +156,8 @@ def summarise(task: TaskRecord) -> Summary:
     if step != End("done") or own.unconfirmed:
         own = Amount.of(task_calls(task.board, task.id))
     assurance = assurance_of(task)
-    last_part = next((f"pizarra/{part.id}" for part in reversed(state.ended) if part.commit), None)
-    of_parts = Amount.of(call for part in state.children for call in task_calls(task.board, part.id))
+    last_part = f"pizarra/{task.delivered_parts[-1]}" if task.delivered_parts else None
+    of_parts = Amount.of(call for part in task.children for call in task_calls(task.board, part.id))
     panel, caveats = None, 0
     with suppress(PizarraError, OSError):  # A damaged artifact is the audit's to report.
         if step == End("done"):
@@ -168,8 +169,8 @@ def summarise(task: TaskRecord) -> Summary:
         repo=str(task.repo),
         base=state.submitted.base,
         state="running",
-        parts=state.parts,
-        corrections=state.corrections,
+        parts=task.proposed_parts,
+        corrections=state.corrections if isinstance(state, BuildState) else 0,
         cost_usd=float(own.usd),
         parts_cost_usd=float(of_parts.usd),
         branch=state.delivered.branch if state.delivered else last_part,
@@ -185,7 +186,7 @@ def summarise(task: TaskRecord) -> Summary:
         submitted_at=task.trail.entries[0].at,
         updated_at=task.trail.entries[-1].at,
         next=step,
-        parts_ended=len(state.ended),
+        parts_ended=len(task.ended_parts),
         cost=own + of_parts,
         part=load_summary(task.board, step.part.id) if isinstance(step, Follow) else None,
         panel=panel,

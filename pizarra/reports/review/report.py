@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from agents.review import findings
 from pizarra.flow import review
+from pizarra.flow.state import ReviewState
 from pizarra.reports.review.wording import words
 from pizarra.tasks.record import TaskRecord
 from schemas.base import Lang, Work
 from schemas.outcomes import Analyzed, Failed, Inspected, Synthesized
 from schemas.replies import Analysis, Synthesis
-from schemas.review import DiffPart, Gap, NotReviewed, Outline, PanelVerdict, Review, Subject
+from schemas.review import DiffPart, Gap, NotReviewed, Outline, PanelVerdict, Review
 from schemas.roles import ROLE_OF
 
 
@@ -17,8 +18,8 @@ def empty(lang: Lang) -> Review:
     return Review(complete=True, not_reviewed=(), summary=words("empty", lang), issues=())
 
 
-def assemble(task: TaskRecord, subject: Subject) -> Review:
-    state, lang = task.state, task.state.submitted.lang
+def assemble(task: TaskRecord, state: ReviewState) -> Review:
+    subject, lang = state.subject, state.submitted.lang
     outline = task.read(subject.outline, Outline)
     if not outline.files:
         return empty(lang)
@@ -32,7 +33,7 @@ def assemble(task: TaskRecord, subject: Subject) -> Review:
         synthesis = task.read(synthesized.synthesis, Synthesis)
         issues, left_out = findings.reconcile(places, issues, synthesized.shown, synthesis.issues)
         summary = synthesis.summary.strip() or summary
-    failed = list(_failed(task, subject))
+    failed = list(_failed(task, state))
     skipped = (
         NotReviewed(file.path, None, file.skipped, None, words(file.skipped, lang))
         for file in outline.files
@@ -42,7 +43,7 @@ def assemble(task: TaskRecord, subject: Subject) -> Review:
     missed = {gap.file for gap in failed}
     notes = {
         "off_head": any(isinstance(end, Inspected) and not end.at_head for end in state.panel.values()),
-        "small_model": bool(subject.parts) and state.models.tests_decide,
+        "small_model": bool(subject.parts) and not state.models.has_reviewer,
     }
     return Review(
         complete=not failed and all(gap.reason != "no_content" for gap in gaps),
@@ -55,13 +56,13 @@ def assemble(task: TaskRecord, subject: Subject) -> Review:
     )
 
 
-def _failed(task: TaskRecord, subject: Subject) -> Iterator[NotReviewed]:
-    for work in (*review.inspections(task.state), Work("analyze"), Work("synthesize")):
-        if not isinstance(end := task.state.panel.get(work), Failed):
+def _failed(task: TaskRecord, state: ReviewState) -> Iterator[NotReviewed]:
+    for work in (*review.inspections(state), Work("analyze"), Work("synthesize")):
+        if not isinstance(end := state.panel.get(work), Failed):
             continue
         reason: Gap = "budget" if end.reason == "budget" else "failed"
         if not work.part:
             yield NotReviewed(None, None, reason, ROLE_OF[work.job], end.detail)
             continue
-        for piece in task.read(subject.parts[work.part - 1], DiffPart).pieces:
+        for piece in task.read(state.subject.parts[work.part - 1], DiffPart).pieces:
             yield NotReviewed(piece.path, piece.lines, reason, ROLE_OF[work.job], end.detail)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from blackboard.board import Board
 from blackboard.forge_files import ForgeFiles
 from blackboard.tokens import without_tokens
-from pizarra.flow.state import End, Wait
+from pizarra.flow.steps import End, Wait
 from pizarra.forge import outgoing
 from pizarra.forge.client import Forge
 from pizarra.forge.issues import as_shown

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from blackboard.board import Board
 from blackboard.forge_files import ForgeFiles
-from pizarra.flow.state import End
+from pizarra.flow.steps import End
 from pizarra.forge import news
 from pizarra.forge.address import Address
 from pizarra.forge.client import Forge

@@ -11,7 +11,8 @@ from blackboard.board import Board
 from blackboard.clock import awake
 from blackboard.forge_files import ForgeFiles
 from blackboard.lock import is_supervised
-from pizarra.flow.state import DiffReview, End, Wait
+from pizarra.flow.state import ReviewState
+from pizarra.flow.steps import End, Wait
 from pizarra.forge.hosted import Hosted, all_hosted, hosting_of
 from pizarra.supervisor.forge.issue_tasks import hosted_for, is_arriving, issue_key, with_issue
 from pizarra.tasks.record import TaskRecord
@@ -125,7 +126,7 @@ class Forges:
     def _mark_due(self, task: TaskRecord) -> Hosted | None:
         """None if the task is no forge's concern."""
         hosted = hosting_of(self._settings.config, task)
-        if not hosted or (isinstance(task.state.kind, DiffReview) and task.request.issue is None):
+        if not hosted or (isinstance(task.state, ReviewState) and task.request.issue is None):
             return None
         self._files.mark_due(task.id)
         return hosted

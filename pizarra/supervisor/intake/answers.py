@@ -5,7 +5,8 @@ import re
 from msgspec.structs import replace
 
 from blackboard.text import typed_text
-from pizarra.flow.state import Ask, DiffReview, End, Follow, Publish, Wait
+from pizarra.flow.state import ReviewState
+from pizarra.flow.steps import Ask, End, Follow, Publish, Wait
 from pizarra.supervisor.intake import phrases, revisions
 from pizarra.supervisor.intake.filled_notice import added_to
 from pizarra.supervisor.intake.order import parse_order
@@ -58,7 +59,7 @@ def check(task: TaskRecord, answer: Answer) -> Wait | None:
         return None
     if isinstance(step, End | Publish):
         late = f"{task.id} is already {step.state if isinstance(step, End) else 'being delivered'}"
-        if answer.command == "tell" and state.delivering:
+        if answer.command == "tell" and task.is_delivering:
             late += "; `pizarra revise` follows it up"
         raise Invalid(late)
     if answer.command == "cancel":
@@ -109,9 +110,9 @@ def _check_approval(task: TaskRecord, asked: Wait, answer: Answer) -> None:
 def _check_guidance(task: TaskRecord, answer: Answer) -> None:
     if not answer.text:
         raise Invalid("there is nothing to tell; give the guidance as text")
-    if isinstance(task.state.kind, DiffReview):
+    if isinstance(task.state, ReviewState):
         raise Invalid(f"{task.id} is a review, which takes no guidance once begun; use `review --about`")
-    if task.state.delivering:
+    if task.is_delivering:
         raise Invalid(f"{task.id} is already being delivered; `pizarra revise` follows it up")
 
 
@@ -160,7 +161,7 @@ def written_in(task: TaskRecord, answer: Answer, body: str) -> str:
 def _order(task: TaskRecord, asked: Wait, text: str) -> tuple[int, ...] | None:
     if not (isinstance(asked.event, Asked) and asked.event.waiting_for == "split"):
         return None
-    count = len(task.state.parts)
+    count = len(task.proposed_parts)
     order = parse_order(text, count)
     if order is None:
         example = ", ".join(map(str, range(1, count + 1)))

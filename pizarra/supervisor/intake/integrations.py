@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from agents.workspace.git import refs, repository
 from blackboard.board import Board
 from blackboard.clipping import clip
-from pizarra.flow.state import End
+from pizarra.flow.steps import End
 from pizarra.forge.lineage import lineage
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import Invalid, PizarraError
@@ -19,7 +19,7 @@ MAX_DELIVERIES = 50
 
 def delivery_of(task: TaskRecord) -> TaskRecord:
     """The task itself or, for a finished split, the last part with a commit."""
-    ids = [part.id for part in task.state.ended if part.commit]
+    ids = task.delivered_parts
     return TaskRecord.load(task.board, ids[-1]) if ids and task.state.next == End("done") else task
 
 

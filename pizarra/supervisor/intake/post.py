@@ -16,7 +16,7 @@ from blackboard.board import Board
 from blackboard.config import load_config, repo_config
 from blackboard.home import expanded
 from blackboard.inbox import find_unread, is_in_inbox, post
-from pizarra.flow.state import SplitPart, Wait
+from pizarra.flow.steps import Wait
 from pizarra.supervisor.intake import (
     answers,
     attachments,
@@ -91,8 +91,9 @@ def post_answer(board: Board, answer: Answer) -> str:
         waiting = answers.check(task, answer)
         if waiting and answers.is_unclear(waiting, answer):
             log.info("that does not approve, so %s will ask again; `pizarra approve` approves", task_id)
-        if answer.command == "cancel" and isinstance(kind := task.state.kind, SplitPart):
-            log.info("this cancels the whole split %s; its delivered parts keep their branches", kind.parent)
+        if answer.command == "cancel" and task.state.submitted.kind == "part":
+            split = task.state.works_for
+            log.info("this cancels the whole split %s; its delivered parts keep their branches", split)
         if answer.command == "tell" and asked:
             log.info("%s still waits for you; `pizarra answer` lets it go on", task_id)
         if answer.command == "revise":

@@ -11,7 +11,8 @@ from agents.workspace.git import paths, repository
 from agents.workspace.git.command import git, records
 from blackboard import artifacts
 from blackboard.board import REVISION_SUFFIX
-from pizarra.flow.state import DiffReview, End
+from pizarra.flow.state import ReviewState
+from pizarra.flow.steps import End
 from pizarra.supervisor.intake.integrations import delivery_of, tip_of
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import Invalid
@@ -23,13 +24,12 @@ _SMALL_WORDS = 60
 
 
 def check(task: TaskRecord) -> None:
-    kind = task.state.kind
-    if not isinstance(kind, DiffReview):
+    if not isinstance(task.state, ReviewState):
         if not delivery_of(task).state.delivered:
             raise Invalid(f"{task.id} has delivered no commit, so there is nothing to revise")
     elif task.state.next != End("done"):
         raise Invalid(f"the review {task.id} has not ended, so there are no findings to mend")
-    elif kind.subject.head is None:
+    elif task.state.subject.head is None:
         raise Invalid(
             f"{task.id} reviewed a diff or uncommitted work, so there is no commit to start from. "
             "Commit that change, review the commit, and revise that review"
@@ -53,8 +53,8 @@ def request(parent: TaskRecord, answer: Answer, by: str) -> Task:
         skip_gates=True,
         by=by,
     )
-    if isinstance(state.kind, DiffReview):
-        return replace(task, base=state.kind.subject.head)
+    if isinstance(state, ReviewState):
+        return replace(task, base=state.subject.head)
     tip = tip_of(parent)
     assert tip
     return replace(
@@ -68,12 +68,13 @@ def request(parent: TaskRecord, answer: Answer, by: str) -> Task:
 
 
 def linked(task_id: str, first: Submitted, parent: TaskRecord, text: str) -> Submitted:
-    state, last = parent.state, parent.trail.entries[-1].event
+    last = parent.trail.entries[-1].event
     if isinstance(last, Concluded):
         findings = artifacts.save(
             parent.board, task_id, "findings.md", artifacts.read(parent.board, last.report)
         )
         return replace(first, parent=parent.id, findings=findings)
+    state = parent.build
     assert state.planned and state.delivered
     hazards = tuple(hazard for hazard in state.approved_hazards if hazard.is_about_paths)
     plan = artifacts.load(parent.board, state.planned.plan, Plan)
@@ -96,7 +97,7 @@ def linked(task_id: str, first: Submitted, parent: TaskRecord, text: str) -> Sub
 
 def _own_tests(parent: TaskRecord) -> tuple[str, ...]:
     """The test files that the work made, unless a person approved one: that was for its content alone."""
-    state = parent.state
+    state = parent.build
     assert state.delivered
     added = ("diff-tree", "-r", "-z", "--name-only", "--no-commit-id", "--diff-filter=A")
     exists = repository.resolve(parent.repo, state.delivered.commit)
@@ -110,7 +111,9 @@ def _own_tests(parent: TaskRecord) -> tuple[str, ...]:
 
 def _is_small(text: str, parent: TaskRecord, plan: Plan, base: str) -> bool:
     """A short order that names no file outside the plan. If that proves wrong, the planner is asked."""
-    if parent.state.merged or not plan.files_to_modify or "?" in text or len(text.split()) > _SMALL_WORDS:
+    if parent.state.submitted.kind == "integration" or not plan.files_to_modify:
+        return False
+    if "?" in text or len(text.split()) > _SMALL_WORDS:
         return False
     inside = plan.files_to_modify + plan.test_files
     folders = tuple(path for path in inside if path.endswith("/"))

@@ -29,8 +29,8 @@ def _replay(board: Board, task_id: str) -> None:
     task = check_task(board, task_id)
     if task is None:
         raise PizarraError(f"{task_id} has no trail yet")
-    state = replay(task)
-    reached = f"the same change, tree {state.change.tree}" if state.change else "the same end, with no change"
+    replay(task)
+    reached = f"the same change, tree {task.change.tree}" if task.change else "the same end, with no change"
     print(f"{task_id}: the replay reaches {reached}")
-    for part in state.ended:
+    for part in task.ended_parts:
         _replay(board, part.id)

@@ -20,7 +20,7 @@ from blackboard.config import load_config, repo_config
 from blackboard.home import expanded
 from blackboard.inbox import DIFF_SUFFIXES
 from blackboard.lock import is_supervised
-from pizarra.flow.state import DiffReview
+from pizarra.flow.state import ReviewState
 from pizarra.reports.review import formats, report
 from pizarra.supervisor.follower import Follower
 from pizarra.supervisor.intake import review_subject
@@ -81,7 +81,7 @@ def run(args: argparse.Namespace) -> int:
         task = TaskRecord.load(board, task_id)
         if pull and args.post:
             pull.post(task, review)
-        if review.issues and isinstance(kind := task.state.kind, DiffReview) and kind.subject.head:
+        if review.issues and isinstance(task.state, ReviewState) and task.state.subject.head:
             print(f'To have them mended: pizarra revise {task_id} "Fix the findings"', file=sys.stderr)
     return 3 if any(issue.severity == "critical" for issue in review.issues) else 0 if review.complete else 1
 

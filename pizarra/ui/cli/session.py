@@ -48,7 +48,7 @@ def banner(board: Board, settings: Settings, repo: Path | None) -> dict[str, str
     for role, model in settings.models.roles.items():
         roles.setdefault(model, []).append(role)
     models = "; ".join(f"{model} ({', '.join(names)})" for model, names in roles.items())
-    if settings.models.tests_decide:
+    if not settings.models.has_reviewer:
         models = f"{config.local_model} (local: no tester and no reviewer, so your tests decide)"
     return {
         "Inbox": str(board.inbox),

@@ -6,7 +6,7 @@ Example: pizarra show fix-total
 import argparse
 
 from blackboard.board import open_board
-from pizarra.flow.state import Wait
+from pizarra.flow.steps import Wait
 from pizarra.reports import notices
 from pizarra.supervisor.intake.post import find_task
 from pizarra.tasks import timeline
@@ -35,6 +35,6 @@ def run(args: argparse.Namespace) -> int:
     print(terminal(f"\n{shown or task.request.task}"))
     if progress := notices.progress(task):
         print(terminal(f"\n{progress}"))
-    if task.state.change:
-        print(terminal(task.text(task.state.change.diff)))
+    if task.change:
+        print(terminal(task.text(task.change.diff)))
     return 0

@@ -10,7 +10,7 @@ from blackboard.board import Board
 from blackboard.config import load_config
 from blackboard.forge_files import ForgeFiles
 from blackboard.lock import is_supervised
-from pizarra.flow.state import End, Wait
+from pizarra.flow.steps import End, Wait
 from pizarra.reports import notices
 from pizarra.supervisor.follower import Follower
 from pizarra.supervisor.forge.service import await_news

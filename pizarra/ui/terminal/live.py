@@ -92,7 +92,7 @@ class LiveTable:
             with suppress(PizarraError, OSError):  # The supervisor reports a damaged task itself.
                 # What the trail lists: a call in flight would show at its worst case, and then fall.
                 spent = Amount.of(task.listed_calls().values())
-                spent += Amount(sum((part.cost_usd for part in task.state.ended), Decimal(0)))
+                spent += Amount(sum((part.cost_usd for part in task.ended_parts), Decimal(0)))
                 self._tasks[task.id] = replace(summarise(task), cost=spent)
         for _ in range(min(len(self._unread), _LOADED_PER_FRAME)):
             task_id = self._unread.pop()

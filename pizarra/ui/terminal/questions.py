@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.panel import Panel
 from rich.text import Text
 
-from pizarra.flow.state import Ask, Wait
+from pizarra.flow.steps import Ask, Wait
 from pizarra.reports import notices
 from pizarra.supervisor.intake.task_file import read_amount
 from pizarra.tasks import decision

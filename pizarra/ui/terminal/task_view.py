@@ -10,7 +10,7 @@ from rich.text import Text
 
 from blackboard.cache import Cache
 from pizarra.audit.standing import audited
-from pizarra.flow.state import Wait
+from pizarra.flow.steps import Wait
 from pizarra.reports import notices
 from pizarra.tasks import labels, timeline
 from pizarra.tasks.listing import Listing
@@ -43,8 +43,8 @@ def tell(task: TaskRecord) -> Iterator[RenderableType]:
         yield prose(task.request.task)
     if progress := notices.progress(task):
         yield from (Text(), Report(progress))
-    if task.state.change and task.state.change.files:
-        yield from (Text(), Rule(style="quiet"), diff(task.text(task.state.change.readable)))
+    if task.change and task.change.files:
+        yield from (Text(), Rule(style="quiet"), diff(task.text(task.change.readable)))
 
 
 def heading(task: TaskRecord) -> Panel:

@@ -13,7 +13,8 @@ from starlette.responses import PlainTextResponse, Response
 from blackboard import artifacts
 from blackboard.calls import task_calls
 from pizarra.audit.standing import audited
-from pizarra.flow.state import Await, DiffReview, SplitPart, Wait
+from pizarra.flow.state import BuildState, ReviewState
+from pizarra.flow.steps import Await, Wait
 from pizarra.reports import notices
 from pizarra.supervisor.intake.title import title_of
 from pizarra.tasks import decision
@@ -31,7 +32,6 @@ from pizarra.ui.web.site import Site, board_state, page, site_of, unchanged, ver
 from schemas.base import Ref
 from schemas.calls import Call
 from schemas.errors import PizarraError
-from schemas.plan import Plan
 from schemas.replies import Verdict
 from schemas.trail import Entry
 
@@ -110,27 +110,28 @@ def _contents(site: Site, task_id: str) -> dict[str, object]:
     calls = task_calls(task.board, task.id)
     merging = [card.id for card in listing.cards.values() if card.parent == task.id]
     # A split is revised through the part that made its branch.
-    revised = {task.id, *(part.id for part in state.children)}
-    chosen = {part.text for part in state.children}
+    revised = {task.id, *(part.id for part in task.children)}
+    chosen = {part.text for part in task.children}
     return {
         "task": task,
         "state": state,
+        "build": state if isinstance(state, BuildState) else None,
         "summary": summary,
         "wait": wait,
-        "is_part": isinstance(state.kind, SplitPart),
-        "subject": state.kind.subject if isinstance(state.kind, DiffReview) else None,
+        "is_part": state.submitted.kind == "part",
+        "subject": state.subject if isinstance(state, ReviewState) else None,
         "explain": lambda step: notices.explanation(state, step, state.submitted.lang),
         "gate": decision.gate_result(task),
-        "plan": task.read(state.planned.plan, Plan) if state.planned else None,
+        "plan": task.plan(),
         "rounds": rounds(task),
         "report": task.report(),
         "evidence": notices.evidence(task) if summary.tests and summary.state != "running" else "",
         "remarks": remarks_of(task),
         "findings": standing_findings(task),
         "panel": panel_report(task),
-        "parts": others(part.id for part in state.children),
+        "parts": others(part.id for part in task.children),
         "awaited": others([*state.next.ids, *merging]) if isinstance(state.next, Await) else {},
-        "skipped": [text for text in state.parts if chosen and text not in chosen],
+        "skipped": [text for text in task.proposed_parts if chosen and text not in chosen],
         "revisions": others(card.id for card in later if card.parent in revised and card.is_follow_up),
         "started_as": started_as,
         "costs": _by_role(calls),

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from pizarra.flow import lifecycle
 from pizarra.flow.change import MAX_AMENDMENTS
-from pizarra.flow.state import Ask, Conclude, Deliver, End, Escalate, Publish, Run, Wait
+from pizarra.flow.steps import Ask, Conclude, Deliver, End, Escalate, Publish, Run, Wait
 from schemas import config, outcomes, trail
 from schemas.base import Reason, Ref
 from schemas.gates import Question

@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from pizarra.flow import lifecycle
-from pizarra.flow.state import Ask, Conclude, Deliver, Divide, End, Escalate, Follow, Run, run
+from pizarra.flow.steps import Ask, Conclude, Deliver, Divide, End, Escalate, Follow, Run, run
 from schemas import config, outcomes, trail
 from schemas.base import Ref, Work
 from schemas.errors import Damaged
