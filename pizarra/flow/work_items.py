@@ -27,6 +27,7 @@ def work_item(task_id: str, state: State, work: Work, model: ModelAccess | None)
         guidance=state.guidance,
         parent_plan=submitted.parent_plan,
         keeps_plan=bool(submitted.inherits and submitted.inherits.keeps_plan),
+        own_tests=submitted.inherits.own_tests if submitted.inherits else (),
         findings=submitted.findings,
         whole_request=submitted.whole_request,
         attachments=submitted.attachments,

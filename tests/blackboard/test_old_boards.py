@@ -75,6 +75,8 @@ def test_every_open_task_of_a_released_board_goes_on_to_delivery(released):
     world.cli("answer", "over-budget", "--budget", "2")
     revision = world.cli("revise", "done", "Add a comment").stdout.strip()
 
+    world.run(code=3)
+    world.cli("approve", "approval")  # Its plan was approved; this is for what it did to the old test.
     world.run()
 
     for task_id in (*WAITING, revision):
