@@ -67,7 +67,7 @@ def submitted(
     if repo is None or (diff is not None and not repository.resolve(repo, "HEAD")):
         repo, named = _new_repository(board, task_id), ""
     standing = repo_config(config, repo, named)
-    paths.matching(standing.allow, ())
+    paths.matching(standing.allow + standing.protect, ())
     task = replace(task, allow=tuple(dict.fromkeys(task.allow + standing.allow)))
     start = task.base or standing.base
     source = _to_review(task, repo, start, diff)

@@ -5,6 +5,7 @@ Example: pizarra status --json
 
 import argparse
 import json
+from contextlib import suppress
 
 from blackboard import rejected, room
 from blackboard.board import Board, open_board
@@ -12,7 +13,7 @@ from blackboard.cache import Cache
 from blackboard.forge_files import ForgeFiles
 from blackboard.inbox import find_unread
 from blackboard.lock import is_supervised
-from blackboard.saving import is_leftover
+from blackboard.saving import is_leftover, why_ignored
 from pizarra.audit.standing import audited
 from pizarra.tasks.labels import counted, label, note, urgency
 from pizarra.tasks.listing import Listing
@@ -84,6 +85,10 @@ def _remarks(board: Board, found: list[Summary]) -> list[str]:
     remarks = [] if found else ["No tasks yet."]
     if unread:
         remarks.append(f"Files in the inbox: {unread}.")
+    for path in sorted(board.inbox.iterdir()):
+        with suppress(FileNotFoundError):
+            if why := why_ignored(path.name, path.lstat()):
+                remarks.append(f"inbox/{path.name} is ignored: {why}.")
     if room.is_full(board):
         remarks.append(f"No space left on the disk that holds {board.root}; work goes on when there is room.")
     if board.pause_notice.exists():
