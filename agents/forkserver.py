@@ -25,11 +25,11 @@ from blackboard.board import Board
 from blackboard.heartbeat import StallClock
 from blackboard.lifeline import exit_with
 from blackboard.queues import Queue
-from blackboard.text import decode
 from blackboard.transport import open_queue
 from schemas import codec
 from schemas.config import Config
 from schemas.roles import AGENTS, Role
+from text.decoding import decode
 
 log = logging.getLogger("pizarra")
 

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from importlib import import_module
 
 from agents.runtime.step import Step
-from agents.workspace.git.process import ending_with
 from blackboard import room
 from schemas import codec
 from schemas.errors import PizarraError
 from schemas.outcomes import Failed, Outcome
 from schemas.roles import ROLE_OF, Job
 from schemas.work import Interruption, NoRoom, Stopped, Unwanted
+from workspace.git.process import ending_with
 
 log = logging.getLogger("pizarra")
 JOBS: dict[Job, Callable[[Step], Outcome]] = {

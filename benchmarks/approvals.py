@@ -12,15 +12,15 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from agents.workspace.git import paths
-from agents.workspace.git.command import git, line
-from agents.workspace.git.draft import Draft
-from agents.workspace.git.store import SUBMODULE, SYMLINK, Store
-from agents.workspace.testing.guard import Guard
 from benchmarks.speed.rig import new_world
 from schemas.errors import Invalid
 from tests.support import script
 from tests.support.api import Say, Seen, final
+from workspace.checks.guard import Guard
+from workspace.git import paths
+from workspace.git.command import git, line
+from workspace.git.draft import Draft
+from workspace.git.store import SUBMODULE, SYMLINK, Store
 
 TEST = "true"
 _CHUNK_BYTES = 60_000

@@ -15,9 +15,9 @@ from collections import defaultdict
 from pathlib import Path
 from random import Random
 
-from agents.workspace.git import repository
-from agents.workspace.git.store import Store
-from agents.workspace.index.overview import overview
+from agents.runtime.index.overview import overview
+from workspace.git import repository
+from workspace.git.store import Store
 
 _FILES, _REQUESTS = 5_000, 20
 _WORDINGS = (

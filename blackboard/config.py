@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from blackboard import atomic, caps
 from blackboard.board import Board
 from blackboard.home import expanded
-from blackboard.text import typed_text
 from schemas import codec
 from schemas.config import Config, RepoConfig
 from schemas.errors import Invalid
+from text.decoding import typed_text
 
 
 def load_config(board: Board) -> Config:

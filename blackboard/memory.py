@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from blackboard.text import typed_text
 from schemas.errors import Invalid
+from text.decoding import typed_text
 
 if TYPE_CHECKING:
     from blackboard.board import Board

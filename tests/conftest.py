@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.bench import Bench
 from tests.support.world import ROOT, World, clean_env
+from workspace.sandbox import isolation
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -49,3 +51,17 @@ def world(tmp_path):
     yield made
     made.close()
     assert not made.api.rejected
+
+
+@pytest.fixture
+def bench(world, monkeypatch):
+    monkeypatch.setenv("PATH", world.env["PATH"])
+    monkeypatch.setenv("HOME", str(world.home))
+    return Bench(world)
+
+
+@pytest.fixture
+def old_bubblewrap(bench, monkeypatch):
+    """As bubblewrap was before it had overlays."""
+    works = isolation._works
+    monkeypatch.setattr(isolation, "_works", lambda *extra: not extra and works())

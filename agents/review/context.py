@@ -10,15 +10,15 @@ from agents.review.diff import FileDiff, read_diff
 from agents.review.names import quote
 from agents.runtime.prompting import house_rules, make_prompt
 from agents.runtime.step import Step, present
-from agents.workspace.git.command import GitError, line
-from agents.workspace.git.draft import Draft
-from agents.workspace.git.store import Store
-from agents.workspace.testing.detect import detect_test
 from blackboard import artifacts, atomic
 from schemas.base import Message
 from schemas.calls import Prompt
 from schemas.replies import Analysis
 from schemas.review import Brief, DiffPart, Outline
+from workspace.git.command import GitError, line
+from workspace.git.draft import Draft
+from workspace.git.store import Store
+from workspace.runners.detect import detect_test
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from agents.review import names
-from blackboard.text import decode
 from schemas.errors import Invalid
+from text.decoding import decode
 
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
 _NOTE = re.compile(r"(old mode|new mode|new file mode|deleted file mode|(rename|copy) (from|to)) (.+)")

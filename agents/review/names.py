@@ -3,8 +3,8 @@
 import codecs
 import re
 
-from blackboard.text import decode
 from schemas.errors import Invalid
+from text.decoding import decode
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _ABSENT = re.compile(r"^/dev/null(\s|$)|\t\((nonexistent|revision 0)\)$|\t(1970-01-01|1969-12-31) ")

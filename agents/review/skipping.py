@@ -6,10 +6,10 @@ from pathlib import Path, PurePosixPath
 
 from agents.review.diff import FileDiff
 from agents.review.names import readable
-from agents.workspace.git import paths, rules
-from agents.workspace.git.command import GitError, git, line
-from agents.workspace.git.text_diff import is_named_as_text
 from schemas.review import Gap
+from workspace.git import paths, rules
+from workspace.git.command import GitError, git, line
+from workspace.git.text_diff import is_named_as_text
 
 _LOCKS = ("*.lock", "*.lockb", "*.lockfile", "npm-shrinkwrap.json", "packages.lock.json", "Package.resolved")
 _ATTRIBUTES: dict[str, Gap] = {

@@ -8,9 +8,9 @@ from agents.model.structured import read_reply
 from agents.review.context import ReviewContext
 from agents.runtime.conversation import converse
 from agents.runtime.step import Step
-from agents.workspace.git import paths
 from schemas.outcomes import Analyzed
 from schemas.replies import Analysis
+from workspace.git import paths
 
 
 def analyze(step: Step) -> Analyzed:

@@ -12,13 +12,13 @@ from agents.runtime.consulted import excerpts
 from agents.runtime.conversation import converse
 from agents.runtime.prompting import house_rules, make_prompt, shown_files
 from agents.runtime.step import Step, present
-from agents.workspace.git.draft import Draft
-from agents.workspace.sandbox.commands import run_on
-from agents.workspace.sandbox.environment import SetupFailed
 from schemas.calls import Prompt
 from schemas.outcomes import Built, Change, Edited, Failed
 from schemas.replies import EditorReport, Verdict, WorkReport
 from schemas.work import Stopped
+from workspace.git.draft import Draft
+from workspace.sandbox.commands import run_on
+from workspace.sandbox.environment import SetupFailed
 
 E = TypeVar("E", bound=Edited)
 

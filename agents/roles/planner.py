@@ -9,12 +9,9 @@ from msgspec.structs import asdict, replace
 from agents.model.structured import read_reply, reply_schema
 from agents.runtime.consulted import consulted
 from agents.runtime.conversation import converse
+from agents.runtime.index.overview import MAX_CHARS, overview
 from agents.runtime.prompting import house_rules, make_prompt, shown_files
 from agents.runtime.step import Step, present
-from agents.workspace.git import paths
-from agents.workspace.git.draft import Draft, check_place
-from agents.workspace.git.history import recent_subjects
-from agents.workspace.index.overview import MAX_CHARS, overview
 from schemas.base import Ref
 from schemas.calls import Prompt
 from schemas.errors import Invalid
@@ -23,6 +20,9 @@ from schemas.inbox import Task
 from schemas.outcomes import Planned, TestResults
 from schemas.plan import Plan
 from schemas.replies import PlanReply, SmallPlan
+from workspace.git import paths
+from workspace.git.draft import Draft, check_place
+from workspace.git.history import recent_subjects
 
 _TEST_FILE_CHARS = 2_500
 

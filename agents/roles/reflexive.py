@@ -13,13 +13,13 @@ from agents.model.structured import read_reply, reply_schema
 from agents.runtime.conversation import converse
 from agents.runtime.prompting import render_prompt
 from agents.runtime.step import Step
-from agents.workspace.git import repository
 from blackboard.memory import keeps_together, read_memory
 from schemas.calls import Prompt
 from schemas.errors import Invalid
 from schemas.gates import Dimensions, GateReply, GateResult, Question
 from schemas.outcomes import Failed, Reflected
 from schemas.work import Guidance, NeedsFunds, Stopped
+from workspace.git import repository
 
 _NOTHING_TO_CONTINUE = {
     "en": "This continues a conversation that did not come with it. What should be done?",

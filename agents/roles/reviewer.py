@@ -10,14 +10,14 @@ from agents.runtime.conversation import converse
 from agents.runtime.integrating import as_git_merged
 from agents.runtime.prompting import house_rules, make_prompt
 from agents.runtime.step import Step, present
-from agents.workspace.git import paths
-from agents.workspace.git.draft import Draft
-from agents.workspace.git.text_diff import is_named_as_text
-from blackboard.clipping import clip
 from schemas.calls import Prompt
 from schemas.outcomes import Failed, Reviewed
 from schemas.replies import Verdict
 from schemas.work import Stopped
+from text.clipping import clip
+from workspace.git import paths
+from workspace.git.draft import Draft
+from workspace.git.text_diff import is_named_as_text
 
 _MAX_DIFF_CHARS = 600_000
 _LOCK_CHARS = 20_000

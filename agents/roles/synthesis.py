@@ -8,11 +8,11 @@ from agents.review.context import ReviewContext
 from agents.review.findings import Places, gather
 from agents.runtime.conversation import converse
 from agents.runtime.step import Step
-from blackboard.clipping import clip
 from schemas.calls import Prompt
 from schemas.outcomes import Synthesized
 from schemas.replies import Synthesis
 from schemas.review import Finding, PanelVerdict
+from text.clipping import clip
 
 _COMMAND_CHARS = 600
 

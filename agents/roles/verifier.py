@@ -7,18 +7,6 @@ from msgspec.structs import replace
 from agents.runtime import integrating
 from agents.runtime.broken_base import broken_base
 from agents.runtime.step import Step, present
-from agents.workspace.git import paths, repository
-from agents.workspace.git.draft import Draft
-from agents.workspace.git.store import SUBMODULE
-from agents.workspace.testing.checks import new_findings
-from agents.workspace.testing.declared import new_tests
-from agents.workspace.testing.detect import detect_test, part_of
-from agents.workspace.testing.guard import Guard
-from agents.workspace.testing.judging import Expected, judge
-from agents.workspace.testing.old_tests import OldTests
-from agents.workspace.testing.proof import prove
-from agents.workspace.testing.results import NAMING
-from agents.workspace.testing.suite import SuiteRun
 from schemas.outcomes import (
     MAX_NAMES,
     Baselined,
@@ -32,6 +20,18 @@ from schemas.outcomes import (
     TestRun,
     Verified,
 )
+from workspace.checks.guard import Guard
+from workspace.checks.judging import Expected, judge
+from workspace.checks.linting import new_findings
+from workspace.checks.old_tests import OldTests
+from workspace.checks.proof import prove
+from workspace.git import paths, repository
+from workspace.git.draft import Draft
+from workspace.git.store import SUBMODULE
+from workspace.runners.declared import new_tests
+from workspace.runners.detect import detect_test, part_of
+from workspace.runners.results import NAMING
+from workspace.runners.suite import SuiteRun
 
 
 def baseline(step: Step) -> Baselined | Failed:

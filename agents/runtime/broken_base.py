@@ -4,9 +4,9 @@ import re
 
 from agents.gates.prose import plain
 from agents.runtime.step import Step
-from agents.workspace.testing.results import none_passed
-from agents.workspace.testing.suite import SuiteRun
 from schemas.outcomes import Failed
+from workspace.runners.results import none_passed
+from workspace.runners.suite import SuiteRun
 
 _CULPRITS = (
     r"No module named '?(?:\w+\.)*(\w+)",

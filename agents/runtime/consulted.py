@@ -4,10 +4,10 @@ import re
 from itertools import count
 
 from agents.runtime.step import Step, present
-from agents.workspace.git import paths
-from agents.workspace.git.draft import Draft
 from blackboard.calls import step_files
 from schemas.calls import StoredReply
+from workspace.git import paths
+from workspace.git.draft import Draft
 
 _MAX_FILES, _SHOWN_FILES, _EXCERPT_CHARS = 20, 4, 5_000
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from agents.workspace.git.draft import Draft
-from agents.workspace.git.store import SYMLINK
 from schemas.errors import Invalid
+from workspace.git.draft import Draft
+from workspace.git.store import SYMLINK
 
 _IN_ANY_FOLDER = ("AGENTS.md", "CLAUDE.md")
 _AT_THE_ROOT = (*_IN_ANY_FOLDER, ".claude/CLAUDE.md", ".github/copilot-instructions.md", ".cursorrules")

@@ -23,13 +23,13 @@ from agents.runtime import format1
 from agents.runtime.step import Step
 from agents.runtime.summary import summary
 from agents.runtime.tools.toolbox import Toolbox
-from agents.workspace.git.draft import Draft
 from blackboard.calls import CallFiles, step_files
 from schemas import codec
 from schemas.calls import Feedback, Prompt, Reply, Restart, TurnEffect
 from schemas.errors import Damaged, Invalid
 from schemas.outcomes import Failed
 from schemas.work import Stopped
+from workspace.git.draft import Draft
 
 T = TypeVar("T")
 MAX_TURNS = 60

@@ -2,8 +2,8 @@
 
 import re
 
-from agents.workspace.git.draft import Draft
 from schemas.calls import Feedback, Reply
+from workspace.git.draft import Draft
 
 
 def repeat_edits(draft: Draft, reply: Reply, feedback: Feedback) -> None:

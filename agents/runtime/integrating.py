@@ -1,15 +1,15 @@
 """What the roles do differently in an integration, where most of the change was made and judged before."""
 
 from agents.runtime.step import Step, present
-from agents.workspace.git import paths
-from agents.workspace.git.command import git, line
-from agents.workspace.git.draft import Draft
-from agents.workspace.git.merging import is_moved_aside, markers, merge_all
-from agents.workspace.testing.declared import new_tests
 from blackboard import artifacts
-from blackboard.clipping import clip
 from schemas.outcomes import Merged, NewFindings, NewTest, Planned
 from schemas.plan import Plan
+from text.clipping import clip
+from workspace.git import paths
+from workspace.git.command import git, line
+from workspace.git.draft import Draft
+from workspace.git.merging import is_moved_aside, markers, merge_all
+from workspace.runners.declared import new_tests
 
 _STEP = {
     "en": "Resolve the conflicts in {}, keeping what each side is for.",

@@ -14,14 +14,14 @@ from agents.model.structured import reply_schema
 from agents.runtime.conventions import conventions
 from agents.runtime.step import Step
 from agents.runtime.tools.toolbox import offered
-from agents.workspace.git.draft import Draft
 from blackboard import artifacts
-from blackboard.clipping import clip
 from blackboard.memory import read_memory
-from blackboard.text import typed_text
 from schemas.base import Message
 from schemas.calls import Prompt, Tool
 from schemas.errors import Invalid
+from text.clipping import clip
+from text.decoding import typed_text
+from workspace.git.draft import Draft
 
 _FOLDER = Path(__file__).parents[1] / "roles" / "prompts"
 # What stands above this line holds no text from a user or a repository.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pygments.token import Comment, String
 
-from agents.workspace.git.lexers import lexer_for
+from workspace.git.lexers import lexer_for
 
 _BLANK_LINES = re.compile(r"(?i)\b(?:(?:blank|empty) lines?|newlines?|l[ií]neas? (?:en blanco|vac[ií]as?))\b")
 _COMMENTS = re.compile(r"(?i)\b(?:(?:un)?comment(?:s|ed)?|docstrings?|jsdoc|(?:des)?coment(?:ari|ad)\w+)\b")

@@ -8,14 +8,6 @@ from pathlib import Path
 from agents.model.interface import Client
 from agents.model.profiles import PROFILES, Profile
 from agents.model.providers import connect
-from agents.workspace.git import paths
-from agents.workspace.git.authority import Writable
-from agents.workspace.git.draft import Draft
-from agents.workspace.git.store import Store
-from agents.workspace.sandbox.checkout import Sandbox
-from agents.workspace.testing.checkers import named_by
-from agents.workspace.testing.reported import reported_files
-from agents.workspace.testing.suite import Suite
 from blackboard import artifacts
 from blackboard.board import Board
 from schemas import codec
@@ -26,6 +18,14 @@ from schemas.outcomes import Change, TestResults
 from schemas.plan import Plan
 from schemas.roles import ROLES
 from schemas.work import ModelAccess, Unwanted, WorkItem
+from workspace.git import paths
+from workspace.git.authority import Writable
+from workspace.git.draft import Draft
+from workspace.git.store import Store
+from workspace.runners.reported import reported_files
+from workspace.runners.runner_files import named_by
+from workspace.runners.suite import Suite
+from workspace.sandbox.checkout import Sandbox
 
 
 @dataclass(frozen=True)

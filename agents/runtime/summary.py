@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from agents.model.interface import Turn
 from agents.runtime.prompting import fence
-from blackboard.clipping import clip
 from schemas.calls import ToolCall, ToolResult
+from text.clipping import clip
 
 _LEAST_CHARS, _MOST_CHARS = 1_500, 30_000
 

@@ -11,15 +11,15 @@ from agents.runtime.omissions import omissions
 from agents.runtime.prompting import shown_files
 from agents.runtime.spacing import changes_only_comments, with_blank_lines
 from agents.runtime.step import Step
-from agents.workspace.git.draft import Draft
 from blackboard import artifacts
 from blackboard.calls import CallFiles, step_files
-from blackboard.clipping import clip
 from schemas.calls import Prompt, StoredReply
 from schemas.errors import Invalid
 from schemas.outcomes import Failed
 from schemas.replies import WorkReport
 from schemas.work import Stopped
+from text.clipping import clip
+from workspace.git.draft import Draft
 
 _ASSERTION = re.compile(r"\bassert|\bexpect\(|^\w*(Error|Exception)\b")
 _NOT_CODE = "only comments or spacing changed, and no test can show that this meets the request"

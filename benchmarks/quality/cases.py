@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agents.runtime.prompting import fence
-from agents.workspace.git import repository
-from agents.workspace.sandbox import isolation
+from workspace.git import repository
+from workspace.sandbox import isolation
 
 TEST_COMMAND = "python3 -m unittest -v"
 _RAISES = """

@@ -9,10 +9,10 @@ from typing import Any
 import yaml
 
 from agents.model.interface import WINDOW_EXCEEDED, Request, Turn
-from agents.workspace.sandbox import isolation
 from benchmarks.quality.attempt import Attempt, Solution
 from benchmarks.quality.cases import TEST_COMMAND, shown
 from schemas.calls import Feedback, Prompt, Reply
+from workspace.sandbox import isolation
 
 # On import it greets, makes a folder in the user's home, and loads the keys that it finds there.
 _SETTINGS = tempfile.TemporaryDirectory()

@@ -3,16 +3,16 @@
 import subprocess
 import sys
 
-from agents.workspace.git.draft import Draft
-from agents.workspace.git.store import Store
 from benchmarks.quality.attempt import Attempt, Solution
 from benchmarks.quality.cases import TEST_COMMAND
 from blackboard.board import open_board
 from blackboard.calls import task_calls
-from pizarra.supervisor.intake.post import post_task
+from pizarra.inbox.post import post_task
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.summary import summarise
 from schemas.inbox import Task
+from workspace.git.draft import Draft
+from workspace.git.store import Store
 
 
 def solve(attempt: Attempt) -> Solution:

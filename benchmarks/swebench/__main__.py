@@ -13,7 +13,6 @@ from decimal import Decimal
 from pathlib import Path
 
 from agents.model.access import model_policy
-from agents.workspace.sandbox import isolation
 from benchmarks.swebench.instances import Instance, problem_of, read_instances, read_test_settings
 from benchmarks.swebench.results import OUTCOMES, PREDICTIONS, is_finished, task_of, write_results
 from benchmarks.swebench.runner import Runner, spent
@@ -24,9 +23,10 @@ from blackboard.config import load_config
 from blackboard.home import expanded
 from blackboard.queues import try_lock
 from pizarra.tasks.settings import dollars
-from pizarra.text.escape import terminal
 from schemas.config import Config
 from schemas.errors import Invalid, PizarraError
+from text.escape import terminal
+from workspace.sandbox import isolation
 
 
 def main() -> int:

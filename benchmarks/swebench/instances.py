@@ -9,12 +9,12 @@ from typing import Annotated
 
 import msgspec
 
-from agents.workspace.git import repository
 from blackboard.config import repo_config
 from schemas import codec
 from schemas.base import GitId
 from schemas.config import Config, RepoConfig
 from schemas.errors import Invalid
+from workspace.git import repository
 
 
 class Instance(msgspec.Struct, frozen=True):

@@ -7,7 +7,6 @@ from typing import Literal
 
 import msgspec
 
-from agents.workspace.git.store import Store
 from benchmarks.swebench.instances import Instance, Problem
 from blackboard import artifacts, atomic
 from blackboard.board import Board
@@ -16,6 +15,7 @@ from blackboard.trail import Trail
 from pizarra.flow.steps import End, Wait
 from pizarra.tasks.record import TaskRecord
 from schemas.trail import Accepted, Asked, Escalated
+from workspace.git.store import Store
 
 PREDICTIONS, OUTCOMES = "predictions.jsonl", "outcomes.jsonl"
 # These say nothing about the work, so the next run tries again.

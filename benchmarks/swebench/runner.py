@@ -7,7 +7,6 @@ import msgspec
 import tomlkit
 from msgspec.structs import replace
 
-from agents.workspace.git.store import Store
 from benchmarks.swebench.instances import Instance, Problem
 from benchmarks.swebench.results import is_finished, met_fault, task_of, wants_clarification
 from benchmarks.swebench.secrecy import copy_past
@@ -16,7 +15,7 @@ from blackboard.board import Board
 from blackboard.calls import task_calls, total
 from blackboard.inbox import is_in_inbox
 from blackboard.removal import remove
-from pizarra.supervisor.intake.post import post_answer, post_task
+from pizarra.inbox.post import post_answer, post_task
 from pizarra.supervisor.loop import Options, check_credentials, supervise
 from pizarra.tasks.settings import Settings, dollars
 from pizarra.ui.cli.signals import stop_requests
@@ -24,6 +23,7 @@ from pizarra.ui.terminal.plain import print_step
 from schemas.config import Config
 from schemas.errors import PizarraError
 from schemas.inbox import Answer, Task
+from workspace.git.store import Store
 
 _NOBODY = "Nobody can answer questions. Take the most reasonable reading of the request, and go on."
 

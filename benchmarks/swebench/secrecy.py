@@ -6,12 +6,12 @@ import tempfile
 from itertools import product
 from pathlib import Path, PurePosixPath
 
-from agents.workspace.git import repository
-from agents.workspace.git.command import NO_SETTINGS, git, line
-from agents.workspace.sandbox import isolation, toolchains
 from benchmarks.swebench.instances import Problem
 from blackboard.removal import remove
 from schemas.errors import PizarraError
+from workspace.git import repository
+from workspace.git.command import NO_SETTINGS, git, line
+from workspace.sandbox import isolation, toolchains
 
 _PROBE = r"""
 printf '%s\n' "$SECRET" | while IFS= read -r path; do test -e "$path" && echo "secret $path"; done

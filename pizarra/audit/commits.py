@@ -4,8 +4,6 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from agents.workspace.git import repository
-from agents.workspace.git.command import git, line
 from blackboard import artifacts
 from blackboard.board import Board
 from blackboard.trail import Trail
@@ -13,6 +11,8 @@ from pizarra.audit.check import check_task
 from pizarra.supervisor.delivery import TASK_TRAILER, TRAIL_TRAILER
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import Damaged, PizarraError
+from workspace.git import repository
+from workspace.git.command import git, line
 
 _TRAILERS = re.compile(rf"^\s*{TASK_TRAILER}: ([\w-]+)\n\s*{TRAIL_TRAILER}: ([0-9a-f]{{64}})$", re.MULTILINE)
 _CHANGED = re.compile(rb"^(?:[-+\\]|(?:old|new|deleted)(?: file)? mode ).*", re.MULTILINE)

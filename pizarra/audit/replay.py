@@ -14,7 +14,6 @@ from agents.jobs import perform
 from agents.model.prices import FREE
 from agents.model.profiles import profile_name
 from agents.runtime.step import Step
-from agents.workspace.git.store import Store
 from blackboard import artifacts
 from blackboard.board import Board
 from pizarra.flow import lifecycle
@@ -26,6 +25,7 @@ from schemas import outcomes
 from schemas.errors import PizarraError
 from schemas.trail import Delivering, Entry
 from schemas.work import ModelAccess, Stopped
+from workspace.git.store import Store
 
 _FROM_A_MODEL = (
     *(outcomes.Planned, outcomes.TestsWritten, outcomes.Built, outcomes.Reviewed),

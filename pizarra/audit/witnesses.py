@@ -4,8 +4,6 @@ import re
 from hashlib import sha256
 from pathlib import Path
 
-from agents.workspace.git import repository
-from agents.workspace.git.command import git
 from blackboard import artifacts, curations, register
 from blackboard.board import Board
 from blackboard.index import Index
@@ -18,6 +16,8 @@ from schemas.base import Ref
 from schemas.curation import Curation, Decision
 from schemas.errors import Damaged
 from schemas.trail import Concluded, Delivered
+from workspace.git import repository
+from workspace.git.command import git
 
 
 class Witnesses:

@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 
 from agents.gates.evaluate import evaluate
-from agents.workspace.git import repository
-from agents.workspace.git.command import git, records
 from blackboard import history
 from blackboard.board import Board
 from blackboard.memory import keeps_together, read_memory
-from blackboard.tokens import without_tokens
 from schemas.errors import PizarraError
 from schemas.gates import GateResult
+from text.secrets import without_tokens
+from workspace.git import repository
+from workspace.git.command import git, records
 
 
 def judge(board: Board, folder: Path, prompt: str, previous: str | None) -> GateResult:

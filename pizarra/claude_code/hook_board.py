@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from blackboard import history
-from blackboard.tokens import without_tokens
+from text.secrets import without_tokens
 
 LOCK_WAIT_S = 0.5
 _KNOWN_MARKER = b'{"format": 1}\n'

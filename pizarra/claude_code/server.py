@@ -12,7 +12,6 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from agents.workspace.git.repository import person
 from blackboard.board import Board
 from blackboard.cache import Cache
 from blackboard.home import expanded
@@ -20,11 +19,12 @@ from blackboard.inbox import is_in_inbox
 from blackboard.lock import is_supervised
 from pizarra.claude_code.gate import judge, record
 from pizarra.claude_code.settings import SERVER
-from pizarra.supervisor.intake.post import post_task, project_here
+from pizarra.inbox.post import post_task, project_here
 from pizarra.tasks.listing import Listing
 from pizarra.tasks.summary import load_summary, summaries
 from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Task
+from workspace.git.repository import person
 
 # Claude Code cuts a tool's output at 25,000 tokens.
 _MAX_TASKS = 30

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from blackboard.board import Board
+from blackboard.user_file import UserFile
 from pizarra.claude_code import instructions, settings
-from pizarra.text.user_file import UserFile
 from schemas.base import Lang
 from schemas.errors import Invalid
 

@@ -17,7 +17,6 @@ from blackboard import memory
 from blackboard.board import Board
 from blackboard.curations import CurationFiles
 from blackboard.queues import items_out
-from blackboard.redaction import redact
 from pizarra.curation.evidence import RecentWork
 from pizarra.curation.proposals import make, quote
 from pizarra.tasks.cost import daily
@@ -26,6 +25,7 @@ from schemas.config import Config
 from schemas.curation import Decision, Proposal, Suggestion
 from schemas.errors import Invalid
 from schemas.work import ModelAccess
+from text.redaction import redact
 
 # For each kind of evidence. All of them together stay under the prompt size at which Haiku's price rises.
 _ROOM_CHARS = 12_000

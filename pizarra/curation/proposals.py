@@ -8,9 +8,9 @@ from typing import Literal
 
 from agents.gates.prose import plain, word_set, words
 from blackboard import memory
-from blackboard.redaction import has_secret, redact
-from pizarra.text.escape import one_line
 from schemas.curation import MAX_LINE_CHARS, Decision, Proposal
+from text.escape import one_line
+from text.redaction import has_secret, redact
 
 _MAX_EVIDENCE = 5
 _READ_CHARS = 20_000

@@ -16,7 +16,7 @@ from blackboard.history import Evaluation, Override
 from pizarra.claude_code.smell_wording import SMELLS
 from pizarra.curation.proposals import alike, make
 from pizarra.curation.sources import Exchange, Move, TranscriptTurn
-from pizarra.supervisor.intake.order import parse_order
+from pizarra.inbox.split_order import parse_order
 from schemas.curation import MAX_LINE_CHARS, Proposal
 
 OVERRIDES = 3

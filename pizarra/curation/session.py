@@ -7,15 +7,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from agents.roles.curator import NoReply
-from agents.workspace.git import repository
 from blackboard import curations
 from blackboard.board import Board
 from blackboard.calls import total
 from blackboard.config import load_config
+from blackboard.user_file import UserFile
 from pizarra.curation import consultation, evidence, sources
 from pizarra.curation.proposals import applied, still_open
-from pizarra.text.user_file import UserFile
 from schemas.curation import Curation, Decision, Proposal
+from workspace.git import repository
 
 _GLANCE_DAYS = 30
 _GLANCE_TASKS = 30

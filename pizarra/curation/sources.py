@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agents.gates.answers import added_by
-from agents.workspace.git import repository
-from agents.workspace.git.command import git, line
 from blackboard.board import Board
 from blackboard.index import Index
-from blackboard.text import typed_text
 from pizarra.claude_code.transcript import read_line
 from pizarra.flow import lifecycle
 from pizarra.flow.steps import Ask, Wait
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import Invalid, PizarraError
 from schemas.trail import Answered, Escalated
+from text.decoding import typed_text
+from workspace.git import repository
+from workspace.git.command import git, line
 
 MAX_COMMITS = 500
 MAX_TURNS = 300

@@ -12,12 +12,12 @@ from urllib.parse import quote
 
 import msgspec
 
-from blackboard.tokens import hide
 from pizarra.forge.address import Address
 from pizarra.forge.errors import ForgeRefusal, ForgeUnavailable, ForgeUnreachable, TokenUnusable
 from pizarra.forge.payloads import Access, Account, ForgeIssue, PullRequest, ThreadComment, Writing
-from pizarra.text.escape import one_line
 from schemas.config import TOKEN_NAMES
+from text.escape import one_line
+from text.secrets import hide
 
 T = TypeVar("T")
 Query = Mapping[str, str | int]

@@ -15,10 +15,10 @@ from pizarra.forge.errors import ForgeRefusal
 from pizarra.forge.payloads import Writing
 from pizarra.reports.review.markdown import prose
 from pizarra.reports.review.wording import words
-from pizarra.text import escape
 from schemas.base import Lang
 from schemas.replies import Severity
 from schemas.review import Finding, Review
+from text import escape
 
 _REVIEW_MARK = "<!-- pizarra review -->"
 _POSTED = re.compile(r"(?m)^(.*) <!-- pizarra finding (\w+) (\w+) (critical|warning|info) -->")

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, assert_never
 
-from agents.workspace.git.command import GitError, git, line
 from blackboard.home import expanded
 from pizarra.forge.address import Address, address_of
 from pizarra.tasks.record import TaskRecord
 from schemas.config import Config, RepoConfig
 from schemas.errors import Invalid
+from workspace.git.command import GitError, git, line
 
 if TYPE_CHECKING:
     from pizarra.forge.client import Forge

@@ -2,11 +2,11 @@
 
 import re
 
-from blackboard.tokens import without_tokens
 from pizarra.forge.client import Forge
 from pizarra.forge.errors import ForgeRefusal
 from schemas.errors import Invalid
 from schemas.forge import IssueText
+from text.secrets import without_tokens
 
 _MAX_CHARS = 250_000
 # Code, which stays; or an HTML comment, which whoever chose the issue could not see.

@@ -6,25 +6,14 @@ from pizarra.tasks.record import TaskRecord
 from schemas.forge import OpenedPull
 
 
-def lineage(task: TaskRecord) -> list[TaskRecord]:
-    """The task, its parent, and so on. One that was deleted ends the line."""
-    found = {task.id: task}
-    while task.state.works_for or task.state.submitted.kind == "revision":
-        parent = task.state.submitted.parent
-        if not parent or parent in found or not (task.board.tasks / parent).exists():
-            break
-        task = found[parent] = TaskRecord.load(task.board, parent)
-    return list(found.values())
-
-
 def issue_of(task: TaskRecord, address: Address) -> int | None:
-    given = lineage(task)[-1].request.issue
+    given = task.lineage()[-1].request.issue
     return None if given is None else address.issue_number(given)
 
 
 def issues_closed_by(task: TaskRecord, address: Address) -> list[int]:
     """Its own and, for an integration, those of the deliveries that it holds."""
-    ids = (merged.id for merged in lineage(task)[-1].state.submitted.integrates)
+    ids = (merged.id for merged in task.lineage()[-1].state.submitted.integrates)
     held = [TaskRecord.load(task.board, one) for one in ids if (task.board.tasks / one).exists()]
     found = [issue_of(task, address), *(number for one in held for number in issues_closed_by(one, address))]
     return list(dict.fromkeys(filter(None, found)))
@@ -32,7 +21,7 @@ def issues_closed_by(task: TaskRecord, address: Address) -> list[int]:
 
 def pull_of(task: TaskRecord) -> OpenedPull | None:
     files = ForgeFiles(task.board)
-    return next(filter(None, (files.pull(relative.id) for relative in lineage(task))), None)
+    return next(filter(None, (files.pull(relative.id) for relative in task.lineage())), None)
 
 
 def thread_of(task: TaskRecord, address: Address) -> int | None:

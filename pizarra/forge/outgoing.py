@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 
-from blackboard.tokens import without_tokens
 from pizarra.forge.client import Forge
 from pizarra.forge.payloads import Writing
 from pizarra.tasks.record import TaskRecord
+from text.secrets import without_tokens
 
 # GitHub's limit is 65,536.
 _MAX_CHARS = 60_000

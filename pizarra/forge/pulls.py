@@ -3,12 +3,11 @@
 import logging
 from datetime import timedelta
 
-from agents.workspace.git.command import git, line, records
 from pizarra.flow.state import BuildState
 from pizarra.forge import outgoing
 from pizarra.forge.client import Forge
 from pizarra.forge.errors import ForgeRefusal
-from pizarra.forge.lineage import issue_of, issues_closed_by, lineage, pull_of
+from pizarra.forge.lineage import issue_of, issues_closed_by, pull_of
 from pizarra.forge.payloads import PullRequest
 from pizarra.forge.remote import Branches, Remote
 from pizarra.forge.wording import say
@@ -18,6 +17,7 @@ from pizarra.tasks.record import TaskRecord
 from schemas.config import RepoConfig
 from schemas.forge import OpenedPull
 from schemas.trail import Delivered
+from workspace.git.command import git, line, records
 
 log = logging.getLogger("pizarra")
 
@@ -59,7 +59,7 @@ def _open(
     forge: Forge, remote: Remote, settings: RepoConfig, task: TaskRecord, work: Delivered
 ) -> PullRequest | None:
     branches = remote.branches()
-    target = _target(remote, branches, settings, lineage(task)[-1])
+    target = _target(remote, branches, settings, task.lineage()[-1])
     if remote.contains(branches.tips[target], work.commit):
         text = say(task, "merged", work.branch, target)
         if issue := issue_of(task, forge.address):

@@ -6,12 +6,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from agents.workspace.git import repository
-from agents.workspace.git.command import GitError, git, line
-from blackboard.tokens import hide
 from pizarra.forge.client import LIMIT_S, Forge
 from pizarra.forge.errors import ForgeRefusal
-from pizarra.text.escape import one_line
+from text.escape import one_line
+from text.secrets import hide
+from workspace.git import repository
+from workspace.git.command import GitError, git, line
 
 _ONLY_OBJECTS = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance")
 _ONLY_THIS_REF = ("--no-follow-tags", "--recurse-submodules=no", "--no-signed")

@@ -2,7 +2,7 @@
 
 from pizarra.flow.steps import Ask, Wait
 from pizarra.tasks.record import TaskRecord
-from pizarra.text import escape
+from text import escape
 
 _WORDS = {
     "reply": (

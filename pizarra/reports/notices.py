@@ -8,10 +8,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from agents.workspace.git import paths
 from blackboard.calls import task_calls
-from blackboard.clipping import clip
-from blackboard.tokens import without_tokens
 from pizarra.flow.state import BuildState, ChangeState, IntegrationState, State
 from pizarra.flow.steps import Ask, Escalate, Wait
 from pizarra.tasks.amount import Amount
@@ -20,12 +17,15 @@ from pizarra.tasks.criteria import criteria_of
 from pizarra.tasks.decision import gate_result
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.remarks import remarks_of
-from pizarra.text import escape
 from schemas.base import Lang
 from schemas.calls import Call
 from schemas.outcomes import MAX_NAMES
 from schemas.replies import Verdict
 from schemas.trail import Fault
+from text import escape
+from text.clipping import clip
+from text.secrets import without_tokens
+from workspace.git import paths
 
 
 def question(task: TaskRecord, step: Ask) -> str:

@@ -12,21 +12,21 @@ from pathlib import Path, PurePath
 
 from msgspec.structs import replace
 
-from agents.workspace.git import repository
 from blackboard import inbox, rejected, saving
-from blackboard.tokens import without_tokens
 from blackboard.trail import Trail
+from pizarra.inbox import answers, companions, dependencies, pasted_keys, repeats, revisions
+from pizarra.inbox.integrations import delivery_of
+from pizarra.inbox.submission import Arrival, submitted
+from pizarra.inbox.task_file import InboxFile, read_inbox_file
+from pizarra.inbox.title import slug
 from pizarra.supervisor.forge.service import Forges
-from pizarra.supervisor.intake import answers, companions, ordering, pasted_keys, repeats, revisions
-from pizarra.supervisor.intake.integrations import delivery_of
-from pizarra.supervisor.intake.submission import Arrival, submitted
-from pizarra.supervisor.intake.task_file import InboxFile, read_inbox_file
-from pizarra.supervisor.intake.title import slug
 from pizarra.supervisor.open_tasks import OpenTasks
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Answer, Task
 from schemas.trail import Cancelled, FromInbox
+from text.secrets import without_tokens
+from workspace.git import repository
 
 log = logging.getLogger("pizarra")
 
@@ -150,7 +150,7 @@ class Intake:
         if companions.are_coming(self._board, message, fresh, self._is_unfinished):
             self.expecting |= fresh
             return False
-        if isinstance(message, Task) and ordering.is_early(self._board, message, path.name, fresh):
+        if isinstance(message, Task) and dependencies.is_early(self._board, message, path.name, fresh):
             self.expecting |= fresh
             return False
         return not self._forges.holds_back(message)

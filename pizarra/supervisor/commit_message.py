@@ -3,10 +3,10 @@
 import re
 import unicodedata
 
-from blackboard.tokens import without_tokens
 from pizarra.tasks.assurance import Assurance
-from pizarra.text.escape import one_line
 from schemas.plan import Plan
+from text.escape import one_line
+from text.secrets import without_tokens
 
 MAX_SUBJECT_CHARS, MAX_BODY_CHARS = 100, 2000
 # Pizarra's trailers come last, so git takes no line above them for one. But forges and audits read a line

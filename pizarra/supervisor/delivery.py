@@ -2,9 +2,6 @@
 
 from datetime import datetime
 
-from agents.workspace.git import refs, repository
-from agents.workspace.git.command import line
-from agents.workspace.git.store import Store
 from blackboard import artifacts, atomic
 from blackboard.config import repo_config
 from blackboard.trail import Trail
@@ -23,6 +20,9 @@ from schemas.config import Config
 from schemas.errors import Damaged
 from schemas.plan import Plan
 from schemas.trail import Concluded, Delivered, Delivering
+from workspace.git import refs, repository
+from workspace.git.command import line
+from workspace.git.store import Store
 
 TASK_TRAILER, TRAIL_TRAILER = "Pizarra-Task", "Pizarra-Trail"
 

@@ -7,9 +7,9 @@ from blackboard.board import Board
 from blackboard.lock import AlreadyRunning, is_supervised
 from blackboard.trail import Trail
 from pizarra.flow.steps import Await, End, Wait
+from pizarra.inbox import dependencies
+from pizarra.inbox.post import project_here
 from pizarra.reports import notices
-from pizarra.supervisor.intake import ordering
-from pizarra.supervisor.intake.post import project_here
 from pizarra.supervisor.loop import Options, supervise
 from pizarra.supervisor.open_tasks import Listener
 from pizarra.supervisor.predecessors import integration_id
@@ -65,7 +65,7 @@ class Follower:
 
     def _supervise(self, stopping: Callable[[], bool]) -> frozenset[str]:
         """The tasks that it ran; none, if another supervisor came first."""
-        self._followed |= ordering.awaited(self._board, self._task_id)
+        self._followed |= dependencies.awaited(self._board, self._task_id)
         only = frozenset(self._followed)
         # A file that it waits for may name no repository.
         options = Options(

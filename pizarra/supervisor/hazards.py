@@ -1,14 +1,14 @@
 """Looks at the user's repository before each step and at delivery, since it changes while a task is open."""
 
-from agents.workspace.git import refs, repository, rules
-from agents.workspace.git.command import GitError
-from agents.workspace.git.store import Store
 from blackboard import artifacts, atomic
 from pizarra.flow.state import BuildState, State
 from pizarra.flow.steps import Publish, run
 from pizarra.supervisor.delivery import TASK_TRAILER
 from pizarra.tasks.record import TaskRecord
 from schemas.hazards import Hazard, HazardKind
+from workspace.git import refs, repository, rules
+from workspace.git.command import GitError
+from workspace.git.store import Store
 
 # A plan may mend them, and a test run costs no money.
 _WHATEVER_THE_PATHS = (run("baseline"), run("plan"), run("probe"), run("verify"))

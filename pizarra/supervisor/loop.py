@@ -7,16 +7,14 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agents.workspace.sandbox import isolation
 from blackboard import room
 from blackboard.board import Board
 from blackboard.lock import take_board
 from blackboard.transport import open_queue
 from blackboard.watch import Watch
 from pizarra.flow.steps import Run
-from pizarra.supervisor import processes
+from pizarra.supervisor import checkouts, processes
 from pizarra.supervisor.arrivals import Intake
-from pizarra.supervisor.cleanup import clear_checkouts
 from pizarra.supervisor.disk import Disk
 from pizarra.supervisor.dispatch import Dispatcher
 from pizarra.supervisor.forge.service import Forges
@@ -26,6 +24,7 @@ from pizarra.supervisor.open_tasks import Listener, OpenTasks
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from schemas.errors import PizarraError
+from workspace.sandbox import isolation
 
 log = logging.getLogger("pizarra")
 
@@ -60,11 +59,11 @@ def supervise(board: Board, settings: Settings, options: Options) -> int:
         config = settings.config
         isolation.is_sandboxed(config.sandbox)
         check_credentials(board, settings)
-        clear_checkouts(board)
+        checkouts.clear(board)
         queue = open_queue(board, config)
         queue.clear()
         children = [processes.start_agents(board, config)]
-        stack.callback(clear_checkouts, board)
+        stack.callback(checkouts.clear, board)
         stack.callback(children[0].stop)
         options.started()
         local_url = ""

@@ -11,16 +11,16 @@ from typing import Literal, Self
 
 import msgspec
 
-from agents.workspace.sandbox.process import run_bounded
 from blackboard.board import Board
 from pizarra.flow.steps import End, Wait
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from pizarra.tasks.summary import Summary, summarise
-from pizarra.text.escape import one_line
 from schemas import codec
 from schemas.errors import PizarraError
 from schemas.trail import Entry
+from text.escape import one_line
+from workspace.sandbox.process import run_bounded
 
 log = logging.getLogger("pizarra")
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import assert_never
 
-from agents.workspace.git.command import GitError
 from blackboard import artifacts, atomic
 from blackboard.board import Board
 from blackboard.index import Index
@@ -24,9 +23,9 @@ from pizarra.flow.steps import (
     Run,
     Wait,
 )
+from pizarra.inbox.filled_notice import is_for_entry
 from pizarra.reports import notices
-from pizarra.supervisor import cleanup, delivery, hazards, predecessors, splits
-from pizarra.supervisor.intake.filled_notice import is_for_entry
+from pizarra.supervisor import checkouts, delivery, hazards, predecessors, splits
 from pizarra.supervisor.ledger import Ledger
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
@@ -35,6 +34,7 @@ from schemas.base import Work
 from schemas.errors import PizarraError
 from schemas.hazards import Hazard
 from schemas.trail import Asked, Entry, Escalated, Event, Fault, Submitted, Told
+from workspace.git.command import GitError
 
 log = logging.getLogger("pizarra")
 
@@ -252,10 +252,10 @@ class OpenTasks:
     def _close(self, task: TaskRecord) -> None:
         self.ledger.close(task.id, task.trail.entries[-1].at.astimezone().date().isoformat())
         del self.tasks[task.id]
-        cleanup.clear_checkouts(self.board, f"{task.id}.*")
+        checkouts.clear(self.board, f"{task.id}.*")
         at_work = (one for one in self.tasks.values() if not isinstance(one.state.next, Wait))
         if not any(one.repo == task.repo for one in at_work):
-            cleanup.drop_spare_checkouts(self.board, task.repo)
+            checkouts.drop_spares(self.board, task.repo)
         for later in [one for one in self.tasks.values() if isinstance(one.state.next, Await)]:
             self._settle(later)
         # A split and its parts end, and are cancelled, together.

@@ -4,15 +4,12 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from agents.workspace.git import refs
-from agents.workspace.git.branches import list_branches
-from agents.workspace.git.landing import find_landings
 from blackboard import artifacts
 from blackboard.cache import Cache
 from blackboard.trail import Trail
 from pizarra.flow.steps import Await, End
-from pizarra.supervisor.intake import integrations
-from pizarra.supervisor.intake.title import title_of
+from pizarra.inbox import integrations
+from pizarra.inbox.title import title_of
 from pizarra.tasks.catalog import cards
 from pizarra.tasks.listing import Listing, summary_of
 from pizarra.tasks.merge import work_of
@@ -21,6 +18,9 @@ from pizarra.tasks.target import find_target, named_target
 from schemas.hazards import Hazard
 from schemas.integration import Integrated
 from schemas.trail import Started, Submitted
+from workspace.git import refs
+from workspace.git.branches import list_branches
+from workspace.git.landing import find_landings
 
 
 def integration_id(task: TaskRecord) -> str:

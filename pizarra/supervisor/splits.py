@@ -10,7 +10,7 @@ from blackboard.trail import Trail
 from pizarra.flow.lifecycle import FLOW
 from pizarra.flow.state import SplitState
 from pizarra.flow.steps import Divide, End, Follow
-from pizarra.supervisor.intake.title import title_of
+from pizarra.inbox.title import title_of
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from schemas.trail import Cancelled, Part, PartEnded, Split, Submitted, Told

@@ -9,17 +9,17 @@ from typing import Literal
 
 import msgspec
 
-from agents.workspace.git import refs
-from agents.workspace.git.branches import LOCAL, Branch, list_branches
-from agents.workspace.git.commit_graph import reached
-from agents.workspace.git.landing import Landing, Sought, find_landings
-from agents.workspace.git.trial_merge import Trial, merged_trees
 from blackboard.cache import Cache
 from blackboard.config import read_settings, repo_config
 from pizarra.tasks.catalog import Card, repositories
 from pizarra.tasks.target import Target, find_target, named_target
 from schemas.config import Config
 from schemas.errors import PizarraError
+from workspace.git import refs
+from workspace.git.branches import LOCAL, Branch, list_branches
+from workspace.git.commit_graph import reached
+from workspace.git.landing import Landing, Sought, find_landings
+from workspace.git.trial_merge import Trial, merged_trees
 
 MergeStatus = Literal["ready", "conflicts", "merged", "superseded"]
 

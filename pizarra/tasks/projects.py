@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from agents.workspace.git import paths, repository
-from agents.workspace.testing.project import is_project
 from blackboard.config import repo_key
 from schemas.config import Config
 from schemas.errors import Invalid
+from workspace.git import paths, repository
+from workspace.runners.project import is_project
 
 
 def inner_folder(repo: Path, given: Path) -> str:

@@ -75,6 +75,16 @@ class TaskRecord:
         """Their ids. The branch of the last one holds them all."""
         return [part.id for part in self.ended_parts if part.commit]
 
+    def lineage(self) -> list["TaskRecord"]:
+        """The task, its parent, and so on. One that was deleted ends the line."""
+        task, found = self, {self.id: self}
+        while task.state.works_for or task.state.submitted.kind == "revision":
+            parent = task.state.submitted.parent
+            if not parent or parent in found or not (self.board.tasks / parent).exists():
+                break
+            task = found[parent] = TaskRecord.load(self.board, parent)
+        return list(found.values())
+
     def plan(self) -> Plan | None:
         if isinstance(self.state, BuildState) and self.state.planned:
             return self.read(self.state.planned.plan, Plan)

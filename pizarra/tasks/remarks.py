@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from pizarra.tasks.assurance import assurance_of
 from pizarra.tasks.record import TaskRecord
-from pizarra.text.escape import one_line
 from schemas.errors import PizarraError
 from schemas.outcomes import Edited, Planned
 from schemas.plan import Plan
+from text.escape import one_line
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from agents.workspace.git.branches import LOCAL, REMOTE, Branch
 from pizarra.tasks.catalog import Card
+from workspace.git.branches import LOCAL, REMOTE, Branch
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,13 @@
 
 from typing import assert_never
 
-from agents.workspace.testing.tally import tally
 from pizarra.tasks.assurance import assurance_of
 from pizarra.tasks.labels import Tone, merge_tone
 from pizarra.tasks.record import TaskRecord
-from pizarra.text.escape import one_line
 from schemas import outcomes, trail
 from schemas.trail import Entry
+from text.escape import one_line
+from workspace.runners.tally import tally
 
 _MAX_CHARS = 300
 _TEST_TONES: dict[str, Tone] = {"passed": "good", "failed": "bad", "untested": "quiet"}

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from agents.workspace.sandbox import isolation
 from benchmarks.swebench.instances import Instance, Problem, read_instances
 from benchmarks.swebench.secrecy import check_sandbox, copy_past
 from schemas.config import RepoConfig
@@ -15,6 +14,7 @@ from tests.support import script
 from tests.support.api import use
 from tests.support.needs import needs
 from tests.support.world import snapshot, until
+from workspace.sandbox import isolation
 
 sandboxed = needs("bwrap", isolation.is_sandboxed("auto"))
 SECRET = "kept-from-agents"

@@ -5,13 +5,6 @@ from msgspec.structs import replace
 
 from agents.roles import verifier
 from agents.runtime.step import Step
-from agents.workspace.git import repository
-from agents.workspace.git.authority import Writable
-from agents.workspace.git.draft import Draft
-from agents.workspace.git.store import Store
-from agents.workspace.sandbox import isolation
-from agents.workspace.sandbox.checkout import Sandbox
-from agents.workspace.testing.suite import Suite
 from blackboard import artifacts
 from blackboard.board import open_board
 from blackboard.config import load_config
@@ -21,6 +14,13 @@ from schemas.inbox import Task
 from schemas.outcomes import Planned
 from schemas.work import WorkItem
 from tests.support.needs import needs
+from workspace.git import repository
+from workspace.git.authority import Writable
+from workspace.git.draft import Draft
+from workspace.git.store import Store
+from workspace.runners.suite import Suite
+from workspace.sandbox import isolation
+from workspace.sandbox.checkout import Sandbox
 
 PYTEST = "python3 -m pytest -q"
 needs_sandbox = needs("bubblewrap", isolation.is_sandboxed("auto"))

@@ -84,7 +84,7 @@ def serve(address):
 def _preload(address):
     # The first call finds the room for a title, which it cannot do once the environment is replaced.
     setproctitle("pizarra's preloaded tests")
-    for root in ("schemas", "blackboard", "agents", "pizarra"):
+    for root in ("schemas", "text", "blackboard", "workspace", "agents", "pizarra"):
         for found in pkgutil.walk_packages(import_module(root).__path__, f"{root}."):
             if not found.name.endswith(("__main__", ".local.server", ".local.convert", ".broker")):
                 import_module(found.name)

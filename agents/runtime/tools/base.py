@@ -3,7 +3,7 @@
 import msgspec
 
 from agents.runtime.step import Step
-from agents.workspace.git.draft import Draft
+from workspace.git.draft import Draft
 
 
 class Unsuccessful(str):

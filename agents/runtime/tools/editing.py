@@ -6,9 +6,9 @@ from itertools import islice
 from agents.runtime.step import Step
 from agents.runtime.tools.base import ToolUse, Unsuccessful
 from agents.runtime.tools.excerpts import nearest
-from agents.workspace.git import encoding
-from agents.workspace.git.draft import Draft
 from schemas.errors import Invalid
+from workspace.git import encoding
+from workspace.git.draft import Draft
 
 _UNCHANGED = Unsuccessful("Nothing changed: the file has this text already, and it keeps its own line ends.")
 _NAMED_LINES = 20

@@ -9,10 +9,10 @@ from msgspec import Meta
 from agents.runtime.step import Step
 from agents.runtime.tools.base import ToolUse
 from agents.runtime.tools.excerpts import LINE_CHARS, around, numbered, some
-from agents.workspace.git import encoding, paths
-from agents.workspace.git.draft import Draft
-from agents.workspace.git.search import FileMatches, TextSearch
 from schemas.errors import Invalid
+from workspace.git import encoding, paths
+from workspace.git.draft import Draft
+from workspace.git.search import FileMatches, TextSearch
 
 _PAGE_CHARS = 40_000
 _MAX_ROWS = 200

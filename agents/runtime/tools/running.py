@@ -3,14 +3,14 @@
 from agents.runtime.step import Step
 from agents.runtime.tools.base import ToolUse, Unsuccessful
 from agents.runtime.tools.excerpts import some
-from agents.workspace.git import paths
-from agents.workspace.git.draft import Draft
-from agents.workspace.sandbox.commands import run_on
-from agents.workspace.sandbox.environment import SetupFailed
-from agents.workspace.testing.detect import part_of
-from agents.workspace.testing.tally import tally
-from blackboard.clipping import clip
 from schemas.errors import Invalid
+from text.clipping import clip
+from workspace.git import paths
+from workspace.git.draft import Draft
+from workspace.runners.detect import part_of
+from workspace.runners.tally import tally
+from workspace.sandbox.commands import run_on
+from workspace.sandbox.environment import SetupFailed
 
 _OUTPUT_CHARS = 12_000
 _COMMAND_BYTES = 100_000

@@ -10,10 +10,10 @@ from jsonschema import Draft202012Validator
 from agents.runtime.step import Step
 from agents.runtime.tools import editing, reading, running
 from agents.runtime.tools.base import ToolUse, Unsuccessful
-from agents.workspace.git.draft import Draft
 from schemas.calls import Tool, ToolCall, ToolResult
 from schemas.errors import Invalid
 from schemas.validation import explain, snake_case
+from workspace.git.draft import Draft
 
 TOOLS: dict[str, type[ToolUse]] = {
     snake_case(name): tool

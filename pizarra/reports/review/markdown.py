@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from typing import get_args
 
 from pizarra.reports.review.wording import words
-from pizarra.text import escape
 from schemas.base import Lang
 from schemas.replies import Severity
 from schemas.review import Finding, NotReviewed, Review
+from text import escape
 
 # Characters for each list. Together they stay under GitHub's limit of 65,536 for a comment.
 _FINDINGS, _UNCONFIRMED, _GAPS = 28_000, 8_000, 14_000

@@ -4,9 +4,9 @@ import re
 
 from msgspec.structs import replace
 
-from blackboard.redaction import assigned_secrets
-from blackboard.tokens import MARK, hide, tokens_in, url_passwords_in, without_tokens
 from schemas.review import Review
+from text.redaction import assigned_secrets
+from text.secrets import MARK, hide, tokens_in, url_passwords_in, without_tokens
 
 _PIECE = re.compile(r"[A-Za-z0-9+/_=-]{8,}")
 

@@ -9,13 +9,13 @@ from typing import Any
 from urllib.parse import quote
 
 from agents.review.diff import read_diff
-from agents.workspace.git import paths
-from blackboard.redaction import redact
 from pizarra.reports.review.wording import words
-from pizarra.text.escape import terminal
 from schemas.base import Lang
 from schemas.errors import Invalid
 from schemas.review import Finding, NotReviewed, Review
+from text.escape import terminal
+from text.redaction import redact
+from workspace.git import paths
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {"critical": "error", "warning": "warning", "info": "note"}

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from blackboard.board import Board
 from blackboard.forge_files import ForgeFiles
-from blackboard.tokens import without_tokens
 from pizarra.flow.steps import End, Wait
 from pizarra.forge import outgoing
 from pizarra.forge.client import Forge
@@ -16,14 +15,15 @@ from pizarra.forge.lineage import last_delivery, thread_of
 from pizarra.forge.payloads import ThreadComment
 from pizarra.forge.remote import Remote
 from pizarra.forge.wording import say
-from pizarra.supervisor.intake.post import post_answer
-from pizarra.supervisor.intake.task_file import read_amount
+from pizarra.inbox.post import post_answer
+from pizarra.inbox.task_file import read_amount
 from pizarra.tasks.record import TaskRecord
-from pizarra.text import escape
 from schemas.errors import Invalid
 from schemas.forge import CommentCommand
 from schemas.inbox import Answer
 from schemas.trail import FromInbox
+from text import escape
+from text.secrets import without_tokens
 
 log = logging.getLogger("pizarra")
 

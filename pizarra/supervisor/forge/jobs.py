@@ -15,12 +15,12 @@ from pizarra.forge import news
 from pizarra.forge.address import Address
 from pizarra.forge.client import Forge
 from pizarra.forge.hosted import Hosted, connect, hosting_of
+from pizarra.forge.issue_tasks import is_arriving, issue_key
 from pizarra.forge.issues import read_issue
 from pizarra.forge.lineage import issue_of, pull_of
 from pizarra.forge.remote import Remote
+from pizarra.inbox.post import post_task
 from pizarra.supervisor.forge import commands
-from pizarra.supervisor.forge.issue_tasks import is_arriving, issue_key
-from pizarra.supervisor.intake.post import post_task
 from pizarra.tasks.listing import trail_stamp
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings

@@ -14,7 +14,7 @@ from blackboard.lock import is_supervised
 from pizarra.flow.state import ReviewState
 from pizarra.flow.steps import End, Wait
 from pizarra.forge.hosted import Hosted, all_hosted, hosting_of
-from pizarra.supervisor.forge.issue_tasks import hosted_for, is_arriving, issue_key, with_issue
+from pizarra.forge.issue_tasks import hosted_for, is_arriving, issue_key, with_issue
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from schemas.config import Config

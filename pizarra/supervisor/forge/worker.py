@@ -8,19 +8,19 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from agents.workspace.git.process import ending_with
 from blackboard import atomic
 from blackboard.board import Board
 from blackboard.forge_files import ForgeFiles
 from blackboard.queues import try_lock
-from blackboard.tokens import without_tokens
 from pizarra.forge.errors import ForgeUnavailable, ForgeUnreachable, TokenUnusable
 from pizarra.forge.hosted import all_hosted
 from pizarra.supervisor.forge.failures import Failures
 from pizarra.supervisor.forge.jobs import ForgeJobs
 from pizarra.tasks.settings import Settings
-from pizarra.text import escape
 from schemas.errors import PizarraError
+from text import escape
+from text.secrets import without_tokens
+from workspace.git.process import ending_with
 
 log = logging.getLogger("pizarra")
 

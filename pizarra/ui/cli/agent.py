@@ -16,8 +16,8 @@ from blackboard.board import open_board
 from blackboard.config import load_config
 from blackboard.home import expanded
 from blackboard.transport import open_queue
-from pizarra.text.escape import terminal
 from schemas.roles import AGENTS
+from text.escape import terminal
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

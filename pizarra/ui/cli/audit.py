@@ -10,15 +10,15 @@ import logging
 from contextlib import nullcontext
 from pathlib import Path
 
-from agents.workspace.git.repository import find_root
 from blackboard.board import Board, open_board
 from blackboard.home import expanded
 from pizarra.audit import bundle, commits
 from pizarra.audit.witnesses import Witnesses
 from pizarra.tasks.record import TaskRecord
-from pizarra.text.escape import one_line
 from pizarra.ui.cli import values
 from schemas.errors import Damaged, PizarraError
+from text.escape import one_line
+from workspace.git.repository import find_root
 
 log = logging.getLogger("pizarra")
 

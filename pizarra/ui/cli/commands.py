@@ -11,8 +11,8 @@ import sys
 from difflib import get_close_matches
 from importlib import import_module
 
-from pizarra.text.escape import terminal
 from schemas.errors import PizarraError
+from text.escape import terminal
 
 COMMANDS = {
     "run": "run the board",

@@ -9,9 +9,9 @@ import json
 from blackboard.board import open_board
 from pizarra.tasks.amount import Amount
 from pizarra.tasks.cost import spending
-from pizarra.text.escape import one_line
 from pizarra.ui.cli import values
 from pizarra.ui.terminal.plain import is_terminal
+from text.escape import one_line
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

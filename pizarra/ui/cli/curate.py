@@ -8,18 +8,18 @@ Example: pizarra curate --transcript ~/.claude/projects/-home-ana-shop/SESSION.j
 import argparse
 from pathlib import Path
 
-from agents.workspace.git.repository import find_root
 from blackboard.board import open_board
 from blackboard.curations import lock_path
 from blackboard.home import expanded
 from blackboard.queues import try_lock
+from blackboard.user_file import UserFile, consent
 from pizarra.curation.proposals import applied
 from pizarra.curation.session import Session
-from pizarra.supervisor.intake.post import repository_here
-from pizarra.text.escape import terminal
-from pizarra.text.user_file import UserFile, consent
+from pizarra.inbox.post import repository_here
 from schemas.curation import Proposal
 from schemas.errors import PizarraError
+from text.escape import terminal
+from workspace.git.repository import find_root
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ import logging
 
 from blackboard.board import open_board
 from blackboard.lock import is_supervised
-from pizarra.supervisor.intake.post import post_answer
+from pizarra.inbox.post import post_answer
 from schemas.inbox import Answer
 
 log = logging.getLogger("pizarra")

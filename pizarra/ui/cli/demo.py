@@ -5,16 +5,16 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from agents.workspace.git import repository
 from blackboard import atomic
 from blackboard.board import Board
 from blackboard.lock import take_board
 from pizarra.supervisor.loop import Options
 from pizarra.tasks.settings import Settings
 from pizarra.tasks.summary import load_summary
-from pizarra.text.escape import terminal
 from pizarra.ui.cli.session import run_board
 from schemas.config import Backend
+from text.escape import terminal
+from workspace.git import repository
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 # A wheel carries the examples inside the package.

@@ -16,9 +16,6 @@ from agents.model.interface import CallError
 from agents.model.local.fetch import check_extra
 from agents.model.meter import LEAST_MAX_TOKENS
 from agents.model.trial import try_models
-from agents.workspace.git import repository
-from agents.workspace.git.command import git, line
-from agents.workspace.sandbox import apparmor, isolation
 from blackboard import atomic, heartbeat
 from blackboard.board import Board, open_board
 from blackboard.config import load_config
@@ -28,9 +25,12 @@ from blackboard.queues import BEAT_S
 from blackboard.transport import open_queue
 from pizarra.supervisor.loop import check_credentials
 from pizarra.tasks.settings import Settings, dollars
-from pizarra.text.escape import terminal
 from schemas.errors import PizarraError
 from schemas.roles import AGENTS
+from text.escape import terminal
+from workspace.git import repository
+from workspace.git.command import git, line
+from workspace.sandbox import apparmor, isolation
 
 _OLDEST_GIT = (2, 36)
 _LEAST_FREE_BYTES = 100_000_000

@@ -15,12 +15,12 @@ import msgspec
 from agents.gates.evaluate import evaluate
 from agents.gates.topics import OPENING
 from blackboard.board import open_board
-from blackboard.text import typed_text
 from pizarra.claude_code.gate import judge, record
-from pizarra.text.escape import terminal
 from schemas.base import Lang
 from schemas.errors import Invalid, PizarraError
 from schemas.gates import GateResult
+from text.decoding import typed_text
+from text.escape import terminal
 
 Judge = Callable[[str, str | None], GateResult]
 

@@ -15,11 +15,11 @@ from agents.runtime.conversation import take_turns
 from blackboard.board import Board
 from blackboard.config import load_config
 from blackboard.curations import CurationFiles
-from blackboard.tokens import without_tokens
 from pizarra.claude_code.gate import surroundings
 from pizarra.curation.consultation import reserve
 from pizarra.tasks.settings import dollars
 from schemas.gates import GateResult
+from text.secrets import without_tokens
 
 
 def judge_as_task(board: Board, folder: Path, text: str, previous: str | None) -> GateResult:

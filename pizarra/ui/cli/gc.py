@@ -8,13 +8,13 @@ Example: pizarra gc
 
 import argparse
 
-from agents.workspace.git.branches import delete_branch
-from agents.workspace.git.command import GitError
 from blackboard.board import Board, open_board
 from blackboard.lock import AlreadyRunning, take_board
-from pizarra.supervisor.cleanup import caches, free, merged_branches, strays
-from pizarra.text.escape import one_line
-from pizarra.text.user_file import consent
+from blackboard.user_file import consent
+from pizarra.garbage import caches, free, merged_branches, strays
+from text.escape import one_line
+from workspace.git.branches import delete_branch
+from workspace.git.command import GitError
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

@@ -15,26 +15,26 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from agents.runtime.tools.excerpts import some
-from agents.workspace.git import paths, repository
-from agents.workspace.git.draft import Draft
-from agents.workspace.git.store import Store
-from agents.workspace.sandbox import dependencies, ignored, isolation
-from agents.workspace.sandbox.checkout import Sandbox
-from agents.workspace.testing.detect import detect_test
-from agents.workspace.testing.installing import detect_setup, install_commands
-from agents.workspace.testing.mending import Mender, Trial
-from agents.workspace.testing.missing import fails_to_load
-from agents.workspace.testing.project import Project
-from agents.workspace.testing.results import excused, none_passed
-from agents.workspace.testing.suite import SuiteRun, lacks_dependencies
 from blackboard.board import open_board
 from blackboard.config import load_config, repo_config, write_repo_settings, written_settings
 from blackboard.home import expanded
+from pizarra.setup.installing import detect_setup, install_commands
+from pizarra.setup.mending import Mender, Trial
+from pizarra.setup.missing import fails_to_load
 from pizarra.tasks.projects import configured_folder, inner_folder, project_folder
 from pizarra.tasks.settings import test_policy
-from pizarra.text.escape import terminal
 from pizarra.ui.cli.init_linting import linting
 from schemas.errors import PizarraError
+from text.escape import terminal
+from workspace.git import paths, repository
+from workspace.git.draft import Draft
+from workspace.git.store import Store
+from workspace.runners.detect import detect_test
+from workspace.runners.project import Project
+from workspace.runners.results import excused, none_passed
+from workspace.runners.suite import SuiteRun, lacks_dependencies
+from workspace.sandbox import dependencies, ignored, isolation
+from workspace.sandbox.checkout import Sandbox
 
 _SHOWN = 20
 

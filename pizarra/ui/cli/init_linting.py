@@ -3,11 +3,11 @@
 import argparse
 from collections.abc import Callable
 
-from agents.workspace.testing.linters import detect_linters, objection
-from agents.workspace.testing.project import Project
-from agents.workspace.testing.suite import SuiteRun
-from pizarra.text.escape import terminal
+from pizarra.setup.linters import detect_linters, objection
 from schemas.errors import PizarraError
+from text.escape import terminal
+from workspace.runners.project import Project
+from workspace.runners.suite import SuiteRun
 
 Attempt = Callable[[str], SuiteRun]
 

@@ -9,13 +9,13 @@ import argparse
 from pathlib import Path
 from typing import get_args
 
-from agents.workspace.git.repository import find_root
 from blackboard.board import open_board
 from blackboard.home import expanded
+from blackboard.user_file import consent
 from pizarra.claude_code import setup
-from pizarra.text.user_file import consent
 from schemas.base import Lang
 from schemas.errors import Invalid
+from workspace.git.repository import find_root
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ Example: pizarra integrate fix-total add-coupons --onto main
 import argparse
 
 from blackboard.board import open_board
-from pizarra.supervisor.intake.post import post_integration
+from pizarra.inbox.post import post_integration
 from pizarra.ui.cli import values
 from schemas.inbox import Task
 

@@ -14,18 +14,17 @@ from msgspec.structs import replace
 
 from agents.gates.language import detect
 from agents.review.diff import read_diff
-from agents.workspace.git import repository
 from blackboard.board import Board, open_board
 from blackboard.config import load_config, repo_config
 from blackboard.home import expanded
 from blackboard.inbox import DIFF_SUFFIXES
 from blackboard.lock import is_supervised
 from pizarra.flow.state import ReviewState
+from pizarra.inbox import review_subject
+from pizarra.inbox.post import post_diff, post_task
+from pizarra.inbox.review_working import working_diff
 from pizarra.reports.review import formats, report
 from pizarra.supervisor.follower import Follower
-from pizarra.supervisor.intake import review_subject
-from pizarra.supervisor.intake.post import post_diff, post_task
-from pizarra.supervisor.intake.review_working import working_diff
 from pizarra.supervisor.loop import check_credentials
 from pizarra.tasks import timeline
 from pizarra.tasks.projects import configured_folder
@@ -39,6 +38,7 @@ from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Task
 from schemas.review import Review
 from schemas.trail import Concluded, Entry
+from workspace.git import repository
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

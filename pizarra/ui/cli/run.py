@@ -8,16 +8,16 @@ Example: pizarra run --repo ~/shop
 import argparse
 from typing import get_args
 
-from agents.workspace.git.repository import find_root
 from blackboard.board import open_board
 from blackboard.home import expanded
 from pizarra.curation.reminder import remind
-from pizarra.supervisor.intake.post import project_here
+from pizarra.inbox.post import project_here
 from pizarra.supervisor.loop import Options
 from pizarra.tasks.settings import Settings
 from pizarra.ui.cli.demo import demonstrate
 from pizarra.ui.cli.session import run_board
 from schemas.config import Backend
+from workspace.git.repository import find_root
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

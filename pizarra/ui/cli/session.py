@@ -4,14 +4,14 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from agents.workspace.sandbox import isolation
 from blackboard.board import Board
 from pizarra.supervisor.loop import Options, supervise
 from pizarra.supervisor.open_tasks import Listener
 from pizarra.tasks.settings import Settings
-from pizarra.text.escape import terminal
 from pizarra.ui.cli.signals import stop_requests
 from pizarra.ui.terminal.plain import is_terminal, print_step
+from text.escape import terminal
+from workspace.sandbox import isolation
 
 
 def run_board(board: Board, settings: Settings, options: Options) -> int:

@@ -7,13 +7,13 @@ import argparse
 
 from blackboard.board import open_board
 from pizarra.flow.steps import Wait
+from pizarra.inbox.post import find_task
 from pizarra.reports import notices
-from pizarra.supervisor.intake.post import find_task
 from pizarra.tasks import timeline
 from pizarra.tasks.record import TaskRecord
-from pizarra.text.escape import terminal
 from pizarra.ui.cli.decisions import add_id
 from pizarra.ui.terminal.plain import is_terminal
+from text.escape import terminal
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ import json
 from blackboard import history
 from blackboard.board import open_board
 from blackboard.history import UserState
-from pizarra.text.escape import terminal
+from text.escape import terminal
 
 _BAR = 20
 

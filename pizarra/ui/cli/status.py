@@ -18,8 +18,8 @@ from pizarra.audit.standing import audited
 from pizarra.tasks.labels import counted, label, note, urgency
 from pizarra.tasks.listing import Listing
 from pizarra.tasks.summary import Summary, load_summary, summaries, unread_summary
-from pizarra.text.escape import one_line, terminal
 from pizarra.ui.terminal.plain import is_terminal
+from text.escape import one_line, terminal
 
 # Of the last hundred tasks to end, so that the list is as quick on a large board.
 _LOOKED_BACK, _OLDER_READY = 100, 20

@@ -8,7 +8,7 @@ Example: pizarra submit "In cart.py, make total() count each item's quantity" --
 import argparse
 
 from blackboard.board import open_board
-from pizarra.supervisor.intake.post import post_task, project_here
+from pizarra.inbox.post import post_task, project_here
 from pizarra.ui.cli import values
 from schemas.inbox import Task
 
@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
         issue=args.issue,
     )
     if task.issue is not None:
-        from pizarra.supervisor.forge.issue_tasks import checked
+        from pizarra.forge.issue_tasks import checked
 
         task = checked(board, task)
     if not args.wait:

@@ -11,19 +11,19 @@ from blackboard.config import load_config
 from blackboard.forge_files import ForgeFiles
 from blackboard.lock import is_supervised
 from pizarra.flow.steps import End, Wait
+from pizarra.inbox.post import post_answer, post_task
 from pizarra.reports import notices
 from pizarra.supervisor.follower import Follower
 from pizarra.supervisor.forge.service import await_news
-from pizarra.supervisor.intake.post import post_answer, post_task
 from pizarra.supervisor.loop import check_credentials
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
-from pizarra.text.escape import terminal
 from pizarra.ui.cli.session import watching
 from pizarra.ui.cli.signals import stop_requests
 from pizarra.ui.terminal.plain import is_terminal
 from schemas.errors import Invalid
 from schemas.inbox import Answer, Task
+from text.escape import terminal
 
 log = logging.getLogger("pizarra")
 

@@ -4,9 +4,9 @@ import argparse
 import sys
 from datetime import date
 
-from blackboard.text import typed_text
-from pizarra.supervisor.intake.task_file import read_amount
+from pizarra.inbox.task_file import read_amount
 from schemas.errors import Invalid
+from text.decoding import typed_text
 
 
 def amount(text: str) -> float:

@@ -8,7 +8,7 @@ Example: pizarra web --port 8400
 import argparse
 
 from blackboard.board import open_board
-from pizarra.supervisor.intake.post import project_here
+from pizarra.inbox.post import project_here
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,8 +5,8 @@ import sys
 
 from pizarra.tasks import timeline
 from pizarra.tasks.record import TaskRecord
-from pizarra.text.escape import terminal
 from schemas.trail import Entry
+from text.escape import terminal
 
 
 def is_terminal() -> bool:

@@ -8,8 +8,8 @@ from rich.panel import Panel
 from rich.text import Text
 
 from pizarra.flow.steps import Ask, Wait
+from pizarra.inbox.task_file import read_amount
 from pizarra.reports import notices
-from pizarra.supervisor.intake.task_file import read_amount
 from pizarra.tasks import decision
 from pizarra.tasks.record import TaskRecord
 from pizarra.ui.terminal.screen import Report, line, prose

@@ -7,7 +7,7 @@ from rich.segment import Segment
 from rich.text import Text
 from rich.theme import Theme
 
-from pizarra.text.escape import one_line, terminal
+from text.escape import one_line, terminal
 
 # The terminal's own colours, so that they suit its background.
 THEME = Theme(

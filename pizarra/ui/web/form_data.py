@@ -7,8 +7,8 @@ from starlette.datastructures import ImmutableMultiDict
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from pizarra.supervisor.intake.attachments import MAX_TOTAL_BYTES
-from pizarra.supervisor.intake.task_file import read_amount
+from pizarra.inbox.attachments import MAX_TOTAL_BYTES
+from pizarra.inbox.task_file import read_amount
 
 Form = ImmutableMultiDict[str, str]
 

@@ -6,7 +6,7 @@ from starlette.responses import RedirectResponse, Response
 
 from blackboard import rejected
 from blackboard.board import Board
-from pizarra.supervisor.intake.post import post_answer, post_integration, post_task
+from pizarra.inbox.post import post_answer, post_integration, post_task
 from pizarra.tasks.decision import joined
 from pizarra.tasks.record import TaskRecord
 from pizarra.ui.web import board_page, task_page

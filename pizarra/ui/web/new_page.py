@@ -10,13 +10,13 @@ from starlette.responses import RedirectResponse, Response
 
 from blackboard import rejected
 from blackboard.board import Board
-from blackboard.tokens import without_tokens
-from pizarra.supervisor.intake.post import post_task
+from pizarra.inbox.post import post_task
 from pizarra.ui.web import rejected_page
 from pizarra.ui.web.form_data import Form, Upload, budget_in, read_form
 from pizarra.ui.web.site import page, site_of
 from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Task
+from text.secrets import without_tokens
 
 
 def show(request: Request) -> Response:

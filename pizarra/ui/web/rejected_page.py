@@ -8,15 +8,15 @@ from starlette.responses import Response
 
 from blackboard import rejected
 from blackboard.board import Board
-from blackboard.clipping import clip
 from blackboard.inbox import read_whole
 from blackboard.rejected import Rejection
-from blackboard.text import typed_text
-from blackboard.tokens import without_tokens
-from pizarra.supervisor.intake.task_file import read_inbox_file
+from pizarra.inbox.task_file import read_inbox_file
 from pizarra.ui.web.site import page, site_of
 from schemas.errors import PizarraError
 from schemas.inbox import Task
+from text.clipping import clip
+from text.decoding import typed_text
+from text.secrets import without_tokens
 
 _SHOWN = 50
 

@@ -18,7 +18,7 @@ from blackboard.cache import Cache
 from blackboard.forge_files import ForgeFiles
 from blackboard.lock import is_supervised
 from pizarra.tasks import findings, labels, timeline
-from pizarra.text.escape import terminal
+from text.escape import terminal
 
 
 @dataclass(frozen=True)

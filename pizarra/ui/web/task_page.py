@@ -15,8 +15,8 @@ from blackboard.calls import task_calls
 from pizarra.audit.standing import audited
 from pizarra.flow.state import BuildState, ReviewState
 from pizarra.flow.steps import Await, Wait
+from pizarra.inbox.title import title_of
 from pizarra.reports import notices
-from pizarra.supervisor.intake.title import title_of
 from pizarra.tasks import decision
 from pizarra.tasks.amount import Amount
 from pizarra.tasks.findings import panel_report, standing_findings

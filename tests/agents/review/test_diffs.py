@@ -10,9 +10,9 @@ from agents.model.profiles import PROFILES
 from agents.review import parts
 from agents.review.context import with_change
 from agents.review.diff import read_diff
-from agents.workspace.git.store import Store
 from schemas.errors import Invalid
 from tests.support.needs import needs
+from workspace.git.store import Store
 
 KEPT = "".join(f"line {n}\n" for n in range(20))
 BEFORE = {

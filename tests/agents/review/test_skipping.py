@@ -4,8 +4,8 @@ import pytest
 
 from agents.review.diff import read_diff
 from agents.review.skipping import rules_for
-from pizarra.supervisor.intake.review_subject import from_range
-from pizarra.supervisor.intake.review_working import working_diff
+from pizarra.inbox.review_subject import from_range
+from pizarra.inbox.review_working import working_diff
 from tests.agents.review import scene
 from tests.support.world import write_files
 

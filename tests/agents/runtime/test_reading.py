@@ -3,8 +3,8 @@ import re
 import pytest
 
 from agents.runtime.tools.reading import ListFiles, ReadFile, Search
-from agents.workspace.git import search
 from schemas.errors import Invalid
+from workspace.git import search
 
 TEXT = 'def total(items):\n\n    price = 1.50  # canción\n    log(f"failed: {e}")\nsubtotal\n'
 LONG = f"<h1>Helo</h1>\n<img src='{'A' * 300_000}needle{'B' * 300_000}'>\nend"

@@ -7,11 +7,11 @@ from contextlib import closing
 
 import pytest
 
-from agents.workspace.git.repository import person
 from blackboard import history
 from blackboard.board import open_board
 from pizarra.claude_code.transcript import previous_turn
 from tests.pizarra.claude_code.transcripts import assistant, tool_result, user, write
+from workspace.git.repository import person
 
 VAGUE = "improve the whole app"
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from blackboard import memory
-from blackboard.redaction import has_secret, redact
 from pizarra.curation.proposals import alike, make
+from text.redaction import has_secret, redact
 
 SHOP, BLOG = Path("/code/shop"), Path("/code/blog")
 TEXT = """# Mine

@@ -4,12 +4,12 @@ import tempfile
 
 import pytest
 
-from agents.workspace.git.command import GitError
 from pizarra.supervisor import signing
 from schemas.trail import Delivering
 from tests.support import faults
 from tests.support.needs import needs
 from tests.support.world import until
+from workspace.git.command import GitError
 
 pytestmark = [needs("ssh-keygen"), needs("gpg")]
 

@@ -30,7 +30,9 @@ def test_the_wheel_works_in_a_repository_with_its_own_agents_and_schemas(world):
     del world.env["PYTHONPATH"]
     world.command = [target / "bin" / "pizarra"]
     trap = "raise SystemExit('the wrong package was imported')\n"
-    world.commit({f"{name}/__init__.py": trap for name in ("agents", "schemas", "blackboard")})
+    world.commit(
+        {f"{name}/__init__.py": trap for name in ("agents", "schemas", "blackboard", "text", "workspace")}
+    )
     world.submit(skip_gates=None, test=f"{script.TEST_COMMAND} test_calc")
     world.run()
     assert world.delivered("calc.py").decode() == script.FIXED

@@ -1,0 +1,129 @@
+"""A follow-up to an ended task: a revision of delivered work, or the fix of what a review found."""
+
+import re
+from collections.abc import Iterator
+from itertools import count
+from pathlib import PurePosixPath
+
+from msgspec.structs import replace
+
+from blackboard import artifacts
+from blackboard.board import REVISION_SUFFIX
+from pizarra.flow.state import ReviewState
+from pizarra.flow.steps import End
+from pizarra.inbox.integrations import delivery_of, tip_of
+from pizarra.tasks.record import TaskRecord
+from schemas.errors import Invalid
+from schemas.inbox import Answer, Task
+from schemas.plan import Plan
+from schemas.trail import Concluded, Inheritance, Submitted
+from workspace.git import paths, repository
+from workspace.git.command import git, records
+
+_SMALL_WORDS = 60
+
+
+def check(task: TaskRecord) -> None:
+    if not isinstance(task.state, ReviewState):
+        if not delivery_of(task).state.delivered:
+            raise Invalid(f"{task.id} has delivered no commit, so there is nothing to revise")
+    elif task.state.next != End("done"):
+        raise Invalid(f"the review {task.id} has not ended, so there are no findings to mend")
+    elif task.state.subject.head is None:
+        raise Invalid(
+            f"{task.id} reviewed a diff or uncommitted work, so there is no commit to start from. "
+            "Commit that change, review the commit, and revise that review"
+        )
+
+
+def ids(parent_id: str) -> Iterator[str]:
+    """`fix` is followed by `fix-r2`, and that by `fix-r3`."""
+    stem = re.sub(f"{REVISION_SUFFIX}$", "", parent_id)[:72]
+    return (task_id for number in count(2) if (task_id := f"{stem}-r{number}") != parent_id)
+
+
+def request(parent: TaskRecord, answer: Answer, by: str) -> Task:
+    state, before = parent.state, parent.request
+    task = Task(
+        task=answer.text,
+        id=answer.id,
+        repo=str(parent.repo / state.tests.folder),
+        test=state.test,
+        budget_usd=answer.budget_usd,
+        skip_gates=True,
+        by=by,
+    )
+    if isinstance(state, ReviewState):
+        return replace(task, base=state.subject.head)
+    tip = tip_of(parent)
+    assert tip
+    return replace(
+        task,
+        base=answer.base or tip.commit,
+        files=before.files,
+        allow=before.allow,
+        prev_assistant_preview=f"Delivered: {before.task}",
+        attachments=tuple(str(parent.board.root / one.file.path) for one in state.submitted.attachments),
+    )
+
+
+def linked(task_id: str, first: Submitted, parent: TaskRecord, text: str) -> Submitted:
+    last = parent.trail.entries[-1].event
+    if isinstance(last, Concluded):
+        findings = artifacts.save(
+            parent.board, task_id, "findings.md", artifacts.read(parent.board, last.report)
+        )
+        return replace(first, parent=parent.id, findings=findings)
+    state = parent.build
+    assert state.planned and state.delivered
+    hazards = tuple(hazard for hazard in state.approved_hazards if hazard.is_about_paths)
+    plan = artifacts.load(parent.board, state.planned.plan, Plan)
+    # The approval of runner configuration does not carry over: a revision that needs it gets its own plan.
+    kept = replace(
+        plan,
+        files_to_modify=tuple(path for path in plan.files_to_modify if path not in state.planned.protected),
+        test_files=tuple(path for path in plan.test_files if path not in state.planned.protected),
+    )
+    keeps_plan = _is_small(text, parent, kept, first.base)
+    return replace(
+        first,
+        kind="revision",
+        lang=state.submitted.lang,
+        parent=parent.id,
+        parent_plan=artifacts.save(parent.board, task_id, "parent-plan.json", kept if keeps_plan else plan),
+        inherits=Inheritance(state.delivered.commit, keeps_plan, hazards, _own_tests(parent)),
+    )
+
+
+def _own_tests(parent: TaskRecord) -> tuple[str, ...]:
+    """The test files that the work made, unless a person approved one: that was for its content alone."""
+    state = parent.build
+    assert state.delivered
+    added = ("diff-tree", "-r", "-z", "--name-only", "--no-commit-id", "--diff-filter=A")
+    exists = repository.resolve(parent.repo, state.delivered.commit)
+    made = records(git(parent.repo, *added, state.delivered.commit)) if exists else []
+    tests = [path for path in made if paths.is_test(path, state.tests.protect)]
+    if state.submitted.inherits:
+        tests += state.submitted.inherits.own_tests
+    approved = {*state.approved_paths, *(edit.path for edit in state.approved_edits)}
+    return tuple(path for path in tests if path not in approved)
+
+
+def _is_small(text: str, parent: TaskRecord, plan: Plan, base: str) -> bool:
+    """A short order that names no file outside the plan. If that proves wrong, the planner is asked."""
+    if parent.state.submitted.kind == "integration" or not plan.files_to_modify:
+        return False
+    if "?" in text or len(text.split()) > _SMALL_WORDS:
+        return False
+    inside = plan.files_to_modify + plan.test_files
+    folders = tuple(path for path in inside if path.endswith("/"))
+    tracked = [PurePosixPath(path) for path in repository.tracked_files(parent.repo, base)]
+    suffixes = {".md", *(path.suffix for path in tracked)} - {""}
+    # README and CHANGELOG are named without their suffix.
+    documents = {path.stem.lower() for path in tracked if path.stem.isupper()}
+    for word in re.findall(r"[\w./-]*\w", text):
+        if PurePosixPath(word).suffix in suffixes or word.lower() in documents:
+            names = (f"/{name}".lower() for path in inside for name in (path, path.rpartition(".")[0]))
+            if not word.startswith(folders) and not any(name.endswith(f"/{word.lower()}") for name in names):
+                return False
+    return True

@@ -1,0 +1,172 @@
+"""Turns a task into the first entry of its trail."""
+
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from msgspec.structs import replace
+
+from agents.gates.language import detect
+from agents.model.profiles import PROFILES, profile_name
+from blackboard import artifacts
+from blackboard.board import Board
+from blackboard.config import repo_config
+from blackboard.home import expanded
+from blackboard.inbox import DIFF_SUFFIXES, read_whole
+from pizarra.flow.lifecycle import FLOW
+from pizarra.inbox import attachments, dependencies, integrations, pasted_keys, review_subject
+from pizarra.inbox.review_request import named_range
+from pizarra.inbox.task_file import NO_ATTACHMENTS_IN_REVIEWS
+from pizarra.inbox.title import title_of
+from pizarra.tasks.projects import inner_folder, project_folder
+from pizarra.tasks.record import TaskRecord
+from pizarra.tasks.settings import Settings, dollars, test_policy
+from schemas.base import Ref
+from schemas.errors import Invalid
+from schemas.inbox import Pin, Task
+from schemas.trail import Submitted
+from text.escape import one_line
+from workspace.git import branches, paths, repository
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """The inbox file that something came from."""
+
+    ticket: str
+    name: str
+    raw: bytes
+    owner: int
+
+    def save(self, board: Board, task_id: str) -> Ref:
+        suffix = PurePath(self.name).suffix.lower()
+        if suffix in DIFF_SUFFIXES:
+            # The review's own name for it, so that a large diff is stored once.
+            return artifacts.save(board, task_id, review_subject.DIFF_NAME, self.raw)
+        kept = pasted_keys.out_of_file(self.raw)
+        return artifacts.save(board, task_id, "original" + suffix * (suffix in (".md", ".json")), kept)
+
+
+def submitted(
+    board: Board, settings: Settings, task_id: str, task: Task, arrival: Arrival, default_repo: Path | None
+) -> Submitted:
+    """Raises Invalid, before anything is written, if the task cannot be run."""
+    for globs in (task.files, task.allow):
+        paths.matching(globs, ())
+    config, after = settings.config, dependencies.check(board, task, arrival.name)
+    task, tips = integrations.resolved(board, task) if task.integrate else (task, ())
+    task = integrations.described(board, task, tips) if tips else task
+    if after and task.repo is None and default_repo is None:
+        # A new empty repository would not hold the work that it is to start from.
+        task = replace(task, repo=str(TaskRecord.load(board, after[0]).repo))
+    (repo, named), diff = find_repository(task.repo, default_repo), _diff_file(task, arrival)
+    if task.review and diff is None and repo is None:
+        raise Invalid(f"review: there is no repository to find {task.review[:200]} in; give `repo`")
+    profile = PROFILES[profile_name(settings.models)]
+    attached = attachments.read_all(task.attachments, [board.inbox, repo] if repo else [board.inbox], profile)
+    if repo is None or (diff is not None and not repository.resolve(repo, "HEAD")):
+        repo, named = _new_repository(board, task_id), ""
+    standing = repo_config(config, repo, named)
+    paths.matching(standing.allow + standing.protect, ())
+    task = replace(task, allow=tuple(dict.fromkeys(task.allow + standing.allow)))
+    start = task.base or standing.base
+    source = _to_review(task, repo, start, diff)
+    if source:
+        base, target = source.base, None
+    else:
+        pinned = _pinned(task, repo, start or "HEAD")
+        base, target = pinned.commit, pinned.branch
+    if source and task.attachments:
+        raise Invalid(NO_ATTACHMENTS_IN_REVIEWS)
+    review = review_subject.store(board, task_id, repo, source, profile.part_chars) if source else None
+    folder = project_folder(config, repo, named, base)
+    return Submitted(
+        ticket=arrival.ticket,
+        by=one_line(task.by or repository.person(repo, arrival.owner))[:200],
+        original=arrival.save(board, task_id),
+        source=arrival.name,
+        title=title_of(task.task or f"Review {PurePath(task.review or '').name if diff else task.review}"),
+        lang="es" if detect(task.task) == "es" else "en",
+        request=artifacts.save(board, task_id, "request.json", replace(task, pinned=None)),
+        repo=str(repo),
+        base=base,
+        test=task.test,
+        skip_gates=task.skip_gates,
+        budget_usd=dollars(config.task_budget_usd if task.budget_usd is None else task.budget_usd),
+        daily_budget_usd=settings.daily_budget,
+        max_corrections=config.max_corrections,
+        models=settings.models,
+        tests=test_policy(config, repo, task.test, folder),
+        review=review,
+        flow=FLOW,
+        kind="review" if review else "integration" if tips else "change",
+        integrates=tips,
+        after=after,
+        target=target,
+        attachments=tuple(attachments.save(board, task_id, file) for file in attached),
+    )
+
+
+def pin(repo: Path, revision: str) -> Pin:
+    commit = repository.resolve_base(repo, revision)
+    return Pin(str(repo), revision, commit, branches.branch_named(repo, revision))
+
+
+def _pinned(task: Task, repo: Path, revision: str) -> Pin:
+    """As it was submitted, unless the file or the settings have been given another base since."""
+    pinned = task.pinned
+    if not pinned or (pinned.repo, pinned.revision) != (str(repo), revision):
+        return pin(repo, revision)
+    if not repository.resolve(repo, pinned.commit):
+        raise Invalid(
+            f"{repo} no longer has {pinned.commit[:12]}, where this task was to start; submit it again"
+        )
+    return pinned
+
+
+def is_diff_path(review: str) -> bool:
+    """No range starts with a slash, so the two cannot be confused."""
+    return review.startswith("/") and review.lower().endswith(DIFF_SUFFIXES)
+
+
+def _diff_file(task: Task, arrival: Arrival) -> bytes | None:
+    if arrival.name.lower().endswith(DIFF_SUFFIXES):
+        return arrival.raw
+    if not task.review or not is_diff_path(task.review):
+        return None
+    try:
+        return read_whole(Path(task.review))
+    except OSError as error:
+        raise Invalid(f"review: {task.review[:200]} cannot be read: {error.strerror}") from None
+
+
+def _to_review(task: Task, repo: Path, start: str | None, diff: bytes | None) -> review_subject.Source | None:
+    if diff is not None:
+        return review_subject.Source(diff, repository.resolve_base(repo, task.base or "HEAD"), None)
+    # An issue's author must not choose a branch of this machine, to have its review posted in public.
+    is_a_change = task.skip_gates or task.after or task.issue is not None
+    revisions = task.review or (None if is_a_change else named_range(task.task, repo))
+    return review_subject.from_range(repo, revisions, start) if revisions else None
+
+
+def find_repository(given: str | None, default: Path | None) -> tuple[Path | None, str]:
+    """The repository's root, and the folder in it that was named."""
+    if given is None and default is None:
+        return None, ""
+    try:
+        folder = default or Path()
+        if given is not None:
+            folder = expanded(given)
+            if default and not folder.is_absolute():
+                folder = repository.find_root(default) / folder
+        decomposed = Path(unicodedata.normalize("NFD", str(folder)))
+        folder = decomposed if decomposed.is_dir() and not folder.is_dir() else folder
+        root = repository.find_root(folder)
+        return root, inner_folder(root, folder)
+    except (OSError, RuntimeError) as error:
+        raise Invalid(f"repo: {str(given or default)[:200]} cannot be used: {error}") from None
+
+
+def _new_repository(board: Board, task_id: str) -> Path:
+    repository.create(board.new_repos / task_id)
+    return board.new_repos / task_id

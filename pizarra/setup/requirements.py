@@ -1,0 +1,124 @@
+"""The lists of packages that a Python project declares: extras, dependency groups and requirement files."""
+
+import ast
+import configparser
+import re
+import tomllib
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from workspace.runners.project import Project
+
+_FILE = re.compile(
+    r"(?:(?:tests?|testing|ci)/)?(?:[\w.-]*requirements[\w.-]*|requirements/[\w.-]+)\.txt",
+)
+_DISTRIBUTIONS = {"pil": "pillow", "bs4": "beautifulsoup4", "sklearn": "scikit-learn", "cv2": "opencv"}
+
+
+@dataclass(frozen=True)
+class PackageList:
+    """`name` is a path for a file. A `plain` list is one that pip cannot be asked for by name."""
+
+    kind: Literal["extra", "group", "file", "plain"]
+    name: str
+    needs: tuple[str, ...]
+
+    def has(self, module: str) -> bool:
+        """A package is seldom far from its module's name: `PyYAML`, `python-dateutil`, `attrs`."""
+        wanted = _normal(_DISTRIBUTIONS.get(module.lower(), module))
+        shape = rf"(py|python-)?{re.escape(wanted)}(s|py|-.*)?"
+        return any(re.fullmatch(shape, _normal(re.split(r"[^\w.-]", need)[0])) for need in self.needs)
+
+    def is_called(self, *words: str) -> bool:
+        name = self.name.rpartition("/")[2] if self.name.startswith("requirements/") else self.name
+        return bool(set(re.split(r"[\W_]+", name.lower())) & set(words))
+
+    @property
+    def is_basic(self) -> bool:
+        return self.name in ("requirements.txt", "requirements/base.txt", "")
+
+
+def package_lists(project: Project) -> list[PackageList]:
+    found: list[PackageList] = []
+    for reader in (_pyproject, _setup_cfg, _setup_py, _files):
+        # A manifest may hold anything. Its own tool will say what is wrong with it.
+        with suppress(ValueError, TypeError, AttributeError, SyntaxError, configparser.Error):
+            found.extend(reader(project))
+    return found
+
+
+def is_installable(project: Project) -> bool:
+    manifest = project.text("pyproject.toml")
+    unpackaged = re.search(r"(?m)^package(-mode)?\s*=\s*false", manifest)
+    return "setup.py" in project.files or ("[build-system]" in manifest and not unpackaged)
+
+
+def for_tests(lists: list[PackageList], missing: Collection[str]) -> list[PackageList]:
+    """Those that are named for the tests, and then one for each package that these do not have."""
+    chosen = [one for one in lists if one.is_basic]
+    named = [one for one in lists if one.is_called("test", "tests", "testing")]
+    # Lists such as `test-mypy` and `tests-min` are for special runs, and may contradict the usual one.
+    chosen += [one for one in named if _words(one) == min(map(_words, named))]
+    for module in ("pytest", *missing):
+        holders = [one for one in lists if one.has(module)]
+        if holders and not any(one in chosen for one in holders):
+            chosen.append(min(holders, key=lambda one: (one not in named, not one.is_called("dev"))))
+    return chosen
+
+
+def _words(one: PackageList) -> int:
+    return len(set(re.split(r"[\W_]+", one.name)) - {"requirements", "txt"})
+
+
+def _pyproject(project: Project) -> Iterator[PackageList]:
+    manifest = tomllib.loads(project.text("pyproject.toml"))
+    own = manifest.get("project", {})
+    if own.get("dependencies") and not is_installable(project):
+        yield PackageList("plain", "", _texts(own["dependencies"]))
+    for name, needs in manifest.get("dependency-groups", {}).items():
+        yield PackageList("group", name, _texts(needs))
+    for name, needs in own.get("optional-dependencies", {}).items():
+        yield PackageList("extra", name, _texts(needs))
+    poetry = manifest.get("tool", {}).get("poetry", {})
+    for name, needs in poetry.get("extras", {}).items():
+        yield PackageList("extra", name, _texts(needs))
+    groups = {name: group.get("dependencies", {}) for name, group in poetry.get("group", {}).items()}
+    for name, needs in ({"dev": poetry.get("dev-dependencies", {})} | groups).items():
+        # One with a table may come from git or a folder, and the index may have a stranger's by that name.
+        if names := tuple(need for need, version in needs.items() if isinstance(version, str)):
+            yield PackageList("plain", name, names)
+
+
+def _setup_cfg(project: Project) -> Iterator[PackageList]:
+    parser = configparser.ConfigParser(interpolation=None)
+    parser.read_string(project.text("setup.cfg"))
+    for name, needs in parser.items("options.extras_require"):
+        yield PackageList("extra", name, _texts(needs.splitlines()))
+
+
+def _setup_py(project: Project) -> Iterator[PackageList]:
+    for node in ast.walk(ast.parse(project.text("setup.py"))):
+        if (
+            isinstance(node, ast.keyword)
+            and node.arg == "extras_require"
+            and isinstance(node.value, ast.Dict)
+        ):
+            for name, needs in zip(node.value.keys, node.value.values, strict=True):
+                words = [word.value for word in ast.walk(needs) if isinstance(word, ast.Constant)]
+                if isinstance(name, ast.Constant):
+                    yield PackageList("extra", str(name.value), _texts(words))
+
+
+def _files(project: Project) -> Iterator[PackageList]:
+    for path in filter(_FILE.fullmatch, project.files):
+        yield PackageList("file", path, _texts(project.text(path).splitlines()))
+
+
+def _texts(needs: Any) -> tuple[str, ...]:
+    return tuple(need.strip() for need in needs if isinstance(need, str) and re.match(r"\s*\w", need))
+
+
+def _normal(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()

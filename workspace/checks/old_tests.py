@@ -1,0 +1,109 @@
+"""Runs the base's own tests, as the base has them, on the change."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from msgspec.structs import replace
+
+from schemas.outcomes import TestResults
+from workspace.checks.judging import Expected, RunJudgement, judge
+from workspace.git.draft import Draft
+from workspace.git.store import Blob
+from workspace.runners.logs import misses_coverage
+from workspace.runners.suite import Suite, SuiteRun
+
+_NAMED_FAILURES = 10
+
+
+@dataclass(frozen=True)
+class OldTests:
+    """`green` is the judgement of the change's own run. `own_tests` are no old tests: see `Guard`."""
+
+    suite: Suite
+    command: str
+    base: Draft
+    changed: Draft
+    expected: Expected
+    green: RunJudgement
+    own_tests: Collection[str]
+
+    def failure(self, edited: Collection[str], waived: Collection[str]) -> str | None:
+        """What fails once the `edited` files are put back, or None if the old tests do not need them."""
+        only_adds = not any(map(self._is_old, edited))
+        if only_adds and self._base_found_no_test():
+            return None
+        is_whole = not any(path in self.own_tests for path in edited)
+        first = None
+        for tree in dict.fromkeys(self._trees(edited, waived)):
+            fault = self._fault(tree, is_whole)
+            if fault is None:
+                return None
+            first = first or fault
+        return first
+
+    def _is_old(self, path: str) -> bool:
+        return path in self.base.files and path not in self.own_tests
+
+    def _base_found_no_test(self) -> bool:
+        """Some runners fail for that. One that counts tests on the change would have counted the base's."""
+        base = self.expected.base
+        if self.green.evidence == "exit_code" or base.ran or base.failed or base.unnamed_failure:
+            return False
+        return self.suite.run_once(self.base.tree(), self.command).ending != "passed"
+
+    def _trees(self, edited: Collection[str], waived: Collection[str]) -> Iterator[str]:
+        """The ways to put the files back. The old tests have to pass in one of them."""
+        store, tree = self.base.store, self.changed.tree()
+        sources = [file.path for file in store.changes(self.base.tree(), tree) if file.path not in edited]
+        mentions = "\n".join([self.command, *map(self.changed.text, sources)])
+        # A waived edit may be what an old test needs, or may itself need a file that is put back.
+        for files in ([path for path in edited if path not in waived], edited):
+            back: dict[str, Blob | None] = {}
+            emptied: dict[str, Blob | None] = {}
+            for path in files:
+                back[path] = self.base.files[path] if self._is_old(path) else None
+                if back[path] is None and re.search(rf"\b{re.escape(PurePosixPath(path).stem)}\b", mentions):
+                    emptied[path] = store.write(b"", "100644")
+            yield store.edit(tree, back)
+            # A new file cannot go if the command names it, or the source does, as with Rust's `mod tests;`.
+            yield store.edit(tree, back | emptied)
+
+    def _fault(self, tree: str, is_whole: bool) -> str | None:
+        expected = replace(
+            self.expected,
+            probe=TestResults(),
+            new_tests=(),
+            own_command=self.expected.own_command and not self.green.excused,
+        )
+        once = self.suite.run_once if tree == self.base.tree() else self.suite.run
+        run = once(tree, self.command)
+        judged = judge(run, expected)
+        if judged.may_be_a_flake and not _lacks_only_coverage(run, judged):
+            run = self.suite.run(tree, self.command)
+            judged = judge(run, expected)
+        if judged.failures:
+            return f"these old tests fail: {_listed(judged.failures)}"
+        if judged.red and not _lacks_only_coverage(run, judged):
+            return "the old tests do not end in time" if run.ending == "timeout" else "the old tests fail"
+        absent = [name for name in judged.absent if name not in self.green.absent]
+        if not is_whole:
+            absent = [name for name in absent if name in run.results.skipped]
+        if absent:
+            return f"these old tests do not run: {_listed(absent)}"
+        if is_whole and (judged.shrunk or judged.doubt):
+            return "not all the old tests run"
+        return None
+
+
+def _lacks_only_coverage(run: SuiteRun, judged: RunJudgement) -> bool:
+    """The old tests cannot be expected to cover new code."""
+    return not (judged.failures or judged.doubt) and misses_coverage(run.output)
+
+
+def _listed(names: Collection[str]) -> str:
+    listed = ", ".join(list(names)[:_NAMED_FAILURES])
+    if len(names) > _NAMED_FAILURES:
+        listed += f" and {len(names) - _NAMED_FAILURES} more"
+    return listed

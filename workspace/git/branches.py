@@ -1,0 +1,51 @@
+"""The user's branches."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from workspace.git.command import GitError, git, line
+
+LOCAL, REMOTE = "refs/heads/", "refs/remotes/"
+_FIELDS = ("refname", "objectname", "upstream", "symref", "HEAD", "worktreepath")
+
+
+@dataclass(frozen=True)
+class Branch:
+    ref: str
+    tip: str
+    upstream: str
+    points_to: str
+    is_current: bool
+    is_checked_out: bool
+
+    @property
+    def name(self) -> str:
+        return self.ref.split("/", 2)[2]
+
+
+def list_branches(repo: Path) -> dict[str, Branch]:
+    """Local and remote ones by their full ref, the last to gain a commit first."""
+    # Git would go on to a repository in a folder above.
+    if not (repo / ".git").exists():
+        raise GitError(f"{repo / '.git'} does not exist")
+    shown = "--format=" + "".join(f"%({field})%00" for field in _FIELDS)
+    listing = line(git(repo, "for-each-ref", "--sort=-committerdate", shown, LOCAL, REMOTE))
+    found = {}
+    for row in f"{listing}\n".split("\0\n")[:-1]:
+        ref, tip, upstream, points_to, head, worktree = row.split("\0")
+        found[ref] = Branch(ref, tip, upstream, points_to, head == "*", bool(worktree))
+    return found
+
+
+def branch_named(repo: Path, revision: str) -> str | None:
+    """The full ref of the branch that `revision` stands for. A tag, a hash or a detached HEAD has none."""
+    named = ("rev-parse", "--verify", "-q", "--symbolic-full-name", "--end-of-options", revision)
+    ref = line(git(repo, *named, ok=1))
+    return ref if ref.startswith((LOCAL, REMOTE)) else None
+
+
+def delete_branch(repo: Path, branch: str, tip: str) -> None:
+    """Only while it is at `tip`. Git itself refuses one that a worktree has checked out, or is rebasing."""
+    if line(git(repo, "rev-parse", "--verify", LOCAL + branch)) != tip:
+        raise GitError(f"{branch} has moved")
+    git(repo, "branch", "-q", "-D", branch)

@@ -1,0 +1,69 @@
+"""Whether the user's repository, as it is now, can take a new branch on a base."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from workspace.git.command import GitError, git, line, records
+
+# These keep a commit alive after the user has rewritten it, without the user meaning to.
+_LEFTOVERS = ("refs/stash", "refs/original/*", "refs/prefetch/*", "refs/replace/*")
+_DELIVERIES = ("refs/heads/pizarra/*", "refs/remotes/*/pizarra/*")
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`in_the_way` are the branches beside which git cannot create the new one.
+
+    `tips` are those of most of the user's own branches. A base among them is there, and is kept."""
+
+    in_the_way: tuple[str, ...]
+    tips: frozenset[str]
+
+
+def survey(repo: Path, branch: str) -> Survey:
+    """One git process, which is all that most steps need. Raises GitError if there is no repository."""
+    # Git would go on to a repository in a folder above.
+    if not (repo / ".git").exists():
+        raise GitError(f"{repo / '.git'} does not exist")
+    folder = branch.partition("/")[0]
+    # A star stops at a slash, so the deliveries, of which there may be thousands, are left out.
+    patterns = ("refs/heads/*", f"refs/heads/[!{folder[0]}]*/*", f"refs/heads/{branch}")
+    listing = line(git(repo, "for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", *patterns))
+    tips = {name: tip for tip, _, name in (row.partition(" ") for row in listing.split("\n") if row)}
+    taken = tuple(name for name in tips if name == folder or f"{name}/".startswith(f"{branch}/"))
+    return Survey(taken, frozenset(tips[name] for name in tips if name not in taken))
+
+
+def is_kept(repo: Path, base: str, trailer: str) -> bool:
+    """Whether the user's refs reach `base`, or it is on a delivered branch that stands on what they reach.
+
+    `trailer` marks a delivered commit."""
+    beyond = _unreached(repo, base, _LEFTOVERS + _DELIVERIES, trailer)
+    if not beyond:
+        return True
+    return bool(beyond[-1].strip()) and not _unreached(repo, base, _LEFTOVERS, trailer)
+
+
+def is_users_own(repo: Path, base: str) -> bool:
+    """Whether the user has committed or merged `base`. A delivery is a model's work until then."""
+    excluded = [f"--exclude={glob}" for glob in _LEFTOVERS + _DELIVERIES]
+    try:
+        return not git(repo, "rev-list", "--max-count=1", base, "--not", *excluded, "--all", "--")
+    except GitError:
+        return False
+
+
+def _unreached(repo: Path, base: str, left_out: tuple[str, ...], trailer: str) -> list[str]:
+    """The `trailer` of each commit that only `base` and the refs `left_out` reach, oldest last."""
+    shown = ("-z", "--topo-order", "--no-show-signature", f"--format=%(trailers:key={trailer}) ")
+    excluded = [f"--exclude={glob}" for glob in left_out]
+    return records(git(repo, "log", *shown, base, "--not", *excluded, "--all", "--"))
+
+
+def independent(repo: Path, commits: list[str]) -> list[str]:
+    """Those that none of the others reaches."""
+    return line(git(repo, "merge-base", "--independent", *commits)).split()
+
+
+def is_ancestor(repo: Path, commit: str, of: str) -> bool:
+    return line(git(repo, "merge-base", commit, of, ok=1)) == commit

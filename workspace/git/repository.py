@@ -1,0 +1,118 @@
+"""The user's repository. It is only read, apart from new objects and one new branch at delivery."""
+
+import os
+import pwd
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from schemas.errors import Invalid
+from workspace.git.command import NO_SETTINGS, GitError, git, line, records
+
+
+def find_root(folder: Path) -> Path:
+    if not folder.is_dir():
+        raise Invalid(f"the repository {folder} does not exist")
+    try:
+        return Path(line(git(folder, "rev-parse", "--show-toplevel"))).resolve()
+    except GitError as error:
+        if "not a git repository" in str(error):
+            raise Invalid(f"{folder} is not a git repository; run `git init` there and commit") from None
+        raise Invalid(str(error)) from None
+
+
+def resolve(repo: Path, revision: str) -> str | None:
+    if "\0" in revision:
+        return None
+    try:
+        return line(git(repo, "rev-parse", "--verify", "-q", "--end-of-options", f"{revision}^{{commit}}"))
+    except GitError:
+        return None
+
+
+def resolve_base(repo: Path, revision: str) -> str:
+    if commit := resolve(repo, revision):
+        return commit
+    if revision == "HEAD":
+        raise Invalid(
+            f"{repo} has no commits yet; make a first commit, so that there is a base to start from"
+        )
+    raise Invalid(f'{repo} has no commit or branch "{revision}"')
+
+
+def create(folder: Path) -> None:
+    """A new repository with one empty commit."""
+    folder.mkdir(parents=True, exist_ok=True)
+    git(folder, "init", "-q", "--template=", "-b", "main")
+    if not resolve(folder, "HEAD"):
+        _commit_all(folder, {})
+
+
+def stand_in(folder: Path, repo: Path) -> None:
+    """Makes an export a repository of one commit with `repo`'s last tag: builds read their version there."""
+    git(folder, "init", "-q", "--template=", "-b", "main", env=NO_SETTINGS)
+    _commit_all(folder, NO_SETTINGS, "-c", "core.fsync=none")
+    if tag := line(git(repo, "describe", "--tags", "--abbrev=0", "--match=*[0-9]*", ok=128)):
+        git(folder, "update-ref", f"refs/tags/{tag}", "HEAD", env=NO_SETTINGS)
+
+
+def _commit_all(folder: Path, env: dict[str, str], *options: str) -> None:
+    git(folder, *options, "add", "-A", env=env)
+    who = {f"GIT_{part}_NAME": "Pizarra" for part in ("AUTHOR", "COMMITTER")}
+    who |= {f"GIT_{part}_EMAIL": "pizarra@localhost" for part in ("AUTHOR", "COMMITTER")}
+    git(folder, "commit", "-q", "--allow-empty", "--no-gpg-sign", "-m", "Start", env=env | who)
+
+
+def identity(folder: Path, role: Literal["author", "committer"] = "author") -> tuple[str, str]:
+    """The user's git name and e-mail, looked for in git's own order. Either may be empty."""
+    listing = git(folder, "config", "-z", "--get-regexp", rf"^(user|{role})\.(name|email)$", ok=1)
+    found = dict(record.partition("\n")[::2] for record in records(listing))
+
+    def given(part: str, otherwise: str = "") -> str:
+        variable = os.environb.get(f"GIT_{role}_{part}".upper().encode(), b"")
+        value = line(variable) or found.get(f"{role}.{part}") or found.get(f"user.{part}") or otherwise
+        return "".join(c for c in value if c not in "<>\n").strip()
+
+    return given("name"), given("email", line(os.environb.get(b"EMAIL", b"")))
+
+
+def person(folder: Path, uid: int) -> str:
+    """An OS user, and the git e-mail that applies in `folder`."""
+    try:
+        user = pwd.getpwuid(uid).pw_name
+    except KeyError:
+        user = str(uid)
+    email = identity(folder)[1]
+    return f"{user} <{email}>" if email else user
+
+
+def tracked_files(repo: Path, commit: str) -> list[str]:
+    return records(git(repo, "ls-tree", "-r", "-z", "--name-only", commit))
+
+
+def is_dirty(repo: Path) -> bool:
+    # `status` would run the user's clean filters, which are programs, on each file that was touched.
+    filters = records(git(repo, "config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok=1))
+    off = [f"--config-env={name}=NO_FILTER" for name in filters]
+    status = ("status", "--porcelain", "--no-renames", "--ignore-submodules=dirty")
+    return bool(git(repo, *off, *status, env={"NO_FILTER": ""}))
+
+
+def create_branch(repo: Path, branch: str, commit: str) -> None:
+    """Creates the branch and never moves one. Finding it already at `commit` is success."""
+    ref = f"refs/heads/{branch}"
+    create = ("update-ref", "-m", "pizarra: delivered", ref, commit, "")
+    with suppress(GitError):
+        git(repo, *create)
+        return
+    lock = repo / line(git(repo, "rev-parse", "--git-path", f"{ref}.lock"))
+    if lock.exists():
+        # Only Pizarra writes this ref, so a lock that outlasts a moment was left by a kill.
+        time.sleep(0.5)
+        lock.unlink(missing_ok=True)
+    try:
+        git(repo, *create)
+    except GitError:
+        if resolve(repo, ref) != commit:
+            raise

@@ -1,0 +1,155 @@
+"""Runs the user's test command on a checkout of a tree."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from blackboard import atomic
+from schemas.outcomes import TestResults
+from text.clipping import clip
+from workspace.git.draft import Draft
+from workspace.runners.logs import read_log
+from workspace.runners.project import Project
+from workspace.runners.reports import asking_for_report, read_report
+from workspace.runners.results import NAMING, none_passed, results_of
+from workspace.sandbox import build_cache, dependencies, environment, ignored, toolchains, watch
+from workspace.sandbox.checkout import Sandbox
+from workspace.sandbox.process import Finished
+from workspace.sandbox.variables import granted_variables
+
+Ending = Literal["passed", "failed", "empty", "timeout", "cannot_start"]
+
+_NO_RUNNER = re.compile(
+    r"^\S*python[\d.]*: (No module named|can't open file)|^error: Failed to spawn|^bwrap: |Missing script:"
+    r"|No rule to make target|^make.*Error 127|^\S*sh: .*not found$|node_modules missing"
+    r"|^error: no matching package named|^error: failed to (download|get) |^\S+: .*: dial tcp"
+    r'|^error Command ".*" not found|^Usage Error: .*(install|script named)|^Internal Error: .*your lockfile',
+    re.MULTILINE,
+)
+_NO_PACKAGE = re.compile(r"No module named|PackageNotFoundError|Cannot find (module|package)")
+_OWN_REPORTS = ("junit*.xml", "report.xml", "*/junit*.xml", "target/surefire-reports/TEST-*.xml")
+
+
+class SuiteRun(Struct, frozen=True):
+    ending: Ending
+    code: int | None
+    output: str
+    seconds: float
+    sandboxed: bool
+    results: TestResults
+    signalled: bool = False
+
+
+@dataclass(frozen=True)
+class Suite:
+    sandbox: Sandbox
+
+    def run(self, tree: str, command: str, *, users_command: bool = False) -> SuiteRun:
+        sandboxed = self.sandbox.isolates
+        try:
+            with self.sandbox.checkout(tree, users_command=users_command) as checkout:
+                place = checkout.place
+                tracked = _reports(place.workdir)
+                package = Project(Draft(self.sandbox.store, tree), self.sandbox.policy.folder).text(
+                    "package.json"
+                )
+                done = checkout.run(asking_for_report(command, package))
+                files = sorted(place.reports.glob("*")) or sorted(_reports(place.workdir) - tracked)
+                reports = [read_report(file, place.workdir) for file in files]
+                output = (
+                    checkout.redact(clip("".join(report.log for report in reports), 900_000)) + done.output
+                )
+                results = results_of(reports, read_log(output, place.workdir), checkout.redact)
+                if strayed := watch.strayed(place.folder, self.sandbox.store.files(tree)):
+                    nothing = TestResults(dispute=strayed, naming=NAMING)
+                    return SuiteRun("cannot_start", done.code, strayed, done.seconds, sandboxed, nothing)
+        except environment.SetupFailed as error:
+            return SuiteRun("cannot_start", None, str(error), 0, sandboxed, TestResults())
+        if done.death:
+            output += f"\n[The command {done.death}.]\n"
+        if place.withheld:
+            names = ", ".join(map(ascii, place.withheld[:10]))
+            output = f"[Not lent, because they look like secrets: {names}]\n{output}"
+        ending = _ending(done, results)
+        return SuiteRun(ending, done.code, output, done.seconds, sandboxed, results, bool(done.death))
+
+    def within(self, seconds: float) -> "Suite":
+        policy = msgspec.structs.replace(self.sandbox.policy, timeout_s=max(seconds, 0.1))
+        return Suite(replace(self.sandbox, policy=policy))
+
+    def run_once(self, tree: str, command: str, *, afresh: bool = False) -> SuiteRun:
+        """For a base: the run is kept for every task, until something that it depended on changes."""
+        policy, store, repo = self.sandbox.policy, self.sandbox.store, self.sandbox.store.repo
+        landmarks = store.select(tree, dependencies.is_landmark)
+        installed = (
+            []
+            if policy.setup
+            else dependencies.contents(dependencies.borrowed(repo, landmarks, policy.folder))
+        )
+        key = (
+            NAMING,
+            build_cache.places(store.files(tree), policy.folder),
+            tree,
+            policy.folder,
+            command,
+            policy.setup or "",
+            policy.network,
+            self.sandbox.isolates,
+        )
+        try:
+            lent = ignored.loan(store, policy).stamp
+        except environment.SetupFailed:
+            return self.run(tree, command)  # It reports the cause.
+        outside = (installed, lent, granted_variables(policy, repo), toolchains.search_path())
+        path = store.folder / "baselines" / sha256(ascii((key, outside)).encode()).hexdigest()[:24]
+        with environment.slot(path, 1, self.sandbox.check_wanted):
+            if afresh:
+                path.unlink(missing_ok=True)
+            try:
+                return msgspec.json.decode(path.read_bytes(), type=SuiteRun)
+            except (FileNotFoundError, msgspec.DecodeError):
+                run = self.run(tree, command, users_command=True)
+            if run.ending not in ("timeout", "cannot_start") and not (
+                run.signalled or lacks_dependencies(run)
+            ):
+                atomic.replace(path, msgspec.json.encode(run), sync=False)
+            return run
+
+
+def lacks_dependencies(run: SuiteRun) -> bool:
+    """Whether nothing passed, and the likely cause is a package that is not installed."""
+    nothing = run.ending == "failed" and (none_passed(run.results) or not run.results.ran)
+    return run.ending == "cannot_start" or (nothing and bool(_NO_PACKAGE.search(run.output)))
+
+
+def _reports(checkout: Path) -> set[Path]:
+    found = set()
+    for pattern in _OWN_REPORTS:
+        # The run may have left a loop of links, a locked folder or a name that is too long.
+        with suppress(OSError):
+            for path in checkout.glob(pattern):
+                with suppress(OSError, RuntimeError):
+                    if path.resolve().is_relative_to(checkout.resolve()):
+                        found.add(path)
+    return found
+
+
+def _ending(done: Finished, results: TestResults) -> Ending:
+    if done.code is None:
+        return "timeout"
+    if results.failed or results.dispute:
+        return "failed"
+    # pytest and unittest exit with 5 when they find no test.
+    if done.code in (0, 5) and (results.ran == 0 or (not results.ran and "no tests ran" in done.output)):
+        return "empty"
+    if done.code == 0:
+        return "passed"
+    if not results.ran and (done.code in (126, 127) or _NO_RUNNER.search(done.output[-4000:])):
+        return "cannot_start"
+    return "failed"

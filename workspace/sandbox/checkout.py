@@ -1,0 +1,227 @@
+"""A sandboxed checkout of a tree, with its dependencies: the one place in which a model's code runs."""
+
+import os
+import re
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+
+from blackboard import room
+from blackboard.board import Board
+from blackboard.removal import remove
+from schemas.config import TestPolicy
+from workspace.git import history, paths, refs
+from workspace.git.store import SUBMODULE, Store
+from workspace.sandbox import build_cache, dependencies, environment, ignored, isolation, warm
+from workspace.sandbox.export import Contents, Export, Touched
+from workspace.sandbox.process import Finished
+from workspace.sandbox.variables import granted_variables, redact
+
+# Some projects force colours, which would then fill most of what a model is shown.
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """Makes checkouts under one repository's settings. `owner` starts the name of each one's folder.
+
+    Each is a git repository at the commit `base`, with its history. `foreign`: the trees are a stranger's
+    work, so the base alone decides what is installed and which submodules are lent."""
+
+    board: Board
+    store: Store
+    base: str
+    policy: TestPolicy
+    owner: str
+    check_wanted: Callable[[], None]
+    foreign: bool = False
+
+    def for_strangers(self) -> "Sandbox":
+        """With none of the repository's grants. What stays is listed, so that a new grant is off too."""
+        own = self.policy
+        policy = TestPolicy(
+            command=own.command,
+            setup=own.setup,
+            env=(),
+            env_file=None,
+            network=False,
+            parallel=own.parallel,
+            known_failures=(),
+            timeout_s=own.timeout_s,
+            # With no sandbox nothing of a stranger's is run, so there is nothing to require.
+            sandbox="off" if own.sandbox == "off" else "auto",
+            folder=own.folder,
+        )
+        return replace(self, policy=policy, foreign=True)
+
+    @property
+    def isolates(self) -> bool:
+        return isolation.is_sandboxed(self.policy.sandbox)
+
+    @contextmanager
+    def checkout(self, tree: str, *, users_command: bool = False) -> Iterator["Checkout"]:
+        """For one run. It waits for a free slot, and may raise SetupFailed.
+
+        `users_command`: no model chose what will run, so on the user's own commit it may fill the caches."""
+        variables = granted_variables(self.policy, self.store.repo)
+        prepared = self._prepared(tree)
+        folder = self.board.work / "checkouts" / f"{self.owner}.{secrets.token_hex(4)}"
+        slots = self.policy.parallel or os.cpu_count() or 1
+        with environment.slot(self.store.folder / "tests", slots, self.check_wanted), ExitStack() as stack:
+            stack.callback(remove, folder)
+            loan = ignored.loan(self.store, self.policy)
+            builds = stack.enter_context(self._builds(tree, folder, variables, loan, users_command))
+            export = self._export(tree, folder, builds)
+            checkout = self._furnished(export, prepared, variables, loan, builds)
+            yield checkout
+            checkout.put_away()
+        # After the sweep: a run that filled the disk has failed, but one that found it full proves nothing.
+        room.require(self.board)
+
+    def with_lock_files(self, base: str, tree: str) -> str:
+        """`tree`, with the lock files that `setup` writes for its changed manifests."""
+        changed = [file.path for file in self.store.changes(base, tree)] if self.policy.setup else []
+        if not any(paths.is_manifest(path) or paths.is_lock(path) for path in changed):
+            return tree
+        try:
+            prepared = self._prepared(tree)
+        except environment.SetupFailed:
+            return tree  # The test run that follows reports it.
+        assert prepared
+        return environment.with_lock_files(prepared, self.store, tree, self.policy)
+
+    def _prepared(self, tree: str) -> Path | None:
+        if not self.policy.setup:
+            return None
+        if self.foreign:
+            base = self.store.copy_commit(self.base)
+            if tree == base:
+                return None  # The stranger's work is in the base itself.
+            tree = base
+        return environment.prepared(self.store, tree, self.policy, self.board.root, self.check_wanted)
+
+    @contextmanager
+    def _builds(
+        self, tree: str, folder: Path, variables: dict[str, str], loan: ignored.Loan, users_command: bool
+    ) -> Iterator[build_cache.Use | None]:
+        """A stranger's code gets none: they may hold the user's other branches, and granted values."""
+        store, project = self.store, self.policy.folder
+        places = build_cache.places(store.files(tree), project)
+        if self.foreign or not places:
+            yield None
+            return
+        grants = sha256(ascii((variables, loan.stamp, self.isolates)).encode()).hexdigest()
+        on_base = users_command and tree == store.copy_commit(self.base)
+        fills = on_base and refs.is_users_own(store.repo, self.base)
+        with build_cache.latest(store, project, grants) as cache:
+            yield build_cache.Use(cache, places, grants, fills)
+        build_cache.drop_outdated(store, project, folder.parent)
+
+    def _export(self, tree: str, folder: Path, builds: build_cache.Use | None) -> Export:
+        # Only the sandbox makes sure that no process stays behind in a checkout, to write in a later run.
+        store, lasting = self.store, self.isolates
+        export = warm.take(store, folder) if lasting else Export(store, folder, Contents())
+        cache = builds.cache if builds else None
+        times = build_cache.file_times(store, store.copy_commit(self.base), tree, cache, moves=not lasting)
+        export.move_to(tree, times, lasting=lasting)
+        objects = history.copied(store, self.base) / "objects"
+        links = [path for path in builds.places.values() if path] if builds else []
+        export.attach(self.base, isolation.HISTORY if self.isolates else objects, links)
+        export.stamp()
+        return export
+
+    def _furnished(
+        self,
+        export: Export,
+        prepared: Path | None,
+        variables: dict[str, str],
+        loan: ignored.Loan,
+        builds: build_cache.Use | None,
+    ) -> "Checkout":
+        """With what a run needs beyond the tree. The sweep takes all of it away again."""
+        repo, folder, tree = self.store.repo, export.folder, export.contents.tree
+        files = self.store.select(tree, dependencies.is_landmark)
+        if self.foreign:
+            # A new submodule could name any repository that the user keeps, ignored, in the checkout.
+            known = self.store.files(self.store.copy_commit(self.base))
+            files = {path: blob for path, blob in files.items() if blob.mode != SUBMODULE or path in known}
+        if prepared:
+            placed, lent = environment.copy_outputs(export.root, prepared)
+        else:
+            lent = dependencies.borrowed(repo, files, self.policy.folder)
+            placed = dependencies.copy_version_files(repo, files, export.root)
+        lent |= dependencies.copy_submodules(repo, files, folder)
+        # A folder that the tree has turned into a link would take the loan out of the checkout.
+        tracked = self.store.files(tree)
+        lent = {name: lent[name] for name in lent if not any(up in tracked for up in paths.upwards(name)[1:])}
+        placed += ignored.copy_files(repo, loan.files, export.root, list(lent))
+        caches = None
+        if builds:
+            caches, links = builds.lay_out(export, lent, sandboxed=self.isolates)
+            placed += links
+        home = self.store.folder / "home" if prepared else None
+        place = isolation.Place(
+            folder,
+            repo,
+            self.board.root,
+            lent,
+            home,
+            variables,
+            self.policy.network,
+            history=history.copied(self.store, self.base) / "objects",
+            project=self.policy.folder,
+            vouched=(self.policy.command or "") if self.foreign else None,
+            withheld=loan.withheld,
+            builds=caches,
+        )
+        return Checkout(self, place, export, frozenset(placed), builds)
+
+
+@dataclass
+class Checkout:
+    """`placed` are the files that it was given beyond the tree."""
+
+    sandbox: Sandbox
+    place: isolation.Place
+    export: Export
+    placed: frozenset[str]
+    builds: build_cache.Use | None
+    _is_quiet: bool = False
+    _ran_to_its_end: bool = False
+
+    def run(self, command: str) -> Finished:
+        policy = self.sandbox.policy
+        done = isolation.run(command, self.place, policy.sandbox, policy.timeout_s, self.sandbox.check_wanted)
+        self._is_quiet = self.sandbox.isolates and isolation.has_ended(self.place)
+        self._ran_to_its_end = done.code is not None and not done.death
+        for folder in (self.place.checkout, self.place.reports):
+            with suppress(OSError):
+                folder.chmod(0o700)  # The command may have locked us out of what it made.
+        return replace(done, output=self.redact(_COLOUR.sub("", done.output)))
+
+    @cached_property
+    def touched(self) -> Touched:
+        """What the run may have changed."""
+        return self.export.touched()
+
+    def put_away(self) -> None:
+        """Keeps what later runs can start from. If that fails, they start from nothing."""
+        if self.builds and self.builds.fills and self._ran_to_its_end:
+            with suppress(OSError):
+                room.require(self.sandbox.board)
+                self.builds.publish(self.export, self.place.project)
+        with suppress(OSError):
+            if self._is_quiet and self.export.sweep(self.touched):
+                warm.keep(self.export)
+
+    def redact(self, text: str) -> str:
+        return redact(text, self.place.variables)
+
+    def secrets_in(self, content: bytes) -> set[str]:
+        """The granted variables whose values are in `content`."""
+        text = content.decode(errors="replace")
+        return {name for name, value in self.place.variables.items() if redact(text, {name: value}) != text}

@@ -1,0 +1,108 @@
+"""Runs a command on a draft. What it changes is kept where the role may write, and undone elsewhere."""
+
+import os
+import stat
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from schemas.errors import Invalid
+from workspace.git import paths, trees
+from workspace.git.command import GitError, records
+from workspace.git.draft import Draft
+from workspace.sandbox.checkout import Checkout, Sandbox
+from workspace.sandbox.process import Finished
+
+MAX_KEPT_BYTES = 20_000_000
+
+
+@dataclass(frozen=True)
+class CommandRun:
+    """`undone` maps each path to the reason."""
+
+    finished: Finished
+    kept: list[str]
+    undone: dict[str, str]
+
+
+def run_on(
+    sandbox: Sandbox, draft: Draft, command: str, wanted: Callable[[str], bool] = lambda path: True
+) -> CommandRun:
+    """`wanted` narrows what is kept, beyond the draft's own rule."""
+    with sandbox.checkout(draft.tree()) as checkout:
+        finished = checkout.run(command)
+        try:
+            index, changed = _changed(checkout, draft)
+        except GitError as error:
+            return CommandRun(finished, [], {".": f"what the command left cannot be read: {error}"})
+        undone = {path: why for path in changed if (why := _objection(checkout, draft, path, wanted))}
+        kept = [path for path in changed if path not in undone]
+        try:
+            if kept:
+                draft.adopt(_tree_with(checkout, index, kept))
+        except (GitError, Invalid) as error:
+            return CommandRun(finished, [], undone | dict.fromkeys(kept, str(error)))
+    return CommandRun(finished, kept, undone)
+
+
+def _changed(checkout: Checkout, draft: Draft) -> tuple[Path, list[str]]:
+    """An index of the files that were touched, and the paths that differ.
+
+    Files that git ignores are by-products, unless the plan names them."""
+    export, given = checkout.export, {".git", *checkout.placed, *checkout.place.lent}
+    touched = sorted(path for path in checkout.touched.paths if not trees.is_within(path, given))
+    index = export.index_of(trees.files_within(export.store.run, export.contents.tree, checkout.touched.lost))
+    if not touched:
+        return index, []
+    options = ["--modified", "--deleted", "--others", "--exclude-standard"]
+    options += [f"--exclude=/{name}" for name in checkout.place.lent]
+    found = []
+    for first in range(0, len(touched), trees.MAX_PATHSPECS):
+        some = filter(None, touched[first : first + trees.MAX_PATHSPECS])
+        found += records(export.git("ls-files", "-z", *options, "--", *some, index=index))
+    named = (path for path in draft.writable.named if not path.endswith("/") and path not in draft.files)
+    found += [path for path in named if os.path.lexists(export.root / path)]
+    return index, sorted({path for path in found if not trees.is_within(path, given)})
+
+
+def _objection(checkout: Checkout, draft: Draft, path: str, wanted: Callable[[str], bool]) -> str:
+    if path not in draft.writable or not wanted(path):
+        return "not yours to change"
+    file = checkout.place.checkout / path
+    try:
+        if paths.clean(path) != path:
+            return "it is a repository of its own"
+        if not file.parent.resolve().is_relative_to(checkout.place.checkout.resolve()):
+            return "it lies behind a link"
+        found = file.lstat()
+        if stat.S_ISLNK(found.st_mode):
+            return _link_objection(path, file)
+        if stat.S_ISDIR(found.st_mode):
+            return "" if path in draft.files else "it is a folder"
+        if not stat.S_ISREG(found.st_mode) or found.st_size > MAX_KEPT_BYTES:
+            return f"it is not an ordinary file of {MAX_KEPT_BYTES // 10**6} MB or less"
+        old = draft.store.read(draft.files[path]) if path in draft.files else b""
+        if checkout.secrets_in(file.read_bytes()) - checkout.secrets_in(old):
+            return "it holds the value of a granted variable"
+    except (FileNotFoundError, NotADirectoryError):
+        pass  # It was deleted.
+    except (Invalid, OSError, RuntimeError) as error:
+        return str(error)
+    return ""
+
+
+def _link_objection(path: str, link: Path) -> str:
+    target = os.path.normpath(Path(path).parent / link.readlink())
+    return "it is a link out of the repository" if target.split("/")[0] in ("", "..", ".git") else ""
+
+
+def _tree_with(checkout: Checkout, index: Path, kept: list[str]) -> str:
+    export, edits = checkout.export, dict[str, trees.Entry | None].fromkeys(kept)
+    update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+    export.git(*update, index=index, stdin="".join(f"{path}\0" for path in kept).encode())
+    for row in trees.names(export.git("ls-files", "-z", "--stage", index=index)):
+        details, _, path = row.partition("\t")
+        if path in edits:
+            mode, blob, _ = details.split()
+            edits[path] = trees.Entry(mode, blob)
+    return trees.edited(export.store.run, export.contents.tree, edits)

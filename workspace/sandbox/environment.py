@@ -1,0 +1,130 @@
+"""The private environments that `setup` builds, and the turns that runs take."""
+
+import os
+import posixpath
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+from pathlib import Path
+from time import sleep
+
+from blackboard import atomic, room
+from blackboard.board import Board
+from blackboard.queues import try_lock
+from blackboard.removal import remove
+from schemas.config import TestPolicy
+from schemas.errors import PizarraError
+from workspace.git import paths, repository
+from workspace.git.store import Blob, Store
+from workspace.sandbox import dependencies, isolation, toolchains
+from workspace.sandbox.variables import redact
+
+# What `setup` compiled from the old sources must not stand in for the change.
+_BUILD_OUTPUTS = ("build", "dist", "target", "out", "__pycache__", ".git")
+_BUILDS_EXTENSIONS = {"pyproject.toml", "setup.py", "binding.gyp"}
+_COMPILED = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
+_REQUIREMENTS = re.compile(r"requirements.*\.txt$")
+
+
+class SetupFailed(PizarraError):
+    """A checkout cannot be made ready. If the `setup` command failed, the message ends with its output."""
+
+
+def prepared(store: Store, tree: str, policy: TestPolicy, board: Path, check: Callable[[], None]) -> Path:
+    """A checkout in which `setup` has run. It is built once for each state of the manifests."""
+    folder = _folder(store, tree, policy)
+    if not (folder / "made").exists():
+        with slot(store.folder / "setup", 1, check):
+            if not (folder / "made").exists():
+                _build(store, tree, folder, policy, board, check)
+    return folder.resolve()
+
+
+def with_lock_files(environment: Path, store: Store, tree: str, policy: TestPolicy) -> str:
+    """`tree`, with its lock files as `setup` left them."""
+    edits: dict[str, Blob | None] = {}
+    for path, blob in store.files(tree).items():
+        if paths.is_lock(path) and (file := environment / "checkout" / path).is_file():
+            old = store.read(blob)
+            # `setup` may have left a link, to a file that it could not read itself.
+            new = file.read_bytes().replace(b"\r\n", b"\n") if file.resolve() == file else old
+            if new not in (old, old.replace(b"\r\n", b"\n")):
+                edits[path] = store.write(new.replace(b"\n", b"\r\n") if b"\r\n" in old else new, blob.mode)
+    if not edits:
+        return tree
+    tree = store.edit(tree, edits)
+    with suppress(FileExistsError):  # The new lock files describe this very environment.
+        _folder(store, tree, policy).symlink_to(environment.name)
+    return tree
+
+
+def _folder(store: Store, tree: str, policy: TestPolicy) -> Path:
+    inputs = _inputs(store, tree, policy.folder)
+    key = repr((policy.setup, policy.folder, isolation.is_sandboxed(policy.sandbox), inputs))
+    return store.folder / "environments" / sha256(key.encode()).hexdigest()[:16]
+
+
+def _inputs(store: Store, tree: str, project: str) -> list[tuple[str, str]]:
+    builds = any(posixpath.join(project, name) in store.files(tree) for name in _BUILDS_EXTENSIONS)
+    files = store.select(tree, _is_input_of_a_build if builds else _names_packages)
+    return [(path, blob.id) for path, blob in files.items()]
+
+
+def _names_packages(path: str, blob: Blob) -> bool:
+    return paths.is_manifest(path) or paths.is_lock(path) or bool(_REQUIREMENTS.search(path))
+
+
+def _is_input_of_a_build(path: str, blob: Blob) -> bool:
+    return path.endswith(_COMPILED) or _names_packages(path, blob)
+
+
+def _build(
+    store: Store, tree: str, folder: Path, policy: TestPolicy, board: Path, check: Callable[[], None]
+) -> None:
+    remove(folder)
+    store.export(tree, folder / "checkout", folder / "index")
+    repository.stand_in(folder / "checkout", store.repo)
+    (home := store.folder / "home").mkdir(exist_ok=True)
+    submodules = dependencies.copy_submodules(store.repo, store.files(tree), folder)
+    place = isolation.Place(
+        folder, store.repo, board, submodules, home, network=True, installs=True, project=policy.folder
+    )
+    done = isolation.run(policy.setup or "", place, policy.sandbox, max(policy.timeout_s, 600), check)
+    if done.code != 0:
+        remove(folder)
+        room.require(Board(board))
+        logins = {name: url for name, url in toolchains.variables(downloads=True).items() if "@" in url}
+        ending = "ran out of time" if done.code is None else done.death or "failed"
+        output = redact(done.output, logins)[-4000:]
+        raise SetupFailed(f"the setup command `{policy.setup}` {ending}:\n{output}")
+    made = [path for path in store.untracked(tree, place.checkout) if Path(path).name not in _BUILD_OUTPUTS]
+    atomic.replace(folder / "made", "\0".join(made).encode())
+
+
+def copy_outputs(checkout: Path, environment: Path) -> tuple[list[str], dict[str, Path]]:
+    """Copies the files that `setup` made into `checkout`. Returns them, and the folders to lend it."""
+    copied, lent = [], {}
+    for name in filter(None, (environment / "made").read_text().split("\0")):
+        source, target = environment / "checkout" / name, checkout / name
+        inside = target.parent.is_dir() and target.parent.resolve().is_relative_to(checkout.resolve())
+        if inside and not source.is_symlink() and not os.path.lexists(target):
+            if source.is_dir():
+                lent[name] = source
+            elif source.is_file():
+                shutil.copy(source, target)
+                copied.append(name)
+    return copied, lent
+
+
+@contextmanager
+def slot(name: Path, slots: int, check: Callable[[], None]) -> Iterator[None]:
+    """Waits for one of `slots` places that all of the board's processes share."""
+    while not (lock := next(filter(None, (try_lock(Path(f"{name}.{n}.lock")) for n in range(slots))), None)):
+        check()
+        sleep(0.02)
+    try:
+        yield
+    finally:
+        lock.release()
