@@ -144,7 +144,7 @@ def test_gc_leaves_undelivered_work(world):
 
 @needs("jq")
 def test_the_jq_recipes_in_the_docs_print_something(done):
-    recipes = re.findall(r"^jq .*$", (ROOT / "docs" / "audit.md").read_text(), re.MULTILINE)
+    recipes = re.findall(r"^jq .*$", (ROOT / "docs/reference/audit.md").read_text(), re.MULTILINE)
     assert recipes
     for recipe in recipes:
         output = subprocess.check_output(

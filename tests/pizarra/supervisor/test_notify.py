@@ -129,7 +129,7 @@ def test_a_long_event_arrives_whole(world):
 @needs("jq")
 @pytest.mark.parametrize("program", ["notify-send", "osascript", "curl"])
 def test_the_recipes_in_the_docs_pass_the_message_on_as_text(tmp_path, program):
-    blocks = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/notifications.md").read_text(), re.DOTALL)
+    blocks = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/guides/notifications.md").read_text(), re.DOTALL)
     (recipe,) = (tomllib.loads(block)["notify"] for block in blocks if program in block)
     stand_in = tmp_path / program
     stand_in.write_text('#!/bin/sh\nfor last; do :; done; [ "$last" = hook ] && cat || printf %s "$last"\n')
