@@ -20,18 +20,19 @@ from schemas.outcomes import (
     TestRun,
     Verified,
 )
+from workspace.checks.green_run import Expected, judge
 from workspace.checks.guard import Guard
-from workspace.checks.judging import Expected, judge
 from workspace.checks.linting import new_findings
+from workspace.checks.new_tests import new_tests
 from workspace.checks.old_tests import OldTests
-from workspace.checks.proof import prove
+from workspace.checks.unproven_lines import prove
 from workspace.git import paths, repository
 from workspace.git.draft import Draft
 from workspace.git.store import SUBMODULE
-from workspace.runners.declared import new_tests
-from workspace.runners.detect import detect_test, part_of
+from workspace.runners.detect import detect_test
 from workspace.runners.results import NAMING
 from workspace.runners.suite import SuiteRun
+from workspace.runners.table import narrow
 
 
 def baseline(step: Step) -> Baselined | Failed:
@@ -62,7 +63,7 @@ def probe(step: Step) -> Probed:
     """Do the tester's tests fail without the change?"""
     tree, cases = _with_tests_alone(step)
     base_run = present(present(step.item.baselined).run)
-    command = part_of(base_run.command, cases, Draft(step.store, tree), step.item.tests.folder)
+    command = narrow(base_run.command, cases, Draft(step.store, tree), step.item.tests.folder)
     run = step.suite.run(tree, command)
     new_failures = set(run.results.failed) - set(step.load(base_run.results, TestResults).failed)
     unnamed = run.ending in ("failed", "timeout") and not run.results.failed and base_run.outcome != "failed"

@@ -5,11 +5,11 @@ from blackboard import artifacts
 from schemas.outcomes import Merged, NewFindings, NewTest, Planned
 from schemas.plan import Plan
 from text.clipping import clip
+from workspace.checks.new_tests import new_tests
 from workspace.git import paths
 from workspace.git.command import git, line
 from workspace.git.draft import Draft
 from workspace.git.merging import is_moved_aside, markers, merge_all
-from workspace.runners.declared import new_tests
 
 _STEP = {
     "en": "Resolve the conflicts in {}, keeping what each side is for.",

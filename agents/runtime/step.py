@@ -18,12 +18,11 @@ from schemas.outcomes import Change, TestResults
 from schemas.plan import Plan
 from schemas.roles import ROLES
 from schemas.work import ModelAccess, Unwanted, WorkItem
+from workspace.checks.protected_files import files_with_tests, named_by
 from workspace.git import paths
 from workspace.git.authority import Writable
 from workspace.git.draft import Draft
 from workspace.git.store import Store
-from workspace.runners.reported import reported_files
-from workspace.runners.runner_files import named_by
 from workspace.runners.suite import Suite
 from workspace.sandbox.checkout import Sandbox
 
@@ -115,7 +114,7 @@ class Step:
         if run is None:
             return set()
         base = Draft(self.store, self.base_tree)
-        return reported_files(self.load(run.results, TestResults), base, self.item.tests.folder)
+        return files_with_tests(self.load(run.results, TestResults), base, self.item.tests.folder)
 
     def is_check(self, path: str) -> bool:
         """Runner or CI configuration, or a file that the test command or a check runs."""

@@ -9,10 +9,11 @@ from pizarra.setup import lendable
 from pizarra.setup.installing import install_commands
 from pizarra.setup.missing import may_lack_a_package, missing_packages
 from workspace.runners import narrowing
-from workspace.runners.detect import package_manager, part_of
+from workspace.runners.detect import package_manager
 from workspace.runners.project import Project
+from workspace.runners.results import describe_counts
 from workspace.runners.suite import Suite, SuiteRun, lacks_dependencies
-from workspace.runners.tally import tally
+from workspace.runners.table import narrow
 from workspace.sandbox.checkout import Sandbox
 
 _MAX_SETUPS = 5
@@ -30,7 +31,7 @@ class Trial:
     @property
     def summary(self) -> str:
         results = self.run.results
-        return self.run.ending.replace("_", " ") + tally(results.ran, results.skips)
+        return self.run.ending.replace("_", " ") + describe_counts(results.ran, results.skips)
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ class Mender:
         command = trial.test
         if files and all(file in self.project.files for file in files):
             from_root = [f"{self.project.folder}/{file}".lstrip("/") for file in files]
-            command = part_of(command, from_root, self.project.draft, self.project.folder)
+            command = narrow(command, from_root, self.project.draft, self.project.folder)
 
         def suffice(some: list[str]) -> bool:
             tried = self.attempt(command, trial.setup, (*trial.lend, *some))

@@ -8,7 +8,7 @@ from pizarra.tasks.record import TaskRecord
 from schemas import outcomes, trail
 from schemas.trail import Entry
 from text.escape import one_line
-from workspace.runners.tally import tally
+from workspace.runners.results import describe_counts
 
 _MAX_CHARS = 300
 _TEST_TONES: dict[str, Tone] = {"passed": "good", "failed": "bad", "untested": "quiet"}
@@ -96,7 +96,7 @@ def _told(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
         case outcomes.Probed():
             return "quiet", f"the new tests {'fail' if event.failed_on_base else 'do not fail'} on the base"
         case outcomes.Verified():
-            count = tally(event.run.ran, event.run.skipped) if event.run else ""
+            count = describe_counts(event.run.ran, event.run.skipped) if event.run else ""
             words = f"tests {event.result}{count} {' '.join(event.failures)}"
             if event.findings:
                 return "bad", f"{words.strip()}; `{event.findings[0].command}` reports something new"
@@ -116,4 +116,4 @@ def _told(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
 def _run(run: outcomes.TestRun | None) -> str:
     if run is None:
         return "no test command"
-    return run.outcome.replace("_", " ") + tally(run.ran, run.skipped)
+    return run.outcome.replace("_", " ") + describe_counts(run.ran, run.skipped)

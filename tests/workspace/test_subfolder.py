@@ -9,10 +9,11 @@ from tests.support.bench import PYTEST, both_ways, needs_sandbox
 from tests.support.script import BROKEN, FIXED, in_turn, plan, turns, writes
 from tests.support.world import write_files
 from workspace.checks.guard import Guard
+from workspace.checks.protected_files import named_by
 from workspace.git import paths
-from workspace.runners.detect import detect_test, part_of
+from workspace.runners.detect import detect_test
 from workspace.runners.project import is_project
-from workspace.runners.runner_files import named_by
+from workspace.runners.table import narrow
 
 TESTS = (
     "import os\n\nimport calc\n\n\ndef test_bad():\n    assert False\n\n\n"
@@ -140,8 +141,8 @@ def test_a_workspaces_member_uses_its_lock_file(bench):
     draft = bench.draft()
     assert detect_test(draft, "packages/a") == "pnpm test"
     assert detect_setup(draft, repo, "packages/a").startswith("pnpm install")
-    assert part_of("pnpm test", ["packages/a/a.test.js"], draft, "packages/a") == "mocha a.test.js"
-    assert part_of("pnpm test", ["packages/b/b.test.js"], draft, "packages/a") == "pnpm test"
+    assert narrow("pnpm test", ["packages/a/a.test.js"], draft, "packages/a") == "mocha a.test.js"
+    assert narrow("pnpm test", ["packages/b/b.test.js"], draft, "packages/a") == "pnpm test"
     (repo / "node_modules").mkdir()
     assert detect_setup(draft, repo, "packages/a") is None
 

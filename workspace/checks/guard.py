@@ -10,9 +10,9 @@ from schemas.errors import Invalid
 from schemas.outcomes import GuardedEdit
 from workspace.checks import words
 from workspace.checks.old_tests import OldTests
+from workspace.checks.protected_files import runner_settings
 from workspace.git import paths
 from workspace.git.draft import Draft
-from workspace.runners.runner_files import runner_settings
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from schemas.outcomes import TestResults
-from workspace.checks.judging import Expected, RunJudgement, judge
+from workspace.checks.green_run import Expected, RunJudgement, judge
 from workspace.git.draft import Draft
 from workspace.git.store import Blob
 from workspace.runners.logs import misses_coverage

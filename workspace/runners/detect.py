@@ -1,6 +1,5 @@
 """Works out how a project runs its tests, from its own files. No model is asked."""
 
-import posixpath
 import re
 import shlex
 
@@ -22,18 +21,6 @@ def detect_test(draft: Draft, folder: str = "") -> str | None:
         return "go test -v ./..."
     has_target = re.search(r"^test\s*:(?!=)", project.text("Makefile"), re.MULTILINE)
     return python or _node(project) or ("make test" if has_target else None)
-
-
-def part_of(command: str, targets: list[str], draft: Draft, folder: str = "") -> str:
-    """`command` for these test files only, or whole if its runner cannot be narrowed.
-
-    `targets` are from the repository's root, and the command runs in `folder`."""
-    prefix = posixpath.join(folder, "")
-    if not targets or not all(target.startswith(prefix) for target in targets):
-        return command
-    # Without its folder, a name could be taken for an option.
-    own = [re.sub(r"^(?=[-@])", "./", target.removeprefix(prefix)) for target in targets]
-    return narrowing.narrowed(command, own, Project(draft, folder).text("package.json")) or command
 
 
 def _node(project: Project) -> str | None:

@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from junitparser import JUnitXml
-
 from workspace.runners import narrowing
 
 _MAX_REPORT_BYTES = 100_000_000
@@ -77,6 +75,8 @@ def read_report(path: Path, project: Path) -> Report:
 
 
 def _junit(path: Path, project: Path) -> Iterator[Case]:
+    from junitparser import JUnitXml  # Late, so that `show` loads no report parser.
+
     for case in (case for suite in JUnitXml.fromfile(str(path)) for case in suite):
         group, own = case.classname or "", case.name or ""
         name = _junit_name(group, own, project)

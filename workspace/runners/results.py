@@ -76,3 +76,8 @@ def none_passed(results: TestResults) -> bool:
 def _dotted(name: str) -> str:
     """The same for a name that is spelt with slashes, dots or `::`."""
     return "." + name.replace(".py::", ".").replace("::", ".").replace("/", ".").removesuffix(".py")
+
+
+def describe_counts(ran: int | None, skipped: int) -> str:
+    """To follow a run's outcome, as in `passed, 764 ran, 144 skipped`."""
+    return "".join(f", {count} {word}" for count, word in ((ran, "ran"), (skipped, "skipped")) if count)

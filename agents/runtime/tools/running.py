@@ -7,8 +7,8 @@ from schemas.errors import Invalid
 from text.clipping import clip
 from workspace.git import paths
 from workspace.git.draft import Draft
-from workspace.runners.detect import part_of
-from workspace.runners.tally import tally
+from workspace.runners.results import describe_counts
+from workspace.runners.table import narrow
 from workspace.sandbox.commands import run_on
 from workspace.sandbox.environment import SetupFailed
 
@@ -26,9 +26,9 @@ class RunTests(ToolUse):
         if not step.test_command:
             raise Invalid("this repository has no test command")
         targets = [_target(given, draft) for given in self.paths or ()]
-        command = part_of(step.test_command, targets, draft, step.item.tests.folder)
+        command = narrow(step.test_command, targets, draft, step.item.tests.folder)
         run = step.suite.run(draft.tree(), command)
-        counts = tally(run.results.ran, run.results.skips)
+        counts = describe_counts(run.results.ran, run.results.skips)
         said = f"$ {command}\n{run.ending}{counts}\n{clip(run.output, _OUTPUT_CHARS)}"
         return said if run.ending == "passed" else Unsuccessful(said)
 

@@ -8,7 +8,7 @@ from agents.roles import verifier
 from tests.support import script
 from tests.support.bench import PYTEST
 from tests.support.script import BROKEN, FIXED, NEW_TEST, plan, writes
-from workspace.runners.runner_files import named_by
+from workspace.checks.protected_files import named_by
 
 GREEN_REPORT = "<testsuite>{}</testsuite>".format(
     "".join(
