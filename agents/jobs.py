@@ -11,7 +11,7 @@ from schemas.errors import PizarraError
 from schemas.outcomes import Failed, Outcome
 from schemas.roles import ROLE_OF, Job
 from schemas.work import Interruption, NoRoom, Stopped, Unwanted
-from workspace.git.process import ending_with
+from workspace.process import ending_with
 
 log = logging.getLogger("pizarra")
 JOBS: dict[Job, Callable[[Step], Outcome]] = {

@@ -20,7 +20,7 @@ from schemas import codec
 from schemas.errors import PizarraError
 from schemas.trail import Entry
 from text.escape import one_line
-from workspace.sandbox.process import run_bounded
+from workspace.process import run_bounded
 
 log = logging.getLogger("pizarra")
 

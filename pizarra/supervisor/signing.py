@@ -8,7 +8,7 @@ from pathlib import Path
 from blackboard import atomic
 from schemas.trail import Delivering
 from workspace.git.command import GitError, git, invocation, line, records
-from workspace.sandbox.process import run_bounded
+from workspace.process import run_bounded
 
 LIMIT_S = 20
 _SIGNATURE = re.compile(rb"\ngpgsig(-sha256)? .*(\n .*)*\Z")

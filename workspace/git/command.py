@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 from schemas.errors import PizarraError
-from workspace.git.process import OverLimit, capture
+from workspace.process import OverLimit, capture
 
 LIMIT_S, BULK_LIMIT_S = 120.0, 1800.0
 # These take time in proportion to the repository.

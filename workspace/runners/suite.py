@@ -14,13 +14,13 @@ from blackboard import atomic
 from schemas.outcomes import TestResults
 from text.clipping import clip
 from workspace.git.draft import Draft
+from workspace.process import Finished
 from workspace.runners.logs import read_log
 from workspace.runners.project import Project
 from workspace.runners.reports import asking_for_report, read_report
 from workspace.runners.results import NAMING, none_passed, results_of
 from workspace.sandbox import build_cache, dependencies, environment, ignored, toolchains, watch
 from workspace.sandbox.checkout import Sandbox
-from workspace.sandbox.process import Finished
 from workspace.sandbox.variables import granted_variables
 
 Ending = Literal["passed", "failed", "empty", "timeout", "cannot_start"]

@@ -23,8 +23,8 @@ from msgspec import Struct
 from blackboard.removal import remove
 from workspace.git import paths, trees
 from workspace.git.command import BULK_LIMIT_S
-from workspace.git.process import run_utility
 from workspace.git.store import Store
+from workspace.process import run_utility
 from workspace.sandbox import isolation
 from workspace.sandbox.export import Export
 

@@ -16,9 +16,9 @@ from blackboard.removal import remove
 from schemas.config import TestPolicy
 from workspace.git import history, paths, refs
 from workspace.git.store import SUBMODULE, Store
+from workspace.process import Finished
 from workspace.sandbox import build_cache, dependencies, environment, ignored, isolation, warm
 from workspace.sandbox.export import Contents, Export, Touched
-from workspace.sandbox.process import Finished
 from workspace.sandbox.variables import granted_variables, redact
 
 # Some projects force colours, which would then fill most of what a model is shown.

@@ -10,8 +10,8 @@ from schemas.errors import Invalid
 from workspace.git import paths, trees
 from workspace.git.command import GitError, records
 from workspace.git.draft import Draft
+from workspace.process import Finished
 from workspace.sandbox.checkout import Checkout, Sandbox
-from workspace.sandbox.process import Finished
 
 MAX_KEPT_BYTES = 20_000_000
 

@@ -20,8 +20,8 @@ from msgspec import Struct
 from blackboard.removal import remove
 from workspace.git import history, trees
 from workspace.git.command import BULK_LIMIT_S
-from workspace.git.process import run_utility
 from workspace.git.store import Store
+from workspace.process import run_utility
 
 # The time of every file that is as the base has it, so that no run can tell how old its checkout is.
 OLD_NS = 946_684_800 * 10**9

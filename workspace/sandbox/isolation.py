@@ -12,8 +12,8 @@ from pathlib import Path
 
 from schemas.config import SandboxMode
 from schemas.errors import PizarraError
+from workspace.process import Finished, run_bounded
 from workspace.sandbox import dependencies, toolchains, watch
-from workspace.sandbox.process import Finished, run_bounded
 
 # The same in every run, so that an environment built in one checkout works in the next.
 _CHECKOUT, _HOME, _REPORTS = Path("/checkout"), Path("/sandbox/home"), Path("/sandbox/reports")

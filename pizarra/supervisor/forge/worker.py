@@ -20,7 +20,7 @@ from pizarra.tasks.settings import Settings
 from schemas.errors import PizarraError
 from text import escape
 from text.secrets import without_tokens
-from workspace.git.process import ending_with
+from workspace.process import ending_with
 
 log = logging.getLogger("pizarra")
 

@@ -3,7 +3,8 @@ import os
 import pytest
 
 from tests.support.world import until
-from workspace.git import command, process
+from workspace import process
+from workspace.git import command
 from workspace.git.command import GitError, git
 
 

@@ -8,8 +8,8 @@ from schemas.errors import PizarraError
 from tests.support.api import KEY
 from tests.support.bench import both_ways, needs_sandbox
 from tests.support.world import until
+from workspace.process import run_bounded
 from workspace.sandbox import isolation
-from workspace.sandbox.process import run_bounded
 
 
 @both_ways

@@ -66,7 +66,7 @@ def test_tasks_reach_a_database_share_one_baseline_and_store_no_secret(world, da
 def test_a_run_waits_for_its_turn_and_the_wait_is_not_timed(bench, world, monkeypatch):
     world.configure({"test_parallel": 1}, test_timeout_s=600)
     tree, polls, clock = bench.base, [], [0]
-    monkeypatch.setattr("workspace.sandbox.process.awake", lambda: clock[0])
+    monkeypatch.setattr("workspace.process.awake", lambda: clock[0])
     with ThreadPoolExecutor() as pool:
         with environment.slot(bench.store.folder / "tests", 1, lambda: None):
             waiting = pool.submit(bench.suite(lambda: polls.append(1)).run, tree, "true")
