@@ -1,4 +1,5 @@
 import re
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -10,6 +11,7 @@ from tests.support.world import ROOT
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 
 
+@cache
 def tokens(page):
     return MarkdownIt().enable("table").parse(page.read_text())
 
@@ -38,7 +40,7 @@ def broken_links(page):
         address = urlsplit(link)
         if address.scheme:
             continue
-        target = page.parent / unquote(address.path or page.name)
+        target = (page.parent / unquote(address.path or page.name)).resolve()
         if not target.exists() or (address.fragment and unquote(address.fragment) not in anchors(target)):
             broken.append(link)
     return broken
