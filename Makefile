@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: install demo test test-local lint bench
+.PHONY: install demo test test-fast test-local lint bench
 
 install: .venv/installed-base
 
@@ -11,6 +11,9 @@ demo: .venv/installed-local
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest --numprocesses auto
+
+test-fast: .venv/installed-dev
+	$(BIN)/python -m pytest --no-processes --quiet -rfE
 
 test-local: .venv/installed-dev .venv/installed-local
 	$(BIN)/python -m pytest -m local_model

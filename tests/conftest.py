@@ -22,8 +22,29 @@ for _variable, _folder in (("PYENV_ROOT", ".pyenv"), ("RUSTUP_HOME", ".rustup"))
         os.environ.setdefault(_variable, str(Path.home() / _folder))
 
 
+def pytest_addoption(parser):
+    parser.addoption("--no-processes", action="store_true", help="run only the tests that start no process")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--no-processes"):
+        return
+    config.hook.pytest_deselected(items=[item for item in items if "world" in item.fixturenames])
+    items[:] = [item for item in items if "world" not in item.fixturenames]
+
+    # Any other test shows that it is one by trying, so no list of them needs to be kept.
+    def skip_at_a_process(event, arguments):
+        if event in ("subprocess.Popen", "os.fork", "os.forkpty") and "PYTEST_CURRENT_TEST" in os.environ:
+            pytest.skip("it starts a process")
+
+    sys.addaudithook(skip_at_a_process)
+
+
 @pytest.fixture(scope="session", autouse=True)
-def preloaded():
+def preloaded(pytestconfig):
+    if pytestconfig.getoption("--no-processes"):
+        yield
+        return
     # Not under pytest's folder, whose path can be too long for a socket.
     with tempfile.TemporaryDirectory() as folder:
         World.preloaded = f"{folder}/socket"
