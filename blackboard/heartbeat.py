@@ -46,6 +46,9 @@ class StallClock:
 
     def seconds(self, beat: object) -> float:
         now = awake()
-        self._seconds = self._seconds + now - self._checked if beat == self._beat else 0.0
+        if beat == self._beat:
+            self._seconds += now - self._checked
+        else:
+            self._seconds = 0.0
         self._beat, self._checked = beat, now
         return self._seconds

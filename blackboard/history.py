@@ -165,8 +165,14 @@ def user_state(db: Path, user: str) -> UserState:
 def trend(scores: Sequence[float]) -> Trend:
     """The newer half against the older. Fewer than four scores show nothing."""
     half = len(scores) // 2
-    change = (sum(scores[-half:]) - sum(scores[:half])) / half if half >= 2 else 0.0
-    return "stable" if abs(change) < _TREND_STEP else "rising" if change > 0 else "falling"
+    if half < 2:
+        return "stable"
+    change = (sum(scores[-half:]) - sum(scores[:half])) / half
+    if change >= _TREND_STEP:
+        return "rising"
+    if change <= -_TREND_STEP:
+        return "falling"
+    return "stable"
 
 
 @contextmanager

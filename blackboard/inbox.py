@@ -7,7 +7,6 @@ import stat
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 from blackboard import atomic
@@ -40,9 +39,11 @@ class Taken:
 def read_whole(path: Path) -> bytes:
     found = path.lstat()
     if not stat.S_ISREG(found.st_mode):
-        kind = (
-            "a folder" if stat.S_ISDIR(found.st_mode) else "a link" if path.is_symlink() else "a special file"
-        )
+        kind = "a special file"
+        if stat.S_ISDIR(found.st_mode):
+            kind = "a folder"
+        elif stat.S_ISLNK(found.st_mode):
+            kind = "a link"
         raise Invalid(f"this is {kind}; put the task file itself in the inbox")
     megabytes = 20 if path.suffix.lower() in DIFF_SUFFIXES else 1
     if found.st_size > megabytes * 2**20:
@@ -72,11 +73,13 @@ def already_taken(board: Board) -> list[Taken]:
 
 def reject(board: Board, taken: Taken, cause: str) -> Path:
     """Moves the file, whole, to `rejected/`, beside the cause. An earlier file of its name is kept."""
-    stem, suffix = (
-        os.fsdecode(os.fsencode(s)[:n]) for s, n in ((taken.path.stem, 200), (taken.path.suffix, 20))
-    )
-    names = (f"{stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
-    target = next(board.rejected / name for name in names if not os.path.lexists(board.rejected / name))
+    # Cut by bytes, so that the longest name still has room for its number and for `.error.txt`.
+    stem = os.fsdecode(os.fsencode(taken.path.stem)[:200])
+    suffix = os.fsdecode(os.fsencode(taken.path.suffix)[:20])
+    target, number = board.rejected / f"{stem}{suffix}", 1
+    while os.path.lexists(target):
+        number += 1
+        target = board.rejected / f"{stem}-{number}{suffix}"
     atomic.replace(target.with_name(f"{target.name}.error.txt"), f"{cause}\n".encode(errors="replace"))
     taken.path.rename(target)
     atomic.sync_folder(board.rejected)

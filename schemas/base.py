@@ -24,7 +24,6 @@ Reason = Literal[
     "model_error",
     "environment",
     "crash",
-    "timeout",
 ]
 
 

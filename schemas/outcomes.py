@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec import UNSET, UnsetType
+
 from schemas.base import Count, GitId, Message, Reason, Ref, Tagged
 from schemas.gates import Action, Category, Question
 from schemas.replies import Pairing
@@ -110,7 +112,7 @@ class Planned(Tagged, frozen=True, tag="planned"):
     test_files: tuple[str, ...] = ()
     questions: tuple[str, ...] = ()
     protected: tuple[str, ...] = ()
-    edits_tests: bool = False
+    edits_tests: bool | UnsetType = UNSET  # Released trails hold it; nothing writes or reads it.
     kept: Change | None = None
     adds_only: bool = False
     consulted: tuple[str, ...] = ()
@@ -193,7 +195,9 @@ class SourceHunk(Message, frozen=True):
     def __str__(self) -> str:
         if self.first is None:
             return self.path
-        return f"{self.path}:{self.first}" + (f"-{self.last}" if self.last != self.first else "")
+        if self.last == self.first:
+            return f"{self.path}:{self.first}"
+        return f"{self.path}:{self.first}-{self.last}"
 
 
 class Proof(Message, frozen=True):

@@ -153,8 +153,11 @@ def _asks_for_approval(asked: Wait) -> bool:
 def written_in(task: TaskRecord, answer: Answer, body: str) -> str:
     """What the person added to the text of the `needs-you/` file, or wrote in its place."""
     entries = task.trail.entries
-    asked = entries[answer.seq - 1].event if answer.seq and answer.seq <= len(entries) else None
-    shown = typed_text(task.text(asked.notice).encode()) if isinstance(asked, Asked | Escalated) else ""
+    shown = ""
+    if answer.seq and answer.seq <= len(entries):
+        asked = entries[answer.seq - 1].event
+        if isinstance(asked, Asked | Escalated):
+            shown = typed_text(task.text(asked.notice).encode())
     return added_to(shown, body)
 
 

@@ -39,21 +39,26 @@ def parse_order(text: str, count: int) -> tuple[int, ...] | Literal["together"] 
     """The parts to do, numbered from 1 as they were shown. Parts that the answer leaves out are not in it."""
     if phrases.is_one_of((*phrases.APPROVE, "in that order", "en ese orden"), text):
         return tuple(range(1, count + 1))
-    said = words(re.sub(r"(?<=\d)-(?=\d)", " to ", text) if text.count("-") == 1 else text)
-    sentence = " ".join(said)
-    if _TOGETHER.search(sentence) and not any(word.isdecimal() for word in said):
+    if text.count("-") == 1:  # "1-3" is a range, and "3-1-2" is a list.
+        text = re.sub(r"(?<=\d)-(?=\d)", " to ", text)
+    said = words(text)
+    has_digits = any(word.isdecimal() for word in said)
+    if _TOGETHER.search(" ".join(said)) and not has_digits:
         # "no, todas juntas" refuses the split; "no todas juntas" does not.
-        return None if _NOT_TOGETHER.search(" ".join(words(text.rpartition(",")[2]))) else "together"
-    if any(word.isdecimal() for word in said):
+        last_clause = " ".join(words(text.rpartition(",")[2]))
+        if _NOT_TOGETHER.search(last_clause):
+            return None
+        return "together"
+    if has_digits:
         # Beside digits, "first" is an adverb: "first 2, then 1".
         said = [word for word in said if _NUMBERS.get(word) != 1]
     said = [str(_NUMBERS.get(word, word)) for word in said]
     if any(not word.isdecimal() and word not in _FILLER for word in said):
         return None
     order = _numbers(said, count)
-    if not order:
+    if not order or len(set(order)) < len(order) or min(order) < 1 or max(order) > count:
         return None
-    return order if len(set(order)) == len(order) and all(1 <= part <= count for part in order) else None
+    return order
 
 
 def _numbers(said: list[str], count: int) -> tuple[int, ...]:

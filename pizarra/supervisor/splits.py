@@ -32,7 +32,8 @@ def to_start(task: TaskRecord, settings: Settings) -> tuple[str, Submitted] | No
     spent = total(task_calls(task.board, task.id)) + sum(ended.cost_usd for ended in state.ended)
     # The bundle's criteria are about all of its parts, so only the last is held to them.
     request = replace(task.request, task=part.text, id=part.id, base=commits[-1])
-    request = request if part == state.children[-1] else replace(request, acceptance=())
+    if part != state.children[-1]:
+        request = replace(request, acceptance=())
     saved = artifacts.save(task.board, part.id, "request.json", request)
     return part.id, replace(
         state.submitted,
