@@ -13,6 +13,7 @@ _HOST = r"[\w.-]+|\[[0-9a-fA-F:]+\]"
 _URL = re.compile(rf"(https?|ssh|git|git\+ssh)://(?:[^/]*@)?({_HOST})(?::(\d+))?(/.*)", re.ASCII)
 _SCP = re.compile(rf"(?:[^/@:]+@)?({_HOST}):(?!//)(.+)", re.ASCII)
 _PATH = re.compile(r"((?:/[\w.~-]+)*)/([\w.-]+)/([\w.-]+?)(?:\.git)?/*", re.ASCII)
+_USUAL_PORTS = {"http": "80", "https": "443"}
 _GITHUB_ALIASES = ("github.com", "www.github.com", "ssh.github.com")
 
 
@@ -34,11 +35,9 @@ class Address:
         if self.kind == "gitea":
             return f"{self.site}/api/v1"
         host = self.site.removeprefix("https://")
-        return (
-            f"https://api.{host}"
-            if re.fullmatch(r"github\.com|[\w-]+\.ghe\.com", host)
-            else f"{self.site}/api/v3"
-        )
+        if re.fullmatch(r"github\.com|[\w-]+\.ghe\.com", host):
+            return f"https://api.{host}"
+        return f"{self.site}/api/v3"
 
     def issue_number(self, given: int | str) -> int:
         """Another repository's URL is refused, so a task file cannot send the token elsewhere."""
@@ -55,12 +54,13 @@ class Address:
 
     def token(self) -> str:
         names = TOKEN_NAMES[self.kind]
-        name = next((name for name in names if os.environ.get(name, "").strip()), None)
-        if name is None:
-            raise TokenUnusable(f"there is no token for {self.url}; set {' or '.join(names)}")
-        if not re.fullmatch(r"[!-~]+", token := os.environ[name].strip()):
-            raise TokenUnusable(f"{name} holds spaces or other characters that no token has")
-        return token
+        for name in names:
+            token = os.environ.get(name, "").strip()
+            if re.fullmatch(r"[!-~]+", token):
+                return token
+            if token:
+                raise TokenUnusable(f"{name} holds spaces or other characters that no token has")
+        raise TokenUnusable(f"there is no token for {self.url}; set {' or '.join(names)}")
 
 
 def address_of(kind: ForgeKind, origin: str, site: str | None = None) -> Address:
@@ -77,9 +77,10 @@ def address_of(kind: ForgeKind, origin: str, site: str | None = None) -> Address
         site = _checked(site)
     elif host in _GITHUB_ALIASES:
         site = "https://github.com"
-    elif scheme in ("http", "https"):
-        usual = port in (None, "80" if scheme == "http" else "443")
-        site = f"{scheme}://{host}{'' if usual else f':{port}'}{parts[1]}"
+    elif scheme in _USUAL_PORTS:
+        if port not in (None, _USUAL_PORTS[scheme]):
+            host += f":{port}"
+        site = f"{scheme}://{host}{parts[1]}"
     else:
         site = f"https://{host}"
     if site == "https://github.com" and kind != "github":

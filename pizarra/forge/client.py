@@ -6,10 +6,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import count
 from typing import Any, TypeVar
 from urllib.parse import quote
 
+import httpx2
 import msgspec
 
 from pizarra.forge.address import Address
@@ -29,13 +29,6 @@ _MAX_PAGES = 1000
 
 
 @dataclass(frozen=True)
-class HttpReply:
-    status: int
-    headers: Mapping[str, str]
-    content: bytes
-
-
-@dataclass(frozen=True)
 class LineComment:
     """On a line of the file as the change leaves it."""
 
@@ -47,15 +40,19 @@ class LineComment:
 class Forge(ABC):
     """No redirect and no link in a reply is followed, so the token goes to `address.api` alone."""
 
+    _HEADERS: Mapping[str, str]
     _PAGE_SIZE: Query
 
     def __init__(self, address: Address) -> None:
         self.address = address
         self.token = address.token()
         self._repo = f"/repos/{address.owner}/{address.name}"
-
-    @abstractmethod
-    def _send(self, method: str, url: str, query: Query, body: object) -> HttpReply: ...
+        # No connection is kept: one that the server had closed meanwhile would look like an outage.
+        self._client = httpx2.Client(
+            headers={"Authorization": f"token {self.token}", "User-Agent": "pizarra", **self._HEADERS},
+            timeout=LIMIT_S,
+            limits=httpx2.Limits(max_keepalive_connections=0),
+        )
 
     @abstractmethod
     def may_write(self, login: str) -> bool: ...
@@ -84,7 +81,9 @@ class Forge(ABC):
 
     def labelled_issues(self, label: str) -> list[ForgeIssue]:
         # A comma would divide the label in two. And Gitea ignores a label that it does not know.
-        query = {"state": "open"} | ({} if "," in label else {"labels": label})
+        query = {"state": "open"}
+        if "," not in label:
+            query["labels"] = label
         listed = self._pages(ForgeIssue, f"{self._repo}/issues", query)
         return [issue for issue in listed if issue.pull_request is None and issue.has_label(label)]
 
@@ -121,9 +120,7 @@ class Forge(ABC):
 
     def _pages(self, kind: type[T], path: str, query: Query | None = None) -> Iterator[T]:
         seen = 0
-        for page in count(1):
-            if page > _MAX_PAGES:
-                raise ForgeRefusal(f"{self.address.site} lists over {_MAX_PAGES} pages at {path}")
+        for page in range(1, _MAX_PAGES + 1):
             reply = self._request("GET", path, {**(query or {}), **self._PAGE_SIZE, "page": page})
             items = self._decoded(reply, list[kind] | None) or []  # type: ignore[valid-type]
             yield from items
@@ -132,53 +129,61 @@ class Forge(ABC):
             more = 'rel="next"' in reply.headers.get("link", "") or seen < _number(reply, "x-total-count")
             if not (items and more):
                 return
+        raise ForgeRefusal(f"{self.address.site} lists over {_MAX_PAGES} pages at {path}")
 
     def _ask(self, kind: type[T], method: str, path: str, body: object = None) -> T:
         answer: T = self._decoded(self._request(method, path, body=body), kind)
         return answer
 
-    def _decoded(self, reply: HttpReply, kind: Any) -> Any:
+    def _decoded(self, reply: httpx2.Response, kind: Any) -> Any:
         try:
             return msgspec.json.decode(reply.content, type=kind)
         except (msgspec.DecodeError, UnicodeError) as error:
             site, kind = self.address.site, self.address.kind
             raise ForgeUnavailable(f"{site} does not answer as {kind} does: {error}") from None
 
-    def _request(self, method: str, path: str, query: Query | None = None, body: object = None) -> HttpReply:
+    def _request(
+        self, method: str, path: str, query: Query | None = None, body: object = None
+    ) -> httpx2.Response:
         reply = self._send(method, self.address.api + path, query or {}, body)
         self._check(reply, f"{method} {path}")
         return reply
 
-    def _check(self, reply: HttpReply, asked: str) -> None:
-        if reply.status < 300:
+    def _send(self, method: str, url: str, query: Query, body: object) -> httpx2.Response:
+        """Once: a write is tried again only after a look for its earlier result."""
+        try:
+            return self._client.request(method, url, params=query, json=body)
+        except httpx2.HTTPError as error:
+            cause = hide(str(error), [self.token]) or type(error).__name__
+            raise ForgeUnreachable(f"{self.address.site} cannot be reached: {cause}") from None
+
+    def _check(self, reply: httpx2.Response, asked: str) -> None:
+        status = reply.status_code
+        if status < 300:
             return
         site, said = self.address.site, self._said(reply)
-        if reply.status == 401:
+        if status == 401:
             names = " or ".join(TOKEN_NAMES[self.address.kind])
             raise TokenUnusable(f"{site} refuses the token, which may have expired; put a new one in {names}")
         if (wait_s := _rate_limit(reply, said)) is not None:
             raise ForgeUnavailable(f"{site} has reached its rate limit", min(max(1, wait_s), _LONGEST_WAIT_S))
-        if reply.status >= 500 or reply.status == 408:
+        if status >= 500 or status == 408:
             wait_s = min(_number(reply, "retry-after"), _LONGEST_WAIT_S)
-            raise ForgeUnavailable(f"{site} is out of order (HTTP {reply.status})", wait_s)
-        if reply.status < 400:
+            raise ForgeUnavailable(f"{site} is out of order (HTTP {status})", wait_s)
+        if status < 400:
             said = "it has moved; point `origin` at its new address"
-        raise ForgeRefusal(f"{site} refused {asked} (HTTP {reply.status}): {said}", reply.status)
+        raise ForgeRefusal(f"{site} refused {asked} (HTTP {status}): {said}", status)
 
-    def _unreachable(self, error: BaseException) -> ForgeUnreachable:
-        cause = hide(str(error), [self.token]) or type(error).__name__
-        return ForgeUnreachable(f"{self.address.site} cannot be reached: {cause}")
-
-    def _said(self, reply: HttpReply) -> str:
+    def _said(self, reply: httpx2.Response) -> str:
         """The words of an error, without the JSON around them."""
         text = hide(reply.content[:5000].decode(errors="replace"), [self.token])
         messages = re.findall(r'"(?:message|errors)": ?\[?"((?:[^"\\]|\\.)+)"', text)
         return one_line("; ".join(messages) or text)[:300]
 
 
-def _rate_limit(reply: HttpReply, said: str) -> float | None:
+def _rate_limit(reply: httpx2.Response, said: str) -> float | None:
     """How long to wait, if this is a rate limit."""
-    if reply.status not in (403, 429):
+    if reply.status_code not in (403, 429):
         return None
     if "retry-after" in reply.headers:
         return _number(reply, "retry-after")
@@ -186,9 +191,11 @@ def _rate_limit(reply: HttpReply, said: str) -> float | None:
         return reset - time.time()
     if "secondary rate limit" in said.lower():
         return 60
-    return 0 if reply.status == 429 or "rate limit" in said.lower() else None
+    if reply.status_code == 429 or "rate limit" in said.lower():
+        return 0
+    return None
 
 
-def _number(reply: HttpReply, header: str) -> int:
+def _number(reply: httpx2.Response, header: str) -> int:
     value = reply.headers.get(header, "")
     return int(value) if re.fullmatch("[0-9]{1,12}", value) else 0

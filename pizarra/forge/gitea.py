@@ -5,10 +5,7 @@ from datetime import datetime
 from itertools import takewhile
 from urllib.parse import quote
 
-import httpx2
-
-from pizarra.forge.address import Address
-from pizarra.forge.client import LIMIT_S, WRITERS, Forge, HttpReply, LineComment, Query
+from pizarra.forge.client import WRITERS, Forge, LineComment
 from pizarra.forge.errors import ForgeRefusal
 from pizarra.forge.payloads import Account, PullRequest, Team, Writing
 
@@ -17,23 +14,8 @@ _DRAFT = "WIP: "
 
 
 class GiteaForge(Forge):
+    _HEADERS = {"Accept": "application/json"}  # noqa: RUF012
     _PAGE_SIZE = {"limit": 50}  # noqa: RUF012
-
-    def __init__(self, address: Address) -> None:
-        super().__init__(address)
-        # No connection is kept: one that the server had closed meanwhile would look like an outage.
-        self._client = httpx2.Client(
-            headers={"Authorization": f"token {self.token}", "User-Agent": "pizarra"},
-            timeout=LIMIT_S,
-            limits=httpx2.Limits(max_keepalive_connections=0),
-        )
-
-    def _send(self, method: str, url: str, query: Query, body: object) -> HttpReply:
-        try:
-            response = self._client.request(method, url, params=query, json=body)
-        except httpx2.HTTPError as error:
-            raise self._unreachable(error) from None
-        return HttpReply(response.status_code, response.headers, response.content)
 
     def may_write(self, login: str) -> bool:
         """No one request tells. Only an administrator may ask for a permission, and it leaves out what a
@@ -52,8 +34,10 @@ class GiteaForge(Forge):
         if writing == teams:
             return True
         memberships = {self._is_member(team, login) for team in writing}
-        if True in memberships or (is_administrator and None not in memberships):
-            return True in memberships
+        if True in memberships:
+            return True
+        if is_administrator and None not in memberships:
+            return False
         raise ForgeRefusal(
             f"{self.address.site} does not tell this token whether {login} may write; give it the scope "
             "read:organization, and make its user an owner of the organization"
@@ -79,7 +63,9 @@ class GiteaForge(Forge):
         return takewhile(lambda pull: pull.created_at >= since, newest_first)
 
     def open_pull(self, head: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
-        fields = {"head": head, "base": base, "title": _DRAFT * draft + title, "body": body}
+        if draft:
+            title = _DRAFT + title
+        fields = {"head": head, "base": base, "title": title, "body": body}
         return self._ask(PullRequest, "POST", f"{self._repo}/pulls", fields)
 
     def make_draft(self, pull: PullRequest) -> None:

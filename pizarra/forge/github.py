@@ -1,13 +1,9 @@
-"""GitHub and GitHub Enterprise, through githubkit. It is slow to import, so this module is imported late."""
+"""GitHub and GitHub Enterprise."""
 
 from collections.abc import Iterator
 from datetime import datetime
 
-from githubkit import GitHub
-from githubkit.exception import RequestError, RequestFailed
-
-from pizarra.forge.address import Address
-from pizarra.forge.client import LIMIT_S, WRITERS, Forge, HttpReply, LineComment, Query
+from pizarra.forge.client import WRITERS, Forge, LineComment
 from pizarra.forge.errors import ForgeRefusal
 from pizarra.forge.payloads import PullRequest, Writing
 
@@ -17,29 +13,9 @@ _TO_DRAFT = (
 
 
 class GitHubForge(Forge):
+    # GitHub lets a proxy keep a reply for a minute, which could hide a pull request that was just opened.
+    _HEADERS = {"Accept": "application/vnd.github+json", "Cache-Control": "no-cache"}  # noqa: RUF012
     _PAGE_SIZE = {"per_page": 100}  # noqa: RUF012
-
-    def __init__(self, address: Address) -> None:
-        super().__init__(address)
-        # No retries: a write is tried again only after a look for its earlier result.
-        self._client = GitHub(
-            self.token,
-            base_url=address.api,
-            user_agent="pizarra",
-            timeout=LIMIT_S,
-            follow_redirects=False,
-            auto_retry=False,
-            http_cache=False,
-        )
-
-    def _send(self, method: str, url: str, query: Query, body: object) -> HttpReply:
-        try:
-            response = self._client.request(method, url, params=dict(query), json=body)
-        except RequestFailed as error:
-            response = error.response
-        except RequestError as error:
-            raise self._unreachable(error.exc) from None
-        return HttpReply(response.status_code, response.headers, response.content)
 
     def may_write(self, login: str) -> bool:
         return self._permission(login) in WRITERS

@@ -113,4 +113,4 @@ def test_a_supervisor_with_no_forge_imports_no_client(world):
     imports = world.cli("submit", "What does add() do?", "--skip-gates", "--test", "true", "--wait").stderr
     imports += world.cli("review", "main...main").stderr
     assert "pizarra.supervisor.loop" in imports
-    assert "pizarra.forge.client" not in imports and "githubkit" not in imports
+    assert "pizarra.forge.client" not in imports
