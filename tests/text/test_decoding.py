@@ -26,6 +26,7 @@ TYPED = [
 @given(ANY_TEXT | NOISE, st.sampled_from([1, 2, 200]))
 @example("", 1)
 @example("# coding: cp1252\nname = 'Ã©'\n", 1)
+@example("# añadir €\nvalue = 1\nlast = 2\n", 1)
 @example("\x1b[31m✗\x1b[0m", 1)
 @example("!function(e){e.ñ=[]}({});", 420_000)
 def test_utf_8_is_read_as_utf_8_however_it_looks(text, times):
@@ -39,9 +40,19 @@ def test_a_mark_names_the_encoding_and_is_kept(text, encoding):
     assert decode(mark + text.encode(encoding)) == (mark, encoding, text)
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf_16_le", "utf_16_be"])
-def test_what_windows_saves_with_no_mark_is_read(encoding):
-    assert [typed_text(text.encode(encoding)) for text in TYPED] == TYPED
+def test_windows_1252_is_read():
+    assert [typed_text(text.encode("cp1252")) for text in TYPED] == TYPED
+
+
+@pytest.mark.parametrize("encoding", ["utf_16_le", "utf_16_be"])
+@pytest.mark.parametrize("text", TYPED)
+def test_utf_16_with_no_mark_is_refused_and_not_misread(text, encoding):
+    with pytest.raises(Invalid, match="byte order mark"):
+        decode(text.encode(encoding))
+
+
+def test_every_kind_of_line_end_is_one_newline():
+    assert typed_text(b"a\r\nb\r\r\nc\r\rd\n") == "a\nb\nc\n\nd\n"
 
 
 def test_one_accent_at_the_end_of_a_large_file_is_seen():

@@ -12,10 +12,9 @@ _LINE_END = re.compile(r"((?<!\r)\r*\n)")
 _FOREIGN = re.compile(r"(?:[^\x00-\x7f]+[@-~]?)+")
 # Python's and Ruby's comment, XML's prolog and CSS's rule.
 _DECLARATIONS = ("#", "<?xml", "@charset")
-_CLOSE = 0.65
-_LEGACY = (
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "koi8-r"),
-    *("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
+# Other code pages, shown as Windows-1252, give runs of accents, or characters that Western prose lacks.
+_NOT_WESTERN = re.compile(
+    r"(?i)[à-ÿ]{3}|[^\x00-\x7fà-åç-ïñ-öù-üßœ¡¿ªº°²½±µ§©®™€£«»·…•\xa0\xb4\xd7\u2013-\u201e]"
 )
 
 
@@ -24,20 +23,29 @@ def plain(raw: bytes) -> str:
 
 
 def unix(text: str) -> str:
-    return _LINE_END.sub("\n", text) if "\r" in text else text
+    if "\r" not in text:
+        return text
+    return _LINE_END.sub("\n", text)
 
 
 def lines(text: str) -> list[str]:
     """As git counts them: `splitlines` would also break at a form feed."""
-    return text.removesuffix("\n").split("\n") if text else []
+    if not text:
+        return []
+    return text.removesuffix("\n").split("\n")
 
 
 def in_form_of(original: bytes, text: str, *, exact_end: bool = False) -> bytes:
     """`text` with the original's encoding, mark, line ends and, unless `exact_end`, final newline."""
     mark, encoding, old = decode(original)
-    text = unix(text if old.startswith("\ufeff") else text.removeprefix("\ufeff"))
-    if not exact_end and old and text and old.endswith("\n") != text.endswith("\n"):
-        text = text + "\n" if old.endswith("\n") else text.rstrip("\n")
+    text = unix(text)
+    if not old.startswith("\ufeff"):
+        text = text.removeprefix("\ufeff")
+    if old and text and not exact_end:
+        if old.endswith("\n"):
+            text = text.removesuffix("\n") + "\n"
+        else:
+            text = text.rstrip("\n")
     if not mark and encoding in ("utf_8", "cp1252") and (added := _foreign(text) - _foreign(unix(old))):
         _check_encoding(original, encoding, text, "".join(added))
     try:
@@ -48,7 +56,7 @@ def in_form_of(original: bytes, text: str, *, exact_end: bool = False) -> bytes:
 
 
 def _foreign(text: str) -> Counter[str]:
-    return Counter() if text.isascii() else Counter(_FOREIGN.findall(text))
+    return Counter(_FOREIGN.findall(text))
 
 
 def _check_encoding(original: bytes, encoding: str, text: str, added: str) -> None:
@@ -62,7 +70,7 @@ def _check_encoding(original: bytes, encoding: str, text: str, added: str) -> No
         if added.encode(declared, "replace") == added.encode(encoding, "replace"):
             return
         cause = f"the file says that it is in {declared}, but its bytes read as {encoding}"
-    elif encoding == "utf_8" or _reads_as_cp1252(original):
+    elif encoding == "utf_8" or _is_western(original):
         return
     else:
         row = original.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
@@ -76,17 +84,9 @@ def _check_encoding(original: bytes, encoding: str, text: str, added: str) -> No
     )
 
 
-def _reads_as_cp1252(raw: bytes) -> bool:
-    import chardet  # Late: nearly every file is UTF-8.
-
-    if not raw.decode(errors="ignore").isascii():
-        return False  # Some of it is UTF-8.
-    # The code around these words would outvote them.
-    words = b" ".join(word for word in raw.split() if not word.isascii())
-    guesses = chardet.detect_all(words, ignore_threshold=True, include_encodings=_LEGACY)
-    # A few Spanish words fit Windows-1250 about as well, so a close second counts.
-    close = [one["encoding"] for one in guesses if one["confidence"] >= _CLOSE * guesses[0]["confidence"]]
-    return any(name and words.decode(name, "replace") == words.decode("cp1252") for name in close)
+def _is_western(raw: bytes) -> bool:
+    has_utf_8 = not raw.decode(errors="ignore").isascii()
+    return not has_utf_8 and not _NOT_WESTERN.search(raw.decode("cp1252"))
 
 
 def _with_line_ends(old: str, text: str) -> str:

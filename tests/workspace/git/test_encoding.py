@@ -95,6 +95,7 @@ def test_the_second_byte_of_a_letter_is_not_replaced_as_if_it_were_ascii():
         ("# Módulo de cálculo\n", "cp1252"),
         ("# Cálculo del año\n", "cp1252"),
         ("# Größe\n", "cp1252"),
+        ("# ¿ENVÍO? “Sí”: 5 €, 3 m²\n", "cp1252"),
         ("# -*- coding: latin-1 -*-\n# ½\n", "cp1252"),
         ("# coding: utf-8\n", "utf-8"),
         ("open(name, encoding='latin-1')\n", "utf-8"),

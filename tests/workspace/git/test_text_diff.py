@@ -16,7 +16,7 @@ NOISE = bytes(range(256))
     "form",
     [
         lambda text: text.encode("utf-16"),
-        lambda text: text.encode("utf-16-be"),
+        lambda text: f"\ufeff{text}".encode("utf-16-be"),
         lambda text: b"#\0\n" + text.encode(),
     ],
 )
