@@ -16,8 +16,10 @@ from schemas.inbox import Answer, Task
 
 def named_by(board: Board, message: Task | Answer) -> set[Path]:
     """The places in the inbox that a task's attachments may be at."""
+    if not isinstance(message, Task):
+        return set()
     places = set()
-    for given in message.attachments if isinstance(message, Task) else ():
+    for given in message.attachments:
         decomposed = board.inbox / expanded(unicodedata.normalize("NFD", given))
         places.add(decomposed if os.path.lexists(decomposed) else board.inbox / expanded(given))
     return {path for path in places if path.parent == board.inbox and path.name != ".."}

@@ -4,6 +4,7 @@ import html
 import re
 from difflib import SequenceMatcher
 
+from pizarra.inbox.front_matter import scalar
 from schemas.errors import Invalid
 from text.decoding import typed_text
 
@@ -22,10 +23,16 @@ def added_to(shown: str, body: str) -> str:
 
 
 def is_for_entry(raw: bytes, seq: int) -> bool:
+    """By rows: an answer that is half written may not be valid YAML yet, and must not be overwritten."""
     try:
-        return bool(re.search(rf"""(?m)^seq\s*:\s*["']?{seq}\b""", typed_text(raw)))
+        rows = typed_text(raw).split("\n")
     except Invalid:
         return False
+    for row in rows:
+        key, _, value = row.partition(":")
+        if key.rstrip() == "seq" and scalar(value) == str(seq):
+            return True
+    return False
 
 
 def _inserted(shown: str, body: str) -> str:

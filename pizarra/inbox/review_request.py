@@ -22,12 +22,15 @@ def named_range(text: str, repo: Path) -> str | None:
     head = _name(request["head"])
     if request["base"]:
         base = _name(request["base"])
-        return f"{base}...{head}" if {base, head} <= set(branches(repo)) else None
-    if ends := re.fullmatch(r"(\S+?)\.{2,3}(\S+)", head):
+        if {base, head} <= set(branches(repo)):
+            return f"{base}...{head}"
+    elif ends := re.fullmatch(r"(\S+?)\.{2,3}(\S+)", head):
         # One real end is enough: a slip in the other then gets an error, not a planner.
-        return head if any(repository.resolve(repo, end) for end in ends.groups()) else None
-    # The trunk has no change of its own to review.
-    return head if head in branches(repo) and head not in TRUNKS else None
+        if any(repository.resolve(repo, end) for end in ends.groups()):
+            return head
+    elif head in branches(repo) and head not in TRUNKS:  # The trunk has no change of its own to review.
+        return head
+    return None
 
 
 def _name(words: str) -> str:

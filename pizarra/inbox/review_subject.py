@@ -34,7 +34,8 @@ def from_range(repo: Path, revisions: str, trunk: str | None) -> Source:
     """`A..B` and `A...B` as `git diff` reads them; a branch since it left the trunk; or one commit."""
     if ends := re.fullmatch(r"(.*?)(\.{2,3})(.*)", revisions):
         base, head = (repository.resolve_base(repo, name or "HEAD") for name in (ends[1], ends[3]))
-        base = _fork(repo, base, head, revisions) if ends[2] == "..." else base
+        if ends[2] == "...":
+            base = _fork(repo, base, head, revisions)
     elif revisions in branches(repo):
         head = repository.resolve_base(repo, revisions)
         base = _fork(repo, repository.resolve_base(repo, trunk or _trunk(repo)), head, revisions)

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Collection, Iterator
 
-from pizarra.inbox.documents import field_name
+from pizarra.inbox.front_matter import field_name, key_of, scalar
 from schemas.errors import Invalid
 
 # `test: …` or `files: …` may well open a sentence; these do not.
 SURE_FIELDS = ("repo", "repository", "budget", "budget_usd", "skip_gates", "task_id")
 _RULE = re.compile(r"[-\u2013\u2014+=*_. ]+")
-_PAIR = re.compile(r"""[-\u2013\u2014 ]*["']?([A-Za-z][\w -]{0,30}?)["']?\s*[:=]\s*(.*)""")
 _CODE = re.compile(r"^[ \t]*(```|~~~).*?^[ \t]*\1", re.MULTILINE | re.DOTALL)
 
 
@@ -40,12 +39,17 @@ def _blanked(code: re.Match[str]) -> str:
 def _pairs(rows: list[tuple[int, str]]) -> Iterator[tuple[int, str, str]]:
     """The `key: value` rows that `rows` open with."""
     for place, (number, row) in enumerate(rows):
-        if found := _PAIR.fullmatch(row):
-            yield number, found[1], found[2]
+        # What was meant as fields may follow a rule on its line, or be written as in TOML.
+        pair = row.lstrip("-\u2013\u2014 ")
+        if "=" in pair.partition(":")[0]:
+            pair = pair.replace("=", ":", 1)
+        if key := key_of(pair):
+            yield number, key, pair.partition(":")[2]
         elif not place or not row.startswith((" ", "\t", "- ", "#")):
             return
 
 
 def _is_setting(value: str) -> bool:
     """One word, a path or an amount; not a sentence, as in `Budget: show it on the home page`."""
-    return bool(re.fullmatch(r"""["']?([~/$].*|\S+( usd)?)(\s+#.*)?""", value, re.IGNORECASE))
+    said = (scalar(value) or value).lower().removesuffix(" usd")
+    return said.startswith(("~", "/", "$")) or len(said.split()) == 1

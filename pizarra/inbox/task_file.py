@@ -8,7 +8,8 @@ from typing import Any
 
 from agents.review.diff import read_diff
 from blackboard.inbox import DIFF_SUFFIXES
-from pizarra.inbox.documents import field_name, front_matter, json_fields
+from pizarra.inbox.documents import fields_and_body, json_fields
+from pizarra.inbox.front_matter import field_name
 from pizarra.inbox.strays import SURE_FIELDS, refuse_stray_fields
 from schemas import codec
 from schemas.errors import Invalid
@@ -38,10 +39,14 @@ def read_inbox_file(name: str, raw: bytes) -> InboxFile:
     # `fix-v1.2` has no extension, only a dot.
     if suffix not in (*_TEXT_SUFFIXES, ".json") and re.fullmatch(r"\.[a-z][a-z0-9]{0,4}", suffix):
         raise Invalid(f"a task file ends in .md, .txt or .json, or has no extension; not {suffix}")
-    fields, body = (json_fields(text), "") if suffix == ".json" else _text_fields(name, text)
-    fields = {
-        key: _value(key, value) for key, value in fields.items() if value is not None or key not in _FIELDS
-    }
+    if suffix == ".json":
+        written, body = json_fields(text), ""
+    else:
+        written, body = _text_fields(name, text)
+    fields = {}
+    for key, value in written.items():
+        if value is not None or key not in _FIELDS:
+            fields[key] = _value(key, value)
     if "command" in fields and "task" not in fields:
         return InboxFile(codec.parse(Answer, fields), body)
     if body and isinstance(fields.get("task", ""), str):
@@ -65,7 +70,7 @@ def _text_fields(name: str, text: str) -> tuple[dict[str, Any], str]:
         raise Invalid(f"this is a diff; to have it reviewed, give it a name that ends in {inner}")
     if _is_json(inner, text):
         return json_fields(text), ""
-    fields, body = front_matter(text, _FIELDS)
+    fields, body = fields_and_body(text, _FIELDS)
     if body == text.strip():
         refuse_stray_fields(text, _FIELDS)
     return fields, body
@@ -92,15 +97,12 @@ def read_amount(text: str) -> float:
 
 
 def _value(key: str, value: Any) -> Any:
-    if key in ("files", "allow") and isinstance(value, str | list):
-        items = [value] if isinstance(value, str) else value
-        if all(isinstance(item, str) for item in items):
-            return [glob for item in items for glob in _globs(key, _clean(item))]
+    items = value if isinstance(value, list) else [value]
+    if key in ("files", "allow") and all(isinstance(item, str) for item in items):
+        return [glob for item in items for glob in _globs(key, _clean(item))]
     if key in ("after", "integrate") and isinstance(value, str | int | list):
-        items = value if isinstance(value, list) else [value]
-        return [
-            name.removeprefix("pizarra/") for item in items for name in re.findall(r"[^\s,;]+", str(item))
-        ]
+        names = re.findall(r"[^\s,;]+", " ".join(map(str, items)))
+        return [name.removeprefix("pizarra/") for name in names]
     if isinstance(value, list):
         return [_clean(item) if isinstance(item, str) else item for item in value]
     if isinstance(value, float) and value != value:

@@ -6,16 +6,12 @@ from dataclasses import dataclass, field
 
 from agents.gates.prose import fold, plain
 from agents.gates.verbs import opens_with_verb
+from pizarra.inbox.front_matter import key_of, scalar, split_template
 from text.escape import one_line
 
 MAX_CHARS = 72
 _READ_CHARS = 20_000
-# A field of a template's front matter, with the rows that continue it.
-TEMPLATE_FIELD = re.compile(
-    r"^(name|about|title|labels?|assignees?|projects|milestone|type)[ \t]*:(.*\n(?:[ \t].*\n|- .*\n)*)",
-    re.MULTILINE | re.IGNORECASE,
-)
-_FRONT_MATTER = re.compile(r"---[ \t]*\n([a-z]+[ \t]*:.*?\n)---[ \t]*$", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)---[ \t]*$", re.DOTALL | re.MULTILINE)
 _COMMENT = r"<!--(?:(?!-->|<!--).)*+-->[ \t]*"
 # A comment or a fence in mid-sentence is something that the sentence talks about.
 _HIDDEN = re.compile(
@@ -64,17 +60,22 @@ def title_of(request: str) -> str:
     return (cut.rpartition(" ")[0] or cut) + "…"
 
 
-def template_title(block: str) -> str:
+def template_title(template: dict[str, str]) -> str:
     """The `title` in a template's front matter, unless it is still only the stub, such as `[BUG] <title>`."""
-    given = {name.lower(): value for name, value in TEMPLATE_FIELD.findall(block)}.get("title", "")
-    title = re.sub(r"""^(["'])(.*)\1$|^[>|][+-]? (.*)""", r"\2\3", one_line(given)).strip()
+    title = template.get("title", "").strip()
+    if title.startswith(("'", '"', ">", "|")):  # With no quotes, a `#` is part of the title.
+        title = scalar(title)
+    title = one_line(title).strip()
     own_words = re.sub(r"\[[^][]*\]|<[^<>]*>|^[\w ]{1,20}:$", "", title)
-    return title if re.search(r"\w", own_words) and not _LABELS.fullmatch(plain(own_words)) else ""
+    if not re.search(r"\w", own_words) or _LABELS.fullmatch(plain(own_words)):
+        return ""
+    return title
 
 
 def _headline(text: str) -> str:
-    if (found := _FRONT_MATTER.match(text)) and TEMPLATE_FIELD.search(found[1]):
-        if title := template_title(found[1]):
+    found = _FRONT_MATTER.match(text)
+    if found and key_of(found[1]).islower() and (template := split_template(found[1])[0]):
+        if title := template_title(template):
             return title
         text = text[found.end() :]
     rows = [row.strip() for row in _HIDDEN.sub("", text).splitlines() if re.search(r"\w", row)]
@@ -123,4 +124,6 @@ def slug(text: str) -> str:
     """Safe in a folder name, a branch name and a shell."""
     plain = unicodedata.normalize("NFKD", text[:200]).encode("ascii", "ignore").decode().lower()
     words = "-".join(re.findall("[a-z0-9]+", plain))
-    return (words if len(words) <= 32 else words[:33].rpartition("-")[0] or words[:32]) or "task"
+    if len(words) > 32:
+        return words[:33].rpartition("-")[0] or words[:32]
+    return words or "task"

@@ -42,10 +42,10 @@ def in_form_of(original: bytes, text: str, *, exact_end: bool = False) -> bytes:
     if not old.startswith("\ufeff"):
         text = text.removeprefix("\ufeff")
     if old and text and not exact_end:
-        if old.endswith("\n"):
-            text = text.removesuffix("\n") + "\n"
-        else:
+        if not old.endswith("\n"):
             text = text.rstrip("\n")
+        elif not text.endswith("\n"):
+            text += "\n"
     if not mark and encoding in ("utf_8", "cp1252") and (added := _foreign(text) - _foreign(unix(old))):
         _check_encoding(original, encoding, text, "".join(added))
     try:

@@ -84,6 +84,15 @@ def test_a_title_that_was_filled_in_is_the_title(written):
 
 
 @pytest.mark.parametrize(
+    ("written", "title"),
+    [("'It''s wrong'", "It's wrong"), ('"Wrong sum" # a hint', "Wrong sum"), ("Undo #12", "Undo #12")],
+)
+def test_a_quoted_title_is_read_as_yaml_and_a_bare_one_as_typed(written, title):
+    text = f"---\ntitle: {written}\n---\n{CLASSIC}"
+    assert title_of(read_inbox_file("a.md", text.encode()).message.task) == title
+
+
+@pytest.mark.parametrize(
     ("row", "cause"), [("budget: 2", '"budget_usd"'), ("repository: a", '"repo"'), ("files: *.py", "line 3")]
 )
 def test_a_slip_beside_the_fields_of_a_template_is_still_refused(row, cause):

@@ -78,6 +78,7 @@ def bomb():
         ("a.md", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
         ("a.json", '{"task": ' + "[" * 51 + "]" * 51 + "}", "more than 50 deep"),
         ("a.md", "---\nfiles: " + "[" * 51 + "]" * 51 + "\n---\nFix it", "more than 50 deep"),
+        pytest.param("a.json", "[" * 100_000, "more than 50 deep", id="deeper-than-the-stack"),
         ("a.md", bomb(), "aliases"),
         ("a.md", "---\nrepo: a\n---\n", "no request"),
         ("a.md", "---\nbudget_usd: -1\n---\nFix it", "not an amount"),
