@@ -1,4 +1,6 @@
-"""Reads a unified diff as git, svn, hg and GNU diff write it, also inside a mail."""
+"""Reads a unified diff as git, svn, hg and GNU diff write it, also inside a mail.
+
+`unidiff` will not do: it refuses some of git's own diffs, and passes over lines beyond a hunk's count."""
 
 import re
 from contextlib import suppress
@@ -60,7 +62,9 @@ def _text(raw: bytes) -> str:
     text = raw.decode("utf-8-sig", "surrogateescape")
     if re.search(r"(?m)^\x1b\[[\d;]*m(diff |--- )", text):
         text = re.sub(r"\x1b\[[\d;]*[mK]", "", text)
-    return (text if "\n" in text else text.replace("\r", "\n")).rstrip("\x1a")
+    if "\n" not in text:
+        text = text.replace("\r", "\n")
+    return text.rstrip("\x1a")
 
 
 class _Reader:
@@ -92,7 +96,8 @@ class _Reader:
         elif row.startswith("Index: ") and self._peek().startswith("====="):
             # svn opens a binary file twice, the second time for its properties.
             path = re.sub(r" \((added|deleted)\)$", "", row[7:])
-            self._opened = self._opened if self._opened and self._opened.path == path else self._begin(path)
+            if not self._opened or self._opened.path != path:
+                self._opened = self._begin(path)
         elif row.startswith("--- ") and self._peek().startswith("+++ "):
             self._sides(row[4:], self._peek()[4:])
         elif row.startswith("@@ -") and (self._current or _HUNK.match(row)):
@@ -104,9 +109,8 @@ class _Reader:
         elif self._opened and row.rstrip() in _MARKED_BINARY:
             self._opened.binary = True
         elif found := _BINARY.fullmatch(row[:10_000].rstrip()):
-            self._named(
-                names.unquote(found[1] or found[3]), names.unquote(found[2] or found[3])
-            ).binary = True
+            old, new = names.unquote(found[1] or found[3]), names.unquote(found[2] or found[3])
+            self._named(old, new).binary = True
         elif (only := re.fullmatch("Only in (.+?): (.+)", row)) and not self._rows[0].startswith("From "):
             self._begin(f"{only[1].rstrip('/')}/{only[2]}").only_named = True
         elif self._current and row.startswith("Property changes on: "):
@@ -133,14 +137,17 @@ class _Reader:
         self._at += 1
         (old, existed), (new, exists) = names.side(before), names.side(after)
         file = self._named(old, new)
-        file.created, file.deleted = file.created or not existed, file.deleted or not exists
+        file.created |= not existed
+        file.deleted |= not exists
         if not self._peek().strip() and not self._peek(1) and not file.notes and not file.created:
             raise self._error(f"the diff ends before the changes to {names.readable(file.path)}")
 
     def _hunk(self, header: str) -> None:
         found = _HUNK.match(header)
-        if not found or not self._current:
-            raise self._error("this hunk has no `---` and `+++` lines" if found else "a damaged hunk header")
+        if not found:
+            raise self._error("a damaged hunk header")
+        if not self._current:
+            raise self._error("this hunk has no `---` and `+++` lines")
         # Where the header ends in CRLF, the whole file was converted.
         ending = "\r" if self._rows[self._at - 1].endswith("\r") else ""
         old, new, rows = int(found[2] or 1), int(found[4] or 1), []
@@ -150,7 +157,8 @@ class _Reader:
                     break
                 raise self._error("the diff is cut off in the middle of a hunk")
             row = self._rows[self._at].removesuffix(ending)
-            row = row if row.strip("\r") else f" {row}"
+            if not row.strip("\r"):
+                row = f" {row}"
             self._at += 1
             old, new = old - (row[0] in " -"), new - (row[0] in " +")
             if row[0] not in " +-\\" or min(old, new) < 0:
@@ -166,7 +174,9 @@ class _Reader:
     def _properties(self, file: FileDiff) -> None:
         said = []
         while self._at < len(self._rows) and not self._peek().startswith("Index: "):
-            said += [self._peek()] if self._peek().strip("_") and self._peek()[0] not in "#\\" else []
+            row = self._peek()
+            if row.strip("_") and not row.startswith(("#", "\\")):
+                said.append(row)
             self._at += 1
         file.notes.append(f"svn properties: {' '.join(said)}")
 

@@ -39,8 +39,10 @@ def all_hosted(config: Config) -> dict[Path, Hosted]:
 def hosting(config: Config, repo: Path, folder: str = "") -> Hosted | None:
     """The nearest entry with a forge, from `folder` up to the repository's root."""
     known, start = all_hosted(config), repo / folder
-    places = (place for place in (start, *start.parents) if place.is_relative_to(repo))
-    return next((known[place] for place in places if place in known), None)
+    for place in (start, *start.parents):
+        if place in known and place.is_relative_to(repo):
+            return known[place]
+    return None
 
 
 def hosting_of(config: Config, task: TaskRecord) -> Hosted | None:

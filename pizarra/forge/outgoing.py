@@ -58,6 +58,11 @@ def public(task: TaskRecord, markdown: str) -> str:
 
 def inert(row: str) -> str:
     def as_code(found: re.Match[str]) -> str:
-        return found[0] if found[1] else f"{found[3] or ''}`{found[2] or found[4]}`"
+        span, mention, keyword, issue = found.groups()
+        if span:
+            return found[0]
+        if mention:
+            return f"`{mention}`"
+        return f"{keyword}`{issue}`"
 
     return _SPAN_OR_LIVE.sub(as_code, row)

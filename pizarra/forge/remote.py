@@ -62,9 +62,9 @@ class Remote:
 
     def contains(self, tip: str, commit: str) -> bool:
         self.fetch(tip)
-        return bool(repository.resolve(self.repo, commit)) and not git(
-            self.repo, "rev-list", "-1", commit, f"^{tip}"
-        )
+        if not repository.resolve(self.repo, commit):
+            return False
+        return not git(self.repo, "rev-list", "-1", commit, f"^{tip}")
 
     def push(self, commit: str, branch: str) -> None:
         """Creates the branch or fast-forwards it."""
