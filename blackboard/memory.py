@@ -9,16 +9,14 @@ from typing import TYPE_CHECKING
 
 from schemas.errors import Invalid
 from text.decoding import typed_text
+from text.messages import LANGUAGES, message
 
 if TYPE_CHECKING:
     from blackboard.board import Board
 
 HEADING = "## Repository: "
 # Known by its exact words: a free wording that mentions "all together" may mean the opposite.
-KEEP_TOGETHER = {
-    "en": 'When I ask for several changes at once, do them as one task ("all together").',
-    "es": 'Cuando pido varios cambios a la vez, hazlos como una sola tarea ("todas juntas").',
-}
+KEEP_TOGETHER = {lang: message("memory.keep_together", lang) for lang in LANGUAGES}
 
 _REPOSITORY = re.compile(r" {0,3}##?\s+repositor(?:y|io)\s*:(.*)", re.IGNORECASE)
 _SECTION = re.compile(r"##?\s")
@@ -64,12 +62,18 @@ def edited(text: str, repo: Path | None, old: str, new: str) -> str | None:
     lines, part = text.split("\n"), _part(text, repo)
     if not old:
         return _added(lines, part, repo, f"- {new}")
-    at = next((at for at in part if _is_statement(lines[at]) and statement(lines[at]) == old), None)
-    if at is None:
-        return None
-    bullet = _BULLET.match(lines[at])
-    lines[at : at + 1] = [f"{bullet[0] if bullet and bullet[0].strip() else '- '}{new}"] if new else []
-    return "\n".join(lines)
+    for at in part:
+        if not _is_statement(lines[at]) or statement(lines[at]) != old:
+            continue
+        bullet = _BULLET.match(lines[at])
+        if not new:
+            del lines[at]
+        elif bullet and bullet[0].strip():
+            lines[at] = bullet[0] + new
+        else:
+            lines[at] = f"- {new}"
+        return "\n".join(lines)
+    return None
 
 
 def _added(lines: list[str], part: list[int], repo: Path | None, line: str) -> str:
@@ -79,13 +83,15 @@ def _added(lines: list[str], part: list[int], repo: Path | None, line: str) -> s
     last = max((at for at in part if lines[at].strip()), default=None)
     whole = "\n".join(lines)
     if last is None and repo:
-        gap = "\n" * (2 - min(2, len(whole) - len(whole.rstrip("\n")))) if whole else ""
-        return f"{whole}{gap}{HEADING}{repo}\n\n{line}\n"
+        while whole and not whole.endswith("\n\n"):
+            whole += "\n"
+        return f"{whole}{HEADING}{repo}\n\n{line}\n"
     if last is None:
         return f"{line}\n\n{whole}" if whole.strip() else f"{line}\n"
-    listed = lines[last].startswith(("- ", "* ", "+ ", "  "))
-    after = lines[last + 1 :] or [""]
-    return "\n".join([*lines[: last + 1], *([] if listed else [""]), line, *after])
+    before, after = lines[: last + 1], lines[last + 1 :]
+    if not lines[last].startswith(("- ", "* ", "+ ", "  ")):
+        before.append("")
+    return "\n".join([*before, line, ""]) + "\n".join(after)
 
 
 def _is_statement(line: str) -> bool:

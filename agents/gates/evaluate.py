@@ -20,6 +20,7 @@ from agents.gates.vagueness import vagueness
 from agents.gates.verbs import opens_with_verb
 from schemas.base import Lang
 from schemas.gates import Dimensions, GateReply, GateResult, Smell
+from text.messages import message
 
 # Above this margin of vagueness the planner is warned; a request is stopped only above one of the next two.
 _DOUBT_MARGIN = 0.1
@@ -55,7 +56,7 @@ def evaluate(
     lang: Lang = "es" if language == "es" else "en"
     ranged = range_parts(prose(text), prev_assistant) if may_split else ()
     if not answers and not criteria and not ranged and is_continuation(text):
-        return replace(_BLANK, skipped=True, lang=lang, confidence=confidence.CONTINUATION[lang])
+        return replace(_BLANK, skipped=True, lang=lang, confidence=message("confidence.continuation", lang))
     whole = mended(whole)
     has = find_evidence(whole)
     category = categorise(whole, has)
@@ -80,7 +81,7 @@ def evaluate(
     is_vague = dimensions.score(grades) < dimensions.NOTE and not (ranged or (reply and reply.parts))
     if parts and (not is_vague or (len(parts) > 2 and all(map(opens_with_verb, parts)))):
         result = _scored(result, replace(grades, scope=min(grades.scope, 1 if len(parts) > 2 else 2)))
-        note = confidence.split_note(lang, len(parts))
+        note = message("confidence.parts", lang, count=len(parts))
         return replace(result, action="split", category="mixed", parts=parts, confidence=note)
 
     result = _scored(result, grades)

@@ -3,6 +3,7 @@
 import re
 
 from agents.gates.prose import fold
+from text.messages import message
 
 MAX_PARTS = 20
 
@@ -25,7 +26,10 @@ def range_parts(text: str, prev_assistant: str | None) -> tuple[str, ...]:
         if found and 0 < int(found["last"]) - int(found["first"]) < MAX_PARTS:
             items = dict(_ITEM.findall(text) or _ITEM.findall(prev_assistant or ""))
             source = line[found.start("source") : found.end("source")] if found["source"] else ""
-            verb = "Do item" if found["english"] else "Haz el punto"
-            numbers = map(str, range(int(found["first"]), int(found["last"]) + 1))
-            return tuple(items.get(number, f"{verb} {number}{source}").strip() for number in numbers)
+            lang = "en" if found["english"] else "es"
+            parts = []
+            for number in range(int(found["first"]), int(found["last"]) + 1):
+                unlisted = message("parts.numbered_item", lang, number=number) + source
+                parts.append(items.get(str(number), unlisted).strip())
+            return tuple(parts)
     return ()

@@ -34,7 +34,7 @@ _ANSWERS = {
 
 
 def asked_topics(asked: Sequence[str]) -> set[str]:
-    # The hook imports this module, and must not pay for msgspec and tomllib.
+    # The hook imports this module, and must not pay for msgspec.
     from agents.gates.topics import TOPICS
 
     settled = set()
@@ -51,7 +51,7 @@ def asked_topics(asked: Sequence[str]) -> set[str]:
 
 def _is_worded(question: str, wording: "Wording") -> bool:
     forms = filter(None, (wording.about, wording.bare))
-    return any(all(plain(piece) in question for piece in form.split("{}")) for form in forms)
+    return any(all(plain(piece) in question for piece in form.split("{words}")) for form in forms)
 
 
 def remembered_topics(memory: str) -> set[str]:

@@ -2,16 +2,16 @@
 
 import re
 from pathlib import Path
+from typing import get_args
 
 from jinja2 import Environment, StrictUndefined
 
 from agents.gates import continuation, dimensions
 from agents.gates.questions import MAX_QUESTIONS
-from agents.gates.topics import OPENING
-from pizarra.claude_code.smell_wording import SMELLS
 from schemas.base import Lang
 from schemas.errors import Invalid
-from schemas.gates import Dimensions
+from schemas.gates import Dimensions, Smell
+from text.messages import message
 
 BEGIN, END = "<!-- pizarra:begin -->", "<!-- pizarra:end -->"
 _MARKER = re.compile(rf"^({BEGIN}|{END})[ \t\r]*$", re.MULTILINE)
@@ -21,29 +21,40 @@ def protocol(lang: Lang, memory: Path) -> str:
     source = Path(__file__).with_name(f"protocol.{lang}.md.j2").read_text(encoding="utf-8")
     home = Path.home().resolve()
     shown = f"~/{memory.relative_to(home)}" if memory.is_relative_to(home) else str(memory)
+    smells = {}
+    for smell in get_args(Smell):
+        smells[message(f"smell_example.{smell}", lang)] = message(f"smell_lacks.{smell}", lang)
     templates = Environment(undefined=StrictUndefined, trim_blocks=True)
     return templates.from_string(source).render(
         weight=dict(zip(Dimensions.__struct_fields__, dimensions.WEIGHTS, strict=True)),
         limits=dimensions,
         turn=continuation,
         questions=MAX_QUESTIONS,
-        opening=OPENING[lang],
-        smells=SMELLS.values(),
+        opening=message("question.opening", lang),
+        smells=smells,
         memory=shown.replace(" ", "\\ "),
     )
 
 
 def installed_language(text: str) -> Lang | None:
     span = _span(text)
-    return None if span is None else "es" if OPENING["es"] in text[span[0] : span[1]] else "en"
+    if span is None:
+        return None
+    if message("question.opening", "es") in text[span[0] : span[1]]:
+        return "es"
+    return "en"
 
 
 def with_protocol(text: str, body: str) -> str:
     block = f"{BEGIN}\n{body}\n{END}"
     if span := _span(text):
         return text[: span[0]] + block + text[span[1] :]
+    if not text:
+        return f"{block}\n"
     # The file keeps its final newline or its lack of one, so that removal gives back the same bytes.
-    return f"{block}\n" if not text else f"{text}\n{block}\n" if text.endswith("\n") else f"{text}\n\n{block}"
+    if text.endswith("\n"):
+        return f"{text}\n{block}\n"
+    return f"{text}\n\n{block}"
 
 
 def without_protocol(text: str) -> str:
@@ -52,11 +63,15 @@ def without_protocol(text: str) -> str:
     before, after = text[: span[0]], text[span[1] :]
     if not after:
         return before.removesuffix("\n").removesuffix("\n")
-    return (before[:-1] if before.endswith("\n\n") else before) + after[1:]
+    if before.endswith("\n\n"):
+        before = before[:-1]
+    return before + after[1:]
 
 
 def _span(text: str) -> tuple[int, int] | None:
     markers = list(_MARKER.finditer(text))
-    if markers and [marker[1] for marker in markers] != [BEGIN, END]:
+    if not markers:
+        return None
+    if [marker[1] for marker in markers] != [BEGIN, END]:
         raise Invalid(f"expected one {BEGIN} line and then one {END} line; mend or remove them")
-    return (markers[0].start(), markers[1].end()) if markers else None
+    return markers[0].start(), markers[1].end()

@@ -3,64 +3,54 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pizarra.claude_code.smell_wording import SMELLS
+from text.messages import message
 
 if TYPE_CHECKING:
     from schemas.gates import GateResult, Smell
 
-_OPEN = (
-    "Pizarra's clarity check: this request leaves open",
-    "Revisión de claridad de Pizarra: esta petición deja abierto",
-)
-_PREFERENCE = (
-    "Unless the conversation, the memory or the repository settles it, the user prefers at most three "
-    "concrete questions before work starts.",
-    "Salvo que la conversación, la memoria o el repositorio lo aclaren, el usuario prefiere como mucho tres "
-    "preguntas concretas antes de empezar.",
-)
-_AFTER_LIST = (
-    "The previous turn was a list, which the request may refer to.",
-    "El turno anterior era una lista, a la que puede referirse la petición.",
-)
-_SCORE = ("Pizarra's clarity check: {} of 5 ({}).", "Revisión de claridad de Pizarra: {} de 5 ({}).")
-_ORDER = (
-    'The user prefers to be asked for the order, or for "all together".',
-    'El usuario prefiere que se le pregunte el orden, o si van "todas juntas".',
-)
-_TEMPLATE = ("The user could instead fill this in:", "El usuario también puede completar esto:")
-_MEMORY_CAN_ANSWER = {"reference", "goal", "start", "metric"}
+# The smells that a previous turn or the memory can settle, each with the gates' topic that does.
+_TOPICS = {
+    "implicit_context": "reference",
+    "vague_improvement": "goal",
+    "whole_system": "start",
+    "performance_without_metric": "metric",
+}
 
 
 def still_open(smells: "Sequence[Smell]", after_list: bool, memory: str) -> "list[Smell]":
     answered = {"reference"} if after_list else set()
-    if memory and any(SMELLS[smell].topic in _MEMORY_CAN_ANSWER for smell in smells):
+    if memory and _TOPICS.keys() & smells:
         from agents.gates.settled import remembered_topics
 
         answered |= remembered_topics(memory)
-    return [smell for smell in smells if SMELLS[smell].topic not in answered]
+    return [smell for smell in smells if _TOPICS.get(smell) not in answered]
 
 
 def about_smells(smells: "Sequence[Smell]", lang: str, after_list: bool) -> str:
-    side = lang == "es"
-    points = [f"- {SMELLS[smell].missing[side]} ({smell})" for smell in smells]
-    return "\n".join([f"{_OPEN[side]}:", *points, *[_AFTER_LIST[side]] * after_list, _PREFERENCE[side]])
+    lines = [message("hook.leaves_open", lang)]
+    for smell in smells:
+        lines.append(f"- {message(f'smell_lacks.{smell}', lang)} ({smell})")
+    if after_list:
+        lines.append(message("hook.after_list", lang))
+    lines.append(message("hook.prefers_questions", lang))
+    return "\n".join(lines)
 
 
 def about_result(result: "GateResult") -> str:
     if result.action == "pass" or result.lang == "other":
         return ""
-    side = result.lang == "es"
-    lines = [f"{_SCORE[side].format(result.score, result.action)} {result.confidence}"]
+    lang = result.lang
+    lines = [f"{message('hook.score', lang, score=result.score, action=result.action)} {result.confidence}"]
     if result.parts:
-        lines += [
-            _ORDER[side],
-            *(f"{n}. {' '.join(part.split())[:200]}" for n, part in enumerate(result.parts, 1)),
-        ]
+        lines.append(message("hook.prefers_order", lang))
+        for number, part in enumerate(result.parts, 1):
+            lines.append(f"{number}. {' '.join(part.split())[:200]}")
     if result.questions:
-        lines.append(_PREFERENCE[side])
+        lines.append(message("hook.prefers_questions", lang))
         for number, question in enumerate(result.questions, 1):
-            lines.append(
-                f"{number}. {question.text}" + f" ({' / '.join(question.options)})" * bool(question.options)
-            )
-        lines += [_TEMPLATE[side], result.reformulation]
+            line = f"{number}. {question.text}"
+            if question.options:
+                line += f" ({' / '.join(question.options)})"
+            lines.append(line)
+        lines += [message("hook.fill_in", lang), result.reformulation]
     return "\n".join(lines)

@@ -14,11 +14,11 @@ from pizarra.forge.client import Forge, LineComment
 from pizarra.forge.errors import ForgeRefusal
 from pizarra.forge.payloads import Writing
 from pizarra.reports.review.markdown import prose
-from pizarra.reports.review.wording import words
 from schemas.base import Lang
 from schemas.replies import Severity
 from schemas.review import Finding, Review
 from text import escape
+from text.messages import message
 
 _REVIEW_MARK = "<!-- pizarra review -->"
 _POSTED = re.compile(r"(?m)^(.*) <!-- pizarra finding (\w+) (\w+) (critical|warning|info) -->")
@@ -51,16 +51,17 @@ def post(forge: Forge, number: int, head: str, review: Review, diff: bytes, lang
     remarks = {issue: _remark(issue, lines, lang) for issue in review.issues}
     is_ours = _authorship(forge)
     reviews = [one for one in forge.reviews(number) if _REVIEW_MARK in (one.body or "") and is_ours(one)]
-    comments = [one for one in forge.line_comments(number) if _POSTED.search(one.body or "") and is_ours(one)]
-    earlier = [Remark(*found) for one in reviews + comments for found in _POSTED.findall(one.body or "")]
+    earlier = []
+    for writing in [*reviews, *forge.line_comments(number)]:
+        posted = _POSTED.findall(writing.body or "")
+        if posted and is_ours(writing):
+            earlier += [Remark(*found) for found in posted]
     fresh = unsaid(remarks, earlier)
-    # Gitea stores a review's comments first, as pending, and a kill may have come before the rest.
-    if (
-        reviews
-        and not fresh
-        and not any(one.state == "PENDING" and is_ours(one) for one in forge.reviews(number))
-    ):
-        return 0
+    if reviews and not fresh:
+        # Gitea stores a review's comments first, as pending, and a kill may have come before the rest.
+        is_pending = any(one.state == "PENDING" and is_ours(one) for one in forge.reviews(number))
+        if not is_pending:
+            return 0
     on_lines = [issue for issue in fresh if (issue.file, issue.line) in lines][:_MAX_COMMENTS]
     placed = [LineComment(issue.file or "", issue.line or 0, fresh[issue].marked) for issue in on_lines]
     others = {issue: remark for issue, remark in fresh.items() if issue not in on_lines}
@@ -76,12 +77,11 @@ def post(forge: Forge, number: int, head: str, review: Review, diff: bytes, lang
 
 def unsaid(remarks: dict[Finding, Remark], earlier: list[Remark]) -> dict[Finding, Remark]:
     """Each earlier remark stands for one finding at most, the likest: a model words it anew each time."""
-    pairs = [
-        (_likeness(new, old), issue, number)
-        for issue, new in remarks.items()
-        for number, old in enumerate(earlier)
-        if _may_repeat(new, old)
-    ]
+    pairs = []
+    for issue, new in remarks.items():
+        for number, old in enumerate(earlier):
+            if _may_repeat(new, old):
+                pairs.append((_likeness(new, old), issue, number))
     fresh, used = dict(remarks), set()
     for _, issue, number in sorted(pairs, key=lambda pair: -pair[0]):
         if issue in fresh and number not in used:
@@ -106,7 +106,9 @@ def _likeness(new: Remark, old: Remark) -> float:
 
 def _shared(new: Remark, old: Remark) -> float:
     first, second = (set(re.findall(r"\w+", one.text.partition(":** ")[2].casefold())) for one in (new, old))
-    return len(first & second) / len(first | second) if first or second else 1
+    if not first | second:
+        return 1
+    return len(first & second) / len(first | second)
 
 
 def _authorship(forge: Forge) -> Callable[[Writing], bool]:
@@ -136,9 +138,12 @@ def _new_lines(diff: bytes) -> dict[tuple[str | None, int | None], str]:
 
 
 def _remark(issue: Finding, lines: dict[tuple[str | None, int | None], str], lang: Lang) -> Remark:
-    text = f"**{words(issue.severity, lang).capitalize()}:** {prose(issue.description)}"
-    text += f" {words('reproduced_with', lang)} {escape.code(issue.command[:500])}" if issue.command else ""
-    text += f" ({words('disputed', lang)})" if "disputed" in issue.flags else ""
+    severity = message(f"severity.{issue.severity}", lang).capitalize()
+    text = f"**{severity}:** {prose(issue.description)}"
+    if issue.command:
+        text += f" {message('review.reproduced_with', lang)} {escape.code(issue.command[:500])}"
+    if "disputed" in issue.flags:
+        text += f" ({message('review.disputed', lang)})"
     row = lines.get((issue.file, issue.line))
     code = NO_LINE if row is None else _digest(" ".join(row.split()))
     return Remark(text, _digest(issue.file or ""), code, issue.severity)
@@ -150,21 +155,27 @@ def _digest(text: str) -> str:
 
 def _body(review: Review, listed: dict[Finding, Remark], is_first: bool, lang: Lang) -> str:
     """Only the first review has the summary, which would repeat the findings."""
-    heading = words("review" if review.complete else "incomplete", lang)
-    blocks = [
-        f"## {heading}" + (f": {words('clean', lang)}" if review.complete and not review.issues else "")
-    ]
-    blocks += [] if review.complete else [f"**{words('has_gaps', lang)}**"]
-    blocks += [prose(review.summary)] if is_first else []
-    blocks += ["\n".join(_rows(listed)), " ".join([*review.notes, words("informs", lang)]), _REVIEW_MARK]
+    if not review.complete:
+        blocks = [f"## {message('review.incomplete', lang)}", f"**{message('review.has_gaps', lang)}**"]
+    elif review.issues:
+        blocks = [f"## {message('review.title', lang)}"]
+    else:
+        blocks = [f"## {message('review.title', lang)}: {message('review.clean', lang)}"]
+    if is_first:
+        blocks.append(prose(review.summary))
+    footer = " ".join([*review.notes, message("review.informs", lang)])
+    blocks += ["\n".join(_rows(listed)), footer, _REVIEW_MARK]
     return "\n\n".join(filter(None, blocks))
 
 
 def _rows(listed: dict[Finding, Remark]) -> Iterator[str]:
     room = _MAX_BODY_CHARS
     for issue, remark in listed.items():
-        place = f"{issue.file}:{issue.line}" if issue.line else issue.file or ""
-        row = f"- {escape.code(place[:300])} {remark.marked}" if issue.file else f"- {remark.marked}"
-        if (room := room - len(row)) < 0:
+        row = f"- {remark.marked}"
+        if issue.file:
+            place = f"{issue.file}:{issue.line}" if issue.line else issue.file
+            row = f"- {escape.code(place[:300])} {remark.marked}"
+        room -= len(row)
+        if room < 0:
             return
         yield row

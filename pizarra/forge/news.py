@@ -29,9 +29,8 @@ def tell(forge: Forge, settings: RepoConfig, task: TaskRecord) -> None:
     """For a task that `has_news`."""
     step, thread = task.state.next, thread_of(task, forge.address)
     if isinstance(step, Wait) and thread:
-        text = (
-            f"{outgoing.public(task, notices.body(task, step, commands=False))}\n\n{how_to_reply(task, step)}"
-        )
+        notice = outgoing.public(task, notices.body(task, step, commands=False))
+        text = f"{notice}\n\n{how_to_reply(task, step)}"
         outgoing.comment_once(forge, thread, text, outgoing.mark(task, step.seq))
     if not isinstance(step, End):
         return
@@ -50,8 +49,8 @@ def tell(forge: Forge, settings: RepoConfig, task: TaskRecord) -> None:
 
 def _ending(task: TaskRecord, maker: TaskRecord | None) -> str:
     if task.state.next == End("cancelled"):
-        return say(task, "cancelled", task.id)
+        return say(task, "cancelled", task_id=task.id)
     report = outgoing.public(task, notices.for_forge(task))
     if maker and maker.state.delivered:
-        return f"{report}\n\n{say(task, 'kept_local', maker.state.delivered.branch)}"
+        return f"{report}\n\n{say(task, 'kept_local', branch=maker.state.delivered.branch)}"
     return report

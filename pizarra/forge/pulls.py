@@ -37,7 +37,9 @@ def publish(forge: Forge, settings: RepoConfig, task: TaskRecord, work: Delivere
         if pull.head.sha == work.commit:
             return earlier
     opened = _opened_before(forge, task, work) or _open(forge, remote, settings, task, work)
-    return OpenedPull(opened.number, opened.html_url, work.branch) if opened else None
+    if not opened:
+        return None
+    return OpenedPull(opened.number, opened.html_url, work.branch)
 
 
 def is_draft(assurance: Assurance) -> bool:
@@ -61,7 +63,7 @@ def _open(
     branches = remote.branches()
     target = _target(remote, branches, settings, task.lineage()[-1])
     if remote.contains(branches.tips[target], work.commit):
-        text = say(task, "merged", work.branch, target)
+        text = say(task, "merged", branch=work.branch, target=target)
         if issue := issue_of(task, forge.address):
             outgoing.comment_once(forge, issue, text, outgoing.mark(task, len(task.trail.entries)))
         log.info("%s: %s", task.id, text)
@@ -83,7 +85,7 @@ def _add(forge: Forge, remote: Remote, task: TaskRecord, work: Delivered, pull: 
     tip = remote.branches().tips.get(branch)
     if not (tip and remote.contains(tip, work.commit)):
         if tip and not remote.contains(work.commit, tip):
-            text = say(task, "diverged", branch, work.branch)
+            text = say(task, "diverged", remote_branch=branch, branch=work.branch)
             outgoing.comment_once(forge, pull.number, text, own_mark)
             log.warning("%s: %s", task.id, text)
             return False
@@ -105,12 +107,15 @@ def _target(remote: Remote, branches: Branches, settings: RepoConfig, first: Tas
     base = first.state.submitted.base
     holding = git(remote.repo, "for-each-ref", "--format=%(refname)", f"--contains={base}", "refs/heads")
     names = (first.target, first.request.base, settings.base, branches.default, *line(holding).splitlines())
-    known = [
-        *filter(None, map(branches.named, names)),
-        *(n for n, tip in branches.tips.items() if tip == base),
-    ]
-    delivered = [tip for name, tip in branches.tips.items() if name.startswith("pizarra/")]
-    for name in [name for name in dict.fromkeys(known) if not name.startswith("pizarra/")][:_MAX_TARGETS]:
+    known = list(filter(None, map(branches.named, names)))
+    delivered = []
+    for name, tip in branches.tips.items():
+        if tip == base:
+            known.append(name)
+        if name.startswith("pizarra/"):
+            delivered.append(tip)
+    candidates = [name for name in dict.fromkeys(known) if not name.startswith("pizarra/")]
+    for name in candidates[:_MAX_TARGETS]:
         remote.fetch(branches.tips[name])
         if not _commits_by_hand(remote, base, branches.tips[name], *delivered):
             return name

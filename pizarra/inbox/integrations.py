@@ -11,6 +11,7 @@ from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Task
 from schemas.integration import Integrated
 from text.clipping import clip
+from text.messages import message
 from workspace.git import refs, repository
 
 MAX_DELIVERIES = 50
@@ -18,8 +19,9 @@ MAX_DELIVERIES = 50
 
 def delivery_of(task: TaskRecord) -> TaskRecord:
     """The task itself or, for a finished split, the last part with a commit."""
-    ids = task.delivered_parts
-    return TaskRecord.load(task.board, ids[-1]) if ids and task.state.next == End("done") else task
+    if task.delivered_parts and task.state.next == End("done"):
+        return TaskRecord.load(task.board, task.delivered_parts[-1])
+    return task
 
 
 def tip_of(task: TaskRecord) -> Integrated | None:
@@ -53,7 +55,9 @@ def resolved(board: Board, task: Task) -> tuple[Task, tuple[Integrated, ...]]:
         tips.append(tip)
     folders = {one.state.tests.folder for one in named}
     repo = first.repo / folders.pop() if len(folders) == 1 else first.repo
-    task = replace(task, repo=str(repo), test=_test_command(named) if task.test is None else task.test)
+    task = replace(task, repo=str(repo))
+    if task.test is None:
+        task = replace(task, test=_test_command(named))
     return task, independent(first.repo, tips)
 
 
@@ -67,10 +71,13 @@ def independent(repo: Path, tips: list[Integrated]) -> tuple[Integrated, ...]:
 def described(board: Board, task: Task, tips: tuple[Integrated, ...]) -> Task:
     """Its text says what each delivery is for, which whoever resolves a conflict must know."""
     merged = [TaskRecord.load(board, tip.id) for tip in tips]
-    verb = "Integra" if merged[0].state.submitted.lang == "es" else "Integrate"
-    title = f"{verb} {', '.join(tip.id for tip in tips)}"
-    own = task.task if task.integrate else ""
-    text = "\n\n".join(filter(None, [title, own, *(f"{one.id}: {_purpose(one)}" for one in merged)]))
+    lang = merged[0].state.submitted.lang
+    paragraphs = [message("integration.title", lang, tasks=", ".join(tip.id for tip in tips))]
+    if task.integrate and task.task:
+        paragraphs.append(task.task)
+    for one in merged:
+        paragraphs.append(f"{one.id}: {_purpose(one)}")
+    text = "\n\n".join(paragraphs)
     return replace(task, task=text, skip_gates=True, after=(), files=(), acceptance=(), attachments=())
 
 
@@ -85,6 +92,8 @@ def _purpose(task: TaskRecord) -> str:
 def _test_command(tasks: list[TaskRecord]) -> str | None:
     """Their own commands, if each had one; else the repository's."""
     commands = list(dict.fromkeys(task.state.test for task in tasks))
-    if len(commands) == 1 or None in commands:
-        return commands[0] if len(commands) == 1 else None
+    if len(commands) == 1:
+        return commands[0]
+    if None in commands:
+        return None
     return " && ".join(f"({command})" for command in commands if command)

@@ -1,6 +1,5 @@
 """Writes what people read, in the request's language: questions, escalations and reports."""
 
-import re
 import shlex
 from collections import defaultdict
 from functools import cache
@@ -24,6 +23,7 @@ from schemas.replies import Verdict
 from schemas.trail import Fault
 from text import escape
 from text.clipping import clip
+from text.messages import message
 from text.secrets import without_tokens
 from workspace.git import paths
 
@@ -70,8 +70,9 @@ def evidence(task: TaskRecord) -> str:
 
 def progress(task: TaskRecord) -> str:
     """The plan, and what the agents have said that no report holds yet. Empty if there is no plan to tell."""
-    planned = task.state.planned if isinstance(task.state, BuildState) else None
-    if planned and (planned.files_to_modify or planned.test_files):
+    if not isinstance(task.state, BuildState) or not task.state.planned:
+        return ""
+    if task.state.planned.files_to_modify or task.state.planned.test_files:
         return _about(task, "progress.md", [])
     return ""
 
@@ -108,7 +109,15 @@ def _about(task: TaskRecord, name: str, calls: list[Call], on_forge: bool = Fals
     costs: dict[tuple[str, str], Amount] = defaultdict(Amount)
     for call in calls:
         costs[call.role, call.model] += Amount.of([call])
-    default_board = task.board.root == (Path.home() / ".pizarra").resolve()
+    on_board = ""
+    if not on_forge and task.board.root != (Path.home() / ".pizarra").resolve():
+        on_board = f" --board {shlex.quote(str(task.board.root))}"
+
+    def criteria(task_id: str) -> object:
+        if task_id == task.id:
+            return criteria_of(task)
+        return criteria_of(TaskRecord.load(task.board, task_id))
+
     return _render(
         name,
         state.submitted.lang,
@@ -121,25 +130,23 @@ def _about(task: TaskRecord, name: str, calls: list[Call], on_forge: bool = Fals
         verdict_of=lambda reviewed: task.read(reviewed.verdict, Verdict),
         assurance=assurance_of(task),
         remarks=remarks_of(task),
-        criteria_of=lambda task_id: criteria_of(
-            task if task_id == task.id else TaskRecord.load(task.board, task_id)
-        ),
+        criteria_of=criteria,
         max_names=MAX_NAMES,
         costs=costs,
         spent=Amount.of(calls),
         spent_by=lambda task_id: Amount.of(task_calls(task.board, task_id)),
         on_forge=on_forge,
-        on_board="" if default_board or on_forge else f" --board {shlex.quote(str(task.board.root))}",
+        on_board=on_board,
         **values,
     )
 
 
 def _render(name: str, lang: Lang, **values: object) -> str:
-    def translate(english: str, spanish: str) -> str:
-        return spanish if lang == "es" else english
+    def say(name: str, /, **values: object) -> str:
+        return message(name, lang, **values)
 
-    text = _templates().get_template(f"{name}.j2").render(t=translate, lang=lang, **values)
-    return re.sub(r"\n+$", "", without_tokens(text)) + "\n"
+    text = _templates().get_template(f"{name}.j2").render(say=say, lang=lang, **values)
+    return without_tokens(text).rstrip("\n") + "\n"
 
 
 @cache

@@ -6,7 +6,7 @@ git, so a commit that the user has merged since is still counted.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from pizarra.flow.state import BuildState, IntegrationState
 from pizarra.flow.steps import End
@@ -14,6 +14,7 @@ from pizarra.tasks.record import TaskRecord
 from schemas.base import Lang
 from schemas.errors import PizarraError
 from schemas.outcomes import Verified
+from text.messages import message
 
 TestStatus = Literal["passed", "failed", "untested"]
 ReviewStatus = Literal["approved", "rejected", "advisory", "none"]
@@ -21,19 +22,9 @@ Flaw = Literal[
     "failed", "rejected", "findings", "unreadable", "untested", "unreviewed", "accepted", "incomplete"
 ]
 
-# All three are in order, the worst first.
+# These two, and `Flaw`, are in order, the worst first.
 _TESTS: tuple[TestStatus, ...] = ("failed", "untested", "passed")
 _REVIEWS: tuple[ReviewStatus, ...] = ("rejected", "none", "advisory", "approved")
-_WORDS: dict[Flaw, dict[Lang, str]] = {
-    "failed": {"en": "tests failed", "es": "los tests fallan"},
-    "rejected": {"en": "rejected in review", "es": "rechazado en la revisión"},
-    "findings": {"en": "checks failed", "es": "las comprobaciones fallan"},
-    "unreadable": {"en": "trail unreadable", "es": "historial ilegible"},
-    "untested": {"en": "not tested", "es": "sin probar (not tested)"},
-    "unreviewed": {"en": "not reviewed", "es": "sin revisar"},
-    "accepted": {"en": "accepted as it was", "es": "aceptado tal cual"},
-    "incomplete": {"en": "some parts made no commit", "es": "hay partes sin commit"},
-}
 
 
 @dataclass(frozen=True)
@@ -53,7 +44,7 @@ class CheckedWork:
         return proof is not None and not (proof.unproven or proof.untried)
 
     def warnings(self, lang: Lang = "en") -> list[str]:
-        return [_WORDS[flaw][lang] for flaw in self.flaws]
+        return [message(f"flaw.{flaw}", lang) for flaw in self.flaws]
 
 
 @dataclass(frozen=True)
@@ -82,8 +73,10 @@ class Assurance:
     def unproven(self) -> int | None:
         """Zero only if every hunk was tried."""
         works = self.own if self.is_integration else self.works
-        proofs = [work.verified.proof if work.verified else None for work in works]
-        found = sum(len(proof.unproven) for proof in proofs if proof)
+        found = 0
+        for work in works:
+            if work.verified and work.verified.proof:
+                found += len(work.verified.proof.unproven)
         if found or (works and all(work.is_proven for work in works)):
             return found
         return None
@@ -94,26 +87,35 @@ class Assurance:
         found = {flaw for work in self.works for flaw in work.flaws}
         if self.incomplete:
             found.add("incomplete")
-        return [flaw for flaw in _WORDS if flaw in found]
+        return [flaw for flaw in get_args(Flaw) if flaw in found]
 
     def warnings(self, lang: Lang = "en", said: Flaw | None = None) -> list[str]:
         """A few words for each flaw but the one already `said`."""
         own = {flaw for work in self.own for flaw in work.flaws} | {"incomplete"}
-        inherited = {"en": " (earlier work)", "es": " (trabajo anterior)"}[lang]
-        flaws = [flaw for flaw in self.flaws if flaw != said]
-        return [_WORDS[flaw][lang] + ("" if flaw in own else inherited) for flaw in flaws]
+        warnings = []
+        for flaw in self.flaws:
+            if flaw == said:
+                continue
+            warning = message(f"flaw.{flaw}", lang)
+            if flaw not in own:
+                warning = message("warning.inherited", lang, flaw=warning)
+            warnings.append(warning)
+        return warnings
 
     def remarks(self) -> list[str]:
         """The warnings, and then how much there is to read."""
-        if not (count := self.unproven):
-            return self.warnings()
-        return [*self.warnings(), "1 unproven hunk" if count == 1 else f"{count} unproven hunks"]
+        remarks = self.warnings()
+        if self.unproven == 1:
+            remarks.append("1 unproven hunk")
+        elif self.unproven:
+            remarks.append(f"{self.unproven} unproven hunks")
+        return remarks
 
 
 def assurance_of(task: TaskRecord) -> Assurance:
     state = task.state
     own = tuple(_own(task))
-    earlier = tuple(reversed(list(_earlier(task)))) if own else ()
+    earlier = tuple(reversed(list(_earlier(task, set())))) if own else ()
     is_over = isinstance(state.next, End) or len(task.ended_parts) == len(task.children)
     incomplete = is_over and len(task.delivered_parts) < len(task.children)
     return Assurance(own, earlier, incomplete, isinstance(state, IntegrationState))
@@ -123,17 +125,18 @@ def _own(task: TaskRecord) -> Iterator[CheckedWork]:
     if task.state.has_work:
         yield _checked(task)
     for ended in task.ended_parts:
-        part = _readable(task, ended.id)
-        yield from _own(part) if part else [CheckedWork(ended.id)]
+        if part := _readable(task, ended.id):
+            yield from _own(part)
+        else:
+            yield CheckedWork(ended.id)
     # The part in hand, or the one that was cancelled. It may not have begun.
     for started in task.children[len(task.ended_parts) :][:1]:
         if part := _readable(task, started.id):
             yield from _own(part)
 
 
-def _earlier(task: TaskRecord, seen: set[str] | None = None) -> Iterator[CheckedWork]:
+def _earlier(task: TaskRecord, seen: set[str]) -> Iterator[CheckedWork]:
     """The newest first."""
-    seen = set() if seen is None else seen
     seen.add(task.id)
     integrated = [merged.id for merged in reversed(task.state.submitted.integrates)]
     for maker_id in filter(None, [*integrated, _maker_of_base(task)]):
@@ -156,13 +159,17 @@ def _maker_of_base(task: TaskRecord) -> str | None:
         split = _readable(task, first.parent)
         if split is None:
             return first.parent
-        before = next((part.id for part in split.ended_parts if part.commit == first.base), None)
-        return before or _maker_of_base(split)
+        for part in split.ended_parts:
+            if part.commit == first.base:
+                return part.id
+        return _maker_of_base(split)
     try:
         _, ours, named = (task.request.base or "").partition("pizarra/")
     except (PizarraError, OSError):
         return task.id  # No task is built on itself, so what lies below it counts as unreadable.
-    return named if ours and named in task.board.task_ids() else None
+    if ours and named in task.board.task_ids():
+        return named
+    return None
 
 
 def _is_built_on(task: TaskRecord, maker: TaskRecord) -> bool:
@@ -171,8 +178,11 @@ def _is_built_on(task: TaskRecord, maker: TaskRecord) -> bool:
     if delivered is None:
         return False
     first = task.state.submitted
-    revised = first.inherits.commit if first.inherits else first.base
-    return delivered.commit == revised or task.state.submitted.kind != "revision"
+    if first.kind != "revision":
+        return True
+    if first.inherits:
+        return delivered.commit == first.inherits.commit
+    return delivered.commit == first.base
 
 
 def _readable(beside: TaskRecord, task_id: str) -> TaskRecord | None:
@@ -186,7 +196,8 @@ def _readable(beside: TaskRecord, task_id: str) -> TaskRecord | None:
 def _checked(task: TaskRecord) -> CheckedWork:
     state = task.build
     verified = state.verified if state.test_result else None
-    tests, review = verified.result if verified else "untested", _review(state)
+    tests: TestStatus = verified.result if verified else "untested"
+    review = _review(state)
     found: dict[Flaw, bool] = {
         "failed": tests == "failed",
         "rejected": review == "rejected",

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from agents.review import findings
 from pizarra.flow import review
 from pizarra.flow.state import ReviewState
-from pizarra.reports.review.wording import words
 from pizarra.tasks.record import TaskRecord
 from schemas.base import Lang, Work
 from schemas.outcomes import Analyzed, Failed, Inspected, Synthesized
 from schemas.replies import Analysis, Synthesis
 from schemas.review import DiffPart, Gap, NotReviewed, Outline, PanelVerdict, Review
 from schemas.roles import ROLE_OF
+from text.messages import message
 
 
 def empty(lang: Lang) -> Review:
-    return Review(complete=True, not_reviewed=(), summary=words("empty", lang), issues=())
+    return Review(complete=True, not_reviewed=(), summary=message("review.empty", lang), issues=())
 
 
 def assemble(task: TaskRecord, state: ReviewState) -> Review:
@@ -26,7 +26,7 @@ def assemble(task: TaskRecord, state: ReviewState) -> Review:
     places = findings.Places(outline)
     verdicts = ((found.role, task.read(found.verdict, PanelVerdict).issues) for found in review.found(state))
     issues, left_out = findings.gather(places, verdicts), 0
-    summary = "" if subject.parts else words("all_skipped", lang)
+    summary = "" if subject.parts else message("review.all_skipped", lang)
     if isinstance(analyzed := state.panel.get(Work("analyze")), Analyzed):
         summary = task.read(analyzed.analysis, Analysis).summary
     if isinstance(synthesized := state.panel.get(Work("synthesize")), Synthesized):
@@ -34,25 +34,28 @@ def assemble(task: TaskRecord, state: ReviewState) -> Review:
         issues, left_out = findings.reconcile(places, issues, synthesized.shown, synthesis.issues)
         summary = synthesis.summary.strip() or summary
     failed = list(_failed(task, state))
-    skipped = (
-        NotReviewed(file.path, None, file.skipped, None, words(file.skipped, lang))
-        for file in outline.files
-        if file.skipped
-    )
-    gaps = tuple(dict.fromkeys([*failed, *skipped]))
+    gaps = list(failed)
+    reviewed = []
     missed = {gap.file for gap in failed}
-    notes = {
-        "off_head": any(isinstance(end, Inspected) and not end.at_head for end in state.panel.values()),
-        "small_model": bool(subject.parts) and not state.models.has_reviewer,
-    }
+    for file in outline.files:
+        if file.skipped:
+            why = message(f"gap.{file.skipped}", lang)
+            gaps.append(NotReviewed(file.path, None, file.skipped, None, why))
+        elif file.path not in missed:
+            reviewed.append(file.path)
+    notes = []
+    if any(isinstance(end, Inspected) and not end.at_head for end in state.panel.values()):
+        notes.append(message("review.off_head", lang))
+    if subject.parts and not state.models.has_reviewer:
+        notes.append(message("review.small_model", lang))
     return Review(
         complete=not failed and all(gap.reason != "no_content" for gap in gaps),
-        not_reviewed=gaps,
+        not_reviewed=tuple(dict.fromkeys(gaps)),
         summary=summary,
         issues=tuple(issues),
-        reviewed=tuple(dict.fromkeys(f.path for f in outline.files if not (f.skipped or f.path in missed))),
+        reviewed=tuple(dict.fromkeys(reviewed)),
         left_out=left_out,
-        notes=tuple(words(note, lang) for note, applies in notes.items() if applies),
+        notes=tuple(notes),
     )
 
 

@@ -9,11 +9,11 @@ from typing import Any
 from urllib.parse import quote
 
 from agents.review.diff import read_diff
-from pizarra.reports.review.wording import words
 from schemas.base import Lang
 from schemas.errors import Invalid
 from schemas.review import Finding, NotReviewed, Review
 from text.escape import terminal
+from text.messages import message
 from text.redaction import redact
 from workspace.git import paths
 
@@ -75,16 +75,18 @@ def _result(issue: Finding, anchor: list[dict[str, Any]], lang: Lang) -> dict[st
     text, line = issue.description, issue.line
     if "unconfirmed" in issue.flags:
         place = ":".join(str(part) for part in (issue.file, line) if part is not None)
-        doubt = words("outside" if issue.command else "unconfirmed", lang).capitalize()
-        text, line = f"{doubt}{f' ({place})' if place else ''}: {text}", None
+        doubt = message("review.outside" if issue.command else "review.unconfirmed", lang).capitalize()
+        if place:
+            doubt += f" ({place})"
+        text, line = f"{doubt}: {text}", None
     if "disputed" in issue.flags:
-        text += f" ({words('disputed', lang)})"
+        text += f" ({message('review.disputed', lang)})"
     if issue.command:
-        text += f"\n{words('reproduced_with', lang)} {issue.command}"
+        text += f"\n{message('review.reproduced_with', lang)} {issue.command}"
     return {
         "ruleId": _rule(issue),
         "level": _LEVELS[issue.severity],
-        "message": _message(text or words(issue.severity, lang)),
+        "message": _plain_message(text or message(f"severity.{issue.severity}", lang)),
         "locations": _locations(issue.file, line) or anchor,
         "properties": {"tags": issue.flags},
     }
@@ -119,9 +121,10 @@ def _numbered(diff: bytes, wanted: set[str | None]) -> dict[tuple[str | None, in
 
 
 def _notification(gap: NotReviewed, lang: Lang) -> dict[str, Any]:
+    said = (message("review.not_reviewed", lang), gap.role, gap.detail)
     return {
         "level": "error" if gap.role else "note",
-        "message": _message(": ".join(filter(None, (words("not_reviewed", lang), gap.role, gap.detail)))),
+        "message": _plain_message(": ".join(filter(None, said))),
         "locations": _locations(gap.file, gap.lines.first if gap.lines else None),
     }
 
@@ -132,10 +135,13 @@ def _locations(path: str | None, line: int | None) -> list[dict[str, Any]]:
         place: dict[str, Any] = {"artifactLocation": {"uri": quote(paths.clean(path or ""))}}
     except Invalid:
         return []
-    return [{"physicalLocation": place | ({"region": {"startLine": line}} if line else {})}]
+    if line:
+        place["region"] = {"startLine": line}
+    return [{"physicalLocation": place}]
 
 
-def _message(text: str) -> dict[str, str]:
+def _plain_message(text: str) -> dict[str, str]:
     """Even in a plain message, braces are placeholders and `[text](target)` is a link."""
-    text = re.sub(r"[\\\[\]]", r"\\\g<0>", text) if "](" in text else text
+    if "](" in text:
+        text = re.sub(r"[\\\[\]]", r"\\\g<0>", text)
     return {"text": terminal(text).replace("{", "{{").replace("}", "}}")}

@@ -13,19 +13,15 @@ from pathlib import Path
 import msgspec
 
 from agents.gates.evaluate import evaluate
-from agents.gates.topics import OPENING
 from blackboard.board import open_board
 from pizarra.claude_code.gate import judge, record
-from schemas.base import Lang
 from schemas.errors import Invalid, PizarraError
 from schemas.gates import GateResult
 from text.decoding import typed_text
 from text.escape import terminal
+from text.messages import message
 
 Judge = Callable[[str, str | None], GateResult]
-
-_TEMPLATE_FIRST = {"en": "You could put it this way:", "es": "Podrías plantearlo así:"}
-_TEMPLATE = {"en": "Or fill this in:", "es": "O completa esto:"}
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +45,11 @@ def run(args: argparse.Namespace) -> int:
         return _run_lines(_judge(args) if args.model else evaluate, previous)
     text = typed_text(sys.stdin.buffer.read()) if args.text == "-" else _encodable(args.text)
     result = _judge(args)(text, previous)
-    print(_json(result) if args.json else "\n".join(map(terminal, [*_lines(result), *_source(result)])))
+    if args.json:
+        print(_json(result))
+    else:
+        for line in [*_lines(result), *_source(result)]:
+            print(terminal(line))
     record(open_board(args.board), "cli", text, result)
     return 0
 
@@ -100,27 +100,29 @@ def _lines(result: GateResult) -> list[str]:
         ", ".join(f"{name} {grade}" for name, grade in msgspec.structs.asdict(result.dimensions).items()),
     ]
     if not result.questions:
-        parts = [f"  {number}. {' '.join(part.split())}" for number, part in enumerate(result.parts, start=1)]
-        return [*lines, result.confidence, *parts]
-    lang: Lang = "es" if result.lang == "es" else "en"
-    asking = [OPENING[lang]]
+        lines.append(result.confidence)
+        for number, part in enumerate(result.parts, start=1):
+            lines.append(f"  {number}. {' '.join(part.split())}")
+        return lines
+    asking = [message("question.opening", result.lang)]
     for number, question in enumerate(result.questions, start=1):
         asking.append(f"  {number}. {question.text}")
-        asking += [
-            f"     {letter}) {option}" for letter, option in zip("abcdef", question.options, strict=False)
-        ]
+        for letter, option in zip("abcdef", question.options, strict=False):
+            asking.append(f"     {letter}) {option}")
     template = [f"  {line}" for line in result.reformulation.splitlines()]
     if not template:
         return [*lines, "", *asking]
     if result.action == "reformulate":
-        return [*lines, "", _TEMPLATE_FIRST[lang], *template, "", *asking]
-    return [*lines, "", *asking, "", _TEMPLATE[lang], *template]
+        return [*lines, "", message("question.put_it_this_way", result.lang), *template, "", *asking]
+    return [*lines, "", *asking, "", message("question.or_fill_in", result.lang), *template]
 
 
 def _source(result: GateResult) -> list[str]:
     if result.model_failure:
         return ["", f"Judged offline: {result.model_failure}"]
-    return ["", f"Judged by {result.model}"] if result.model else []
+    if result.model:
+        return ["", f"Judged by {result.model}"]
+    return []
 
 
 def _json(result: GateResult) -> str:

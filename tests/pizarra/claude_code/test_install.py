@@ -13,10 +13,10 @@ from agents.gates.continuation import is_continuation
 from agents.gates.smells import find_smells
 from blackboard.board import open_board
 from pizarra.claude_code import instructions, settings, setup
-from pizarra.claude_code.smell_wording import SMELLS
 from schemas.errors import PizarraError
 from schemas.gates import Smell
 from tests.support.world import snapshot, write_files
+from text.messages import message
 
 THEIRS = {"type": "command", "command": "echo pizarra hook"}
 SETTINGS = {"permissions": {"allow": ["Bash(ls)"]}, "hooks": {"UserPromptSubmit": [{"hooks": [THEIRS]}]}}
@@ -133,7 +133,6 @@ def test_the_protocol_follows_the_code(lang, monkeypatch):
     assert " 7):" in text and " 4.4," in text
     examples = re.findall('"(.*?)"', next(line for line in text.splitlines() if line.startswith("1.")))
     assert examples and all(map(is_continuation, examples))
-    assert set(SMELLS) == set(get_args(Smell))
-    for smell, described in SMELLS.items():
-        cue = described.cue[lang == "es"]
+    for smell in get_args(Smell):
+        cue = message(f"smell_example.{smell}", lang)
         assert f'"{cue}"' in text and smell in find_smells(cue)

@@ -1,6 +1,7 @@
 import json
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
@@ -10,11 +11,11 @@ from agents.gates.topics import TOPICS
 from blackboard import history
 from blackboard.board import open_board
 from blackboard.memory import KEEP_TOGETHER
-from pizarra.claude_code.smell_wording import SMELLS
 from pizarra.curation import rules, sources
 from pizarra.curation.reminder import remind
 from pizarra.curation.session import Session
 from schemas.errors import Invalid
+from schemas.gates import Smell
 from tests.pizarra.claude_code.transcripts import assistant, tool_result, user, write
 
 
@@ -85,7 +86,7 @@ def test_a_smell_recurs_over_requests_and_its_line_silences_no_question(text):
     once = [evaluation(text, "whole_system"), evaluation(text, "whole_system", "mcp")]
     rounds = [evaluation(text, "whole_system", "inbox", "task")] * 3
     assert not list(rules.recurring_smells(once + rounds))
-    found = list(rules.recurring_smells([evaluation(text, smell) for smell in SMELLS] * 3))
+    found = list(rules.recurring_smells([evaluation(text, smell) for smell in get_args(Smell)] * 3))
     assert len(found) == 7 and all(text in proposal.evidence[0] for proposal in found)
     assert not remembered_topics("\n".join(proposal.new for proposal in found))
 
