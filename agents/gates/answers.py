@@ -3,11 +3,12 @@
 import re
 
 from agents.gates.evidence import find_evidence
-from agents.gates.prose import phrases, plain, words
+from agents.gates.prose import phrases, plain, read_lists, words
 from agents.gates.smells import find_smells
 from agents.gates.topics import TOPICS
 from agents.gates.vagueness import vagueness
 
+_LISTS = read_lists("answers")
 # An answer is a fragment, so it is held to a far lower bar than a request.
 _HOPELESS_MARGIN = 0.9
 _WORDINGS = [wording for wordings in TOPICS.values() for wording in wordings.values()]
@@ -15,20 +16,8 @@ _OPTIONS = [plain(option) for wording in _WORDINGS for option in wording.options
 _CHOICE = re.compile(
     r"(?:(?:the|la|el|option|opcion) )*(?:\d ?[a-d]?|[a-d])(?: (?:y |and )?(?:\d ?[a-d]?|[a-d]))*"
 )
-_SHRUG = phrases(
-    """
-    (?:i )?(?:dont|do not) (?:know|care), idk, dunno, no idea, not sure, whatever, you
-    (?:decide|know|choose), up to you, just (?:do|fix|make) it, figure it out, no (?:lo )?se$, no (?:lo
-    )?se (?:tu|pues|como|que|bien), ni idea, da igual, como (?:veas|quieras|sea), lo que
-    (?:sea|veas|quieras), tu (?:decides|sabras|veras|mismo), decide tu, ya sabes
-    """
-)
-_OF_ANY_TASK = phrases(
-    r"""
-    tests?, pruebas?, works?, working, funcion[ae]\w*, regres\w+, breaks?, broken, romp\w+, bugs?, lint\w*,
-    ci, code, codigo, users, usuarios, documented, documentad[oa]
-    """
-)
+_SHRUG = phrases(_LISTS["shrug"])
+_OF_ANY_TASK = phrases(_LISTS["of_any_task"])
 
 
 def is_specific(criterion: str) -> bool:
@@ -52,9 +41,9 @@ def added_by(answer: str, request: str) -> str:
 
 def is_real(added: str, request: str) -> bool:
     said, has = plain(added[:2000]), find_evidence(added)
-    if _CHOICE.fullmatch(said) or any(
-        option == said or (" " in option and option in said) for option in _OPTIONS
-    ):
+    if _CHOICE.fullmatch(said) or said in _OPTIONS:
+        return True
+    if any(" " in option and option in said for option in _OPTIONS):
         return True
     new = set(said.split()) - set(words(request))
     if has.pasted or (new and has.files + has.names + has.numbers + has.quotes + has.errors):

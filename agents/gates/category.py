@@ -16,30 +16,11 @@ _YES_OR_NO = phrases(_LISTS["yes_or_no"])
 _FAVOUR = phrases(_LISTS["favour"])
 _REVIEW = phrases(_LISTS["review"])
 _REVISIONS = re.compile(r"\w\.{2,3}\w|\b(?:branch|rama|commit|diff|PR|pull request)\b", re.IGNORECASE)
-_ARCHITECTURE = phrases(
-    r"""
-    (?:re)?architect\w*, microservices?, monolith, system design, adr, event (?:driven|sourcing), multi
-    ?tenan\w+, arquitectura, microservicios?, monolito, multiempresa, ^design (?:how|the system|a
-    system), ^disena como
-    """
-)
-_TESTS = phrases(
-    r"""
-    (?:add|write|create|need|more|improve|increase|raise|generate)(?: (?!with|and)\w+){0,4}
-    (?:tests?|coverage), ^test, (?:anad|agreg|escrib|cre|haz|hac|gener|sub|mejor|aument|falt)\w*(?:
-    (?!con|y)\w+){0,3} (?:tests?|pruebas?|cobertura), ^(?:unit )?tests, ^prueba que, ^testea
-    """
-)
+_ARCHITECTURE = phrases(_LISTS["architecture"])
+_TESTS = phrases(_LISTS["tests"])
 _REFACTOR = phrases(_LISTS["refactor"])
 _FIX = phrases(_LISTS["fix"])
-_SYMPTOM = phrases(
-    r"""
-    weird, acting \w+, (?:is|are|looks?) (?:off|odd), (?:dont|doesnt) add up, unexpected, rar[oa]s?,
-    inesperado, no (?:me )?cuadran?, dando guerra, expected, reproduce, wrong, incorrect(?:ly)?, throws,
-    hangs, regression, ignores, (?:should|shouldnt) .* (?:but|not), returns .* (?:instead|should), esperado,
-    reproducir\w*, incorrect[oa], se cuelga, ignora, devuelve .* (?:deberia|en vez)
-    """
-)
+_SYMPTOM = phrases(_LISTS["symptom"])
 
 
 def categorise(text: str, has: Evidence) -> Category:
@@ -50,10 +31,7 @@ def categorise(text: str, has: Evidence) -> Category:
         return "bug" if has.errors else "feature"
     said, opening, verb = plain(own), " ".join(clauses[0].body), clauses[0].verb
     changes = any(clause.verb in CHANGES for clause in clauses)
-    asks = _QUESTION.match(opening) or (
-        "?" in own and (_YES_OR_NO.match(opening) or not (verb or _FAVOUR.match(opening)))
-    )
-    if asks and not changes and not (BUG.search(said) and not _QUESTION.match(opening)):
+    if not changes and _asks_question(own, opening, verb):
         return "question"
     if _REVIEW.match(opening) and not changes:
         return "review"
@@ -65,11 +43,22 @@ def categorise(text: str, has: Evidence) -> Category:
         return "tests"
     if _REFACTOR.match(opening):
         return "refactor"
-    if verb not in ("add", "remove", "change") and (
-        has.errors or any(cue.search(said) for cue in (BUG, _FIX, _SYMPTOM))
-    ):
-        return "bug"
-    return "refactor" if not verb and _REFACTOR.search(said) else "feature"
+    if verb not in ("add", "remove", "change"):
+        if has.errors or BUG.search(said) or _FIX.search(said) or _SYMPTOM.search(said):
+            return "bug"
+        if not verb and _REFACTOR.search(said):
+            return "refactor"
+    return "feature"
+
+
+def _asks_question(own: str, opening: str, verb: str) -> bool:
+    if _QUESTION.match(opening):
+        return True
+    if "?" not in own or BUG.search(plain(own)):
+        return False
+    if _YES_OR_NO.match(opening):
+        return True
+    return not verb and not _FAVOUR.match(opening)
 
 
 def is_pointed(text: str, category: Category, has: Evidence) -> bool:

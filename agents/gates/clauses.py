@@ -64,7 +64,9 @@ def find_clauses(text: str, spell: Callable[[str], str] = str) -> list[Clause]:
             # "Also," and blank lines are no clauses: they only say how the next one is joined.
             if PASTED in text[start:end] and clauses:
                 clauses[-1] = clauses[-1]._replace(end=end)
-            joint = "item" if next_joint == "item" else max(joint, next_joint, key=_STRENGTH.index)
+            joint = max(joint, next_joint, key=_STRENGTH.index)
+            if next_joint == "item":
+                joint = "item"
             carried = f"{carried} {lead}"[-80:]
         start = following
     return clauses
@@ -78,9 +80,15 @@ def _without_lead(said: str) -> tuple[str, tuple[str, ...]]:
 
 
 def _verb(body: tuple[str, ...]) -> str:
-    if wish := _WISH.match(said := " ".join(body)):
+    said = " ".join(body)
+    if wish := _WISH.match(said):
         rest = said[wish.end() :].split()
-        return KIND_OF_VERB.get(rest[0], "add") if rest else ""
+        if not rest:
+            return ""
+        return KIND_OF_VERB.get(rest[0], "add")
     # "In api/users.py fix the 500": the place comes first.
     reach = 7 if body[0] in _PLACING else 1
-    return next((KIND_OF_VERB[word] for word in body[:reach] if word in KIND_OF_VERB), "")
+    for word in body[:reach]:
+        if word in KIND_OF_VERB:
+            return KIND_OF_VERB[word]
+    return ""

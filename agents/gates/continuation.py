@@ -16,6 +16,7 @@ _GLUE = word_set(_LISTS["glue"])
 _SAYS_NOTHING = _CUES | _GLUE | word_set(_LISTS["status"])
 _REACTIONS = word_set(_LISTS["reactions"])
 _CHORES = word_set(_LISTS["chores"])
+_EVERYTHING = _LISTS["everything"].split(", ")
 _CHOICE = re.compile(r"\d{1,2}[a-h]?|[a-hy]")
 _MARKER = re.compile(r"^[ \t]*(?:[-*] |\d+[.)] |\|.*\|[ \t\r]*$)", re.MULTILINE)
 
@@ -27,7 +28,7 @@ def is_continuation(text: str) -> bool:
     said = words(text)
     own = [word for word in said if word not in _GLUE]
     if not own:
-        return said in (["all"], ["todo"], ["todas"], ["todos"], ["all", "of", "them"], ["run", "it"])
+        return " ".join(said) in _EVERYTHING
     return all(word in _CUES or _CHOICE.fullmatch(word) for word in own)
 
 
@@ -42,7 +43,7 @@ def lends(prev_assistant: str | None) -> Literal["nothing", "subject", "details"
     """What a reply can take from the turn. "Done, the tests pass." lends nothing."""
     turn = (prev_assistant or "")[-PREVIEW_CHARS:]
     said = words(turn)
-    if len(said) > _REPORT_WORDS or len(_MARKER.findall(turn)) >= 2:
+    if len(said) > _REPORT_WORDS or _has_list(turn):
         return "details"
     if all(len(word) < 4 or word in _SAYS_NOTHING for word in said):
         return "nothing"
@@ -51,6 +52,10 @@ def lends(prev_assistant: str | None) -> Literal["nothing", "subject", "details"
 
 def context_bonus(text: str, prev_assistant: str | None) -> float:
     """A short prompt after a list of options is probably about that list."""
-    if not prev_assistant or len(text.split()) > MAX_BONUS_WORDS:
-        return 0.0
-    return 1.0 if len(_MARKER.findall(prev_assistant[-PREVIEW_CHARS:])) >= 2 else 0.0
+    if prev_assistant and len(text.split()) <= MAX_BONUS_WORDS and _has_list(prev_assistant):
+        return 1.0
+    return 0.0
+
+
+def _has_list(turn: str) -> bool:
+    return len(_MARKER.findall(turn[-PREVIEW_CHARS:])) >= 2

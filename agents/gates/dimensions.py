@@ -17,18 +17,24 @@ def score(dimensions: Dimensions) -> float:
 
 
 def action_for(points: float) -> Action:
+    if points >= PASS:
+        return "pass"
     if points >= NOTE:
-        return "pass" if points >= PASS else "note"
-    return "clarify" if points >= CLARIFY else "reformulate"
+        return "note"
+    if points >= CLARIFY:
+        return "clarify"
+    return "reformulate"
 
 
 def grade(doubt: float, has: Evidence, smells: Sequence[Smell]) -> Dimensions:
     """`doubt`, positive when the request should be stopped, sets the level; the evidence sets the shape."""
-    level = max(1.6, 2.65 - 0.5 * doubt) if doubt > 0 else min(4.1, 3.1 - 1.5 * doubt)
+    if doubt > 0:
+        level, step = max(1.6, 2.65 - 0.5 * doubt), -1
+    else:
+        level, step = min(4.1, 3.1 - 1.5 * doubt), 1
     wanted = [level + lean for lean in _leans(has, smells)]
     grades = [min(5, max(1, round(value))) for value in wanted]
     # Rounding must not carry the score across the line that the estimate was calibrated for.
-    step = -1 if doubt > 0 else 1
     while (_weighted(grades) < NOTE) != (doubt > 0):
         movable = [at for at, value in enumerate(grades) if 1 <= value + step <= 5]
         grades[max(movable, key=lambda at: step * (wanted[at] - grades[at]))] += step
@@ -39,7 +45,12 @@ def _leans(has: Evidence, smells: Sequence[Smell]) -> tuple[float, ...]:
     named = has.files + has.names
     unmeasured = {"vague_improvement", "performance_without_metric", "bug_without_repro"}.intersection(smells)
     clarity, checkable = _report_leans(has) if has.words > _REPORT_WORDS else _request_leans(has)
-    context = 1.0 if named > has.words / 40 else 0.2 if named or has.places else -0.5
+    if named > has.words / 40:
+        context = 1.0
+    elif named or has.places:
+        context = 0.2
+    else:
+        context = -0.5
     return (
         clarity - 0.4 * ("magic_words" in smells),
         context - 0.8 * ("implicit_context" in smells),

@@ -10,9 +10,9 @@ from agents.gates.category import categorise, is_pointed
 from agents.gates.continuation import context_bonus, is_continuation, is_reaction, lends
 from agents.gates.evidence import READ_CHARS, Evidence, find_evidence
 from agents.gates.language import detect
+from agents.gates.parts import range_parts
 from agents.gates.prose import prose
 from agents.gates.questions import ParsedRequest, ask, new_questions, reformulation
-from agents.gates.ranges import range_parts
 from agents.gates.scope import below_title, find_parts
 from agents.gates.smells import find_smells
 from agents.gates.spelling import mended
@@ -50,9 +50,12 @@ def evaluate(
 ) -> GateResult:
     """`answers` are scored with the request, `asked` and `memory` rule out questions, `files` are choices."""
     added = [added_by(answer, text) for answer in answers]
-    # Only the beginning of a text is read, and a long request must not push its answers out of it.
-    whole = "\n".join([text[: READ_CHARS // 2] if added else text, *added]).strip()
-    language = detect(text if len(text.split(maxsplit=2)) > 2 else "\n".join([whole, *criteria]))
+    whole = text.strip()
+    if added:
+        # Only the beginning of a text is read, and a long request must not push its answers out of it.
+        whole = "\n".join([text[: READ_CHARS // 2], *added]).strip()
+    is_too_short_to_tell = len(text.split(maxsplit=2)) <= 2
+    language = detect("\n".join([whole, *criteria]) if is_too_short_to_tell else text)
     lang: Lang = "es" if language == "es" else "en"
     ranged = range_parts(prose(text), prev_assistant) if may_split else ()
     if not answers and not criteria and not ranged and is_continuation(text):
@@ -75,8 +78,10 @@ def evaluate(
     bonus = context_bonus(text, prev_assistant)
     result = replace(_BLANK, lang=language, context_bonus=bonus, category=category, smells=smells)
 
-    asks = below_title(text) if is_issue else text
-    parts = find_parts(asks, prev_assistant, reply.parts if reply else None) if may_split else ()
+    parts: tuple[str, ...] = ()
+    if may_split:
+        asks = below_title(text) if is_issue else text
+        parts = find_parts(asks, prev_assistant, reply.parts if reply else None)
     # The sentences of a vague message are not tasks, however many there are.
     is_vague = dimensions.score(grades) < dimensions.NOTE and not (ranged or (reply and reply.parts))
     if parts and (not is_vague or (len(parts) > 2 and all(map(opens_with_verb, parts)))):
@@ -99,9 +104,11 @@ def evaluate(
             result = _scored(result, grades)
     missing = repository.missing_file(text, files)
     note = confidence.note(lang, grades, smells, result.action == "pass", missing[0] if missing else "")
-    # What the model would have asked about a request that goes on is for the planner to settle.
-    doubts = [] if result.questions else [question.text for question in questions]
-    return replace(result, confidence=" ".join([note, *doubts]))
+    if not result.questions:
+        # What the model would have asked about a request that goes on is for the planner to settle.
+        for question in questions:
+            note += f" {question.text}"
+    return replace(result, confidence=note)
 
 
 def _doubt(text: str, has: Evidence, smells: tuple[Smell, ...]) -> float:
@@ -109,13 +116,15 @@ def _doubt(text: str, has: Evidence, smells: tuple[Smell, ...]) -> float:
     if not has.words and not has.pasted:
         return 3.0
     doubt = vagueness(text, has, smells) - _DOUBT_MARGIN
-    # Left alone, the machine is too hard on questions.
-    doubt -= 0.4 * ("?" in prose(text[:READ_CHARS]))
+    if "?" in prose(text[:READ_CHARS]):
+        # Left alone, the classifier is too hard on questions.
+        doubt -= 0.4
     if has.pasted + has.files + has.names + has.errors > 1:
         # A long text that shows code or names things is a report, however unsure its author sounds.
         doubt -= min(1.5, max(0, has.words - 40) / 50 + 0.8 * (has.pasted > 1))
-    # The machine reads only the prose, and "f(x) is wrong" above its code leaves little to ask.
-    doubt -= 0.5 * bool(has.pasted and has.names)
+    if has.pasted and has.names:
+        # The classifier reads only the prose, and "f(x) is wrong" above its code leaves little to ask.
+        doubt -= 0.5
     needed = SHORT_STOP_MARGIN if has.words <= _SHORT_WORDS else STOP_MARGIN
     if 0 < doubt <= needed - _DOUBT_MARGIN:
         return _GOES_ON

@@ -23,20 +23,9 @@ NAME = re.compile(
 QUOTED = re.compile(r"\"[^\"\n]{1,120}\"|“[^”\n]{1,120}”|«[^»\n]{1,120}»|(?<!\w)'[^'\n]{1,60}'(?!\w)")
 _PLACE = phrases(_LISTS["place"])
 _OUTCOME = phrases(_LISTS["outcome"])
-_CONDITION = phrases(
-    r"""
-    when(?:ever)?, if, after, (?<!like )(?<!as )before, unless, until, every, each, because, steps,
-    reproduce, cuando, si, tras, despues de, antes de, hasta que, cada, porque, al
-    \w+[aei]r(?:se|l[oa]s?)?, pasos, reproducir\w*
-    """
-)
+_CONDITION = phrases(_LISTS["condition"])
 _LIMIT = phrases(_LISTS["limit"])
-_MEANS = phrases(
-    r"""
-    by \w+ing, us(?:e|ing), so (?:that|it), replac\w+, usa(?:ndo)?, mediante, para que,
-    \w{3,}(?<!cu)(?:ando|iendo)(?:l[oa]s?)?
-    """
-)
+_MEANS = phrases(_LISTS["means"])
 _NUMBER = phrases(_LISTS["number"])
 _NUMBERING = re.compile(r"^[ \t]*\d+[.)]", re.MULTILINE)
 _METRIC = re.compile(

@@ -25,7 +25,9 @@ def find_gaps(own: str) -> dict[str, str]:
     said = " ".join(fold(token[0]).replace("'", "") for token in tokens)
     gaps = {}
     for topic, cues in _CUES.items():
-        if found := next(filter(None, (cue.search(said) for cue in cues)), None):
-            first, last = (said.count(" ", 0, edge) for edge in found.span())
-            gaps[topic] = " ".join(token[0] for token in tokens[first : last + 1])
+        for cue in cues:
+            if found := cue.search(said):
+                first, last = said.count(" ", 0, found.start()), said.count(" ", 0, found.end())
+                gaps[topic] = " ".join(token[0] for token in tokens[first : last + 1])
+                break
     return gaps

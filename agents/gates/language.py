@@ -13,7 +13,7 @@ _SPANISH = word_set(_LISTS["spanish"])
 _OTHER = word_set(_LISTS["other"])
 _NOT_WORDS = re.compile(r"`[^`\n]*`|\"[^\"\n]*\"|(?<!\S)(?![a-z]*+ )\S*?\w[/_.@]\w\S*")
 _SPANISH_ENDINGS = tuple(word_set(_LISTS["spanish_endings"]))
-_ENGLISH_ENDINGS = ("ing", "tion", "ed", "ly", "ght", "ness", "ck")
+_ENGLISH_ENDINGS = tuple(word_set(_LISTS["english_endings"]))
 _OTHER_SCRIPT = re.compile(r"[^\W\d\x00-\u036f]")
 _FOREIGN_LETTER = re.compile("[ãõçàèìòùâêîôûäößłąęśżźćışğåøæčřěžơưđ]")
 
@@ -21,18 +21,19 @@ _FOREIGN_LETTER = re.compile("[ãõçàèìòùâêîôûäößłąęśżźćı�
 def detect(text: str) -> Language:
     """English when nothing tells: it is the language of code."""
     sample = _NOT_WORDS.sub(" ", prose(text[:8000])[:1500]).lower()
-    if (foreign := len(_OTHER_SCRIPT.findall(sample))) and foreign > 0.25 * sum(map(str.isalpha, sample)):
+    if len(_OTHER_SCRIPT.findall(sample)) > 0.25 * sum(map(str.isalpha, sample)):
         return "other"
     found = words(sample)
     longer = [word for word in found if len(word) > 4]
-    english, spanish, other = (
-        float(sum(map(known.__contains__, found))) for known in (_ENGLISH, _SPANISH, _OTHER)
-    )
+    english: float = sum(map(_ENGLISH.__contains__, found))
+    spanish: float = sum(map(_SPANISH.__contains__, found))
+    other = sum(map(_OTHER.__contains__, found))
     # "no" and "me" must not decide: they are English too.
     spanish -= 0.9 * found.count("no") + 0.5 * found.count("me")
-    marked = min(2, len(_FOREIGN_LETTER.findall(sample))) if other else 0
+    if other:
+        other += min(2, len(_FOREIGN_LETTER.findall(sample)))
     # Its neighbours share many of Spanish's small words, so a few of their own outweigh more of those.
-    if other + marked >= 2 and other + marked > max(english, 0.45 * spanish):
+    if other >= 2 and other > max(english, 0.45 * spanish):
         return "other"
     spanish += 0.5 * sum(word.endswith(_SPANISH_ENDINGS) for word in longer)
     spanish += 0.5 * sum(map(sample.count, "ñ¿¡áéíóú"))

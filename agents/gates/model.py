@@ -35,12 +35,12 @@ class Vectors:
 
     def of(self, words: Iterable[str]) -> Floats:
         """A row for each word that is known, or nearly so; one row of zeros if none is."""
-        rows = [row for word in words if (row := self._rows.get(word) or self._nearest(word)) is not None]
+        rows = [row for word in words if (row := self._row(word)) is not None]
         if not rows:
             return np.zeros((1, self._table.shape[1]), np.float32)
         return np.multiply(self._table.take(rows, 0), 1 / 127, dtype=np.float32)
 
-    def _nearest(self, word: str) -> int | None:
+    def _row(self, word: str) -> int | None:
         if word in self._rows or not 3 < len(word) < 30 or not word.isalpha():
             return self._rows.get(word)
         # An inflection: the neighbour in the alphabet that shares the longest beginning.

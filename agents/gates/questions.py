@@ -37,19 +37,13 @@ _BY_CATEGORY: dict[Category, tuple[str, ...]] = {
     "architecture": ("driver",),
 }
 _BY_THEME = {
-    "threat": phrases("secur(?:e|ity), harden, seguridad, segur[oa]s?(?! que), blinda"),
-    "access": phrases("permissions, roles, permisos, accesos"),
+    "threat": phrases(_LISTS["threat"]),
+    "access": phrases(_LISTS["access"]),
 }
 _DISLIKE = phrases(_LISTS["dislike"])
 _LOOK = phrases(_LISTS["look"])
 _VALUE = phrases(_LISTS["value"])
-_NEW = phrases(
-    r"""
-    add(?! up), make an?, build, create, implement, integrate, (?:we|i) (?:need|want), let, support, anade,
-    agrega\w*, crea, monta, arma, construye, algo para, implementa, integra\w*, mete\w*, hazme,
-    haz (?:una?|el|la), necesit\w+, quiero, queremos
-    """
-)
+_NEW = phrases(_LISTS["new"])
 
 
 class ParsedRequest(NamedTuple):
@@ -94,13 +88,17 @@ def ask(
     if missing:
         main.insert(0, "missing_file")
         quotes["missing_file"] = missing[0]
-        subject = "" if subject in missing[0] else subject
+        if subject in missing[0]:
+            subject = ""
     elif not subject and not quotes and request.evidence.words <= _BARE_WORDS and "start" not in main:
         main.append("part")
     settled = asked_topics(asked) | remembered_topics(memory)
     topics = [topic for topic in dict.fromkeys(main) if topic not in settled][:MAX_QUESTIONS]
     if not topics and asked and "example" not in settled:
         topics = ["example"]
+
+    if not topics:
+        return (), ""
 
     wordings = TOPICS[request.lang]
     questions = []
@@ -113,15 +111,20 @@ def ask(
         words = quotes.get(topic, "" if topic in ("reference", "criterion") else subject)
         questions.append(Question(wordings[topic].question(words), options))
     blanks = [wordings[topic].blank for topic in topics]
-    return tuple(questions), "\n".join([_quoted(request.text), *blanks]).strip() if topics else ""
+    return tuple(questions), "\n".join([_quoted(request.text), *blanks]).strip()
 
 
 def _main_topics(request: ParsedRequest, said: str, gaps: Mapping[str, str]) -> list[str]:
-    topics = [topic for smell, asks in _BY_SMELL.items() if smell in request.smells for topic in asks]
+    topics: list[str] = []
+    for smell, asks in _BY_SMELL.items():
+        if smell in request.smells:
+            topics += asks
     if request.category == "bug":
         topics += _BY_CATEGORY["bug"]
+    elif gaps:
+        topics += list(gaps)[:2]
     else:
-        topics += [*gaps][:2] or [topic for topic, cue in _BY_THEME.items() if cue.search(said)][:1]
+        topics += [topic for topic, cue in _BY_THEME.items() if cue.search(said)][:1]
     if not set(topics) - {"start", "first"}:
         topics += _BY_CATEGORY.get(request.category) or [_feature_topic(said)]
     if {"metric", "threat", "meaning"}.intersection(topics):
@@ -141,4 +144,6 @@ def _feature_topic(said: str) -> str:
 
 def _quoted(text: str) -> str:
     text = text.strip()
-    return text if len(text) <= _QUOTED_CHARS else text[:_QUOTED_CHARS].rsplit(" ", 1)[0] + " …"
+    if len(text) <= _QUOTED_CHARS:
+        return text
+    return text[:_QUOTED_CHARS].rsplit(" ", 1)[0] + " …"

@@ -47,7 +47,11 @@ def _similar(name: str, files: Sequence[str]) -> tuple[str, ...]:
         paths.setdefault(_without_extension(path.rpartition("/")[2]).lower(), []).append(path)
     stem = _without_extension(name.rpartition("/")[2]).lower()
     close = get_close_matches(stem, [known for known in paths if known[:1] == stem[:1]], cutoff=0.7)
-    found = [path for known in close for path in paths[known]] or _related(words(stem), files)
+    found = []
+    for known in close:
+        found += paths[known]
+    if not found:
+        found = _related(words(stem), files)
     return tuple(found[:MAX_CHOICES])
 
 
@@ -64,7 +68,9 @@ def _related(wanted: list[str], files: Sequence[str]) -> list[str]:
 
 def _without_extension(path: str) -> str:
     stem, _, extension = path.rpartition(".")
-    return stem if stem and stem[-1] != "/" and "/" not in extension else path
+    if stem and not stem.endswith("/") and "/" not in extension:
+        return stem
+    return path
 
 
 def main_parts(files: Sequence[str]) -> tuple[str, ...]:
@@ -72,8 +78,12 @@ def main_parts(files: Sequence[str]) -> tuple[str, ...]:
     if len(sources) <= MAX_CHOICES:
         return tuple(sorted(sources))
     for depth in range(1, 6):
-        cut = (path.split("/", depth) for path in sources)
-        sizes = Counter("/".join(names[:depth]) + "/" * (len(names) > depth) for names in cut)
+        sizes: Counter[str] = Counter()
+        for path in sources:
+            names = path.split("/", depth)
+            if len(names) > depth:
+                names[depth] = ""
+            sizes["/".join(names)] += 1
         if len(sizes) > 1:
             break
     return tuple(sorted(sizes, key=lambda part: (-sizes[part], part))[:MAX_CHOICES])

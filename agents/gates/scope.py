@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from agents.gates.clauses import APART, ASIDE, Clause, find_clauses
 from agents.gates.continuation import lends
 from agents.gates.evidence import FILE
-from agents.gates.parts import word_parts
+from agents.gates.parts import MAX_PARTS, range_parts, word_parts
 from agents.gates.prose import phrases, plain, prose, read_lists, stems, word_set, words
-from agents.gates.ranges import MAX_PARTS, range_parts
 from agents.gates.spelling import meant
 from agents.gates.verbs import CHANGES, KIND_OF_VERB
 
@@ -21,8 +20,8 @@ _REPORT = phrases(_LISTS["report"])
 _SEVERAL = phrases(_LISTS["several"])
 _BACK = phrases(_LISTS["back"])
 _NO_SUBJECT = word_set(_LISTS["chores"]) | word_set(_LISTS["small"])
-_DOCUMENTING = word_set("document documenta documentar")
-_NUMBERS = {"two": 2, "dos": 2, "2": 2, "three": 3, "tres": 3, "3": 3, "four": 4, "cuatro": 4, "4": 4}
+_DOCUMENTING = word_set(_LISTS["documenting"])
+_NUMBERS = {2: word_set(_LISTS["two"]), 3: word_set(_LISTS["three"]), 4: word_set(_LISTS["four"])}
 _WITHIN_SENTENCE = ("comma", "and")
 
 
@@ -48,7 +47,9 @@ def find_parts(
     if len(starts) < fewest:
         return ()
     parts = word_parts(text, own, clauses, starts)
-    return parts if fewest <= len(parts) <= MAX_PARTS else ()
+    if fewest <= len(parts) <= MAX_PARTS:
+        return parts
+    return ()
 
 
 def below_title(issue: str) -> str:
@@ -103,13 +104,21 @@ def _announces(own: str, heading: Clause) -> bool:
 
 def _counted(clauses: Sequence[Clause]) -> list[int]:
     """After "Two things:", the cut that gives as many parts as were announced."""
-    announced = next((_NUMBERS[word] for word in clauses[0].body if word in _NUMBERS), 0)
+    announced = _number_in(clauses[0])
     starts = [1]
     for joint in ("line", "sentence", "semicolon", "and", "comma"):
         starts += [at for at in range(2, len(clauses)) if clauses[at].joint == joint]
         if len(starts) == announced and not any(_BACK.match(clauses[at].body[0]) for at in starts):
             return sorted(starts)
     return []
+
+
+def _number_in(clause: Clause) -> int:
+    for word in clause.body:
+        for number, names in _NUMBERS.items():
+            if word in names:
+                return number
+    return 0
 
 
 def _is_added(own: str, clauses: Sequence[Clause], at: int) -> bool:

@@ -4,32 +4,27 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from agents.gates.evidence import find_evidence
-from agents.gates.prose import phrases, plain
+from agents.gates.prose import phrases, plain, read_lists
 
 if TYPE_CHECKING:
     from agents.gates.topics import Wording
 
+_LISTS = read_lists("settled")
 # How anyone, the planner included, would word a question on the topic.
 _ASKS = {
-    "steps": phrases("steps, reproduce, pasos, reproduc\\w+"),
-    "expected": phrases("expect\\w*, esper(?:as|abas|ado)"),
-    "metric": phrases("how fast, what number, latency, metric, que cifra, latencia, metrica"),
+    "steps": phrases(_LISTS["asks_steps"]),
+    "expected": phrases(_LISTS["asks_expected"]),
+    "metric": phrases(_LISTS["asks_metric"]),
 }
 # How a line of memory would word the answer.
 _ANSWERS = {
-    "metric": phrases(
-        r"fast\w*, performance, latenc\w+, p9\d, respon\w+, rapid\w+, rendimiento, respuesta, optimi\w+"
-    ),
-    "goal": phrases(
-        "(?:improv|clean|optimi|refactor|mejor|limpi)\\w* .*(?:means?|significa|quiere decir|es|is)"
-    ),
-    "look": phrases("style guide, design system, guia de estilo, sistema de diseno"),
-    "cases": phrases("tests? .*cover\\w*, (?:tests?|pruebas) .*cubr\\w+"),
-    "focus": phrases("reviews? .*(?:focus|look for), revis\\w+ .*(?:fijate|busca|centra\\w*)"),
-    "start": phrases("start with, empieza por, empezar por"),
-    "reference": phrases(
-        "(?:like before|as usual|the usual|como antes|de siempre) .*(?:means?|significa|es|is)"
-    ),
+    "metric": phrases(_LISTS["answers_metric"]),
+    "goal": phrases(_LISTS["answers_goal"]),
+    "look": phrases(_LISTS["answers_look"]),
+    "cases": phrases(_LISTS["answers_cases"]),
+    "focus": phrases(_LISTS["answers_focus"]),
+    "start": phrases(_LISTS["answers_start"]),
+    "reference": phrases(_LISTS["answers_reference"]),
 }
 
 
@@ -39,24 +34,29 @@ def asked_topics(asked: Sequence[str]) -> set[str]:
 
     settled = set()
     for question in map(plain, asked):
-        ours = {
-            topic
-            for wordings in TOPICS.values()
-            for topic, wording in wordings.items()
-            if _is_worded(question, wording)
-        }
-        settled |= ours or {topic for topic, cue in _ASKS.items() if cue.search(question)}
-    return settled | ({"part", "start"} if settled & {"part", "start", "missing_file"} else set())
+        ours = set()
+        for wordings in TOPICS.values():
+            ours |= {topic for topic, wording in wordings.items() if _is_worded(question, wording)}
+        if ours:
+            settled |= ours
+        else:
+            settled |= {topic for topic, cue in _ASKS.items() if cue.search(question)}
+    if settled & {"part", "start", "missing_file"}:
+        settled |= {"part", "start"}
+    return settled
 
 
 def _is_worded(question: str, wording: "Wording") -> bool:
-    forms = filter(None, (wording.about, wording.bare))
-    return any(all(plain(piece) in question for piece in form.split("{words}")) for form in forms)
+    for form in (wording.about, wording.bare):
+        if form and all(plain(piece) in question for piece in form.split("{words}")):
+            return True
+    return False
 
 
 def remembered_topics(memory: str) -> set[str]:
     settled = set()
-    for line in (line[:400] for line in memory.splitlines()):
+    for whole_line in memory.splitlines():
+        line = whole_line[:400]
         said = plain(line)
         topics = {topic for topic, cue in _ANSWERS.items() if cue.search(said)}
         if "metric" in topics and not find_evidence(line).metrics:

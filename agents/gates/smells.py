@@ -13,23 +13,8 @@ _LISTS = read_lists("smells")
 MAGIC = phrases(_LISTS["magic"])
 _CREEP = phrases(_LISTS["creep"])
 IMPLICIT = phrases(_LISTS["implicit"])
-_IMPROVE = phrases(
-    r"""
-    improve(?:ments?)?, optimi[sz]e, clean(?: \w+)? up, cleanup, clean the, tidy, polish, enhance,
-    moderni[sz]e, revamp, rework, (?:make|be|look)(?: \w+){0,3} (?:better|nicer|cleaner|prettier),
-    (?:mejor|optimiz|limpi|moderniz)(?:a|ar|as)(?:l[oa]s?|me)?, mejores (?:el|la), optimices,
-    pul(?:e|ir)(?:l[oa]s?)?, mas (?:bonit|limpi|modern)[oa]
-    """
-)
-_WHOLE = phrases(
-    """
-    (?:whole|entire) (?:app|application|system|code ?base|project|repo|repository|site|platform|thing),
-    all (?:of )?the code, everything, across the board, tod[oa] (?:el|la)
-    (?:app|aplicacion|sistema|codigo|proyecto|repo|repositorio|web|plataforma),
-    (?:app|aplicacion|sistema|codigo|proyecto|web) (?:enter|complet)[oa],
-    (?:arregla|mejora|optimiza|revisa|refactoriza|limpia|reescribe)(?:lo)? todo(?! (?:el|lo))
-    """
-)
+_IMPROVE = phrases(_LISTS["improve"])
+_WHOLE = phrases(_LISTS["whole"])
 BUG = phrases(_LISTS["bug"])
 _SPEED = phrases(_LISTS["speed"])
 

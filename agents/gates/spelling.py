@@ -24,12 +24,9 @@ def meant(word: str) -> str:
     """A familiar word with two letters swapped, one doubled or one dropped; otherwise the word as it is."""
     typed = fold(word)
     is_name = not word[1:].islower() and not word.isupper()
-    if (
-        not _MIN_LETTERS <= len(typed) <= _MAX_LETTERS
-        or is_name
-        or typed in load().vectors
-        or typed in KIND_OF_VERB
-    ):
+    if is_name or not _MIN_LETTERS <= len(typed) <= _MAX_LETTERS:
+        return word
+    if typed in load().vectors or typed in KIND_OF_VERB:
         return word
     ranks, shortened = _index()
     places = range(1, len(typed))
@@ -42,7 +39,8 @@ def meant(word: str) -> str:
 @cache
 def _index() -> tuple[dict[str, int], dict[str, str]]:
     familiar = load().familiar
-    shortened = {
-        word[:at] + word[at + 1 :]: word for word in reversed(familiar) for at in range(1, len(word) - 1)
-    }
+    shortened = {}
+    for word in reversed(familiar):
+        for at in range(1, len(word) - 1):
+            shortened[word[:at] + word[at + 1 :]] = word
     return {word: rank for rank, word in enumerate(familiar)}, shortened

@@ -14,7 +14,7 @@ _ARTICLES = word_set(_LISTS["articles"])
 _LINKS = word_set(_LISTS["links"])
 _ENDS = word_set(_LISTS["ends"])
 _EMPTY = word_set(_LISTS["empty"])
-_INDEFINITE: dict[Lang, frozenset[str]] = {"en": word_set("a an"), "es": word_set("un una")}
+_INDEFINITE = {"en": word_set(_LISTS["indefinite_en"]), "es": word_set(_LISTS["indefinite_es"])}
 _ASIDES = word_set(_LISTS["asides"])
 _RETOLD = {"al": "el", "del": "el", "my": "your", "mi": "tu", "mis": "tus"}
 _MAX_WORDS = 4
@@ -25,10 +25,14 @@ def find_subject(own: str, lang: Lang) -> str:
     if named := FILE.search(own) or NAME.search(own):
         return named[0].strip("`").rstrip(".")
     clauses = find_clauses(own)
-    asking = [clause for clause in clauses if clause.verb in CHANGES]
+    candidates = [clause for clause in clauses if clause.verb in CHANGES][:1]
     # In a long message the first noun is usually small talk, and a wrong subject is worse than none.
-    for clause in asking[:1] + (clauses[:1] if len(own) < 100 else []):
-        articles = _ARTICLES | _INDEFINITE[lang] if clause.verb == "add" else _ARTICLES
+    if len(own) < 100:
+        candidates += clauses[:1]
+    for clause in candidates:
+        articles = _ARTICLES
+        if clause.verb == "add":
+            articles |= _INDEFINITE[lang]
         if subject := _noun_phrase(_TOKEN.findall(own[clause.start : clause.end]), articles):
             return subject
     return ""
@@ -57,5 +61,9 @@ def _nouns(tokens: list[str], said: list[str]) -> str:
         if word in _ENDS or word in _ARTICLES or word in _LINKS or not word[:1].isalpha():
             break
         end = at + 1
-    empty = _EMPTY.intersection(said[:end]) - ({"error"} if end > 1 else set())
-    return "" if empty else " ".join(tokens[:end])
+    empty = _EMPTY.intersection(said[:end])
+    if end > 1:
+        empty -= {"error"}
+    if empty:
+        return ""
+    return " ".join(tokens[:end])

@@ -1,31 +1,38 @@
 """The verbs with which people ask for work, in the forms that requests use."""
 
+import re
+
 from agents.gates.prose import read_lists, word_set, words
 
 _ENGLISH = read_lists("verbs.en")
 _SPANISH = read_lists("verbs.es")
 _LISTS = read_lists("verbs")
 _IRREGULAR = {verb: forms for verb, *forms in map(str.split, _LISTS["irregular"].splitlines())}
-_CLITICS = ("", "lo", "la", "los", "las", "le", "les", "me", "selo")
+_CLITICS = ("", *_LISTS["clitics"].split())
 _NOT_VERBS = word_set(_LISTS["not_verbs"])
 
 
 def _spanish_forms(infinitive: str) -> set[str]:
     stem, vowel = infinitive[:-2], infinitive[-2]
-    familiar = stem + ("a" if vowel == "a" else "ye" if stem.endswith("u") else "e")
-    subjunctive = (stem[:-1] + "c" if stem.endswith("z") else stem) + ("es" if vowel == "a" else "as")
+    if vowel == "a":
+        familiar, ending = stem + "a", "es"
+    elif stem.endswith("u"):
+        familiar, ending = stem + "ye", "as"
+    else:
+        familiar, ending = stem + "e", "as"
+    subjunctive = re.sub("z$", "c", stem) + ending
     bases = [infinitive, familiar, stem + vowel, *_IRREGULAR.get(infinitive, ())]
     return {base + clitic for base in bases for clitic in _CLITICS} | {subjunctive}
 
 
 def _forms() -> dict[str, str]:
-    kinds = {
-        form: kind
-        for kind, verbs in _SPANISH.items()
-        for verb in verbs.split()
-        for form in _spanish_forms(verb) - _NOT_VERBS
-    }
-    return kinds | {verb: kind for kind, verbs in _ENGLISH.items() for verb in verbs.split()}
+    kinds = {}
+    for kind, verbs in _SPANISH.items():
+        for verb in verbs.split():
+            kinds.update(dict.fromkeys(_spanish_forms(verb) - _NOT_VERBS, kind))
+    for kind, verbs in _ENGLISH.items():
+        kinds.update(dict.fromkeys(verbs.split(), kind))
+    return kinds
 
 
 KIND_OF_VERB = _forms()

@@ -52,10 +52,14 @@ def run_hook(flags: list[str]) -> int:
 
 
 def _board_flag(flags: list[str]) -> str | None:
-    words = flags[0].split("=", 1) if len(flags) == 1 else flags
-    if words and (len(words) != 2 or words[0] != "--board"):
+    if not flags:
+        return None
+    words = flags
+    if len(flags) == 1:
+        words = flags[0].split("=", 1)
+    if len(words) != 2 or words[0] != "--board":
         raise ValueError(f"the only option is --board DIR, not {' '.join(flags)}")
-    return words[1] if words else None
+    return words[1]
 
 
 def _read_event() -> Event | None:

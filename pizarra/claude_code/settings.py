@@ -38,19 +38,23 @@ def with_hook(text: str, command: list[str] | None) -> str:
     def change(document: Document) -> None:
         events = _child(document, "hooks", dict)
         groups = _child(events, EVENT, list)
-        lists = [_child(group, "hooks", list) for group in groups if isinstance(group, dict)]
-        present = [(hooks, hook) for hooks in lists for hook in hooks if _runs(hook, "hook")]
+        present = []
+        for group in groups:
+            if isinstance(group, dict):
+                hooks = _child(group, "hooks", list)
+                present += [(group, hook) for hook in hooks if _runs(hook, "hook")]
         if command:
             ours = {"type": "command", "command": command[0], "args": command[1:]}
             for _, hook in present:
                 hook.update(ours)
-            added = [] if present else [{"hooks": [ours | {"timeout": _TIMEOUT_S}]}]
-            document["hooks"] = events | {EVENT: groups + added}
+            if not present:
+                groups.append({"hooks": [ours | {"timeout": _TIMEOUT_S}]})
+            document["hooks"] = events | {EVENT: groups}
         elif present:
-            for hooks, hook in present:
-                hooks.remove(hook)
-                if not hooks:
-                    groups[:] = [g for g in groups if not (isinstance(g, dict) and g.get("hooks") is hooks)]
+            for group, hook in present:
+                group["hooks"].remove(hook)
+                if not group["hooks"]:
+                    groups[:] = [other for other in groups if other is not group]
             _drop_if_empty(events, EVENT)
             _drop_if_empty(document, "hooks")
 
@@ -70,9 +74,11 @@ def _runs(entry: object, subcommand: str) -> bool:
 
 def _child(parent: Document, key: str, kind: type) -> Any:
     value = parent.get(key)
-    if value is not None and not isinstance(value, kind):
+    if value is None:
+        return kind()
+    if not isinstance(value, kind):
         raise Invalid(f'"{key}" should be {"an object" if kind is dict else "an array"}')
-    return kind() if value is None else value
+    return value
 
 
 def _drop_if_empty(parent: Document, key: str) -> None:
@@ -88,14 +94,24 @@ def _rewritten(text: str, change: Callable[[Document], None]) -> str:
         return text
     if not document:
         return ""
-    indented = re.search(r'\n([ \t]+)"', text)
-    indent = indented[1] if indented else None if '"' in text else "  "
+
     escaped = bool(re.search(r"\\u[dD][89a-fA-F]", text)) or (text.isascii() and "\\u" in text)
     try:
-        written = json.dumps(document, indent=indent, ensure_ascii=escaped, allow_nan=False)
+        written = json.dumps(document, indent=_indentation(text), ensure_ascii=escaped, allow_nan=False)
     except ValueError:
         raise Invalid("it holds a number that JSON cannot") from None
-    return written + (text[len(text.rstrip()) :] if text.strip() else "\n")
+    if not text.strip():
+        return written + "\n"
+    return written + text[len(text.rstrip()) :]
+
+
+def _indentation(text: str) -> str | None:
+    """None for a file that is all on one line."""
+    if indented := re.search(r'\n([ \t]+)"', text):
+        return indented[1]
+    if '"' in text:
+        return None
+    return "  "
 
 
 def _parse(text: str) -> Document:

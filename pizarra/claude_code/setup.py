@@ -30,9 +30,10 @@ def project_places(folder: Path) -> SetupFiles:
 
 
 def user_places() -> SetupFiles:
-    moved = os.environ.get("CLAUDE_CONFIG_DIR")
-    folder = Path(moved).expanduser() if moved else Path.home() / ".claude"
-    servers = (folder if moved else Path.home()) / ".claude.json"
+    folder, servers = Path.home() / ".claude", Path.home() / ".claude.json"
+    if moved := os.environ.get("CLAUDE_CONFIG_DIR"):
+        folder = Path(moved).expanduser()
+        servers = folder / ".claude.json"
     return SetupFiles(folder / "CLAUDE.md", servers, folder / "settings.json")
 
 
@@ -72,13 +73,15 @@ def apply(changes: list[FileEdit]) -> None:
     for file, text in changes:
         file.check(text)
     for file, text in changes:
-        if text or file.path.is_symlink():
-            file.write(text or "{}\n" * (file.path.suffix == ".json"))
-            continue
-        file.path.unlink()
-        if file.path.parent.name == ".claude":
-            with suppress(OSError):
-                file.path.parent.rmdir()
+        if text:
+            file.write(text)
+        elif file.path.is_symlink():
+            file.write("{}\n" if file.path.suffix == ".json" else "")
+        else:
+            file.path.unlink()
+            if file.path.parent.name == ".claude":
+                with suppress(OSError):
+                    file.path.parent.rmdir()
 
 
 def _changes(edits: list[tuple[Path, Callable[[str], str]]]) -> list[FileEdit]:

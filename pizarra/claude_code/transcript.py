@@ -42,12 +42,15 @@ def previous_turn(path: str) -> str:
     """The text of the assistant's last message, or nothing."""
     try:
         transcript = Path(path).expanduser()
-        size = transcript.stat().st_size if transcript.is_file() else 0
-        for tail in _TAILS if size else ():
+        if not transcript.is_file():
+            return ""
+        size = transcript.stat().st_size
+        for tail in _TAILS:
             with transcript.open("rb") as file:
                 file.seek(max(0, size - tail))
-                if (text := _last_message(reversed(file.read(tail).split(b"\n")))) or size <= tail:
-                    return text
+                text = _last_message(reversed(file.read(tail).split(b"\n")))
+            if text or size <= tail:
+                return text
     except (OSError, ValueError, RuntimeError):
         pass
     return ""
@@ -57,7 +60,9 @@ def _last_message(newest_first: Iterable[bytes]) -> str:
     # Each content block has a line of its own; the lines of one message share its id.
     blocks: list[Line] = []
     for raw in newest_first:
-        line = read_line(raw) if b'"assistant"' in raw else None
+        if b'"assistant"' not in raw:
+            continue
+        line = read_line(raw)
         if not line or line.speaker != "assistant":
             continue
         if blocks and (line.message_id is None or line.message_id != blocks[0].message_id):
@@ -84,17 +89,28 @@ def read_line(raw: bytes | str) -> Line | None:
         return Line()
     if row["type"] == "assistant":
         return Line("assistant", _text(message.get("content")), message.get("id"), at)
-    return _typed(message.get("content"), at) if row["type"] == "user" else Line()
+    if row["type"] == "user":
+        return _typed(message.get("content"), at)
+    return Line()
 
 
 def _typed(content: object, at: str) -> Line:
-    blocks = content if isinstance(content, list) else []
-    results = [block for block in blocks if isinstance(block, dict) and block.get("type") == "tool_result"]
+    results = [block for block in _blocks(content) if block.get("type") == "tool_result"]
     if results:
-        reasons = dict.fromkeys(filter(None, map(_reason_for_rejecting, results)))
-        return Line("user", "\n".join(reasons), None, at) if reasons else Line()
-    text = _REMINDER.sub("", _text(content)).strip()
-    return Line() if is_machine_text(text) else Line("user", text, None, at)
+        text = "\n".join(dict.fromkeys(filter(None, map(_reason_for_rejecting, results))))
+        if not text:
+            return Line()
+    else:
+        text = _REMINDER.sub("", _text(content)).strip()
+        if is_machine_text(text):
+            return Line()
+    return Line("user", text, None, at)
+
+
+def _blocks(content: object) -> list[dict[str, object]]:
+    if not isinstance(content, list):
+        return []
+    return [block for block in content if isinstance(block, dict)]
 
 
 def _reason_for_rejecting(result: dict[str, object]) -> str:
@@ -106,7 +122,7 @@ def _reason_for_rejecting(result: dict[str, object]) -> str:
 
 
 def _text(content: object) -> str:
-    if isinstance(content, list):
-        texts = (block.get("text") for block in content if isinstance(block, dict))
+    if not isinstance(content, str):
+        texts = (block.get("text") for block in _blocks(content))
         content = "\n".join(text for text in texts if isinstance(text, str))
-    return content.encode(errors="replace").decode().strip() if isinstance(content, str) else ""
+    return content.encode(errors="replace").decode().strip()

@@ -22,12 +22,12 @@ class RecentWork:
     moves: list[sources.Move]
 
     def proposals(self, memory: str, repo: Path | None) -> list[Proposal | None]:
-        return [
-            rules.kept_together(self.overrides, self.evaluations, self.turns),
-            *rules.repeated_answers(self.exchanges),
-            *rules.recurring_smells(self.evaluations),
-            *(rules.stale_lines(memory, repo, self.moves) if repo else ()),
-        ]
+        found = [rules.kept_together(self.overrides, self.evaluations, self.turns)]
+        found += rules.repeated_answers(self.exchanges)
+        found += rules.recurring_smells(self.evaluations)
+        if repo:
+            found += rules.stale_lines(memory, repo, self.moves)
+        return found
 
 
 def days_ago(days: int) -> datetime:
@@ -36,7 +36,7 @@ def days_ago(days: int) -> datetime:
 
 def from_board(board: Board, since: datetime, most_tasks: int = TASKS) -> RecentWork:
     db = board.root / history.FILE_NAME
-    evaluations, overrides = (
-        (history.evaluations(db, since), history.overrides(db, since)) if db.exists() else ([], [])
-    )
+    evaluations, overrides = [], []
+    if db.exists():
+        evaluations, overrides = history.evaluations(db, since), history.overrides(db, since)
     return RecentWork(evaluations, overrides, sources.exchanges(board, since, most_tasks), [], [])

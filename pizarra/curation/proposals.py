@@ -48,12 +48,15 @@ def quote(text: str, limit: int) -> str:
 
 def alike(one: str, other: str) -> bool:
     """Nearly the same words in the same order, with the same numbers and negations."""
-    first, second = ([word for word in words(text) if word not in _FILLER] for text in (one, other))
+    first = [word for word in words(one) if word not in _FILLER]
+    second = [word for word in words(other) if word not in _FILLER]
     differing = set(first) ^ set(second)
     if any(word in _NEGATION or not word.isalpha() for word in differing):
         return False
-    shared = [[word for word in said if word not in differing] for said in (first, second)]
-    return shared[0] == shared[1] and len(differing) * 4 <= len(shared[0])
+    shared = [word for word in first if word not in differing]
+    if shared != [word for word in second if word not in differing]:
+        return False
+    return len(differing) * 4 <= len(shared)
 
 
 def still_open(

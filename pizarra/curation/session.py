@@ -24,6 +24,7 @@ _GLANCE_TASKS = 30
 class Session:
     def __init__(self, board: Board, repo: Path | None, memory: Path) -> None:
         self._board, self._repo, self.memory = board, repo, memory
+        self._repo_name = str(repo) if repo else None
         self._began = datetime.now(UTC)
         self._files = curations.new_curation(board, self._began)
         self._head = repository.resolve(repo, "HEAD") if repo else None
@@ -34,25 +35,28 @@ class Session:
 
     def propose(self, since: str | None, transcript: Path | None) -> list[Proposal]:
         text = UserFile(self.memory).text
-        moment, span = sources.read_since(since, self._repo) if since else (None, ["HEAD"])
-        found = replace(
-            evidence.from_board(self._board, moment or evidence.days_ago(evidence.DAYS)),
-            turns=sources.turns(transcript, moment) if transcript else [],
-            moves=sources.moves(self._repo, span) if self._repo and self._head else [],
-        )
+        moment, span = None, ["HEAD"]
+        if since:
+            moment, span = sources.read_since(since, self._repo)
+        found = evidence.from_board(self._board, moment or evidence.days_ago(evidence.DAYS))
+        if transcript:
+            found = replace(found, turns=sources.turns(transcript, moment))
+        if self._repo and self._head:
+            found = replace(found, moves=sources.moves(self._repo, span))
+        if moment is None:
+            moment, span = self._unread()
         model = None
         suggested: list[Proposal | None] = []
         try:
-            model, suggested = self._consult(found, text, *((moment, span) if moment else self._unread()))
+            model, suggested = self._consult(found, text, moment, span)
             self.account = f"Proposals come from the rules and {model} (${total(self._files.calls()):.4f})."
         except NoReply as error:
             self.account = f"Running on rules alone: {error}."
         candidates = [*found.proposals(text, self._repo), *_paid_for(self._earlier, self.memory), *suggested]
         proposals = still_open(candidates, self._decided, self.memory, text)
         if proposals or model:
-            repo = str(self._repo) if self._repo else None
             self._files.save(
-                Curation(self._began, repo, self._head, str(self.memory), model, tuple(proposals))
+                Curation(self._began, self._repo_name, self._head, str(self.memory), model, tuple(proposals))
             )
         return proposals
 
@@ -74,11 +78,13 @@ class Session:
 
     def _unread(self) -> tuple[datetime, list[str]]:
         """From where a model last stopped. The rules look further back, since their counts build up."""
-        repo = str(self._repo) if self._repo else None
-        last = next((c for c in reversed(self._earlier) if c.model and c.repo == repo), None)
-        if last and last.head and self._repo and repository.resolve(self._repo, last.head):
-            return last.at, [f"{last.head}..HEAD"]
-        return last.at if last else evidence.days_ago(evidence.DAYS), ["HEAD"]
+        for last in reversed(self._earlier):
+            if not last.model or last.repo != self._repo_name:
+                continue
+            if last.head and self._repo and repository.resolve(self._repo, last.head):
+                return last.at, [f"{last.head}..HEAD"]
+            return last.at, ["HEAD"]
+        return evidence.days_ago(evidence.DAYS), ["HEAD"]
 
     def _consult(
         self, found: evidence.RecentWork, text: str, since: datetime, span: list[str]
@@ -105,5 +111,9 @@ def waiting(board: Board) -> int:
 
 def _paid_for(earlier: Sequence[Curation], memory: Path) -> list[Proposal]:
     """A model's earlier proposals. One that got no answer comes back with no second call."""
-    kept = (proposal for c in earlier if c.memory == str(memory) for proposal in c.proposals)
-    return list({proposal.key: proposal for proposal in kept if proposal.source == "model"}.values())
+    kept = {}
+    for curation in earlier:
+        for proposal in curation.proposals:
+            if curation.memory == str(memory) and proposal.source == "model":
+                kept[proposal.key] = proposal
+    return list(kept.values())

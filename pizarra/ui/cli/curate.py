@@ -62,19 +62,24 @@ def _go_through(session: Session, proposals: list[Proposal]) -> None:
     if not proposals:
         print("Nothing to propose.")
         return
-    later = f" {unanswered} unanswered will be proposed again." * bool(unanswered)
-    print(terminal(f"\n{written} of {len(proposals)} written to {session.memory}.{later}"))
+    summary = f"\n{written} of {len(proposals)} written to {session.memory}."
+    if unanswered:
+        summary += f" {unanswered} unanswered will be proposed again."
+    print(terminal(summary))
 
 
 def _show(proposal: Proposal, place: str, file: UserFile) -> bool:
     if (text := applied(proposal, file.text)) is None:
         return False
-    kind = "Add" if not proposal.old else "Change" if proposal.new else "Remove"
-    print(
-        terminal(
-            f"\n{place}. {kind}, for {proposal.repo or 'all repositories'}. Evidence, by a {proposal.source}:"
-        )
-    )
-    print(*(terminal(f"  {item}") for item in proposal.evidence), sep="\n")
+    if not proposal.old:
+        kind = "Add"
+    elif proposal.new:
+        kind = "Change"
+    else:
+        kind = "Remove"
+    where = proposal.repo or "all repositories"
+    print(terminal(f"\n{place}. {kind}, for {where}. Evidence, by a {proposal.source}:"))
+    for item in proposal.evidence:
+        print(terminal(f"  {item}"))
     print(file.diff(text))
     return True

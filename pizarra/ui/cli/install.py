@@ -45,9 +45,12 @@ def run(args: argparse.Namespace) -> int:
     for file, text in changes:
         print(file.diff(text), end="\n\n")
     answer = args.yes or consent("Make these changes?")
+    if answer is None:
+        print("Nothing was changed. With --yes it does not ask.")
+        return 1
     if not answer:
-        print("Nothing was changed." + " With --yes it does not ask." * (answer is None))
-        return int(answer is None)
+        print("Nothing was changed.")
+        return 0
     setup.apply(changes)
     print("Done. It takes effect in Claude Code's next session.")
     if not args.user and not args.uninstall:

@@ -73,8 +73,11 @@ def run(args: argparse.Namespace) -> int:
         pull = PullReview(load_config(board), _repository(args.repo), expanded(args.repo or "."), args.pr)
         args.what = pull.revisions
     task_id = _post(board, args)
-    lang: Lang = "es" if detect(args.about) == "es" else "en"
-    written = _follow(board, task_id) if task_id else formats.written(report.empty(lang), lang)
+    if task_id:
+        written = _follow(board, task_id)
+    else:
+        lang: Lang = "es" if detect(args.about) == "es" else "en"
+        written = formats.written(report.empty(lang), lang)
     sys.stdout.buffer.write(written[args.format])
     review = codec.loads(Review, written["json"])
     if task_id:
@@ -83,14 +86,19 @@ def run(args: argparse.Namespace) -> int:
             pull.post(task, review)
         if review.issues and isinstance(task.state, ReviewState) and task.state.subject.head:
             print(f'To have them mended: pizarra revise {task_id} "Fix the findings"', file=sys.stderr)
-    return 3 if any(issue.severity == "critical" for issue in review.issues) else 0 if review.complete else 1
+    if any(issue.severity == "critical" for issue in review.issues):
+        return 3
+    if not review.complete:
+        return 1
+    return 0
 
 
 def _post(board: Board, args: argparse.Namespace) -> str | None:
     """None for an empty diff, which needs no task and no key."""
     settings, repo = Settings(board), _repository(args.repo)
-    project = repo and configured_folder(settings.config, repo, expanded(args.repo or "."))
-    task = Task(task=args.about.strip(), repo=str(project) if project else None, budget_usd=args.budget)
+    task = Task(task=args.about.strip(), budget_usd=args.budget)
+    if repo:
+        task = replace(task, repo=str(configured_folder(settings.config, repo, expanded(args.repo or "."))))
     name = "standard input" if args.what == "-" else args.what
     if args.working:
         if not repo:
@@ -114,7 +122,9 @@ def _post(board: Board, args: argparse.Namespace) -> str | None:
         raise Invalid(f"{name}: {error}") from None
     if not is_supervised(board):
         check_credentials(board, settings)
-    return post_task(board, task) if task.review else post_diff(board, task, Path(name).stem, diff)
+    if task.review:
+        return post_task(board, task)
+    return post_diff(board, task, Path(name).stem, diff)
 
 
 def _repository(given: str | None) -> Path | None:
