@@ -1,29 +1,49 @@
-"""Runs a job's function. This is the edge at which whatever goes wrong in one becomes an outcome."""
+"""Runs a job's function. This is the edge at which whatever goes wrong in one becomes an outcome.
+
+It is also the one place that asks whether a model is small: the roles and the runtime never do."""
 
 import logging
 from collections.abc import Callable
 from importlib import import_module
+from typing import Any
 
-from agents.runtime.step import Step
+from agents.model import providers
+from agents.model.interface import Client
+from agents.runtime.step import AnyStep, Step
+from agents.small.embedded.client import EmbeddedChat
+from agents.small.step import SMALL_JOBS, small_step
 from blackboard import room
 from schemas import codec
 from schemas.errors import PizarraError
 from schemas.outcomes import Failed, Outcome
 from schemas.roles import ROLE_OF, Job
-from schemas.work import Interruption, NoRoom, Stopped, Unwanted
+from schemas.work import Interruption, ModelAccess, ModelItem, NoRoom, Stopped, Unwanted
 from workspace.process import ending_with
 
 log = logging.getLogger("pizarra")
-JOBS: dict[Job, Callable[[Step], Outcome]] = {
+JOBS: dict[Job, Callable[[Step[Any]], Outcome]] = {
     job: getattr(import_module(f"agents.roles.{role}"), job) for job, role in ROLE_OF.items()
 }
 
 
-def perform(step: Step) -> Outcome | Interruption | None:
+def connect(access: ModelAccess) -> Client:
+    if providers.PROVIDERS[access.backend].embedded:
+        return EmbeddedChat(access, "")
+    return providers.connect(access)
+
+
+def _run(step: AnyStep) -> Outcome:
+    item, job = step.item, step.item.work.job
+    if isinstance(item, ModelItem) and item.model.profile != "full":
+        return SMALL_JOBS.get(job, JOBS[job])(small_step(step))
+    return JOBS[job](step)
+
+
+def perform(step: AnyStep) -> Outcome | Interruption | None:
     """None if the item was withdrawn."""
     try:
         with ending_with(step.check_wanted):
-            return JOBS[step.item.work.job](step)
+            return _run(step)
     except Stopped as stopped:
         return stopped.outcome
     except Unwanted:

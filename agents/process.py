@@ -5,7 +5,7 @@ from typing import NoReturn
 
 from setproctitle import setproctitle
 
-from agents.jobs import perform
+from agents.jobs import connect, perform
 from agents.runtime.step import Step
 from blackboard.board import Board
 from blackboard.queues import Queue
@@ -17,7 +17,9 @@ def serve(board: Board, queue: Queue, role: Role, beat: Callable[[], None] = lam
     setproctitle(f"pizarra agent {role} --board {board.root}")
 
     def handle(item: WorkItem, wanted: Callable[[], bool]) -> Result | None:
-        outcome = perform(Step(board, item, wanted))
-        return None if outcome is None else Result(item.task_id, item.attempt, outcome)
+        outcome = perform(Step(board, item, wanted, connect))
+        if outcome is None:
+            return None
+        return Result(item.task_id, item.attempt, outcome)
 
     queue.serve(role, handle, beat)

@@ -29,6 +29,10 @@ class Prompt(Message, frozen=True):
     images: tuple[Attachment, ...] = ()
     reading: Positive = 1
 
+    @property
+    def is_from_first_release(self) -> bool:
+        return self.reading == 1
+
 
 class Handover(Message, frozen=True):
     """Why a call goes to another model than the role's own, which is `instead_of`."""

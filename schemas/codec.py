@@ -4,12 +4,13 @@ What comes from a person or a model is checked against the schema files. Pizarra
 the classes that those schemas are made from, which is a hundred times faster.
 """
 
-from functools import cache
+import operator
+from functools import cache, reduce
 from typing import Any, TypeVar, cast
 
 import msgspec
 
-from schemas.base import Message
+from schemas.base import Message, Tagged
 from schemas.errors import Invalid
 
 M = TypeVar("M", bound=Message)
@@ -31,7 +32,9 @@ def loads(kind: type[M], raw: bytes) -> M:
     try:
         try:
             message: M = _decoder(kind).decode(raw)
-        except msgspec.ValidationError:
+        except msgspec.ValidationError as error:
+            if len(_variants(kind)) > 1:
+                raise Invalid(str(error)) from None  # No one schema file is for all of them.
             return parse(kind, msgspec.json.decode(raw))  # It words the fault better.
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise Invalid(f"not valid JSON: {error}") from None
@@ -64,4 +67,13 @@ def encodable(value: T) -> T:
 
 @cache
 def _decoder(kind: type[Message]) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(kind)
+    return msgspec.json.Decoder(reduce(operator.or_, _variants(kind)))
+
+
+def _variants(kind: type[Message]) -> list[Any]:
+    """A tagged class stands for its subclasses too."""
+    variants = [kind]
+    if issubclass(kind, Tagged):
+        for subclass in kind.__subclasses__():
+            variants += _variants(subclass)
+    return variants

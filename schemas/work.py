@@ -18,10 +18,14 @@ from schemas.outcomes import (
     Probed,
     Reflected,
     Reviewed,
+    TestRun,
     Verified,
 )
 from schemas.review import Brief
 from schemas.roles import ROLE_OF, Role
+
+# Thinking counts too.
+LONG_MAX_TOKENS = 64_000
 
 
 class Guidance(Message, frozen=True):
@@ -39,9 +43,10 @@ class Fallback(Message, frozen=True):
 
 
 class ModelAccess(Message, frozen=True):
-    """How to reach a role's model. `profile` says what that model can be asked to do.
+    """How to reach a role's model. Unless `profile` is `full`, the code for small models takes the job.
 
-    `context_tokens` is the window, if the user has stated it."""
+    `context_tokens` is the window, if the user has stated it. `long_max_tokens` is for a reply that was
+    cut off."""
 
     backend: Backend
     base_url: str
@@ -54,6 +59,7 @@ class ModelAccess(Message, frozen=True):
     context_tokens: Positive | None = None
     fallback: Fallback | None = None
     handover: Handover | None = None
+    long_max_tokens: Positive | None = LONG_MAX_TOKENS
 
 
 class Tried(Message, frozen=True):
@@ -65,10 +71,10 @@ class Tried(Message, frozen=True):
     reviewed: Reviewed | None
 
 
-class WorkItem(Message, frozen=True):
+class WorkItem(Tagged, frozen=True):
     """One attempt at one step. Attempts that share `step` share its stored model replies.
 
-    `grant_is_all`: the budget has no more. `tried` is given for the last correction."""
+    Each kind of job has a subclass, with what that job needs. `grant_is_all`: the budget has no more."""
 
     task_id: TaskId
     step: Positive
@@ -79,28 +85,9 @@ class WorkItem(Message, frozen=True):
     lang: Lang
     request: Ref
     tests: TestPolicy
-    model: ModelAccess | None = None
-    grant_usd: Decimal = Decimal(0)
     guidance: tuple[Guidance, ...] = ()
-    parent_plan: Ref | None = None
-    keeps_plan: bool = False
-    own_tests: tuple[str, ...] = ()
-    findings: Ref | None = None
-    whole_request: Ref | None = None
-    attachments: tuple[Attachment, ...] = ()
-    reflected: Reflected | None = None
-    baselined: Baselined | None = None
-    planned: Planned | None = None
-    integrates: tuple[Integrated, ...] = ()
-    merged: Merged | None = None
-    change: Change | None = None
-    probed: Probed | None = None
-    verified: Verified | None = None
-    reviewed: Reviewed | None = None
-    blocker: str | None = None
-    brief: Brief | None = None
+    grant_usd: Decimal = Decimal(0)
     grant_is_all: bool = False
-    tried: tuple[Tried, ...] = ()
 
     @property
     def role(self) -> Role:
@@ -108,11 +95,110 @@ class WorkItem(Message, frozen=True):
 
     @property
     def step_name(self) -> str:
-        return f"{self.step:04}-{self.work.job}" + (f"-{self.work.part}" if self.work.part else "")
+        name = f"{self.step:04}-{self.work.job}"
+        if self.work.part:
+            name += f"-{self.work.part}"
+        return name
 
     @property
     def key(self) -> str:
         return f"{self.task_id}.{self.attempt}"
+
+
+class GateItem(WorkItem, frozen=True, kw_only=True):
+    """For the two gates. Their rules need no model. The second builds on what the first has `reflected`."""
+
+    model: ModelAccess | None
+    attachments: tuple[Attachment, ...]
+    reflected: Reflected | None
+
+
+class PanelItem(WorkItem, frozen=True, kw_only=True):
+    """For a member of the panel that reviews a diff."""
+
+    model: ModelAccess
+    brief: Brief
+
+
+class BaselineItem(WorkItem, frozen=True, kw_only=True):
+    """For the run of the tests on the base."""
+
+    is_integration: bool
+
+
+class BuildItem(WorkItem, frozen=True, kw_only=True):
+    """What every job after the baseline has. `change` is the work so far."""
+
+    baselined: Baselined
+    change: Change | None
+
+
+class MergeItem(BuildItem, frozen=True, kw_only=True):
+    """For git's merge of deliveries."""
+
+    integrates: tuple[Integrated, ...]
+
+
+class ProbeItem(BuildItem, frozen=True, kw_only=True):
+    """For the run of the tester's files on the base."""
+
+    base_run: TestRun
+    planned: Planned
+    change: Change
+
+
+class VerifyItem(BuildItem, frozen=True, kw_only=True):
+    """For the run of the tests and the checks on the work."""
+
+    planned: Planned
+    change: Change
+    probed: Probed | None = None
+    own_tests: tuple[str, ...] = ()
+    integrates: tuple[Integrated, ...] = ()
+    merged: Merged | None = None
+
+
+class RequestItem(BuildItem, frozen=True, kw_only=True):
+    """What the models that plan, write and review a change all have: the request, with what came with it."""
+
+    model: ModelAccess
+    attachments: tuple[Attachment, ...]
+    findings: Ref | None
+    parent_plan: Ref | None
+    planned: Planned | None
+
+
+class PlanItem(RequestItem, frozen=True, kw_only=True):
+    """For the planner. `planned` is its last plan, if it has made one."""
+
+    keeps_plan: bool
+    whole_request: Ref | None
+    reflected: Reflected | None
+    blocker: str | None
+
+
+class EditItem(RequestItem, frozen=True, kw_only=True):
+    """For the tester or the builder. `tried` is given for the last correction."""
+
+    planned: Planned
+    merged: Merged | None
+    verified: Verified | None
+    reviewed: Reviewed | None
+    blocker: str | None
+    tried: tuple[Tried, ...] = ()
+
+
+class ReviewItem(RequestItem, frozen=True, kw_only=True):
+    """For the reviewer. Only work that a person accepted untested has not been `verified`."""
+
+    planned: Planned
+    change: Change
+    merged: Merged | None
+    probed: Probed | None
+    verified: Verified | None
+
+
+ModelItem = RequestItem | PanelItem
 
 
 class NeedsFunds(Tagged, frozen=True, tag="needs_funds"):

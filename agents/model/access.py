@@ -1,17 +1,19 @@
 """Which model plays each role under the user's config, and at what price."""
 
+from msgspec.structs import replace
+
 from agents.model.catalogue import known_model
 from agents.model.prices import FREE, scaled
-from agents.model.profiles import PROFILES, profile_name
 from agents.model.providers import PROVIDERS
 from blackboard.config import is_url
 from schemas.calls import Handover
-from schemas.config import Config, ModelPolicy, Price
+from schemas.config import Config, ModelPolicy, Price, ProfileName
 from schemas.errors import Invalid
 from schemas.roles import DEFAULT_MODELS
-from schemas.work import Fallback, ModelAccess
+from schemas.work import LONG_MAX_TOKENS, Fallback, ModelAccess
 
 EDITORS = ("tester", "builder")
+_MAX_TOKENS = 16_000
 # Rules answer for these when their model does not.
 _DISPENSABLE = ("reflexive", "curator")
 
@@ -40,9 +42,14 @@ def model_policy(config: Config) -> ModelPolicy:
     return ModelPolicy(config.backend, roles, config.whole_files, tests_decide=False)
 
 
-def local_context_tokens(config: Config) -> int:
-    """The window that the embedded model is served with."""
-    return (config.context_tokens or 16_384) if config.local_tools else 8_192
+def profile_name(policy: ModelPolicy) -> ProfileName:
+    if policy.tests_decide:
+        return "embedded"
+    if PROVIDERS[policy.backend].embedded:
+        return "embedded_tools"
+    if policy.whole_files:
+        return "whole_files"
+    return "full"
 
 
 def model_access(
@@ -52,32 +59,39 @@ def model_access(
     policy = model_policy(config)
     if role not in policy.roles:
         return None
-    provider, profile = PROVIDERS[config.backend], PROFILES[profile_name(policy)]
-    model = own = policy.roles[role]
-    if last_correction and not provider.embedded:
-        model = config.models.get("last_correction") or policy.roles["planner"]
-    long = provider.writes_long and role in EDITORS and profile.long_max_tokens
-    return ModelAccess(
+    provider, own = PROVIDERS[config.backend], policy.roles[role]
+    access = ModelAccess(
         backend=config.backend,
         base_url=local_url or config.base_url,
-        model=model,
-        price=_price(config, model),
-        max_tokens=long or profile.role_max_tokens.get(role, profile.max_tokens),
+        model=own,
+        price=_price(config, own),
+        max_tokens=_MAX_TOKENS,
         retries=config.model_retries,
         profile=profile_name(policy),
-        effort=None if provider.embedded else config.effort.get(role) or config.effort.get("default"),
-        context_tokens=local_context_tokens(config) if provider.embedded else config.context_tokens,
-        fallback=None if provider.embedded or role in _DISPENSABLE else _fallback(config, policy, model),
-        handover=Handover("last_correction", own) if model != own else None,
+        context_tokens=config.context_tokens,
     )
+    if provider.embedded:
+        return access
+    access = replace(access, effort=config.effort.get(role) or config.effort.get("default"))
+    if provider.writes_long and role in EDITORS:
+        access = replace(access, max_tokens=LONG_MAX_TOKENS)
+    stronger = config.models.get("last_correction") or policy.roles["planner"]
+    if last_correction and stronger != own:
+        handover = Handover("last_correction", own)
+        access = replace(access, model=stronger, price=_price(config, stronger), handover=handover)
+    if role not in _DISPENSABLE:
+        access = replace(access, fallback=_fallback(config, policy, access.model))
+    return access
 
 
 def _fallback(config: Config, policy: ModelPolicy, model: str) -> Fallback | None:
     """Only a model that the config already uses: the user may have no other."""
-    roles = ("builder", "planner", *(role for role in policy.roles if role not in _DISPENSABLE))
-    candidates = (config.models.get("fallback"), *(policy.roles[role] for role in roles))
-    other = next((name for name in candidates if name and name != model), None)
-    return Fallback(other, _price(config, other)) if other else None
+    candidates = [config.models.get("fallback"), policy.roles["builder"], policy.roles["planner"]]
+    candidates += [name for role, name in policy.roles.items() if role not in _DISPENSABLE]
+    for name in candidates:
+        if name and name != model:
+            return Fallback(name, _price(config, name))
+    return None
 
 
 def _model(config: Config, role: str) -> str:

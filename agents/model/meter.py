@@ -15,7 +15,6 @@ import msgspec
 from agents.model import prices, providers
 from agents.model.interface import WINDOW_EXCEEDED, CallError, Client, EncodedImage, Overflow, Request
 from agents.model.plain_text import is_looping
-from agents.model.profiles import PROFILES
 from blackboard import artifacts, room
 from blackboard.calls import CallFiles
 from schemas.calls import CallFailure, Handover, Intent, Reply, StoredReply, Usage
@@ -107,7 +106,7 @@ class Meter:
         least, most = min(model.max_tokens, LEAST_MAX_TOKENS), model.max_tokens
         # A model that repeats itself would fill any room that it is given.
         if any(turn.reply.stop == "max_tokens" and not is_looping(turn.reply.text) for turn in request.turns):
-            most = PROFILES[model.profile].long_max_tokens or most
+            most = model.long_max_tokens or most
         if worst(least if self.is_all else most) > self.left:
             raise Stopped(NeedsFunds(worst(least), worst(most)))
         tokens = bisect_right(range(most + 1), self.left, key=worst) - 1

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, get_args
 from agents.model import chat
 from agents.model.chat import ChatCompletions
 from agents.model.interface import Client
-from agents.model.local.client import EmbeddedChat
 from agents.model.network import is_loopback
 from schemas.config import Backend, Config, Effort
 from schemas.roles import DEFAULT_MODELS
@@ -117,8 +116,9 @@ PROVIDERS: dict[Backend, Provider] = {
         is_free=lambda config: is_loopback(config.base_url),
         preload=lambda config: chat.client(config.base_url),
     ),
+    # Jobs reach it through a client of its own, which `agents/jobs.py` picks.
     "local": Provider(
-        lambda access: EmbeddedChat(access, ""), schema_with_tools=True, embedded=True, jobs_at_once=2
+        lambda access: ChatCompletions(access, ""), schema_with_tools=True, embedded=True, jobs_at_once=2
     ),
 }
 

@@ -9,12 +9,13 @@ from typing import Any
 from agents.review.diff import FileDiff, read_diff
 from agents.review.names import quote
 from agents.runtime.prompting import house_rules, make_prompt
-from agents.runtime.step import Step, present
+from agents.runtime.step import Step
 from blackboard import artifacts, atomic
 from schemas.base import Message
 from schemas.calls import Prompt
 from schemas.replies import Analysis
 from schemas.review import Brief, DiffPart, Outline
+from schemas.work import PanelItem
 from workspace.git.command import GitError, line
 from workspace.git.draft import Draft
 from workspace.git.store import Store
@@ -23,11 +24,11 @@ from workspace.runners.detect import detect_test
 
 @dataclass(frozen=True)
 class ReviewContext:
-    step: Step
+    step: Step[PanelItem]
 
     @property
     def brief(self) -> Brief:
-        return present(self.step.item.brief)
+        return self.step.item.brief
 
     @cached_property
     def outline(self) -> Outline:

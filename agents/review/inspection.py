@@ -16,9 +16,10 @@ from schemas.calls import Prompt
 from schemas.outcomes import Inspected
 from schemas.replies import Verdict
 from schemas.review import PanelVerdict
+from schemas.work import PanelItem
 
 
-def inspect(step: Step) -> Inspected:
+def inspect(step: Step[PanelItem]) -> Inspected:
     context = ReviewContext(step)
     if context.head_tree is None:
         step = _without_commands(step)
@@ -35,7 +36,7 @@ def _prompt(context: ReviewContext) -> Prompt:
     return context.prompt(PanelVerdict if can_run else Verdict)
 
 
-def _without_commands(step: Step) -> Step:
+def _without_commands(step: Step[PanelItem]) -> Step[PanelItem]:
     """A run of code that lacks the change would prove nothing about it. No sandbox means no command."""
     tests = replace(step.item.tests, sandbox="off")
     return dataclasses.replace(step, item=replace(step.item, tests=tests))

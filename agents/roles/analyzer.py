@@ -10,10 +10,11 @@ from agents.runtime.conversation import converse
 from agents.runtime.step import Step
 from schemas.outcomes import Analyzed
 from schemas.replies import Analysis
+from schemas.work import PanelItem
 from workspace.git import paths
 
 
-def analyze(step: Step) -> Analyzed:
+def analyze(step: Step[PanelItem]) -> Analyzed:
     context = ReviewContext(step)
     analysis = converse(
         step,

@@ -1,5 +1,6 @@
 """The builder edits the plan's source files, and no others. The tester works in the same way."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import TypeVar
@@ -7,40 +8,45 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from agents.model.structured import read_reply
-from agents.runtime import whole_files
 from agents.runtime.consulted import excerpts
 from agents.runtime.conversation import converse
 from agents.runtime.prompting import house_rules, make_prompt, shown_files
-from agents.runtime.step import Step, present
+from agents.runtime.step import Step
 from schemas.calls import Prompt
 from schemas.outcomes import Built, Change, Edited, Failed
 from schemas.replies import EditorReport, Verdict, WorkReport
-from schemas.work import Stopped
+from schemas.work import EditItem, Stopped
 from workspace.git.draft import Draft
 from workspace.sandbox.commands import run_on
 from workspace.sandbox.environment import SetupFailed
 
 E = TypeVar("E", bound=Edited)
+EditStep = Step[EditItem]
+# Has the model edit the draft, and gives its report, of the class that is asked for if it can.
+Writer = Callable[[EditStep, Draft, type[EditorReport]], EditorReport]
 
 
-def build(step: Step) -> Built:
-    planned = present(step.item.planned)
-    built, _ = edit(step, Built, WorkReport, planned.files_to_modify, planned.test_files)
+def with_tools(step: EditStep, draft: Draft, reply: type[EditorReport]) -> EditorReport:
+    def prompt() -> Prompt:
+        return editing_prompt(step, draft, reply, consulted=excerpts(step, draft))
+
+    return converse(step, prompt, partial(read_reply, reply), draft)
+
+
+def build(step: EditStep, write: Writer = with_tools, start: str = "") -> Built:
+    """`start` is the tree to edit, if that is not the work so far."""
+    planned = step.item.planned
+    draft = Draft(step.store, start or step.tree, step.writable(planned.files_to_modify, planned.test_files))
+    built, _ = edit(step, draft, write, WorkReport, Built)
     return built
 
 
 def edit(
-    step: Step, kind: type[E], reply: type[EditorReport], named: tuple[str, ...], others: tuple[str, ...]
+    step: EditStep, draft: Draft, write: Writer, reply: type[EditorReport], kind: type[E]
 ) -> tuple[E, EditorReport]:
-    """`named` are this role's paths, and `others` the other editing role's."""
-    start = _start(step, named)
-    draft = Draft(step.store, start, step.writable(named, others))
-    prompt = partial(_prompt, step, draft, reply)
+    start = draft.tree()
     try:
-        if step.tools:
-            report = converse(step, prompt, partial(read_reply, reply), draft)
-        else:
-            report = converse(step, prompt, whole_files.reader(step, draft))
+        report = write(step, draft, reply)
     except Stopped as stopped:
         if isinstance(stopped.outcome, Failed) and draft.tree() != start:
             stopped.outcome = replace(stopped.outcome, change=_change(step, draft))
@@ -55,17 +61,7 @@ def edit(
     return kind(_change(step, draft), report.summary, blocker, refused, before_fix, caveats), report
 
 
-def _start(step: Step, named: tuple[str, ...]) -> str:
-    """For a model that would copy its own mistakes out again, the role's files are as on the base."""
-    if not step.profile.corrects_from_base or step.item.merged:
-        return step.tree
-    base, changes = step.store.files(step.base_tree), step.store.changes(step.base_tree, step.tree)
-    return step.store.edit(
-        step.tree, {file.path: base.get(file.path) for file in changes if file.path in named}
-    )
-
-
-def _fix(step: Step, draft: Draft) -> None:
+def _fix(step: EditStep, draft: Draft) -> None:
     """The repository's formatter. Under a planned folder, it keeps to the files that were edited."""
     if command := step.item.tests.fix:
         edited = {file.path for file in step.store.changes(step.base_tree, draft.tree())}
@@ -73,7 +69,7 @@ def _fix(step: Step, draft: Draft) -> None:
             run_on(step.sandbox, draft, command, {*edited, *draft.writable.named}.__contains__)
 
 
-def _change(step: Step, draft: Draft) -> Change:
+def _change(step: EditStep, draft: Draft) -> Change:
     # The draft has refused these already; the diff is checked in case it ever does not.
     changed = step.store.changes(step.tree, draft.tree())
     if strays := [file.path for file in changed if file.path not in draft.writable]:
@@ -81,16 +77,16 @@ def _change(step: Step, draft: Draft) -> Change:
     return step.change(draft.tree())
 
 
-def _prompt(step: Step, draft: Draft, reply: type[EditorReport]) -> Prompt:
+def editing_prompt(
+    step: EditStep, draft: Draft, reply: type[EditorReport] | None, **values: object
+) -> Prompt:
     reviewed = step.item.reviewed
     return make_prompt(
         step,
-        reply if step.tools else None,
+        reply,
         writable=draft.writable.named,
-        existing=draft.files,
-        failing=partial(whole_files.failing, step),
-        shown=shown_files(draft, draft.writable.named + draft.writable.others, step.profile.files_chars),
-        consulted=excerpts(step, draft),
+        shown=shown_files(draft, draft.writable.named + draft.writable.others, step.sizes.files_chars),
         rules=house_rules(step, Draft(step.store, step.base_tree)),
         verdict=step.load(reviewed.verdict, Verdict) if reviewed else None,
+        **values,
     )

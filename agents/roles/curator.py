@@ -30,7 +30,7 @@ def suggest(
 ) -> tuple[Suggestion, ...]:
     """`record` holds lines by title."""
     prompt = render_prompt(
-        "curator", (), reply_schema(CuratorReply), record=record, most=MAX_SUGGESTIONS, longest=MAX_LINE_CHARS
+        "curator", reply_schema(CuratorReply), record=record, most=MAX_SUGGESTIONS, longest=MAX_LINE_CHARS
     )
     impatient = replace(model, retries=min(model.retries, _MAX_RETRIES))
     meter = Meter(impatient, files, "curator", files.id, reserve=reserve)

@@ -1,17 +1,16 @@
 """The planner reads the repository, then plans, asks or answers. It cannot write."""
 
-import re
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from agents.model.structured import read_reply, reply_schema
+from agents.model.structured import read_reply
 from agents.runtime.consulted import consulted
 from agents.runtime.conversation import converse
 from agents.runtime.index.overview import MAX_CHARS, overview
 from agents.runtime.prompting import house_rules, make_prompt, shown_files
-from agents.runtime.step import Step, present
+from agents.runtime.step import Step
 from schemas.base import Ref
 from schemas.calls import Prompt
 from schemas.errors import Invalid
@@ -19,25 +18,34 @@ from schemas.gates import GateResult
 from schemas.inbox import Task
 from schemas.outcomes import Planned, TestResults
 from schemas.plan import Plan
-from schemas.replies import PlanReply, SmallPlan
+from schemas.replies import PlanReply
+from schemas.work import PlanItem
 from workspace.git import paths
 from workspace.git.draft import Draft, check_place
 from workspace.git.history import recent_subjects
 
-_TEST_FILE_CHARS = 2_500
+PlanStep = Step[PlanItem]
 
 
-def plan(step: Step) -> Planned:
-    if step.item.keeps_plan and not step.item.planned and not step.item.guidance:
-        return _inherited(step)
+def plan(step: PlanStep) -> Planned:
+    return plan_with(step, index_prompt, read_plan)
+
+
+def plan_with(
+    step: PlanStep, prompt: Callable[[PlanStep, Draft], Prompt], read: Callable[[PlanStep, Draft, str], Plan]
+) -> Planned:
+    item = step.item
+    if item.keeps_plan and item.parent_plan and not item.planned and not item.guidance:
+        return _inherited(step, item.parent_plan)
     base = Draft(step.store, step.base_tree)
-    prompt, read = (_choice_prompt, _read_choice) if step.profile.plans_by_choice else (_prompt, _read)
     made = converse(step, partial(prompt, step, base), partial(read, step, base), base, _needless_question)
     ref = step.save("plan.json", made)
     if made.questions:
         return Planned(ref, questions=made.questions)
     planned = replace(_routed(step, ref, made), consulted=consulted(step, base))
-    return _amended(step, planned) if step.item.blocker else planned
+    if item.blocker and item.planned:
+        return _amended(step, item.planned, planned)
+    return planned
 
 
 def _needless_question(made: Plan) -> str | None:
@@ -50,14 +58,14 @@ def _needless_question(made: Plan) -> str | None:
     )
 
 
-def _inherited(step: Step) -> Planned:
+def _inherited(step: PlanStep, parent_plan: Ref) -> Planned:
     """A small revision works in the files of the plan that it revises."""
-    last, asked = step.load(present(step.item.parent_plan), Plan), (step.task.task,)
+    last, asked = step.load(parent_plan, Plan), (step.task.task,)
     made = Plan(asked, asked, last.files_to_modify, last.test_files)
     return replace(_routed(step, step.save("plan.json", made), made), inherited=True)
 
 
-def _routed(step: Step, ref: Ref, made: Plan) -> Planned:
+def _routed(step: PlanStep, ref: Ref, made: Plan) -> Planned:
     # What is done to a test is judged on the diff, by the verifier. The runner's configuration cannot wait:
     # the agents would run under it.
     runners = [p for p in made.files_to_modify + made.test_files if step.is_check(p)]
@@ -67,9 +75,9 @@ def _routed(step: Step, ref: Ref, made: Plan) -> Planned:
     return Planned(ref, made.files_to_modify, made.test_files, protected=protected, design_choice=choice)
 
 
-def _amended(step: Step, new: Planned) -> Planned:
+def _amended(step: PlanStep, old: Planned, new: Planned) -> Planned:
     """After a blocker, the work on the files that stay planned is kept."""
-    old, files = present(step.item.planned), step.store.files(step.tree)
+    files = step.store.files(step.tree)
     sources, tests = step.writable(new.files_to_modify), step.writable(new.test_files)
     changed = [file.path for file in step.store.changes(step.base_tree, step.tree)]
     tree = step.store.edit(step.base_tree, {p: files.get(p) for p in changed if p in sources or p in tests})
@@ -78,11 +86,13 @@ def _amended(step: Step, new: Planned) -> Planned:
     return replace(new, kept=step.change(tree), adds_only=stays and grows)
 
 
-def _prompt(step: Step, base: Draft) -> Prompt:
-    index = overview(step.store, step.base_tree, _all_said(step))
-    # Small files that are shown at once save the dearest model a turn of reading them.
-    room = min(4_000, MAX_CHARS - len(index.text)) if step.profile.uses_tools else 12_000
-    run = present(step.item.baselined).run
+def index_prompt(step: PlanStep, base: Draft, room: int | None = None) -> Prompt:
+    """`room` is for the text of the likeliest files."""
+    index = overview(step.store, step.base_tree, all_said(step))
+    if room is None:
+        # Small files that are shown at once save the dearest model a turn of reading them.
+        room = min(4_000, MAX_CHARS - len(index.text))
+    run = step.item.baselined.run
     return make_prompt(
         step,
         PlanReply,
@@ -97,47 +107,15 @@ def _prompt(step: Step, base: Draft) -> Prompt:
     )
 
 
-def _choice_prompt(step: Step, base: Draft) -> Prompt:
-    """The embedded model plans well only as a choice among a few files."""
-    index = overview(step.store, step.base_tree, _all_said(step), max_chars=1500)
-    named = re.findall(r"(?<![\w./-])\w[\w/-]*\.[a-z]{1,4}\b(?![(.]\w)", _all_said(step))
-    new = [name for name in named if not any(path.endswith(name) for path in base.files)]
-    choices = [*(index.relevant or list(base.files)[:25]), *new]
-    choices = [path for path in choices if not (step.is_test(path) or step.is_check(path))]
-    choices = paths.matching(step.task.files or ["*"], choices)[:8]
-    schema: dict[str, Any] = reply_schema(SmallPlan)
-    for name, field in schema["properties"].items():
-        # Given room for more, it repeats itself or invents work.
-        field |= {"minItems": 1, "maxItems": 1}
-        if name == "files_to_modify":
-            field["maxItems"] = min(max(len(set(named) & set(choices)), 1), 3)
-            field["items"] |= {"enum": list(dict.fromkeys(choices))} if choices else {}
-    return make_prompt(step, schema, index=index.text, rules=house_rules(step, base))
-
-
-def _all_said(step: Step) -> str:
+def all_said(step: PlanStep) -> str:
     return "\n".join([step.asked, *step.task.files])
 
 
-def _read_choice(step: Step, base: Draft, text: str) -> Plan:
-    chosen = read_reply(SmallPlan, text)
-    tests = _nearest_test(step, base, chosen.files_to_modify) if step.profile.uses_tools else ()
-    made = Plan(chosen.subtasks, chosen.acceptance_criteria, chosen.files_to_modify, tests)
-    return _checked(step, base, made)
-
-
-def _nearest_test(step: Step, base: Draft, sources: tuple[str, ...]) -> tuple[str, ...]:
-    """The test file that is most about these sources, if the tester can be shown it whole."""
-    relevant = overview(step.store, step.base_tree, "\n".join([*sources, _all_said(step)])).relevant
-    tests = [path for path in relevant if step.is_test(path) and not step.is_check(path)]
-    return tuple(shown_files(base, paths.matching(step.task.files or ["*"], tests)[:1], _TEST_FILE_CHARS))
-
-
-def _read(step: Step, base: Draft, text: str) -> Plan:
+def read_plan(step: PlanStep, base: Draft, text: str, *, allows_folders: bool = True) -> Plan:
     made = Plan(**asdict(read_reply(PlanReply, text)))
     if questions := tuple(question for question in made.questions if question.strip()):
         return replace(made, questions=questions)
-    made = _checked(step, base, made)
+    made = checked(step, base, made, allows_folders=allows_folders)
     # No file has two authors, and a new test is the tester's wherever the plan lists it.
     sources, tests = made.files_to_modify, made.test_files
     moved = tuple(p for p in sources if step.is_test(p) and (p in tests or p not in base.files))
@@ -146,11 +124,10 @@ def _read(step: Step, base: Draft, text: str) -> Plan:
     return replace(made, files_to_modify=sources, test_files=tests)
 
 
-def _checked(step: Step, base: Draft, made: Plan) -> Plan:
-    sources, tests = (
-        tuple(dict.fromkeys(_planned_path(step, base, path) for path in named))
-        for named in (made.files_to_modify, made.test_files)
-    )
+def checked(step: PlanStep, base: Draft, made: Plan, *, allows_folders: bool) -> Plan:
+    planned_path = partial(_planned_path, step, base, allows_folders)
+    sources = tuple(dict.fromkeys(map(planned_path, made.files_to_modify)))
+    tests = tuple(dict.fromkeys(map(planned_path, made.test_files)))
     if not (sources or tests or (made.answer or "").strip()):
         raise Invalid("a plan needs files_to_modify, test_files, questions or an answer")
     criteria = tuple(dict.fromkeys(step.task.acceptance + made.acceptance_criteria))
@@ -159,10 +136,10 @@ def _checked(step: Step, base: Draft, made: Plan) -> Plan:
     )
 
 
-def _planned_path(step: Step, base: Draft, given: str) -> str:
+def _planned_path(step: PlanStep, base: Draft, allows_folders: bool, given: str) -> str:
     """A folder keeps its slash. The task's `files` bound it when a file in it is written."""
     path = paths.clean(given)
-    if given.endswith("/") and step.profile.uses_tools:
+    if given.endswith("/") and allows_folders:
         check_place(f"{path}/*", base.files)
         return f"{path}/"
     check_place(path, base.files)

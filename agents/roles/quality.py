@@ -3,7 +3,8 @@
 from agents.review.inspection import inspect
 from agents.runtime.step import Step
 from schemas.outcomes import Inspected
+from schemas.work import PanelItem
 
 
-def quality(step: Step) -> Inspected:
+def quality(step: Step[PanelItem]) -> Inspected:
     return inspect(step)

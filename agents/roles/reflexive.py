@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from agents.gates.evaluate import evaluate
 from agents.gates.repository import outline
 from agents.model.structured import read_reply, reply_schema
-from agents.runtime.conversation import converse
+from agents.runtime.conversation import step_meter, take_turns
 from agents.runtime.prompting import render_prompt
 from agents.runtime.step import Step
 from blackboard.memory import keeps_together, read_memory
@@ -18,7 +18,7 @@ from schemas.calls import Prompt
 from schemas.errors import Invalid
 from schemas.gates import Dimensions, GateReply, GateResult, Question
 from schemas.outcomes import Failed, Reflected
-from schemas.work import Guidance, NeedsFunds, Stopped
+from schemas.work import GateItem, Guidance, NeedsFunds, Stopped
 from workspace.git import repository
 
 _NOTHING_TO_CONTINUE = {
@@ -27,7 +27,7 @@ _NOTHING_TO_CONTINUE = {
 }
 _LANGUAGES = {"en": "English", "es": "Spanish", "other": "the language of the request"}
 
-# Has a prompt answered and the reply read, as `converse` does.
+# Has a prompt answered and the reply read, as `take_turns` does.
 Talk = Callable[[Callable[[], Prompt], Callable[[str], GateReply]], GateReply]
 
 
@@ -46,7 +46,7 @@ class Case:
     is_issue: bool = False
 
 
-def reflect(step: Step) -> Reflected:
+def reflect(step: Step[GateItem]) -> Reflected:
     item, task, repo = step.item, step.task, Path(step.item.repo)
     case = Case(
         task.task,
@@ -59,7 +59,10 @@ def reflect(step: Step) -> Reflected:
         item.guidance,
         task.issue is not None,
     )
-    result = with_model(case, item.model.model, partial(converse, step)) if item.model else by_rules(case)
+    if item.model:
+        result = with_model(case, item.model.model, partial(take_turns, step_meter(step, item.model)))
+    else:
+        result = by_rules(case)
     saved, asks = step.save("gate.json", result), result.questions
     return Reflected(saved, result.action, result.category, tuple(map(str, asks)), asks, result.model_failure)
 
@@ -107,7 +110,7 @@ def _prompt(case: Case, language: str) -> Prompt:
     for name in Dimensions.__struct_fields__:
         schema["properties"][name] = {"type": "integer", "enum": [1, 2, 3, 4, 5]}
     paths = outline(case.text, case.files)
-    return render_prompt("reflexive", (), schema, case=case, paths=paths, language=language)
+    return render_prompt("reflexive", schema, case=case, paths=paths, language=language)
 
 
 def _read(text: str) -> GateReply:

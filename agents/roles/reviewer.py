@@ -9,11 +9,11 @@ from agents.review.long_lines import shortened
 from agents.runtime.conversation import converse
 from agents.runtime.integrating import as_git_merged
 from agents.runtime.prompting import house_rules, make_prompt
-from agents.runtime.step import Step, present
+from agents.runtime.step import Step
 from schemas.calls import Prompt
 from schemas.outcomes import Failed, Reviewed
 from schemas.replies import Verdict
-from schemas.work import Stopped
+from schemas.work import ReviewItem, Stopped
 from text.clipping import clip
 from workspace.git import paths
 from workspace.git.draft import Draft
@@ -23,7 +23,7 @@ _MAX_DIFF_CHARS = 600_000
 _LOCK_CHARS = 20_000
 
 
-def review(step: Step) -> Reviewed:
+def review(step: Step[ReviewItem]) -> Reviewed:
     draft = Draft(step.store, step.tree)
     diff, clipped = _diff(step)
     verdict = converse(step, partial(_prompt, step, diff), partial(read_reply, Verdict), draft, _baseless)
@@ -43,15 +43,15 @@ def _baseless(verdict: Verdict) -> str | None:
     )
 
 
-def _prompt(step: Step, diff: str) -> Prompt:
+def _prompt(step: Step[ReviewItem], diff: str) -> Prompt:
     if len(diff) > _MAX_DIFF_CHARS:
         raise Stopped(Failed("blocked", f"the diff is too large to review whole ({len(diff):,} characters)"))
-    for file in present(step.item.change).files:
+    for file in step.item.change.files:
         if file.binary and is_named_as_text(file.path) and file.path in step.store.files(step.tree):
             raise Stopped(
                 Failed("blocked", f"{file.path} cannot be shown as text, so nobody has reviewed it")
             )
-    changed = [file.path for file in present(step.item.change).files]
+    changed = [file.path for file in step.item.change.files]
     return make_prompt(
         step,
         Verdict,
@@ -61,19 +61,31 @@ def _prompt(step: Step, diff: str) -> Prompt:
     )
 
 
-def _start(step: Step) -> str:
+def _start(step: Step[ReviewItem]) -> str:
     """In an integration it is the resolution that is judged, where there is one."""
     merged = step.item.merged
-    return as_git_merged(step).tree() if merged and merged.change.tree != step.tree else step.base_tree
+    if merged and merged.change.tree != step.tree:
+        return as_git_merged(step, merged).tree()
+    return step.base_tree
 
 
-def _diff(step: Step) -> tuple[str, tuple[str, ...]]:
+def _diff(step: Step[ReviewItem]) -> tuple[str, tuple[str, ...]]:
     """What the reviewer is shown, and the files of which that is only a part."""
     # With renames found, a file that only moved takes three lines.
     patch = step.store.text_diff(_start(step), step.tree, "-M")
     sections = re.split(r"(?m)^(?=diff --git )", shortened(patch))
-    diff = "".join(clip(s, _LOCK_CHARS) if paths.is_lock(s.partition("\n")[0]) else s for s in sections)
-    if limit := step.profile.clipped_diff_chars:
+    diff = "".join(map(_clipped_if_lock, sections))
+    if limit := step.sizes.diff_chars:
         diff = clip(diff, limit)
     cut = "".join(section for section in sections if section not in diff)
     return diff, tuple(dict.fromkeys(file.path for file in read_diff(cut.encode())))
+
+
+def _clipped_if_lock(section: str) -> str:
+    """It must be one under its old name too, or renaming a source file would hide the changes in it."""
+    if len(section) <= _LOCK_CHARS or not paths.is_lock(section.partition("\n")[0]):
+        return section
+    for file in read_diff(section.encode()):
+        if file.old_path and not paths.is_lock(file.old_path):
+            return section
+    return clip(section, _LOCK_CHARS)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from agents.runtime import integrating
 from agents.runtime.broken_base import broken_base
-from agents.runtime.step import Step, present
+from agents.runtime.step import AnyStep, Step
 from schemas.outcomes import (
     MAX_NAMES,
     Baselined,
@@ -20,6 +20,7 @@ from schemas.outcomes import (
     TestRun,
     Verified,
 )
+from schemas.work import BaselineItem, MergeItem, ProbeItem, VerifyItem
 from workspace.checks.green_run import Expected, judge
 from workspace.checks.guard import Guard
 from workspace.checks.linting import new_findings
@@ -35,11 +36,12 @@ from workspace.runners.suite import SuiteRun
 from workspace.runners.table import narrow
 
 
-def baseline(step: Step) -> Baselined | Failed:
+def baseline(step: Step[BaselineItem]) -> Baselined | Failed:
     tree = step.store.copy_commit(step.item.base)
     base = Draft(step.store, tree)
     command = step.item.tests.command
-    command = detect_test(base, step.item.tests.folder) if command is None else command
+    if command is None:
+        command = detect_test(base, step.item.tests.folder)
     run = None
     if command:
         on_base = step.suite.run_once(tree, command)
@@ -55,14 +57,14 @@ def baseline(step: Step) -> Baselined | Failed:
     return Baselined(tree, run, _caveats(step, base))
 
 
-def merge(step: Step) -> Merged:
+def merge(step: Step[MergeItem]) -> Merged:
     return integrating.merged(step)
 
 
-def probe(step: Step) -> Probed:
+def probe(step: Step[ProbeItem]) -> Probed:
     """Do the tester's tests fail without the change?"""
     tree, cases = _with_tests_alone(step)
-    base_run = present(present(step.item.baselined).run)
+    base_run = step.item.base_run
     command = narrow(base_run.command, cases, Draft(step.store, tree), step.item.tests.folder)
     run = step.suite.run(tree, command)
     new_failures = set(run.results.failed) - set(step.load(base_run.results, TestResults).failed)
@@ -72,18 +74,18 @@ def probe(step: Step) -> Probed:
     return Probed(_record(step, command, run), failed_on_base=bool(new_failures) or unnamed)
 
 
-def _with_tests_alone(step: Step) -> tuple[str, list[str]]:
+def _with_tests_alone(step: Step[ProbeItem | VerifyItem]) -> tuple[str, list[str]]:
     """The base with the tester's files, and those of them that hold cases."""
-    written, testers = step.store.files(step.tree), step.writable(present(step.item.planned).test_files)
-    files = [file.path for file in present(step.item.change).files if file.path in testers]
+    written, testers = step.store.files(step.tree), step.writable(step.item.planned.test_files)
+    files = [file.path for file in step.item.change.files if file.path in testers]
     cases = [path for path in files if path in written and paths.is_test(Path(path).name)]
     return step.store.edit(step.base_tree, {path: written.get(path) for path in files}), cases
 
 
-def verify(step: Step) -> Verified:
-    base_run = present(step.item.baselined).run
+def verify(step: Step[VerifyItem]) -> Verified:
+    base_run = step.item.baselined.run
     tree = step.sandbox.with_lock_files(step.base_tree, step.tree)
-    change = present(step.item.change) if tree == step.tree else step.change(tree)
+    change = step.item.change if tree == step.tree else step.change(tree)
     guard, findings = _guard(step, tree), _findings(step, tree)
     if base_run is None:
         return Verified(change, "untested", findings=findings, guarded=guard.edits())
@@ -94,8 +96,9 @@ def verify(step: Step) -> Verified:
     if judged.may_be_a_flake:
         run = step.suite.run(tree, base_run.command)
         judged = judge(run, expected)
-    flaked = run is not first and not judged.red
-    missing = () if judged.red else tuple(name for name in judged.absent if not guard.homes(name))
+    missing: tuple[str, ...] = ()
+    if not judged.red:
+        missing = tuple(name for name in judged.absent if not guard.homes(name))
     # Where the runner names no test, only its counts can show that one is gone.
     fewer = bool(missing) or (judged.shrunk and not guard.edited_tests)
     skips_more = judged.evidence != "names" and run.results.skips > expected.base.skips
@@ -107,15 +110,13 @@ def verify(step: Step) -> Verified:
         )
     verified = Verified(
         change,
-        "failed" if failed else "untested" if judged.proves_nothing else "passed",
+        "failed" if failed else "passed",
         _record(step, base_run.command, run),
         failures=judged.failures[:MAX_NAMES],
         also_on_base=tuple(name for name in judged.failures if name in expected.base.failed)[:MAX_NAMES],
         excused=judged.excused[:MAX_NAMES],
         fewer_ran=fewer,
         missing=missing[:MAX_NAMES],
-        flake=_record(step, base_run.command, first) if flaked else None,
-        flaky=at_first.failures[:MAX_NAMES] if flaked else (),
         findings=findings,
         guarded=guard.edits(judged.absent, judged.shrunk or skips_more, old_tests),
         unseen=judged.unseen[:MAX_NAMES],
@@ -123,16 +124,25 @@ def verify(step: Step) -> Verified:
         evidence=judged.evidence,
         turned_green=judged.turned_green[:MAX_NAMES],
     )
-    if verified.result != "passed" or verified.findings or not step.item.tests.unproven_timeout_s:
+    if run is not first and not judged.red:
+        flake = _record(step, base_run.command, first)
+        verified = replace(verified, flake=flake, flaky=at_first.failures[:MAX_NAMES])
+    if judged.proves_nothing and not failed:
+        return replace(verified, result="untested")
+    if failed or verified.findings or not step.item.tests.unproven_timeout_s:
         return verified
-    return replace(verified, proof=_proof(step, tree, run, replace(expected, base=run.results)))
+    return replace(
+        verified, proof=_proof(step, base_run.command, tree, run, replace(expected, base=run.results))
+    )
 
 
-def _expected(step: Step, base_run: TestRun, tree: str) -> Expected:
+def _expected(step: Step[VerifyItem], base_run: TestRun, tree: str) -> Expected:
     before = step.load(base_run.results, TestResults)
     if before.naming != NAMING:
         before = step.suite.run_once(step.base_tree, base_run.command).results
-    probe = step.load(step.item.probed.run.results, TestResults) if step.item.probed else TestResults()
+    probe = TestResults()
+    if step.item.probed:
+        probe = step.load(step.item.probed.run.results, TestResults)
     base, changed = Draft(step.store, step.base_tree), Draft(step.store, tree)
     return Expected(
         base=before,
@@ -143,25 +153,28 @@ def _expected(step: Step, base_run: TestRun, tree: str) -> Expected:
     )
 
 
-def _proof(step: Step, tree: str, green: SuiteRun, expected: Expected) -> Proof:
+def _proof(step: Step[VerifyItem], command: str, tree: str, green: SuiteRun, expected: Expected) -> Proof:
     """`expected` has the green run for its base: a hunk is noticed if undoing it gives anything less."""
-    base_run, probed = present(present(step.item.baselined).run), step.item.probed
+    red_tree = None
     # Without its only hunk the work is the base, or the base and the new tests, and those have been run.
-    red_tree = _with_tests_alone(step)[0] if probed and probed.failed_on_base else None
+    if step.item.probed and step.item.probed.failed_on_base:
+        red_tree, _ = _with_tests_alone(step)
 
     def notices(undone: str, left_s: float) -> bool | None:
         if undone == red_tree:
             return True
         if undone == step.base_tree:
-            return judge(step.suite.run_once(undone, base_run.command), expected).is_worse
+            return judge(step.suite.run_once(undone, command), expected).is_worse
         hung_s = 5 * green.seconds + 10
-        run = step.suite.within(min(left_s, hung_s)).run(undone, base_run.command)
-        return None if run.ending == "timeout" and left_s < hung_s else judge(run, expected).is_worse
+        run = step.suite.within(min(left_s, hung_s)).run(undone, command)
+        if run.ending == "timeout" and left_s < hung_s:
+            return None
+        return judge(run, expected).is_worse
 
     return prove(step.store, step.base_tree, tree, notices, step.item.tests.unproven_timeout_s, step.is_test)
 
 
-def _guard(step: Step, tree: str) -> Guard:
+def _guard(step: Step[VerifyItem], tree: str) -> Guard:
     edited = [file.path for file in step.store.changes(step.base_tree, tree)]
     return Guard(
         base=Draft(step.store, step.base_tree),
@@ -175,32 +188,28 @@ def _guard(step: Step, tree: str) -> Guard:
     )
 
 
-def _findings(step: Step, tree: str) -> tuple[NewFindings, ...]:
+def _findings(step: Step[VerifyItem], tree: str) -> tuple[NewFindings, ...]:
     suite, files = step.suite, step.store.files(tree).keys() | step.store.files(step.base_tree).keys()
-    found = (
-        new_findings(
-            check,
-            suite.run_once(step.base_tree, check),
-            suite.run(tree, check),
-            files,
-            step.item.tests.folder,
-        )
-        for check in step.item.tests.checks
-    )
-    return (*integrating.markers_left(step, tree), *filter(None, found))
+    findings = list(integrating.markers_left(step, tree))
+    for check in step.item.tests.checks:
+        before, after = suite.run_once(step.base_tree, check), suite.run(tree, check)
+        if found := new_findings(check, before, after, files, step.item.tests.folder):
+            findings.append(found)
+    return tuple(findings)
 
 
-def _record(step: Step, command: str, run: SuiteRun) -> TestRun:
+def _record(step: AnyStep, command: str, run: SuiteRun) -> TestRun:
     log, results = step.save("tests.log", run.output.encode()), step.save("results.json", run.results)
     ran, skipped = run.results.ran, run.results.skips
     return TestRun(command, run.ending, ran, run.seconds, run.sandboxed, log, results, skipped)
 
 
-def _caveats(step: Step, base: Draft) -> tuple[Caveat, ...]:
-    found: dict[Caveat, bool] = {
-        "dirty": repository.is_dirty(step.store.repo),
-        "submodules": any(blob.mode == SUBMODULE for blob in base.files.values()),
-        "lfs": ".gitattributes" in base.files
-        and b"filter=lfs" in step.store.read(base.files[".gitattributes"]),
-    }
-    return tuple(caveat for caveat, applies in found.items() if applies)
+def _caveats(step: AnyStep, base: Draft) -> tuple[Caveat, ...]:
+    caveats: list[Caveat] = []
+    if repository.is_dirty(step.store.repo):
+        caveats.append("dirty")
+    if any(blob.mode == SUBMODULE for blob in base.files.values()):
+        caveats.append("submodules")
+    if ".gitattributes" in base.files and b"filter=lfs" in step.store.read(base.files[".gitattributes"]):
+        caveats.append("lfs")
+    return tuple(caveats)

@@ -5,6 +5,7 @@ import re
 from agents.gates.prose import plain
 from agents.runtime.step import Step
 from schemas.outcomes import Failed
+from schemas.work import BaselineItem
 from workspace.runners.results import none_passed
 from workspace.runners.suite import SuiteRun
 
@@ -28,8 +29,10 @@ _ADVICE = {
 }
 
 
-def broken_base(step: Step, run: SuiteRun) -> Failed | None:
-    if run.ending != "failed" or (run.results.ran and not none_passed(run.results)) or step.item.integrates:
+def broken_base(step: Step[BaselineItem], run: SuiteRun) -> Failed | None:
+    if step.item.is_integration or run.ending != "failed":
+        return None
+    if run.results.ran and not none_passed(run.results):
         return None
     if set(run.results.failed) - set(run.results.unloaded):
         return None  # These were imported, and failed afterwards.

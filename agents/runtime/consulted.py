@@ -3,16 +3,17 @@
 import re
 from itertools import count
 
-from agents.runtime.step import Step, present
+from agents.runtime.step import Step
 from blackboard.calls import step_files
 from schemas.calls import StoredReply
+from schemas.work import EditItem, PlanItem
 from workspace.git import paths
 from workspace.git.draft import Draft
 
 _MAX_FILES, _SHOWN_FILES, _EXCERPT_CHARS = 20, 4, 5_000
 
 
-def consulted(step: Step, base: Draft) -> tuple[str, ...]:
+def consulted(step: Step[PlanItem], base: Draft) -> tuple[str, ...]:
     """The tracked files that this step's tool calls named, in a path or in a command."""
     files, words = step_files(step.board, step.item.task_id, step.item.step_name), []
     for turn in count(1):
@@ -25,11 +26,9 @@ def consulted(step: Step, base: Draft) -> tuple[str, ...]:
     return tuple(path for path in named if path in base.files)[:_MAX_FILES]
 
 
-def excerpts(step: Step, draft: Draft) -> dict[str, str]:
+def excerpts(step: Step[EditItem], draft: Draft) -> dict[str, str]:
     """The start of each consulted file that is outside the plan. The tester gets tests first."""
-    if not step.profile.uses_tools:
-        return {}
-    planned = present(step.item.planned)
+    planned = step.item.planned
     own = planned.files_to_modify + planned.test_files
     chosen = [path for path in planned.consulted if path not in own]
     if step.item.role == "tester":
@@ -44,9 +43,8 @@ def _nearest_test(draft: Draft, planned: tuple[str, ...]) -> list[str]:
     """An example of the repository's style: the test whose path shares the most words with the plan's."""
     words = set(re.findall(r"[a-z0-9]+", " ".join(planned).lower()))
     tests = [path for path, blob in draft.files.items() if blob.size and paths.is_test(path.split("/")[-1])]
-    return sorted(tests, key=lambda path: -len(words.intersection(re.findall(r"[a-z0-9]+", path.lower()))))[
-        :1
-    ]
+    tests.sort(key=lambda path: -len(words.intersection(re.findall(r"[a-z0-9]+", path.lower()))))
+    return tests[:1]
 
 
 def _start(text: str) -> str:

@@ -19,8 +19,8 @@ from agents.model.meter import Meter
 from agents.model.plain_text import is_looping
 from agents.model.providers import PROVIDERS
 from agents.model.structured import Malformed
-from agents.runtime import format1
-from agents.runtime.step import Step
+from agents.runtime import released
+from agents.runtime.step import AnyStep, Step
 from agents.runtime.summary import summary
 from agents.runtime.tools.toolbox import Toolbox
 from blackboard.calls import CallFiles, step_files
@@ -28,7 +28,7 @@ from schemas import codec
 from schemas.calls import Feedback, Prompt, Reply, Restart, TurnEffect
 from schemas.errors import Damaged, Invalid
 from schemas.outcomes import Failed
-from schemas.work import Stopped
+from schemas.work import ModelAccess, ModelItem, Stopped
 from workspace.git.draft import Draft
 
 T = TypeVar("T")
@@ -36,6 +36,7 @@ MAX_TURNS = 60
 # How often the same call may fail on the same tree before the model is warned, and before the step ends.
 _WARN_AT, _GIVE_UP_AT = 3, 5
 # Stored with each prompt. Raise it when the same reply would be read otherwise, and freeze the old rules.
+# Releases have written 1 and 4.
 READING = 5
 _LARGER_WINDOW = (
     "Give the model a larger context window (OLLAMA_CONTEXT_LENGTH for Ollama, --max-model-len for vLLM, "
@@ -49,18 +50,23 @@ _FINAL = "Now give your final reply: one JSON object, and nothing else."
 
 
 def converse(
-    step: Step,
+    step: Step[ModelItem],
     prompt: Callable[[], Prompt],
     read: Callable[[str], T],
     draft: Draft | None = None,
     doubt: Callable[[T], str | None] | None = None,
 ) -> T:
-    """A step's conversation, paid from its grant. The role's tools work on `draft`."""
+    """A step's conversation. The role's tools work on `draft`."""
+    tools = Toolbox(step, draft) if draft else None
+    return take_turns(step_meter(step, step.item.model), prompt, read, tools, doubt)
+
+
+def step_meter(step: AnyStep, model: ModelAccess) -> Meter:
+    """Pays from the step's grant."""
     item = step.item
-    files = step_files(step.board, item.task_id, item.step_name)
-    meter = Meter(
-        step.model,
-        files,
+    return Meter(
+        model,
+        step_files(step.board, item.task_id, item.step_name),
         item.role,
         item.task_id,
         item.grant_usd,
@@ -68,7 +74,6 @@ def converse(
         connect=step.connect,
         is_all=item.grant_is_all,
     )
-    return take_turns(meter, prompt, read, Toolbox(step, draft) if draft else None, doubt)
 
 
 def take_turns(
@@ -82,7 +87,7 @@ def take_turns(
 
     `doubt` may have a question about a reply that passed. It is put once, and the next reply stands."""
     conversation = Conversation(meter, prompt, tools)
-    if conversation.prompt.reading < 3:
+    if conversation.prompt.is_from_first_release:
         doubt = None
     complained = False
     while len(conversation.turns) < MAX_TURNS:
@@ -134,8 +139,9 @@ class Conversation:
     @property
     def can_enforce_schema(self) -> bool:
         """Whether the server would hold the reply to its schema, if only no tools were offered."""
-        provider = PROVIDERS[self._meter.model.backend]
-        return bool(self.request.tools) and not provider.schema_with_tools and self.prompt.reading >= 3
+        if self.prompt.is_from_first_release or not self.request.tools:
+            return False
+        return not PROVIDERS[self._meter.model.backend].schema_with_tools
 
     @property
     def has_yet_to_edit(self) -> bool:
@@ -193,7 +199,7 @@ class Conversation:
 
         feedback = self._feedback(use)
         if feedback.effect is None:
-            format1.repeat_edits(draft, reply, feedback)
+            released.repeat_edits(draft, reply, feedback)
         elif feedback.effect.calls_sha256 != digest:
             path = self._meter.files.path(self._feedback_name)
             raise Damaged(f"{path}: it answers other tool calls than those of the stored reply")
@@ -214,8 +220,9 @@ class Conversation:
         return _once(self._meter.files, self._feedback_name, Feedback, make)
 
     def _restart(self, cause: Literal["window", "refusal"], *latest: Turn) -> Restart:
-        draft = self._draft
-        diff = draft.store.text_diff(self._first_tree, draft.tree()).decode(errors="replace") if draft else ""
+        diff = ""
+        if draft := self._draft:
+            diff = draft.store.text_diff(self._first_tree, draft.tree()).decode(errors="replace")
         dropped = msgspec.json.encode(
             [(turn.reply.raw, turn.feedback) for turn in (*self.request.turns, *latest)]
         )

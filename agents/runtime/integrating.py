@@ -1,9 +1,10 @@
 """What the roles do differently in an integration, where most of the change was made and judged before."""
 
-from agents.runtime.step import Step, present
+from agents.runtime.step import Step
 from blackboard import artifacts
 from schemas.outcomes import Merged, NewFindings, NewTest, Planned
 from schemas.plan import Plan
+from schemas.work import BuildItem, MergeItem, VerifyItem
 from text.clipping import clip
 from workspace.checks.new_tests import new_tests
 from workspace.git import paths
@@ -17,7 +18,7 @@ _STEP = {
 }
 
 
-def merged(step: Step) -> Merged:
+def merged(step: Step[MergeItem]) -> Merged:
     item = step.item
     made = merge_all(step.store.repo, item.base, {one.id: one.commit for one in item.integrates})
     change = step.change(step.store.apply(step.base_tree, made.patch))
@@ -32,25 +33,26 @@ def merged(step: Step) -> Merged:
     )
 
 
-def as_git_merged(step: Step) -> Draft:
-    change = present(step.item.merged).change
+def as_git_merged(step: Step[BuildItem], merged: Merged) -> Draft:
+    change = merged.change
     step.store.rebuild(step.base_tree, change.tree, artifacts.read(step.board, change.diff))
     return Draft(step.store, change.tree)
 
 
-def settled(step: Step, tree: str) -> list[str]:
+def settled(step: Step[VerifyItem], tree: str) -> list[str]:
     """The changed paths that are as git took them from the deliveries, where they were judged."""
     if not step.item.merged:
         return []
-    since = {file.path for file in step.store.changes(as_git_merged(step).tree(), tree)}
+    since = {file.path for file in step.store.changes(as_git_merged(step, step.item.merged).tree(), tree)}
     return [file.path for file in step.item.merged.change.files if file.path not in since]
 
 
-def markers_left(step: Step, tree: str) -> tuple[NewFindings, ...]:
+def markers_left(step: Step[VerifyItem], tree: str) -> tuple[NewFindings, ...]:
     """Only those that git wrote: a file may quote others."""
     if not step.item.merged:
         return ()
-    base, first, now = Draft(step.store, step.base_tree), as_git_merged(step), Draft(step.store, tree)
+    base, now = Draft(step.store, step.base_tree), Draft(step.store, tree)
+    first = as_git_merged(step, step.item.merged)
     lines, files = [], []
     for path in step.item.merged.planned.files_to_modify:
         if left := markers(now.text(path)) & markers(first.text(path)) - markers(base.text(path)):
@@ -59,12 +61,16 @@ def markers_left(step: Step, tree: str) -> tuple[NewFindings, ...]:
         elif is_moved_aside(path) and path in now.files:
             lines.append(f"{path}: git's temporary name for a file in conflict; it cannot be delivered")
             files.append(path)
-    return (NewFindings("git diff --check", tuple(lines), tuple(files)),) if files else ()
+    if not files:
+        return ()
+    return (NewFindings("git diff --check", tuple(lines), tuple(files)),)
 
 
-def contested_tests(step: Step) -> tuple[NewTest, ...]:
+def contested_tests(step: Step[VerifyItem]) -> tuple[NewTest, ...]:
     """The tests that the deliveries add in conflicted files, where a resolution could drop them."""
-    conflicts = step.item.merged.planned.files_to_modify if step.item.merged else ()
+    if not step.item.merged:
+        return ()
+    conflicts = step.item.merged.planned.files_to_modify
     if not any(map(step.is_test, conflicts)):
         return ()
     store, found = step.store, []

@@ -10,58 +10,73 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from msgspec.structs import replace
 
-from agents.model.structured import reply_schema
 from agents.runtime.conventions import conventions
-from agents.runtime.step import Step
+from agents.runtime.step import PROMPTS, Step
 from agents.runtime.tools.toolbox import offered
 from blackboard import artifacts
 from blackboard.memory import read_memory
 from schemas.base import Message
 from schemas.calls import Prompt, Tool
 from schemas.errors import Invalid
+from schemas.work import ModelItem, RequestItem
 from text.clipping import clip
 from text.decoding import typed_text
 from workspace.git.draft import Draft
 
-_FOLDER = Path(__file__).parents[1] / "roles" / "prompts"
 # What stands above this line holds no text from a user or a repository.
 _DIVIDER = "\n=== user ===\n"
 # All conventions together get the room of this many long files.
 _CONVENTIONS_IN_FULL = 3
-_SHOWN_ATTACHMENTS = ("planner", "tester", "builder", "reviewer")
 
 
-def make_prompt(step: Step, reply: type[Message] | dict[str, Any] | None, **values: object) -> Prompt:
-    """The role's prompt, as its model's profile wants it. `reply` is the final reply's class or schema."""
-    role, profile, tools = step.item.role, step.profile, offered(step)
-    schema = reply_schema(reply, profile.reply_bounds.get(role, {})) if isinstance(reply, type) else reply
-    values |= {"step": step, "profile": profile, "tools": [tool.name for tool in tools]}
-    language = {"en": "English", "es": "Spanish"}[step.item.lang]
-    attached = step.item.attachments if role in _SHOWN_ATTACHMENTS else ()
-    images = tuple(one for one in attached if one.media_type != "text/plain")
-    texts = [
-        (one.name, typed_text(artifacts.read(step.board, one.file))) for one in attached if one not in images
-    ]
-    values |= {"attached_images": images, "attached_texts": texts}
-    prompt = render_prompt(profile.prompts.get(role, role), tools, schema, language=language, **values)
-    return replace(prompt, images=images)
-
-
-def render_prompt(
-    name: str, tools: tuple[Tool, ...], schema: dict[str, Any] | None, /, **values: object
+def make_prompt(
+    step: Step[ModelItem], reply: type[Message] | dict[str, Any] | None, **values: object
 ) -> Prompt:
-    system, _, user = _templates().get_template(f"{name}.j2").render(**values).partition(_DIVIDER)
-    return Prompt(_version(name), system.strip(), user.strip(), tools, schema)
+    """The role's prompt. `reply` is the final reply's class or schema."""
+    item, tools = step.item, offered(step)
+    if isinstance(reply, type):
+        reply = step.schema(reply)
+    images, texts, earlier_review = [], [], None
+    if isinstance(item, RequestItem):
+        earlier_review = item.findings
+        for attached in item.attachments:
+            if attached.media_type == "text/plain":
+                texts.append((attached.name, typed_text(artifacts.read(step.board, attached.file))))
+            else:
+                images.append(attached)
+    values |= {
+        "step": step,
+        "sizes": step.sizes,
+        "tools": [tool.name for tool in tools],
+        "language": {"en": "English", "es": "Spanish"}[item.lang],
+        "attached_images": images,
+        "attached_texts": texts,
+        "earlier_review": earlier_review,
+    }
+    return replace(_rendered(step.prompt_file, tools, reply, values), images=tuple(images))
 
 
-def house_rules(step: Step, base: Draft, near: Iterable[str] = ()) -> dict[str, str]:
+def render_prompt(role: str, schema: dict[str, Any], /, **values: object) -> Prompt:
+    """For a role that has no tools, and may have no step."""
+    return _rendered(PROMPTS / f"{role}.j2", (), schema, values)
+
+
+def _rendered(
+    file: Path, tools: tuple[Tool, ...], schema: dict[str, Any] | None, values: dict[str, object]
+) -> Prompt:
+    system, _, user = _templates(file.parent).get_template(file.name).render(values).partition(_DIVIDER)
+    return Prompt(_version(file), system.strip(), user.strip(), tools, schema)
+
+
+def house_rules(step: Step[ModelItem], base: Draft, near: Iterable[str] = ()) -> dict[str, str]:
     """By name: the conventions for the paths `near` and those of the work so far, and the user's memory."""
-    item, limit = step.item, step.profile.conventions_chars
+    item, limit = step.item, step.sizes.conventions_chars
     paths = list(near)
-    if item.planned:
-        paths += item.planned.files_to_modify + item.planned.test_files
-    if item.change:
-        paths += [file.path for file in item.change.files]
+    if isinstance(item, RequestItem):
+        if item.planned:
+            paths += item.planned.files_to_modify + item.planned.test_files
+        if item.change:
+            paths += [file.path for file in item.change.files]
     rules, room = {}, _CONVENTIONS_IN_FULL * limit
     for name, text in conventions(base, paths).items():
         size = min(len(text), limit)
@@ -97,10 +112,10 @@ def fence(text: str, path: str = "") -> str:
 
 
 @cache
-def _templates() -> Environment:
-    loader = FileSystemLoader(_FOLDER)
+def _templates(folder: Path) -> Environment:
+    """A prompt in any folder may include the parts that the roles' prompts share."""
     templates = Environment(
-        loader=loader,
+        loader=FileSystemLoader([folder, PROMPTS]),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -111,6 +126,7 @@ def _templates() -> Environment:
 
 
 @cache
-def _version(name: str) -> str:
-    files = [_FOLDER / f"{name}.j2", *sorted(_FOLDER.glob("_*.j2"))]
-    return f"{name}-{sha256(b''.join(file.read_bytes() for file in files)).hexdigest()[:12]}"
+def _version(file: Path) -> str:
+    parts = sorted({*PROMPTS.glob("_*.j2"), *file.parent.glob("_*.j2")})
+    text = b"".join(path.read_bytes() for path in (file, *parts))
+    return f"{file.stem}-{sha256(text).hexdigest()[:12]}"

@@ -4,20 +4,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any, Generic, TypeVar
 
 from agents.model.interface import Client
-from agents.model.profiles import PROFILES, Profile
 from agents.model.providers import connect
+from agents.model.sizes import Sizes
+from agents.model.structured import reply_schema
 from blackboard import artifacts
 from blackboard.board import Board
 from schemas import codec
 from schemas.base import Message, Ref
-from schemas.errors import Invalid
 from schemas.inbox import Task
 from schemas.outcomes import Change, TestResults
 from schemas.plan import Plan
 from schemas.roles import ROLES
-from schemas.work import ModelAccess, Unwanted, WorkItem
+from schemas.work import BuildItem, EditItem, ModelAccess, PanelItem, ReviewItem, Unwanted, WorkItem
 from workspace.checks.protected_files import files_with_tests, named_by
 from workspace.git import paths
 from workspace.git.authority import Writable
@@ -26,11 +27,16 @@ from workspace.git.store import Store
 from workspace.runners.suite import Suite
 from workspace.sandbox.checkout import Sandbox
 
+PROMPTS = Path(__file__).parents[1] / "roles" / "prompts"
+Item = TypeVar("Item", bound=WorkItem, covariant=True)
+
 
 @dataclass(frozen=True)
-class Step:
+class Step(Generic[Item]):
+    """A method that needs more than every work item has says so in the type of its `self`."""
+
     board: Board
-    item: WorkItem
+    item: Item
     wanted: Callable[[], bool]
     connect: Callable[[ModelAccess], Client] = connect
 
@@ -42,23 +48,17 @@ class Step:
     def store(self) -> Store:
         """With the trees of the earlier steps, which another host may have made."""
         store, item = Store(self.board.work, Path(self.item.repo)), self.item
+        if not isinstance(item, BuildItem):
+            return store
         if item.change:
             store.restore(item.base, item.change.tree, artifacts.read(self.board, item.change.diff))
-        elif item.baselined:
+        else:
             store.copy_commit(item.base)
         return store
 
     @cached_property
-    def plan(self) -> Plan:
-        return self.load(present(self.item.planned).plan, Plan)
-
-    @property
-    def model(self) -> ModelAccess:
-        return present(self.item.model)
-
-    @property
-    def profile(self) -> Profile:
-        return PROFILES[self.model.profile]
+    def plan(self: "Step[EditItem | ReviewItem]") -> Plan:
+        return self.load(self.item.planned.plan, Plan)
 
     @property
     def asked(self) -> str:
@@ -67,61 +67,69 @@ class Step:
 
     @property
     def tools(self) -> tuple[str, ...]:
-        """Those of the role's row that this model can put to use."""
-        own, only = ROLES[self.item.role].tools, self.profile.builder_tools
-        if only is None:
-            return own if self.profile.uses_tools else ()
-        if self.item.role != "builder":
-            return ()
-        files = self.store.files(self.base_tree)
-        size = sum(files[path].size for path in present(self.item.planned).files_to_modify if path in files)
-        return tuple(name for name in own if name in only) if size > self.profile.rewritten_bytes else ()
+        return ROLES[self.item.role].tools
 
     @property
-    def base_tree(self) -> str:
-        return present(self.item.baselined).tree
+    def sizes(self) -> Sizes:
+        return Sizes()
 
     @property
-    def tree(self) -> str:
+    def prompt_file(self) -> Path:
+        return PROMPTS / f"{self.item.role}.j2"
+
+    def schema(self, reply: type[Message]) -> dict[str, Any]:
+        """What the model's final reply is held to."""
+        return reply_schema(reply)
+
+    @property
+    def base_tree(self: "Step[BuildItem]") -> str:
+        return self.item.baselined.tree
+
+    @property
+    def tree(self: "Step[BuildItem]") -> str:
         """The work so far."""
         return self.item.change.tree if self.item.change else self.base_tree
 
     @property
     def test_command(self) -> str | None:
-        run = present(self.item.baselined).run
-        return run.command if run else None
+        """As the baseline found it."""
+        if isinstance(self.item, BuildItem) and self.item.baselined.run:
+            return self.item.baselined.run.command
+        return None
 
     @property
     def sandbox(self) -> Sandbox:
         item = self.item
         sandbox = Sandbox(self.board, self.store, item.base, item.tests, item.key, self.check_wanted)
-        return sandbox.for_strangers() if item.brief else sandbox
+        if isinstance(item, PanelItem):
+            return sandbox.for_strangers()
+        return sandbox
 
     @property
     def suite(self) -> Suite:
         return Suite(self.sandbox)
 
-    def writable(self, named: tuple[str, ...], others: tuple[str, ...] = ()) -> Writable:
+    def writable(self: "Step[BuildItem]", named: tuple[str, ...], others: tuple[str, ...] = ()) -> Writable:
         return Writable(named, others, self.task.files, self.is_check, self.is_test)
 
-    def is_test(self, path: str) -> bool:
+    def is_test(self: "Step[BuildItem]", path: str) -> bool:
         """By its name, by the setting `protect`, or because the runner reports a test in it on the base."""
         return paths.is_test(path, self.item.tests.protect) or path in self._reported
 
     @cached_property
-    def _reported(self) -> set[str]:
-        run = present(self.item.baselined).run
+    def _reported(self: "Step[BuildItem]") -> set[str]:
+        run = self.item.baselined.run
         if run is None:
             return set()
         base = Draft(self.store, self.base_tree)
         return files_with_tests(self.load(run.results, TestResults), base, self.item.tests.folder)
 
-    def is_check(self, path: str) -> bool:
+    def is_check(self: "Step[BuildItem]", path: str) -> bool:
         """Runner or CI configuration, or a file that the test command or a check runs."""
         return paths.is_runner(path, self.item.tests.folder) or path in self._checkers
 
     @cached_property
-    def _checkers(self) -> set[str]:
+    def _checkers(self: "Step[BuildItem]") -> set[str]:
         commands = "\n".join([self.test_command or "", *self.item.tests.checks])
         return named_by(commands, Draft(self.store, self.base_tree).text, self.item.tests.folder)
 
@@ -138,7 +146,7 @@ class Step:
     def text(self, ref: Ref) -> str:
         return artifacts.read_text(self.board, ref)
 
-    def change(self, tree: str) -> Change:
+    def change(self: "Step[BuildItem]", tree: str) -> Change:
         patch, files = self.store.diff(self.base_tree, tree), self.store.changes(self.base_tree, tree)
         diff = self.save("change.diff", patch)
         if b"\nGIT binary patch\n" not in patch:
@@ -147,8 +155,4 @@ class Step:
         return Change(tree, diff, self.store.recounted(files, text), self.save("change-as-text.diff", text))
 
 
-def present(part: codec.M | None) -> codec.M:
-    """A part of the work item that this job cannot do without."""
-    if part is None:
-        raise Invalid("the work item lacks a part that its job needs")
-    return part
+AnyStep = Step[WorkItem]

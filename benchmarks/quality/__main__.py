@@ -19,6 +19,7 @@ import tomlkit
 
 from agents.model.access import model_access
 from agents.model.interface import CallError
+from agents.small.profiles import fitted
 from benchmarks.quality.attempt import Attempt
 from benchmarks.quality.cases import Case, load_cases
 from benchmarks.quality.results import Score, tables
@@ -96,7 +97,9 @@ def _run(folder: Path, board: Board, cases: list[Case], args: argparse.Namespace
                     stack.callback(server.stop)
                 model = model_access(config, "builder", url)
                 assert model
-                attempt = Attempt(case, place, board.config.read_text(), model, args.tokens)
+                attempt = Attempt(
+                    case, place, board.config.read_text(), fitted(model, "builder"), args.tokens
+                )
                 solution = solve(attempt)
             score = Score(
                 delivered=solution.delivered and attempt.tokens_left >= 0,

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from agents.jobs import connect
 from agents.model import prices
 from agents.model.interface import Request
-from agents.model.providers import connect
 from benchmarks.quality.cases import Case
 from schemas.calls import Reply, Usage
 from schemas.work import ModelAccess

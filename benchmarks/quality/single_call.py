@@ -1,7 +1,7 @@
 """A task in one call to the builder's model, whose answer is taken as it comes."""
 
 from agents.model.interface import Request
-from agents.runtime.whole_files import fenced_files
+from agents.small.fences import fenced_files
 from benchmarks.quality.attempt import Attempt, Solution
 from benchmarks.quality.cases import shown
 from schemas.calls import Prompt

@@ -11,8 +11,8 @@ from typing import NoReturn
 from msgspec.structs import replace
 
 from agents.jobs import perform
+from agents.model.access import profile_name
 from agents.model.prices import FREE
-from agents.model.profiles import profile_name
 from agents.runtime.step import Step
 from blackboard import artifacts
 from blackboard.board import Board

@@ -1,50 +1,94 @@
-"""Packs all that a role needs for one attempt into a work item."""
+"""Packs all that a role needs for one attempt into a work item of its job's type."""
 
 import time
-
-from msgspec.structs import replace
+from typing import Any
 
 from pizarra.flow import review
 from pizarra.flow.state import BuildState, ChangeState, IntegrationState, ReviewState, State
 from schemas.base import Work
-from schemas.work import ModelAccess, WorkItem
+from schemas.work import (
+    BaselineItem,
+    EditItem,
+    GateItem,
+    MergeItem,
+    ModelAccess,
+    PanelItem,
+    PlanItem,
+    ProbeItem,
+    ReviewItem,
+    VerifyItem,
+    WorkItem,
+)
 
 
 def work_item(task_id: str, state: State, work: Work, model: ModelAccess | None) -> WorkItem:
+    """The flow leads to a job only when the state has what that job needs."""
     submitted = state.submitted
-    item = WorkItem(
-        task_id=task_id,
-        step=state.step,
+    shared: dict[str, Any] = {
+        "task_id": task_id,
+        "step": state.step,
         # From the clock, so that no attempt shares a number with one from before a restart.
-        attempt=time.time_ns() // 1000,
-        work=work,
-        repo=submitted.repo,
-        base=submitted.base,
-        lang=submitted.lang,
-        request=submitted.request,
-        tests=state.tests,
-        model=model,
-        guidance=state.guidance,
-        parent_plan=submitted.parent_plan,
-        keeps_plan=bool(submitted.inherits and submitted.inherits.keeps_plan),
-        own_tests=submitted.inherits.own_tests if submitted.inherits else (),
-        findings=submitted.findings,
-        whole_request=submitted.whole_request,
-        attachments=submitted.attachments,
-        integrates=submitted.integrates,
-    )
+        "attempt": time.time_ns() // 1000,
+        "work": work,
+        "repo": submitted.repo,
+        "base": submitted.base,
+        "lang": submitted.lang,
+        "request": submitted.request,
+        "tests": state.tests,
+        "guidance": state.guidance,
+    }
     if isinstance(state, ReviewState):
-        return replace(item, brief=review.brief(state, work))
-    assert isinstance(state, BuildState)
-    item = replace(
-        item,
-        baselined=state.baselined,
-        planned=state.planned,
-        change=state.change,
-        verified=state.verified,
-        reviewed=state.reviewed,
-    )
+        assert model
+        return PanelItem(**shared, model=model, brief=review.brief(state, work))
+    if work.job in ("reflect", "scope"):
+        assert isinstance(state, ChangeState)
+        return GateItem(**shared, model=model, attachments=submitted.attachments, reflected=state.reflected)
+    if work.job == "baseline":
+        return BaselineItem(**shared, is_integration=bool(submitted.integrates))
+
+    assert isinstance(state, BuildState) and state.baselined
+    shared |= {"baselined": state.baselined, "change": state.change}
+    if work.job == "merge":
+        return MergeItem(**shared, integrates=submitted.integrates)
+    if work.job == "probe":
+        assert state.planned and state.baselined.run
+        return ProbeItem(**shared, planned=state.planned, base_run=state.baselined.run)
+
+    merged = probed = blocker = None
     if isinstance(state, IntegrationState):
-        return replace(item, merged=state.merged)
-    assert isinstance(state, ChangeState)
-    return replace(item, reflected=state.reflected, probed=state.probed, blocker=state.blocker)
+        merged = state.merged
+    if isinstance(state, ChangeState):
+        probed, blocker = state.probed, state.blocker
+    if work.job == "verify":
+        assert state.planned
+        return VerifyItem(
+            **shared,
+            planned=state.planned,
+            probed=probed,
+            own_tests=submitted.inherits.own_tests if submitted.inherits else (),
+            integrates=submitted.integrates,
+            merged=merged,
+        )
+
+    assert model
+    shared |= {
+        "model": model,
+        "attachments": submitted.attachments,
+        "findings": submitted.findings,
+        "parent_plan": submitted.parent_plan,
+        "planned": state.planned,
+    }
+    if work.job == "plan":
+        assert isinstance(state, ChangeState)
+        return PlanItem(
+            **shared,
+            keeps_plan=bool(submitted.inherits and submitted.inherits.keeps_plan),
+            whole_request=submitted.whole_request,
+            reflected=state.reflected,
+            blocker=blocker,
+        )
+    if work.job == "review":
+        return ReviewItem(**shared, merged=merged, probed=probed, verified=state.verified)
+    return EditItem(
+        **shared, merged=merged, verified=state.verified, reviewed=state.reviewed, blocker=blocker
+    )

@@ -10,7 +10,7 @@ from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
 
-from agents.model.profiles import Profile
+from agents.model.sizes import Sizes
 from blackboard import artifacts, atomic
 from blackboard.board import Board
 from blackboard.home import expanded
@@ -41,14 +41,14 @@ class CheckedFile:
     data: bytes
 
 
-def read_all(paths: Sequence[str], folders: Sequence[Path], profile: Profile) -> list[CheckedFile]:
+def read_all(paths: Sequence[str], folders: Sequence[Path], sizes: Sizes) -> list[CheckedFile]:
     """A relative path is taken from the first of `folders` that has it. Raises Invalid, naming the cause."""
     if len(paths) > MAX_FILES:
         raise Invalid(f"attachments: {len(paths)} files are too many; the limit is {MAX_FILES}")
     files = []
     for given in dict.fromkeys(paths):
         try:
-            files.append(_read(_find(given, folders), profile))
+            files.append(_read(_find(given, folders), sizes))
         except OSError as error:
             raise Invalid(f"attachments: {given[:200]} cannot be read: {error.strerror}") from None
         except Invalid as error:
@@ -61,10 +61,10 @@ def read_all(paths: Sequence[str], folders: Sequence[Path], profile: Profile) ->
         )
     texts = [file for file in files if file.media_type == "text/plain"]
     size = sum(len(typed_text(file.data).encode()) for file in texts)
-    if size > profile.attached_text_bytes:
+    if size > sizes.attached_text_bytes:
         raise Invalid(
             f"attachments: the text of {', '.join(file.name for file in texts)} is too large: "
-            f"{size:,} bytes is over this model's limit of {profile.attached_text_bytes:,}; "
+            f"{size:,} bytes is over this model's limit of {sizes.attached_text_bytes:,}; "
             "attach only the part that matters"
         )
     return files
@@ -89,7 +89,7 @@ def _find(given: str, folders: Sequence[Path]) -> Path:
     raise Invalid(f"there is no such file in {' or '.join(map(str, folders))}")
 
 
-def _read(path: Path, profile: Profile) -> CheckedFile:
+def _read(path: Path, sizes: Sizes) -> CheckedFile:
     found = path.stat()
     if stat.S_ISDIR(found.st_mode):
         raise Invalid("this is a folder; attach the files in it one by one")
@@ -100,7 +100,7 @@ def _read(path: Path, profile: Profile) -> CheckedFile:
         raise Invalid(f"the file is too large: {found.st_size:,} bytes is over the limit of {limit}")
     data = path.read_bytes()
     media_type = _media_type(data)
-    if media_type != "text/plain" and not profile.sees_images:
+    if media_type != "text/plain" and not sizes.sees_images:
         raise Invalid(
             "the embedded model cannot see images; describe this one in words, or use another backend"
         )

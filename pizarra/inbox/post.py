@@ -8,8 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from agents.model.profiles import PROFILES
-from agents.model.providers import PROVIDERS
+from agents.small.profiles import sizes_for
 from blackboard import artifacts
 from blackboard.board import Board
 from blackboard.config import load_config, repo_config
@@ -153,8 +152,7 @@ def _is_pizarra(root: Path) -> bool:
 
 def _copies(board: Board, task_id: str, given: tuple[str, ...]) -> tuple[str, ...]:
     """Made now, because the files may be gone by the time a supervisor runs."""
-    embedded = PROVIDERS[load_config(board).backend].embedded
-    files = attachments.read_all(given, [Path.cwd()], PROFILES["embedded" if embedded else "full"])
+    files = attachments.read_all(given, [Path.cwd()], sizes_for(load_config(board).backend))
     return tuple(str(board.root / attachments.save(board, task_id, file).file.path) for file in files)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 from msgspec.structs import replace
 
 from agents.gates.language import detect
-from agents.model.profiles import PROFILES, profile_name
+from agents.small.profiles import sizes_for
 from blackboard import artifacts
 from blackboard.board import Board
 from blackboard.config import repo_config
@@ -62,8 +62,8 @@ def submitted(
     (repo, named), diff = find_repository(task.repo, default_repo), _diff_file(task, arrival)
     if task.review and diff is None and repo is None:
         raise Invalid(f"review: there is no repository to find {task.review[:200]} in; give `repo`")
-    profile = PROFILES[profile_name(settings.models)]
-    attached = attachments.read_all(task.attachments, [board.inbox, repo] if repo else [board.inbox], profile)
+    sizes = sizes_for(config.backend)
+    attached = attachments.read_all(task.attachments, [board.inbox, repo] if repo else [board.inbox], sizes)
     if repo is None or (diff is not None and not repository.resolve(repo, "HEAD")):
         repo, named = _new_repository(board, task_id), ""
     standing = repo_config(config, repo, named)
@@ -78,7 +78,7 @@ def submitted(
         base, target = pinned.commit, pinned.branch
     if source and task.attachments:
         raise Invalid(NO_ATTACHMENTS_IN_REVIEWS)
-    review = review_subject.store(board, task_id, repo, source, profile.part_chars) if source else None
+    review = review_subject.store(board, task_id, repo, source, sizes.part_chars) if source else None
     folder = project_folder(config, repo, named, base)
     return Submitted(
         ticket=arrival.ticket,

@@ -27,7 +27,7 @@ from schemas.errors import PizarraError
 from schemas.outcomes import Failed
 from schemas.roles import ROLE_OF
 from schemas.trail import Crashed, Escalated, Reconfigured, Resumed
-from schemas.work import NeedsFunds, NoRoom, Paused, Result, RetryLater, Tried, WorkItem
+from schemas.work import EditItem, NeedsFunds, NoRoom, Paused, Result, RetryLater, Tried, WorkItem
 
 log = logging.getLogger("pizarra")
 
@@ -154,11 +154,11 @@ class Dispatcher:
         open_tasks, role = self._open, ROLE_OF[work.job]
         last = role in EDITORS and task.build.corrections > 0 and task.build.corrections_left == 0
         model = model_access(open_tasks.settings.config, role, self._local_url, last_correction=last)
-        usual = (
-            prices.worst_case(model.price, _USUAL_PROMPT_TOKENS, model.max_tokens) if model else Decimal(0)
-        )
-        # The gate does without its second opinion rather than wait for one.
-        model = None if work.job == "reflect" and self.pause.on else model
+        usual = Decimal(0)
+        if model:
+            usual = prices.worst_case(model.price, _USUAL_PROMPT_TOKENS, model.max_tokens)
+        if work.job == "reflect" and self.pause.on:
+            model = None  # The gate does without its second opinion rather than wait for one.
         demand = Demand(
             bool(model), slot.needs, max(usual, slot.full * _HEADROOM), work in task.state.crashes, slot.full
         )
@@ -170,12 +170,13 @@ class Dispatcher:
         match admit(demand, load, budget, day):
             case Go(grant):
                 item = work_item(task.id, task.state, work, model)
+                if last and isinstance(item, EditItem):
+                    item = replace(item, tried=_tried(task))
                 slot.item = replace(
                     item,
                     repo=str(task.repo),
                     grant_usd=grant,
                     grant_is_all=grant >= min(budget.unspent, day.unspent),
-                    tried=_tried(task) if last else (),
                 )
                 slot.stall = StallClock()
                 self._queue.put(role, slot.item)

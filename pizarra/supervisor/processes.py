@@ -12,8 +12,8 @@ import httpx2
 from msgspec.structs import replace
 
 import agents
-from agents.model.access import local_context_tokens
-from agents.model.local.fetch import model_file
+from agents.small.embedded.fetch import model_file
+from agents.small.profiles import embedded_window
 from blackboard.board import Board
 from blackboard.clock import awake
 from schemas import codec
@@ -94,8 +94,8 @@ def start_local_model(board: Board, config: Config) -> tuple[Child, str]:
     output = board.work / "local-model.log"
     # By default its threads spin while they wait for each other, and one other busy process then stalls them.
     env = {"GOMP_SPINCOUNT": "3000"}
-    arguments = [str(file), str(port), str(local_context_tokens(config))]
-    server = Child(board, "agents.model.local.server", arguments, env, output)
+    arguments = [str(file), str(port), str(embedded_window(config.local_tools, config.context_tokens))]
+    server = Child(board, "agents.small.embedded.server", arguments, env, output)
     deadline = awake() + _LOAD_LIMIT_S
     while server.alive and awake() < deadline:
         try:

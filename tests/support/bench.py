@@ -1,7 +1,6 @@
 """Drives the workspace and the verifier in this process, on a world's repository and board."""
 
 import pytest
-from msgspec.structs import replace
 
 from agents.roles import verifier
 from agents.runtime.step import Step
@@ -12,7 +11,7 @@ from pizarra.tasks import settings
 from schemas.base import Work
 from schemas.inbox import Task
 from schemas.outcomes import Planned
-from schemas.work import WorkItem
+from schemas.work import BaselineItem, BuildItem, ProbeItem, VerifyItem
 from tests.support.needs import needs
 from workspace.git import repository
 from workspace.git.authority import Writable
@@ -71,21 +70,24 @@ class Bench:
     def step(self, edits, test=None, test_files=(), allow=()):
         """A step after the baseline and these edits. `test` is the task's own command."""
         request = artifacts.save(self.board, "fix", "task.json", Task(task="Do it.", test=test, allow=allow))
-        item = WorkItem(
-            task_id="fix",
-            step=1,
-            attempt=1,
-            work=Work("verify"),
-            repo=str(self.world.repo),
-            base=repository.resolve_base(self.world.repo, "HEAD"),
-            lang="en",
-            request=request,
-            tests=self.policy(test),
-        )
-        item = replace(item, baselined=verifier.baseline(self._step(item)))
-        planned = Planned(request, tuple(edits), tuple(test_files))
-        item = replace(item, planned=planned, change=self._step(item).change(self.edited(edits)))
-        return self._step(replace(item, probed=verifier.probe(self._step(item))) if test_files else item)
+        shared = {
+            "task_id": "fix",
+            "step": 1,
+            "attempt": 1,
+            "work": Work("verify"),
+            "repo": str(self.world.repo),
+            "base": repository.resolve_base(self.world.repo, "HEAD"),
+            "lang": "en",
+            "request": request,
+            "tests": self.policy(test),
+        }
+        shared["baselined"] = verifier.baseline(self._step(BaselineItem(**shared, is_integration=False)))
+        shared["change"] = self._step(BuildItem(**shared, change=None)).change(self.edited(edits))
+        shared["planned"] = Planned(request, tuple(edits), tuple(test_files))
+        probed = None
+        if test_files:
+            probed = verifier.probe(self._step(ProbeItem(**shared, base_run=shared["baselined"].run)))
+        return self._step(VerifyItem(**shared, probed=probed))
 
     def verify(self, edits, test=None, **options):
         return verifier.verify(self.step(edits, test, **options))

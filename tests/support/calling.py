@@ -2,9 +2,10 @@
 
 import os
 
+from agents.jobs import connect
 from agents.model.access import model_access
 from agents.model.interface import Request
-from agents.model.providers import connect
+from agents.small.profiles import fitted
 from schemas.calls import Prompt, Tool
 from schemas.config import Config
 from tests.support.api import KEY
@@ -50,4 +51,6 @@ def use_dummy_access(world):
 
 def send(request=ASK, *, local_url="", **settings):
     access = model_access(Config(**settings), "builder", local_url)
-    return connect(access).send(request, {"x-pizarra-role": "builder", "x-pizarra-task": "task"})
+    return connect(fitted(access, "builder")).send(
+        request, {"x-pizarra-role": "builder", "x-pizarra-task": "task"}
+    )

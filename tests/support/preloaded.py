@@ -86,7 +86,7 @@ def _preload(address):
     setproctitle("pizarra's preloaded tests")
     for root in ("schemas", "text", "blackboard", "workspace", "agents", "pizarra"):
         for found in pkgutil.walk_packages(import_module(root).__path__, f"{root}."):
-            if not found.name.endswith(("__main__", ".local.server", ".local.convert", ".broker")):
+            if not found.name.endswith(("__main__", ".embedded.server", ".embedded.convert", ".broker")):
                 import_module(found.name)
     import_module("agents.gates.evaluate").evaluate("Add a test for the parser, and also rename its module")
     import_module("pizarra.supervisor.processes").Child._start = lambda child: _start_child(address, child)

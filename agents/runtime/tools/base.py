@@ -2,7 +2,7 @@
 
 import msgspec
 
-from agents.runtime.step import Step
+from agents.runtime.step import AnyStep
 from workspace.git.draft import Draft
 
 
@@ -12,9 +12,9 @@ class Unsuccessful(str):
 
 class ToolUse(msgspec.Struct, forbid_unknown_fields=True):
     @classmethod
-    def is_available(cls, step: Step) -> bool:
+    def is_available(cls, step: AnyStep) -> bool:
         return True
 
-    def run(self, step: Step, draft: Draft) -> str:
+    def run(self, step: AnyStep, draft: Draft) -> str:
         """What the model is told. Invalid is an error that it is told too."""
         raise NotImplementedError

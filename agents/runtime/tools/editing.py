@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from agents.runtime.step import Step
+from agents.runtime.step import AnyStep
 from agents.runtime.tools.base import ToolUse, Unsuccessful
 from agents.runtime.tools.excerpts import nearest
 from schemas.errors import Invalid
@@ -20,7 +20,7 @@ class WriteFile(ToolUse):
     path: str
     content: str
 
-    def run(self, step: Step, draft: Draft) -> str:
+    def run(self, step: AnyStep, draft: Draft) -> str:
         path = draft.permitted(self.path)
         if path not in draft.files:
             draft.write(path, self.content)
@@ -43,7 +43,7 @@ class EditFile(ToolUse):
     new: str
     all: bool | None = None
 
-    def run(self, step: Step, draft: Draft) -> str:
+    def run(self, step: AnyStep, draft: Draft) -> str:
         path = draft.permitted(self.path)
         text, old = draft.read(path), encoding.unix(self.old)
         if text and not old:
@@ -65,7 +65,7 @@ class MoveFile(ToolUse):
     path: str
     to: str
 
-    def run(self, step: Step, draft: Draft) -> str:
+    def run(self, step: AnyStep, draft: Draft) -> str:
         draft.rename(self.path, self.to)
         return "Done."
 
@@ -75,7 +75,7 @@ class DeleteFile(ToolUse):
 
     path: str
 
-    def run(self, step: Step, draft: Draft) -> str:
+    def run(self, step: AnyStep, draft: Draft) -> str:
         draft.delete(self.path)
         return "Done."
 

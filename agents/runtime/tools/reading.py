@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from agents.runtime.step import Step
+from agents.runtime.step import AnyStep
 from agents.runtime.tools.base import ToolUse
 from agents.runtime.tools.excerpts import LINE_CHARS, around, numbered, some
 from schemas.errors import Invalid
@@ -29,7 +29,7 @@ class ReadFile(ToolUse):
     line: int | None = None
     end_line: int | None = None
 
-    def run(self, step: Step, draft: Draft) -> str:
+    def run(self, step: AnyStep, draft: Draft) -> str:
         text = draft.read(self.path)
         lines = encoding.lines(text)
         if not lines:
@@ -71,7 +71,7 @@ class ListFiles(ToolUse):
 
     glob: str
 
-    def run(self, step: Step, draft: Draft) -> str:
+    def run(self, step: AnyStep, draft: Draft) -> str:
         found = _files(draft, self.glob)
         if len(found) > _MAX_ROWS:
             found[_MAX_ROWS:] = [f"[{len(found) - _MAX_ROWS:,} more; narrow the glob.]"]
@@ -87,7 +87,7 @@ class Search(ToolUse):
     glob: str | None = None
     context: int | None = None
 
-    def run(self, step: Step, draft: Draft) -> str:
+    def run(self, step: AnyStep, draft: Draft) -> str:
         files = _files(draft, self.glob or "")
         if not files:
             return "No tracked file matches the glob."

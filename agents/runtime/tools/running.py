@@ -1,6 +1,6 @@
 """The tools that run code in the sandbox."""
 
-from agents.runtime.step import Step
+from agents.runtime.step import AnyStep
 from agents.runtime.tools.base import ToolUse, Unsuccessful
 from agents.runtime.tools.excerpts import some
 from schemas.errors import Invalid
@@ -22,7 +22,7 @@ class RunTests(ToolUse):
 
     paths: list[str] | None = None
 
-    def run(self, step: Step, draft: Draft) -> str:
+    def run(self, step: AnyStep, draft: Draft) -> str:
         if not step.test_command:
             raise Invalid("this repository has no test command")
         targets = [_target(given, draft) for given in self.paths or ()]
@@ -42,10 +42,10 @@ class RunCommand(ToolUse):
     command: str
 
     @classmethod
-    def is_available(cls, step: Step) -> bool:
+    def is_available(cls, step: AnyStep) -> bool:
         return step.sandbox.isolates
 
-    def run(self, step: Step, draft: Draft) -> str:
+    def run(self, step: AnyStep, draft: Draft) -> str:
         if "\0" in self.command or len(self.command.encode()) > _COMMAND_BYTES:
             raise Invalid(f"a command holds no null character, and {_COMMAND_BYTES:,} bytes at most")
         try:

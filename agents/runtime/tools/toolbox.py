@@ -7,7 +7,7 @@ from inspect import cleandoc
 import msgspec
 from jsonschema import Draft202012Validator
 
-from agents.runtime.step import Step
+from agents.runtime.step import AnyStep
 from agents.runtime.tools import editing, reading, running
 from agents.runtime.tools.base import ToolUse, Unsuccessful
 from schemas.calls import Tool, ToolCall, ToolResult
@@ -23,13 +23,13 @@ TOOLS: dict[str, type[ToolUse]] = {
 }
 
 
-def offered(step: Step) -> tuple[Tool, ...]:
+def offered(step: AnyStep) -> tuple[Tool, ...]:
     return tuple(_described(name) for name in step.tools if TOOLS[name].is_available(step))
 
 
 @dataclass(frozen=True)
 class Toolbox:
-    step: Step
+    step: AnyStep
     draft: Draft
 
     def use(self, call: ToolCall) -> ToolResult:

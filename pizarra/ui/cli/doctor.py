@@ -13,9 +13,9 @@ from contextlib import suppress
 from agents.model import prices
 from agents.model.access import model_access
 from agents.model.interface import CallError
-from agents.model.local.fetch import check_extra
 from agents.model.meter import LEAST_MAX_TOKENS
 from agents.model.trial import try_models
+from agents.small.embedded.fetch import check_extra
 from blackboard import atomic, heartbeat
 from blackboard.board import Board, open_board
 from blackboard.config import load_config

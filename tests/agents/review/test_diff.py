@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.model.profiles import PROFILES
 from agents.review import parts
 from agents.review.context import with_change
 from agents.review.diff import read_diff
+from agents.small.profiles import sizes_for
 from schemas.errors import Invalid
 from tests.support.needs import needs
 from workspace.git.store import Store
@@ -81,7 +81,7 @@ def test_git_diffs_in_every_form_give_the_same_files_and_the_head_s_text(world):
         files = read_diff(raw)
         assert counts(files) == COUNTS, form
         assert [file.path for file in files if file.binary] == ["image one.png"], form
-        (part,) = parts.cut(files, PROFILES["full"].part_chars)
+        (part,) = parts.cut(files, sizes_for("anthropic").part_chars)
         for shown in (
             "2 +niño\n",
             "1 +uno ñ\n",
@@ -175,8 +175,8 @@ ROWS = st.lists(st.sampled_from(["", "a", "b", "-- x", "++ y", "@@ -1 +1 @@", "\
 @given(ROWS, ROWS, st.integers(0, 3))
 def test_parts_fit_their_room_and_number_every_added_line_as_the_new_file_does(old, new, context):
     rows = list(difflib.unified_diff(old, new, "a/f", "b/f", n=context, lineterm=""))
-    cut = parts.cut(read_diff("".join(f"{row}\n" for row in rows).encode()), PROFILES["embedded"].part_chars)
-    assert all(len(part.text) <= PROFILES["embedded"].part_chars for part in cut)
+    cut = parts.cut(read_diff("".join(f"{row}\n" for row in rows).encode()), sizes_for("local").part_chars)
+    assert all(len(part.text) <= sizes_for("local").part_chars for part in cut)
     whole = "".join(part.text.removeprefix("=== f\n") for part in cut).replace("\n    … ", "")
     added = re.findall(r"(?m)^ *(\d+) \+(.*)$", whole)
     assert [text for _, text in added] == [row[1:] for row in rows[2:] if row[0] == "+"]

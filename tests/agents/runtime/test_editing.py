@@ -2,15 +2,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from agents.model.profiles import Profile
-from agents.runtime import format1
+from agents.runtime import released
 from agents.runtime.tools.editing import EditFile, MoveFile, WriteFile
 from schemas.calls import Feedback, ToolCall, ToolResult
 from schemas.errors import Invalid
 from tests.support.api import Say, final, use
 from tests.support.script import FIXED, plan, turns
 
-STEP = SimpleNamespace(profile=Profile())
+STEP = None  # These tools need only the draft.
 CODE = (
     "import os\n\n\ndef total(items):\n    return sum(items)\n\n\ndef count(items):\n    return len(items)\n"
 )
@@ -50,7 +49,7 @@ def test_the_first_releases_edits_still_leave_a_missing_newline_missing(bench):
         ToolCall("2", "edit_file", {"path": "g", "old": "a", "new": "a\n"}),
     )
     reply = SimpleNamespace(tool_calls=calls)
-    format1.repeat_edits(
+    released.repeat_edits(
         draft, reply, Feedback((ToolResult("1", "Done.", False), ToolResult("2", "Done.", False)))
     )
     assert draft.tree() == bench.base

@@ -5,7 +5,7 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
-from agents.model.profiles import PROFILES
+from agents.model.sizes import Sizes
 from pizarra.inbox.attachments import read_all
 from schemas.errors import Invalid
 from tests.support import script
@@ -124,7 +124,7 @@ def test_submit_refuses_at_once_and_leaves_nothing(world):
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "GIF", "WEBP"])
 def test_an_image_is_known_by_its_content(tmp_path, kind):
     write_files(tmp_path, {"a.log": picture(kind)})
-    (file,) = read_all(["a.log"], [tmp_path], PROFILES["full"])
+    (file,) = read_all(["a.log"], [tmp_path], Sizes())
     assert file.media_type == f"image/{kind.lower()}"
 
 
@@ -146,11 +146,11 @@ def test_a_refusal_names_its_cause(tmp_path, cause):
     files = {f"{number}.png": data for number, data in enumerate(REFUSED[cause]())}
     write_files(tmp_path, files)
     with pytest.raises(Invalid, match=cause):
-        read_all(list(files), [tmp_path], PROFILES["full"])
+        read_all(list(files), [tmp_path], Sizes())
 
 
 @pytest.mark.parametrize(("make", "cause"), [(os.mkdir, "folder"), (os.mkfifo, "pipe")])
 def test_what_is_not_a_file_is_refused_unread(tmp_path, make, cause):
     make(tmp_path / "a")
     with pytest.raises(Invalid, match=f"a: this is a {cause}"):
-        read_all(["a"], [tmp_path], PROFILES["full"])
+        read_all(["a"], [tmp_path], Sizes())

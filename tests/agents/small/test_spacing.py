@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from agents.runtime.spacing import with_blank_lines
+from agents.small.spacing import with_blank_lines
 
 OLD = '"""Sums."""\n\n\ndef add(a, b):\n    return a - b\n\n\ndef one():\n    return 1\n'
 

@@ -1,6 +1,6 @@
 import pytest
 
-from agents.runtime.omissions import omissions
+from agents.small.omissions import omissions
 from tests.support import script
 from tests.support.api import Say
 

@@ -43,7 +43,7 @@ def model_file(name: str, say: Callable[[str], None]) -> Path:
 def _fetch(name: str, target: Path, say: Callable[[str], None]) -> None:
     import huggingface_hub as hub
 
-    from agents.model.local.convert import convert
+    from agents.small.embedded.convert import convert
 
     owner, model, *inside = name.split("/")
     repo, folder = f"{owner}/{model}", target.with_suffix(".download")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from agents.model.local.client import MAX_CALLS
+from agents.small.embedded.client import MAX_CALLS
 from benchmarks.quality.cases import TEST_COMMAND, load_cases
 from tests.support import script
 from tests.support.api import Say, final

@@ -1,0 +1,52 @@
+"""The tester and the builder of a small model, which mostly write whole files."""
+
+import re
+from functools import partial
+
+from agents.model.structured import read_reply
+from agents.roles import builder, tester
+from agents.roles.builder import EditStep, editing_prompt
+from agents.runtime.conversation import converse
+from agents.small.profiles import profile_of
+from agents.small.whole_files import Reader
+from schemas.calls import Prompt
+from schemas.outcomes import Built, TestsWritten
+from schemas.replies import EditorReport
+from workspace.git.draft import Draft
+
+_ASSERTION = re.compile(r"\bassert|\bexpect\(|^\w*(Error|Exception)\b")
+
+
+def write_tests(step: EditStep) -> TestsWritten:
+    return tester.write_tests(step, _write, _start(step, step.item.planned.test_files))
+
+
+def build(step: EditStep) -> Built:
+    return builder.build(step, _write, _start(step, step.item.planned.files_to_modify))
+
+
+def _start(step: EditStep, named: tuple[str, ...]) -> str:
+    """The embedded model would copy its own mistakes out again, so its files are as on the base."""
+    if not profile_of(step).is_embedded or step.item.merged:
+        return step.tree
+    base, changes = step.store.files(step.base_tree), step.store.changes(step.base_tree, step.tree)
+    undone = {file.path: base.get(file.path) for file in changes if file.path in named}
+    return step.store.edit(step.tree, undone)
+
+
+def _write(step: EditStep, draft: Draft, reply: type[EditorReport]) -> EditorReport:
+    def prompt(final: type[EditorReport] | None) -> Prompt:
+        return editing_prompt(step, draft, final, existing=draft.files, failing=partial(_failing, step))
+
+    if step.tools:
+        return converse(step, partial(prompt, reply), partial(read_reply, reply), draft)
+    return converse(step, partial(prompt, None), Reader(step, draft).read)
+
+
+def _failing(step: EditStep) -> str:
+    """What the last attempt's failing tests assert, without the tracebacks that drown a small model."""
+    run = step.item.verified and step.item.verified.run
+    if not run or run.outcome != "failed" or step.item.tests.known_failures:
+        return ""
+    rows = (row.strip() for row in step.text(run.log).splitlines())
+    return "\n".join(dict.fromkeys(row[:200] for row in rows if _ASSERTION.search(row)))[:800]
