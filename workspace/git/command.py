@@ -70,6 +70,10 @@ def _ran_out_of_room(said: str, folder: Path) -> bool:
     return bool(_NO_ROOM.search(said)) or (unexplained and shutil.disk_usage(folder).free < 1_000_000)
 
 
+def object_format(object_id: str) -> str:
+    return "sha256" if len(object_id) == 64 else "sha1"
+
+
 def line(output: bytes) -> str:
     return output.decode(errors="replace").removesuffix("\n")
 

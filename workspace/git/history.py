@@ -1,16 +1,22 @@
 """The history of a base commit, and the `.git` through which a checkout sees it.
 
 It is a copy of what the base reaches and no more: the user's other branches and stash stay out of sight.
+Histories hold what they have in common once, as hard links to the same packs. So a pack is cut in two
+wherever a later base turns out to fork from the commits in it.
 """
 
 import os
 import shutil
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
 
-from workspace.git.command import GitError, git, line
+from blackboard import atomic
+from workspace.git.command import GitError, git, line, object_format
+from workspace.git.refs import independent
+from workspace.git.repository import git_path
 from workspace.git.store import Store
 
 _CONFIG = """\
@@ -22,21 +28,25 @@ repositoryformatversion = {version}
 name = Pizarra
 email = pizarra@localhost
 """
+# How the names of packs start. One that is a history's own is never linked into another.
+_SHARED, _OWN = "pack", "own"
 
 
 def copied(store: Store, base: str) -> Path:
     """A folder with the `objects`, `packed-refs` and `shallow` of a repository whose `main` is `base`."""
     folder = store.folder / "histories" / base
-    if not folder.exists():
+    refs = folder / "packed-refs"
+    if not refs.exists():
+        store.copy_commit(base)
         folder.parent.mkdir(exist_ok=True)
         with FileLock(store.folder / "history.lock"):
-            if not folder.exists():
-                fresh = folder.with_name(".fresh")
+            if not refs.exists():
                 try:
-                    _copy_history(store, base, _emptied(fresh))
+                    tags = _Histories(store).add_base(base)
                 except GitError:  # A partial clone lacks it, or the user has pruned it.
-                    _copy_base_alone(store, base, _emptied(fresh))
-                fresh.rename(folder)
+                    tags = ""
+                    _copy_base_alone(store, base, folder)
+                atomic.replace(refs, os.fsencode(f"{base} refs/heads/main\n{tags}"))
     return folder
 
 
@@ -47,8 +57,9 @@ def attach(store: Store, base: str, new: list[str], checkout: Path, index: Path,
     history, git_dir = copied(store, base), checkout / ".git"
     for name in ("objects/info", "refs/heads"):
         (git_dir / name).mkdir(parents=True)
-    sha256 = len(base) == 64
-    config = _CONFIG.format(version=int(sha256), extensions="objectformat = sha256" if sha256 else "")
+    config = _CONFIG.format(version=0, extensions="")
+    if object_format(base) == "sha256":
+        config = _CONFIG.format(version=1, extensions="objectformat = sha256")
     (git_dir / "config").write_text(config)
     (git_dir / "HEAD").write_text("ref: refs/heads/main\n")
     (git_dir / "objects/info/alternates").write_text(f"{seen_at}\n")
@@ -70,43 +81,149 @@ def recent_subjects(repo: Path, base: str) -> list[str]:
     return [subject[:120] for subject in listing.decode(errors="replace").splitlines()]
 
 
-def _copy_history(store: Store, base: str, folder: Path) -> None:
-    repo = store.repo
-    tags = line(
-        git(repo, "for-each-ref", f"--merged={base}", "--format=%(objectname) %(refname)", "refs/tags")
-    )
-    wanted = [base, *(row.split()[0] for row in tags.splitlines())]
-    shallow = repo / line(git(repo, "rev-parse", "--git-path", "shallow"))
-    if shallow.exists():
-        shutil.copy(shallow, folder / "shallow")
-    elif earlier := _copied_ancestor(store, base):
-        # Only what is new since an earlier base is packed, so a task on a large repository starts quickly.
-        for pack in (earlier / "objects" / "pack").iterdir():
-            (folder / "objects" / "pack" / pack.name).hardlink_to(pack)
-        wanted.append(f"^{earlier.name}")
-    # Without --missing, a partial clone would go to the network for each file that it lacks.
-    options = ("--revs", "--stdout", "--delta-base-offset", "--missing=allow-any")
-    _keep(store, git(repo, "pack-objects", *options, stdin="\n".join([*wanted, ""]).encode()), folder)
-    (folder / "packed-refs").write_text("\n".join([f"{base} refs/heads/main", *tags.splitlines(), ""]))
+class _Histories:
+    """A folder for each base, and for each commit at which bases fork. Only for the holder of the lock."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._root = store.folder / "histories"
+        self._users_objects = git_path(store.repo, "objects")
+        self._shallow = git_path(store.repo, "shallow")
+
+    def add_base(self, base: str) -> str:
+        """Returns its tags, as the rows of `packed-refs`."""
+        shown = "--format=%(objectname) %(refname)"
+        tags = os.fsdecode(git(self._store.repo, "for-each-ref", f"--merged={base}", shown, "refs/tags"))
+        self._add(base)
+        objects = self._root / base / "objects"
+        if tags:
+            self._pack(self._users_objects, objects, _OWN, [*_ids(tags), f"^{base}"])
+        # A partial clone may have fetched some of the base's files after the shared packs were made.
+        listing = ("rev-list", "--objects", "--no-object-names", "--no-walk", "--missing=print", base)
+        found = line(self._store.run(*listing, GIT_OBJECT_DIRECTORY=str(objects))).split()
+        missing = [name[1:] for name in found if name.startswith("?")]
+        if missing:
+            self._store.pack(self._store.objects, objects, _OWN, missing)
+        return tags
+
+    def _add(self, commit: str) -> None:
+        folder = self._root / commit
+        if folder.exists():
+            return
+        holders = self._descendants(commit)
+        self._packed_anew(commit, self._users_objects).rename(folder)
+        # The one with the fewest packs is the oldest, and cutting it mends those that stand on it.
+        for holder in sorted(holders, key=lambda name: len(_packs(self._root / name))):
+            if not _packs(folder) <= _packs(self._root / holder):
+                with suppress(GitError):  # It only saves room.
+                    self._cut(holder)
+
+    def _cut(self, commit: str) -> None:
+        """Packs a history again, on those that it now stands on, and swaps its packs wherever they are."""
+        folder = self._root / commit
+        fresh = self._packed_anew(commit, folder / "objects")
+        old, new = _packs(folder), _packs(fresh)
+        with suppress(FileNotFoundError):  # Earlier releases kept the tags in the shared packs.
+            tips = _ids(os.fsdecode((folder / "packed-refs").read_bytes()))
+            if len(tips) > 1:
+                self._pack(folder / "objects", folder / "objects", _OWN, [*tips[1:], f"^{commit}"])
+        for name in self._known():
+            if old <= _packs(self._root / name):
+                # In this order, so that it is whole at every moment: a command may be reading it.
+                _link_packs(fresh, self._root / name)
+                for pack in old - new:
+                    for suffix in (".idx", ".rev", ".pack"):
+                        _pack_file(self._root / name, pack, suffix).unlink(missing_ok=True)
+        shutil.rmtree(fresh)
+
+    def _packed_anew(self, commit: str, source: Path) -> Path:
+        """A temporary folder with the history of `commit`. Only what no other history has is packed."""
+        forks = self._forks(commit)
+        for fork in forks:
+            self._add(fork)
+        below = [fork for fork in forks if self._is_as_deep(self._root / fork)]
+        fresh = _emptied(self._root / ".fresh")
+        for fork in below:
+            _link_packs(self._root / fork, fresh)
+        self._pack(source, fresh / "objects", _SHARED, [commit, *_without(below)])
+        if self._shallow.exists():
+            shutil.copy(self._shallow, fresh / "shallow")
+        return fresh
+
+    def _pack(self, source: Path, target: Path, name: str, revisions: list[str]) -> None:
+        # A partial clone gives what it has.
+        options = ("--revs", "--missing=allow-any")
+        self._store.pack(source, target, name, revisions, *options, GIT_SHALLOW_FILE=str(self._shallow))
+
+    def _forks(self, commit: str) -> list[str]:
+        """The newest ancestors of `commit` that other histories hold, those that hold `commit` aside."""
+        others = self._known() - self._descendants(commit) - {commit}
+        if not others:
+            return []
+        walked = self._walk("--boundary", [commit, *_without(others)])
+        forks = [name[1:] for name in walked if name.startswith("-")]
+        if len(forks) > 1:
+            return independent(self._store.repo, forks)
+        return forks
+
+    def _descendants(self, commit: str) -> set[str]:
+        known = self._known()
+        if not known:
+            return set()
+        return known.intersection(self._walk("--ancestry-path", [*known, f"^{commit}"]))
+
+    def _walk(self, option: str, revisions: list[str]) -> list[str]:
+        """It passes over the commits that the user has pruned."""
+        asked = "".join(f"{revision}\n" for revision in revisions).encode()
+        # Or a partial clone would ask its remote for them.
+        offline = ("--ignore-missing", "--missing=allow-any")
+        return line(git(self._store.repo, "rev-list", option, *offline, "--stdin", stdin=asked)).split()
+
+    def _known(self) -> set[str]:
+        return {folder.name for folder in self._root.glob("[!.]*") if self._is_as_deep(folder)}
+
+    def _is_as_deep(self, folder: Path) -> bool:
+        """Whether it ends where the user's history now does. A shallow clone can be deepened."""
+        return _cut_off_at(folder / "shallow") == _cut_off_at(self._shallow)
 
 
 def _copy_base_alone(store: Store, base: str, folder: Path) -> None:
-    objects = store.run("rev-list", "--objects", "--no-object-names", store.copy_commit(base))
-    _keep(store, store.run("pack-objects", "--stdout", stdin=f"{base}\n".encode() + objects), folder)
-    (folder / "packed-refs").write_text(f"{base} refs/heads/main\n")
-    (folder / "shallow").write_text(f"{base}\n")
+    fresh = _emptied(folder.with_name(".fresh"))
+    shallow = fresh / "shallow"
+    shallow.write_text(f"{base}\n")
+    store.pack(store.objects, fresh / "objects", _SHARED, [base], "--revs", GIT_SHALLOW_FILE=str(shallow))
+    shutil.rmtree(folder, ignore_errors=True)
+    fresh.rename(folder)
 
 
-def _copied_ancestor(store: Store, base: str) -> Path | None:
-    whole = {
-        path.name: path for path in (store.folder / "histories").iterdir() if not (path / "shallow").exists()
-    }
-    ancestors = line(git(store.repo, "rev-list", "--max-count=5000", base)).split() if len(whole) > 1 else []
-    return next((whole[commit] for commit in ancestors if commit in whole), None)
+def _packs(folder: Path) -> set[str]:
+    return {index.stem for index in folder.glob(f"objects/pack/{_SHARED}-*.idx")}
 
 
-def _keep(store: Store, pack: bytes, folder: Path) -> None:
-    store.run("index-pack", "--stdin", stdin=pack, GIT_OBJECT_DIRECTORY=str(folder / "objects"))
+def _pack_file(folder: Path, pack: str, suffix: str) -> Path:
+    return folder / "objects" / "pack" / f"{pack}{suffix}"
+
+
+def _link_packs(source: Path, target: Path) -> None:
+    for pack in _packs(source):
+        for suffix in (".pack", ".idx"):  # Git finds a pack by its index, so that comes last.
+            with suppress(FileExistsError):
+                _pack_file(target, pack, suffix).hardlink_to(_pack_file(source, pack, suffix))
+
+
+def _cut_off_at(shallow: Path) -> set[str]:
+    try:
+        return set(shallow.read_text().split())
+    except FileNotFoundError:
+        return set()
+
+
+def _ids(refs: str) -> list[str]:
+    return [row.partition(" ")[0] for row in refs.split("\n") if row]
+
+
+def _without(commits: Iterable[str]) -> list[str]:
+    return [f"^{commit}" for commit in commits]
 
 
 def _emptied(folder: Path) -> Path:

@@ -22,6 +22,11 @@ def find_root(folder: Path) -> Path:
         raise Invalid(str(error)) from None
 
 
+def git_path(repo: Path, name: str) -> Path:
+    """Where git keeps `name`, such as `objects`. A linked worktree keeps it in another folder."""
+    return repo / os.fsdecode(git(repo, "rev-parse", "--git-path", name)).removesuffix("\n")
+
+
 def resolve(repo: Path, revision: str) -> str | None:
     if "\0" in revision:
         return None
@@ -106,7 +111,7 @@ def create_branch(repo: Path, branch: str, commit: str) -> None:
     with suppress(GitError):
         git(repo, *create)
         return
-    lock = repo / line(git(repo, "rev-parse", "--git-path", f"{ref}.lock"))
+    lock = git_path(repo, f"{ref}.lock")
     if lock.exists():
         # Only Pizarra writes this ref, so a lock that outlasts a moment was left by a kill.
         time.sleep(0.5)

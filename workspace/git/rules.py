@@ -12,8 +12,9 @@ from pathlib import Path
 
 from schemas.errors import Invalid
 from workspace.git import paths
-from workspace.git.command import NO_SETTINGS, git, line, records
+from workspace.git.command import NO_SETTINGS, git, object_format, records
 from workspace.git.draft import Draft
+from workspace.git.repository import git_path
 from workspace.git.store import SUBMODULE, SYMLINK, Blob, Store
 
 Question = tuple[str, ...]
@@ -54,10 +55,10 @@ def attributes_set(
     for name in names:
         with suppress(Invalid):  # A diff may name a file outside the repository.
             probes[name] = paths.clean(name)
-    objects = line(git(repo, "rev-parse", "--path-format=absolute", "--git-path", "objects"))
+    objects = str(git_path(repo, "objects").absolute())
     # In a repository of its own, where neither the checkout nor this machine's attributes have a say.
     with tempfile.TemporaryDirectory(prefix="pizarra-attributes-") as scratch:
-        algorithm = "sha256" if len(commit) == 64 else "sha1"
+        algorithm = object_format(commit)
         git(Path(scratch), "init", "-q", "--template=", f"--object-format={algorithm}", env=NO_SETTINGS)
         alone = {"GIT_OBJECT_DIRECTORY": objects, "GIT_ATTR_NOSYSTEM": "1", "XDG_CONFIG_HOME": os.devnull}
         run_git = partial(git, Path(scratch), env=NO_SETTINGS | alone)

@@ -16,7 +16,8 @@ from msgspec import Struct
 from blackboard import atomic
 from schemas.outcomes import FileChange
 from workspace.git import trees
-from workspace.git.command import NO_SETTINGS, GitError, git, line, records
+from workspace.git.command import NO_SETTINGS, GitError, git, line, object_format, records
+from workspace.git.repository import git_path
 from workspace.git.text_diff import as_text
 
 SYMLINK, SUBMODULE = trees.SYMLINK, trees.SUBMODULE
@@ -25,6 +26,11 @@ _CACHED_BYTES = 200_000
 # From this many files on, it is quicker to ask how a tree differs from a known one than to list it.
 _MANY_FILES = 1_000
 _KEPT_LISTINGS = 8
+# Left alone, git maps whole packs, and reads whole files of up to 512 MB.
+_LITTLE_MEMORY = (
+    "'core.packedGitWindowSize=4m' 'core.packedGitLimit=16m' 'core.bigFileThreshold=8m' "
+    "'pack.windowMemory=16m' 'pack.deltaCacheSize=16m'"
+)
 
 
 class Blob(Struct, frozen=True, gc=False):
@@ -43,6 +49,7 @@ class Store:
         self.repo = repo
         self.folder = work / "repos" / sha256(os.fsencode(repo)).hexdigest()[:16]
         self._git_dir = self.folder / "git"
+        self.objects = self._git_dir / "objects"
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Store) and other.folder == self.folder
@@ -73,7 +80,7 @@ class Store:
     def _copy(self, commit: str) -> None:
         if not self._git_dir.exists():
             fresh = tempfile.mkdtemp(dir=self.folder)
-            algorithm = "sha256" if len(commit) == 64 else "sha1"
+            algorithm = object_format(commit)
             git(self.folder, "init", "-q", "--bare", "--template=", f"--object-format={algorithm}", fresh)
             Path(fresh).rename(self._git_dir)
         # Without --missing, a partial clone would go to the network, once for each file that it lacks.
@@ -85,7 +92,19 @@ class Store:
                 f"fetch them with `git archive {commit[:12]} > /dev/null`"
             )
         if missing := _missing(self.run("cat-file", "--batch-check", stdin=wanted)):
-            self.run("index-pack", "--stdin", stdin=git(self.repo, "pack-objects", "--stdout", stdin=missing))
+            self.pack(git_path(self.repo, "objects"), self.objects, "pack", missing)
+
+    def pack(
+        self, source: Path, target: Path, name: str, wanted: list[str], *options: str, **env: str
+    ) -> None:
+        """Copies from one folder of objects to a new pack in another, without holding them in memory."""
+        escaped = str(source.absolute()).replace("\\", "\\\\").replace('"', '\\"')
+        env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = f'"{escaped}"'  # Unquoted, a colon would end the path.
+        env["GIT_OBJECT_DIRECTORY"] = str(target)
+        env["GIT_CONFIG_PARAMETERS"] = _LITTLE_MEMORY
+        command = ("pack-objects", "-q", "--delta-base-offset", "--non-empty", *options)
+        asked = "".join(f"{one}\n" for one in wanted).encode()
+        self.run(*command, str(target / "pack" / name), stdin=asked, ok=0, **env)
 
     def files(self, tree: str) -> Mapping[str, Blob]:
         return _listings.of(self, tree)
@@ -122,7 +141,7 @@ class Store:
         return {name: files[name] for name in names if name in files}
 
     def has(self, tree: str) -> bool:
-        if (self._git_dir / "objects" / tree[:2] / tree[2:]).exists():
+        if (self.objects / tree[:2] / tree[2:]).exists():
             return True
         return not _missing(self.run("cat-file", "--batch-check", stdin=f"{tree}\n".encode()))
 
@@ -274,8 +293,8 @@ def _shown(path: str) -> str:
     return os.fsencode(path).decode(errors="replace")
 
 
-def _missing(report: bytes) -> bytes:
-    return b"".join(row.split()[0] + b"\n" for row in report.splitlines() if row.endswith(b" missing"))
+def _missing(report: bytes) -> list[str]:
+    return [row.split()[0] for row in line(report).splitlines() if row.endswith(" missing")]
 
 
 def _counted(numstat: bytes) -> tuple[FileChange, ...]:
