@@ -25,10 +25,16 @@ def replace(path: Path, data: bytes, *, sync: Sync = True) -> None:
 
 def make_folder(path: Path) -> None:
     """Like `mkdir -p`, with each new folder synced into its parent."""
-    if not path.is_dir():
-        make_folder(path.parent)
-        path.mkdir(exist_ok=True)
-        sync_folder(path.parent)
+    for made in _make_missing(path):
+        sync_folder(made.parent)
+
+
+def _make_missing(folder: Path) -> list[Path]:
+    if folder.is_dir():
+        return []
+    above = _make_missing(folder.parent)
+    folder.mkdir(exist_ok=True)
+    return [*above, folder]
 
 
 def sync_folder(path: Path) -> None:
@@ -41,7 +47,7 @@ def sync_folder(path: Path) -> None:
 
 @contextmanager
 def _staged(path: Path, data: bytes, sync: Sync) -> Iterator[Path]:
-    make_folder(path.parent)
+    new_folders = _make_missing(path.parent)
     temporary = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
         with temporary.open("xb") as file:
@@ -49,6 +55,9 @@ def _staged(path: Path, data: bytes, sync: Sync) -> Iterator[Path]:
             if sync:
                 file.flush()
                 os.fsync(file.fileno())
+        # After the file: on most file systems its sync has written them, and these cost little.
+        for folder in new_folders:
+            sync_folder(folder.parent)
         yield temporary
     finally:
         temporary.unlink(missing_ok=True)

@@ -33,7 +33,11 @@ class Trail:
         self, actor: str, event: Event, work: Work | None = None, calls: tuple[Call, ...] = ()
     ) -> Entry:
         """The commit point of a step. Only the supervisor calls it."""
-        prev = self.hashes[-1] if self.hashes else None
+        prev = None
+        if self.hashes:
+            prev = self.hashes[-1]
+            # The head may be one entry behind, so its rename is synced only now, when that is cheap.
+            atomic.sync_folder(self._head_path.parent)
         seq = len(self.entries) + 1
         entry = Entry(seq, datetime.now(UTC), actor, kind_of(event), prev, self.task_id, event, work, calls)
         data = codec.dumps(entry)
@@ -47,18 +51,17 @@ class Trail:
         if self.head_lags:
             register.add(self._board, self.path(self.entries[-1]), self.hashes[-1])
             head = Head(len(self.entries), self.hashes[-1])
-            atomic.replace(self._head_path, codec.dumps(head))
+            atomic.replace(self._head_path, codec.dumps(head), sync="content")
             self._head = head
 
     @property
     def head_lags(self) -> bool:
         """True between an entry and its head, and after a kill that fell there."""
-        return (self._head.seq if self._head else 0) < len(self.entries)
+        return _reached(self._head) < len(self.entries)
 
     def check_head(self) -> None:
         """A kill leaves the head one entry behind at most. It is read again: a supervisor may be at work."""
-        head = self._read_head()
-        if (head.seq if head else 0) < len(self.entries) - 1:
+        if _reached(self._read_head()) < len(self.entries) - 1:
             raise Damaged(f"{self._head_path}: missing or set back, so the trail may have been cut off")
 
     def path(self, entry: Entry) -> Path:
@@ -97,5 +100,11 @@ class Trail:
         broken = [seq for seq, digest in vouched.items() if digest != self.hashes[seq - 1]]
         if broken:
             # An edit to `prev` itself breaks the links on both sides of the edited entry.
-            seq = broken[0] + 1 if broken[0] + 1 in broken else broken[0]
+            seq = broken[0]
+            if seq + 1 in broken:
+                seq += 1
             raise Damaged(f"{self.path(self.entries[seq - 1])}: the entry was changed after it was written")
+
+
+def _reached(head: Head | None) -> int:
+    return head.seq if head else 0

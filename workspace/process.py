@@ -147,15 +147,15 @@ def _follow(
     assert process.stdin
     unsent = memoryview(stdin or b"")
     started = looked = awake()
-    with selectors.PollSelector() as pipes, _closing_at_exit(process) as exit_pipe:
-        pipes.register(exit_pipe, selectors.EVENT_READ)
+    with selectors.PollSelector() as pipes, _readable_at_exit(process) as exit_event:
+        pipes.register(exit_event, selectors.EVENT_READ)
         for pipe, keep in readers.items():
             os.set_blocking(pipe.fileno(), False)
             pipes.register(pipe, selectors.EVENT_READ, keep)
         if stdin is not None:
             os.set_blocking(process.stdin.fileno(), False)
             pipes.register(process.stdin, selectors.EVENT_WRITE)
-        while process.returncode is None:
+        while process.poll() is None:
             if awake() - looked >= _LOOK_S:
                 looked = awake()
                 check_wanted()
@@ -167,6 +167,8 @@ def _follow(
                     if not unsent:
                         pipes.unregister(process.stdin)
                         process.stdin.close()
+                elif key.fd == exit_event:
+                    process.wait()
                 elif chunk := os.read(key.fd, _CHUNK_BYTES):
                     key.data(chunk)
                 else:
@@ -175,8 +177,19 @@ def _follow(
 
 
 @contextmanager
-def _closing_at_exit(process: Popen[bytes]) -> Iterator[int]:
-    """A pipe to wait on. The output's own end says nothing: a child may keep it open, or close it early."""
+def _readable_at_exit(process: Popen[bytes]) -> Iterator[int]:
+    """The output's own end says nothing: a child may keep it open, or close it early."""
+    try:
+        descriptor = os.pidfd_open(process.pid)
+    except (AttributeError, OSError):  # Only Linux has it.
+        descriptor = _pipe_closed_at_exit(process)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def _pipe_closed_at_exit(process: Popen[bytes]) -> int:
     reader, writer = os.pipe()
 
     def wait() -> None:
@@ -184,10 +197,7 @@ def _closing_at_exit(process: Popen[bytes]) -> Iterator[int]:
         os.close(writer)
 
     threading.Thread(target=wait, daemon=True).start()
-    try:
-        yield reader
-    finally:
-        os.close(reader)
+    return reader
 
 
 def _send(pipe: int, data: memoryview) -> memoryview:

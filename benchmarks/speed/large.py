@@ -77,10 +77,10 @@ def _disk(world: World) -> Row:
     run_tasks(world, [f"together-{number}" for number in range(FINISHED - RUNS - 2)])
     world.started[0].terminate()
     world.started[0].wait()
-    board, checkout = _megabytes(world.board), _megabytes(world.repo) - _megabytes(world.repo / ".git")
+    board, checkout = megabytes(world.board), megabytes(world.repo) - megabytes(world.repo / ".git")
     measured = f"{board:.0f} MB: {board / checkout:.1f}x one checkout"
     return Row(f"Disk left by {FINISHED} tasks there", measured, "3x", board <= 3 * checkout)
 
 
-def _megabytes(folder: Path) -> float:
+def megabytes(folder: Path) -> float:
     return int(subprocess.check_output(["du", "-sk", folder]).split()[0]) * 1024 / 1e6

@@ -1,6 +1,7 @@
 """Turns an approved tree into a commit, a branch, a patch and a report. Each part can be done twice."""
 
 from datetime import datetime
+from pathlib import Path
 
 from blackboard import artifacts, atomic
 from blackboard.config import repo_config
@@ -22,6 +23,7 @@ from schemas.plan import Plan
 from schemas.trail import Concluded, Delivered, Delivering
 from workspace.git import refs, repository
 from workspace.git.command import line
+from workspace.git.repository import Identity
 from workspace.git.store import Store
 
 TASK_TRAILER, TRAIL_TRAILER = "Pizarra-Task", "Pizarra-Trail"
@@ -31,16 +33,14 @@ def fix_commit(task: TaskRecord, accepted: bool) -> Delivering:
     state = task.build
     assert state.change and state.planned
     Trail(task.board, task.id)  # Raises if the trail was damaged since it was read.
-    name, email = repository.identity(task.repo)
-    name, email = signing.as_git_writes(task.repo, name or "Pizarra", email or "pizarra@localhost")
-    committer, address = repository.identity(task.repo, "committer")
+    author, committer = _author_and_committer(task.repo)
     now = datetime.now().astimezone()
     return Delivering(
         base=state.submitted.base,
         tree=state.change.tree,
         branch=f"pizarra/{task.id}",
-        author=name,
-        email=email,
+        author=author.name,
+        email=author.email,
         date=f"{int(now.timestamp())} {now:%z}",
         message=commit_message(
             state.submitted.title, task.read(state.planned.plan, Plan), accepted, assurance_of(task)
@@ -48,13 +48,23 @@ def fix_commit(task: TaskRecord, accepted: bool) -> Delivering:
         tested=state.is_tested,
         reviewed=state.is_approved,
         accepted=accepted,
-        committer=signing.as_git_writes(task.repo, committer or name, address or email),
+        committer=(committer.name, committer.email),
         merges=tuple(
             merged.commit
             for merged in state.submitted.integrates
             if not refs.is_ancestor(task.repo, merged.commit, state.submitted.base)
         ),
     )
+
+
+def _author_and_committer(repo: Path) -> tuple[Identity, Identity]:
+    given, as_committer = repository.identities(repo)
+    author = Identity(given.name or "Pizarra", given.email or "pizarra@localhost")
+    author = repository.as_git_writes(repo, author)
+    if as_committer == given:
+        return author, author
+    committer = Identity(as_committer.name or author.name, as_committer.email or author.email)
+    return author, repository.as_git_writes(repo, committer)
 
 
 def commit_text(task_id: str, fixed: Delivering, entry_hash: str) -> bytes:
@@ -73,21 +83,15 @@ def publish(task: TaskRecord, order: Publish, calls: list[Call], config: Config)
     store = Store(task.board.work, task.repo)
     store.restore(fixed.base, fixed.tree, patch)
     text = commit_text(task.id, fixed, task.trail.hashes[order.seq - 1])
-    commit = _send(store, text, fixed.base)
+    commit = store.send(text, fixed.tree, fixed.base)
     signed = _signed(task, order, text, commit, repo_config(config, task.repo, state.tests.folder).sign)
     if signed:
-        commit = _send(store, artifacts.read(task.board, signed), fixed.base)
+        commit = repository.write_commit(task.repo, artifacts.read(task.board, signed))
     repository.create_branch(task.repo, fixed.branch, commit)
     atomic.replace(task.board.outbox / f"{task.id}.patch", patch)
     report = _post(task, notices.report(task, calls, commit).encode())
     patch_id = line(store.run("patch-id", "--stable", stdin=patch)).partition(" ")[0]
     return Delivered(fixed.branch, commit, patch_id, report, signed)
-
-
-def _send(store: Store, text: bytes, base: str) -> str:
-    commit = line(store.run("hash-object", "-t", "commit", "-w", "--stdin", stdin=text))
-    store.send(commit, base)
-    return commit
 
 
 def _signed(task: TaskRecord, order: Publish, text: bytes, unsigned: str, wanted: bool) -> Ref | None:

@@ -18,6 +18,8 @@ def find(task: TaskRecord) -> Hazard | None:
     """The first hazard to the task's next step that no person has approved."""
     if not isinstance(task.state, BuildState):
         return None
+    if task.state.next == run("scope"):
+        return None  # It is free, reads nothing of the repository, and follows a step that was looked at.
     branch = f"pizarra/{task.id}"
     try:
         survey = refs.survey(task.repo, branch)
@@ -45,9 +47,9 @@ def _of_base(task: TaskRecord, tips: frozenset[str]) -> Hazard | None:
             continue
         if not repository.resolve(task.repo, base):
             return Hazard("base_gone", (base,))
-        if not (
-            _is_approved(task.state, "base_dropped", base) or refs.is_kept(task.repo, base, TASK_TRAILER)
-        ):
+        if _is_approved(task.state, "base_dropped", base):
+            continue
+        if not refs.is_kept(task.repo, base, TASK_TRAILER):
             return Hazard("base_dropped", (base,))
     return None
 
@@ -68,9 +70,9 @@ def _of_paths(task: TaskRecord) -> Hazard | None:
     names = list(dict.fromkeys(names))
     if not names:
         return None
-    return _unapproved(state, "ignored", rules.ignored(store, trees, names)) or _unapproved(
-        state, "filtered", rules.filtered(store, trees, names)
-    )
+    if hazard := _unapproved(state, "ignored", rules.ignored(store, trees, names)):
+        return hazard
+    return _unapproved(state, "filtered", rules.filtered(store, trees, names))
 
 
 def _unapproved(state: State, kind: HazardKind, names: list[str]) -> Hazard | None:
@@ -79,5 +81,8 @@ def _unapproved(state: State, kind: HazardKind, names: list[str]) -> Hazard | No
 
 
 def _is_approved(state: State, kind: HazardKind, name: str) -> bool:
-    approved = [one for hazard in state.approved_hazards if hazard.kind == kind for one in hazard.names]
-    return name in approved or name.startswith(tuple(one for one in approved if one.endswith("/")))
+    for hazard in state.approved_hazards:
+        folders = tuple(one for one in hazard.names if one.endswith("/"))
+        if hazard.kind == kind and (name in hazard.names or name.startswith(folders)):
+            return True
+    return False

@@ -22,15 +22,6 @@ def without_signature(commit: bytes) -> bytes:
     return _SIGNATURE.sub(b"", header) + gap + message
 
 
-def as_git_writes(repo: Path, name: str, email: str) -> tuple[str, str]:
-    """Git trims punctuation from both. A commit that kept it could not be made by git, and so not signed."""
-    ident = line(
-        git(repo, "var", "GIT_AUTHOR_IDENT", env={"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email})
-    )
-    name, _, rest = ident.partition(" <")
-    return name, rest.partition(">")[0]
-
-
 def sign(repo: Path, fixed: Delivering, text: bytes, scratch: Path, limit_s: float = LIMIT_S) -> bytes:
     """`text`, the commit that `fixed` describes, with a signature. Its tree and parent must be in `repo`."""
     who = {"NAME": fixed.author, "EMAIL": fixed.email, "DATE": f"@{fixed.date}"}

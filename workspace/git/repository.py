@@ -2,13 +2,21 @@
 
 import os
 import pwd
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import NamedTuple
 
 from schemas.errors import Invalid
 from workspace.git.command import NO_SETTINGS, GitError, git, line, records
+
+
+class Identity(NamedTuple):
+    """Either part may be empty."""
+
+    name: str
+    email: str
 
 
 def find_root(folder: Path) -> Path:
@@ -69,17 +77,32 @@ def _commit_all(folder: Path, env: dict[str, str], *options: str) -> None:
     git(folder, "commit", "-q", "--allow-empty", "--no-gpg-sign", "-m", "Start", env=env | who)
 
 
-def identity(folder: Path, role: Literal["author", "committer"] = "author") -> tuple[str, str]:
-    """The user's git name and e-mail, looked for in git's own order. Either may be empty."""
-    listing = git(folder, "config", "-z", "--get-regexp", rf"^(user|{role})\.(name|email)$", ok=1)
-    found = dict(record.partition("\n")[::2] for record in records(listing))
+def identities(folder: Path) -> tuple[Identity, Identity]:
+    """The user as an author and as a committer, looked for in git's own order."""
+    listing = git(folder, "config", "-z", "--get-regexp", r"^(user|author|committer)\.(name|email)$", ok=1)
+    settings = dict(record.partition("\n")[::2] for record in records(listing))
 
-    def given(part: str, otherwise: str = "") -> str:
-        variable = os.environb.get(f"GIT_{role}_{part}".upper().encode(), b"")
-        value = line(variable) or found.get(f"{role}.{part}") or found.get(f"user.{part}") or otherwise
-        return "".join(c for c in value if c not in "<>\n").strip()
+    def given(capacity: str, part: str) -> str:
+        sources = [_variable(f"GIT_{capacity}_{part}".upper())]
+        sources += [settings.get(f"{capacity}.{part}", ""), settings.get(f"user.{part}", "")]
+        if part == "email":
+            sources.append(_variable("EMAIL"))
+        first = next(filter(None, sources), "")
+        return re.sub("[<>\n]", "", first).strip()
 
-    return given("name"), given("email", line(os.environb.get(b"EMAIL", b"")))
+    author = Identity(given("author", "name"), given("author", "email"))
+    return author, Identity(given("committer", "name"), given("committer", "email"))
+
+
+def _variable(name: str) -> str:
+    return line(os.environb.get(name.encode(), b""))
+
+
+def as_git_writes(repo: Path, who: Identity) -> Identity:
+    """Git trims punctuation from both. A commit that kept it could not be made by git, and so not signed."""
+    env = {"GIT_AUTHOR_NAME": who.name, "GIT_AUTHOR_EMAIL": who.email}
+    name, _, rest = line(git(repo, "var", "GIT_AUTHOR_IDENT", env=env)).partition(" <")
+    return Identity(name, rest.partition(">")[0])
 
 
 def person(folder: Path, uid: int) -> str:
@@ -88,8 +111,8 @@ def person(folder: Path, uid: int) -> str:
         user = pwd.getpwuid(uid).pw_name
     except KeyError:
         user = str(uid)
-    email = identity(folder)[1]
-    return f"{user} <{email}>" if email else user
+    author, _ = identities(folder)
+    return f"{user} <{author.email}>" if author.email else user
 
 
 def tracked_files(repo: Path, commit: str) -> list[str]:
@@ -102,6 +125,10 @@ def is_dirty(repo: Path) -> bool:
     off = [f"--config-env={name}=NO_FILTER" for name in filters]
     status = ("status", "--porcelain", "--no-renames", "--ignore-submodules=dirty")
     return bool(git(repo, *off, *status, env={"NO_FILTER": ""}))
+
+
+def write_commit(repo: Path, text: bytes) -> str:
+    return line(git(repo, "hash-object", "-t", "commit", "-w", "--stdin", stdin=text))
 
 
 def create_branch(repo: Path, branch: str, commit: str) -> None:

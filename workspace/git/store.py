@@ -17,7 +17,7 @@ from blackboard import atomic
 from schemas.outcomes import FileChange
 from workspace.git import trees
 from workspace.git.command import NO_SETTINGS, GitError, git, line, object_format, records
-from workspace.git.repository import git_path
+from workspace.git.repository import git_path, write_commit
 from workspace.git.text_diff import as_text
 
 SYMLINK, SUBMODULE = trees.SYMLINK, trees.SUBMODULE
@@ -122,7 +122,9 @@ class Store:
 
     def differences(self, old: str, new: str) -> dict[str, trees.Entry | None]:
         """What each path that differs has become, under its exact name."""
-        return trees.differences(_remembered(self, "diff-tree", "-r", "-z", old, new)) if old != new else {}
+        if old == new:
+            return {}
+        return trees.differences(_remembered(self, "diff-tree", "-r", "-z", old, new))
 
     def written(self, old: str, new: str) -> list[str]:
         """The paths that are added or changed."""
@@ -146,15 +148,17 @@ class Store:
         return not _missing(self.run("cat-file", "--batch-check", stdin=f"{tree}\n".encode()))
 
     def read(self, blob: Blob) -> bytes:
-        run = _remembered if blob.size <= _CACHED_BYTES else Store.run
-        return run(self, "cat-file", "blob", blob.id)
+        if blob.size > _CACHED_BYTES:
+            return self.run("cat-file", "blob", blob.id)
+        return _remembered(self, "cat-file", "blob", blob.id)
 
     def read_all(self, blobs: list[Blob]) -> Iterator[bytes]:
         asked = "".join(f"{blob.id}\n" for blob in blobs).encode()
         output, end = self.run("cat-file", "--batch", "--buffer", stdin=asked), -1
         for blob in blobs:
             start = output.index(b"\n", end + 1) + 1
-            yield output[start : (end := start + blob.size)]
+            end = start + blob.size
+            yield output[start:end]
 
     def write(self, data: bytes, mode: str) -> Blob:
         return Blob(mode, line(self.run("hash-object", "-w", "--stdin", stdin=data)), len(data))
@@ -190,31 +194,36 @@ class Store:
         return [path.rstrip("/") for path in records(listing)]
 
     def diff(self, old: str, new: str) -> bytes:
-        return self.run("diff-tree", "-p", "--binary", old, new) if old != new else b""
+        if old == new:
+            return b""
+        return _last_patch(self, old, new)
 
     def text_diff(self, old: str, new: str, *options: str) -> bytes:
         return as_text(self.run("diff-tree", "-p", "--full-index", *options, old, new), self.run)
 
     def changes(self, old: str, new: str) -> tuple[FileChange, ...]:
-        listing = _remembered(self, "diff-tree", "-r", "-z", "--numstat", old, new) if old != new else b""
-        return _counted(listing)
+        if old == new:
+            return ()
+        return _counted(_remembered(self, "diff-tree", "-r", "-z", "--numstat", old, new))
 
     def recounted(self, files: tuple[FileChange, ...], diff: bytes) -> tuple[FileChange, ...]:
         """`files`, with the lines that `diff` shows of those that git calls binary."""
         shown = {file.path: file for file in _counted(self.run("apply", "--numstat", "-z", stdin=diff))}
         return tuple(shown.get(file.path, file) if file.binary else file for file in files)
 
-    def send(self, commit: str, base: str) -> None:
-        """Adds `commit` to the user's repository. It never brings back a base that the user has pruned."""
-        needed = self.run(
-            "rev-list", "--objects", "--no-object-names", f"{commit}^{{tree}}", f"^{base}^{{tree}}"
-        )
-        pack = self.run("pack-objects", "--stdout", stdin=f"{commit}\n".encode() + needed)
+    def send(self, text: bytes, tree: str, base: str) -> str:
+        """Adds the commit `text`, of `tree`, to the user's repository, and returns its id.
+
+        It never brings back a base that the user has pruned."""
+        wanted = f"{tree}\n^{base}^{{tree}}\n".encode()
+        pack = self.run("pack-objects", "--revs", "--no-sparse", "--stdout", stdin=wanted)
         git(self.repo, "unpack-objects", "-q", stdin=pack)
+        commit = write_commit(self.repo, text)
         try:
             git(self.repo, "rev-list", "--quiet", "--objects", commit, "--not", "--all")
         except GitError:
             raise GitError(f"{self.repo} no longer has the history of the base commit {base[:12]}") from None
+        return commit
 
     @contextmanager
     def _index(self, tree: str) -> Iterator[str]:
@@ -230,6 +239,12 @@ class Store:
 def _remembered(store: Store, *arguments: str) -> bytes:
     """For questions about object ids, whose answers never change."""
     return store.run(*arguments)
+
+
+@lru_cache(maxsize=1)
+def _last_patch(store: Store, old: str, new: str) -> bytes:
+    """That of the last edit is also that of the whole change. Patches can be large, so only one is kept."""
+    return store.run("diff-tree", "-p", "--binary", old, new)
 
 
 class _Listings:
@@ -286,7 +301,9 @@ def _derived(store: Store, known_tree: str, known: dict[str, Blob], tree: str) -
             files[path] = Blob(entry.mode, entry.id, sizes.get(entry.id, 0))
         else:
             del files[path]
-    return files if changes.keys() <= known.keys() else dict(sorted(files.items()))
+    if changes.keys() <= known.keys():
+        return files
+    return dict(sorted(files.items()))
 
 
 def _shown(path: str) -> str:
@@ -298,8 +315,11 @@ def _missing(report: bytes) -> list[str]:
 
 
 def _counted(numstat: bytes) -> tuple[FileChange, ...]:
-    rows = (row.split("\t", 2) for row in records(numstat))
-    return tuple(
-        FileChange(path, 0, 0, binary=True) if added == "-" else FileChange(path, int(added), int(removed))
-        for added, removed, path in rows
-    )
+    files = []
+    for row in records(numstat):
+        added, removed, path = row.split("\t", 2)
+        if added == "-":
+            files.append(FileChange(path, 0, 0, binary=True))
+        else:
+            files.append(FileChange(path, int(added), int(removed)))
+    return tuple(files)

@@ -1,5 +1,6 @@
 """The allow-list: which of this machine's folders and variables a test run may see."""
 
+import fnmatch
 import os
 import re
 import shutil
@@ -45,13 +46,25 @@ def search_path() -> list[str]:
 def folders(command: str, path: list[str], settings: dict[str, str]) -> set[Path]:
     """What to mount read-only so that `command` and the programs on `path` can run."""
     found = {Path(folder) for folder in SYSTEM} | {Path(sys.prefix), Path(sys.base_prefix)}
-    found |= {match for pattern in _ETC for match in Path("/etc").glob(pattern)}
+    found |= _in_etc()
     found |= {Path(value) for value in settings.values() if value.startswith("/")}
     found |= {_installation(Path(folder)) for folder in path}
     for word in {*re.findall(r"[\w./+@-]+", command), "python", "python3", "node"}:
-        program = shutil.which(word, path=":".join(path)) if word.startswith("/") or "/" not in word else None
-        found |= {_installation(link.parent) for link in _links(Path(program))} if program else set()
+        if "/" in word and not word.startswith("/"):
+            continue
+        if program := shutil.which(word, path=":".join(path)):
+            found |= {_installation(link.parent) for link in _links(Path(program))}
     return {folder for folder in found if os.access(folder, os.R_OK)}
+
+
+def _in_etc() -> set[Path]:
+    """Some may not exist. The folder is listed once, since this comes before every run."""
+    names = os.listdir("/etc")  # noqa: PTH208
+    found = set()
+    for pattern in _ETC:
+        matches = fnmatch.filter(names, pattern) if "*" in pattern else [pattern]
+        found |= {Path("/etc", name) for name in matches}
+    return found
 
 
 def _links(program: Path) -> list[Path]:
@@ -66,4 +79,6 @@ def _installation(programs: Path) -> Path:
     parent = programs.parent
     personal = parent in (Path.home(), Path.home() / ".local", Path("/"))
     signs = ("pyvenv.cfg", "lib", "libexec", "package.json")
-    return parent if not personal and any(os.access(parent / sign, os.F_OK) for sign in signs) else programs
+    if not personal and any(os.access(f"{parent}/{sign}", os.F_OK) for sign in signs):
+        return parent
+    return programs
