@@ -32,8 +32,10 @@ def named_in(value: object) -> Iterator[Ref]:
     """Every artifact that a message names, at any depth."""
     if isinstance(value, Ref):
         yield value
-    elif isinstance(value, Message | tuple):
-        for part in astuple(value) if isinstance(value, Message) else value:
+    elif isinstance(value, Message):
+        yield from named_in(astuple(value))
+    elif isinstance(value, tuple):
+        for part in value:
             yield from named_in(part)
 
 

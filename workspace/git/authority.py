@@ -1,4 +1,4 @@
-"""Which paths a role may write."""
+"""Which paths may be written in a draft."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,9 +8,9 @@ from workspace.git import paths
 
 @dataclass(frozen=True)
 class Writable:
-    """`named` are the plan's files, and its folders, which end in a slash.
+    """`named` are files, and folders, which end in a slash.
 
-    A folder does not reach another role's files, nor what the task's `bounds` leave out. Unless it is
+    A folder does not reach the files in `others`, nor what the globs in `bounds` leave out. Unless it is
     a folder of tests it reaches no test, and it never reaches the runner's configuration."""
 
     named: tuple[str, ...] = ()
@@ -27,4 +27,6 @@ class Writable:
             return False
         if self.is_test(path) and not any(map(self.is_test, folders)):
             return False
-        return not self.bounds or bool(paths.matching(self.bounds, [path]))
+        if self.bounds:
+            return bool(paths.matching(self.bounds, [path]))
+        return True

@@ -40,8 +40,9 @@ def git(
 ) -> bytes:
     """Git's output. An exit code of 0 or `ok` is success."""
     command, env = invocation(folder, *arguments, env=env)
+    limit_s = BULK_LIMIT_S if _BULK.intersection(arguments) else LIMIT_S
     try:
-        done = capture(command, stdin, env, BULK_LIMIT_S if _BULK.intersection(arguments) else LIMIT_S)
+        done = capture(command, stdin, env, limit_s)
     except OverLimit as error:
         raise GitError(f"git {arguments[0]} was stopped in {folder}: {error}") from None
     except FileNotFoundError:
@@ -65,9 +66,12 @@ def invocation(folder: Path, *arguments: str, env: dict[str, str] | None) -> tup
 
 
 def _ran_out_of_room(said: str, folder: Path) -> bool:
+    if _NO_ROOM.search(said):
+        return True
     # Git often says that it could not write, and not why.
-    unexplained = "unable to write" in said or "couldn't write" in said
-    return bool(_NO_ROOM.search(said)) or (unexplained and shutil.disk_usage(folder).free < 1_000_000)
+    if "unable to write" in said or "couldn't write" in said:
+        return shutil.disk_usage(folder).free < 1_000_000
+    return False
 
 
 def object_format(object_id: str) -> str:

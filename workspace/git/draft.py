@@ -1,4 +1,4 @@
-"""A tree and the edits made to it. Every edit by a model passes through here, and only here."""
+"""A tree and the edits made to it. Every edit passes through here, and only here."""
 
 from collections.abc import Collection
 from functools import cached_property
@@ -95,8 +95,10 @@ class Draft:
         blob = self.files.get(path)
         if blob is None:
             raise Invalid(f"{path} is not a tracked file")
-        if blob.mode in (SYMLINK, SUBMODULE):
-            raise Invalid(f"{path} is a {'symbolic link' if blob.mode == SYMLINK else 'submodule'}")
+        if blob.mode == SYMLINK:
+            raise Invalid(f"{path} is a symbolic link")
+        if blob.mode == SUBMODULE:
+            raise Invalid(f"{path} is a submodule")
         return blob
 
     def _raw(self, path: str) -> bytes:

@@ -91,7 +91,7 @@ def is_test(path: str, protect: Collection[str] = ()) -> bool:
     if protect and matching(protect, [path]):
         return True
     if path.startswith(".github/workflows/"):
-        return False  # `tests.yml` is CI configuration, which is approved with the plan.
+        return False  # `tests.yml` is CI configuration, which `is_runner` covers.
     folders = path.lower().split("/")[:-1]
     if _named(path, _NOTES) and folders and folders[-1] not in ("testdata", "fixtures"):
         folders.pop()  # It explains its folder.

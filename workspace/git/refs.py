@@ -21,7 +21,7 @@ class Survey:
 
 
 def survey(repo: Path, branch: str) -> Survey:
-    """One git process, which is all that most steps need. Raises GitError if there is no repository."""
+    """One git process, since it is asked often. Raises GitError if there is no repository."""
     # Git would go on to a repository in a folder above.
     if not (repo / ".git").exists():
         raise GitError(f"{repo / '.git'} does not exist")
@@ -29,9 +29,14 @@ def survey(repo: Path, branch: str) -> Survey:
     # A star stops at a slash, so the deliveries, of which there may be thousands, are left out.
     patterns = ("refs/heads/*", f"refs/heads/[!{folder[0]}]*/*", f"refs/heads/{branch}")
     listing = line(git(repo, "for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", *patterns))
-    tips = {name: tip for tip, _, name in (row.partition(" ") for row in listing.split("\n") if row)}
-    taken = tuple(name for name in tips if name == folder or f"{name}/".startswith(f"{branch}/"))
-    return Survey(taken, frozenset(tips[name] for name in tips if name not in taken))
+    in_the_way, tips = [], set()
+    for row in filter(None, listing.split("\n")):
+        tip, _, name = row.partition(" ")
+        if name == folder or f"{name}/".startswith(f"{branch}/"):
+            in_the_way.append(name)
+        else:
+            tips.add(tip)
+    return Survey(tuple(in_the_way), frozenset(tips))
 
 
 def is_kept(repo: Path, base: str, trailer: str) -> bool:
@@ -41,11 +46,13 @@ def is_kept(repo: Path, base: str, trailer: str) -> bool:
     beyond = _unreached(repo, base, _LEFTOVERS + _DELIVERIES, trailer)
     if not beyond:
         return True
-    return bool(beyond[-1].strip()) and not _unreached(repo, base, _LEFTOVERS, trailer)
+    if not beyond[-1].strip():
+        return False  # The oldest is no delivery.
+    return not _unreached(repo, base, _LEFTOVERS, trailer)
 
 
 def is_users_own(repo: Path, base: str) -> bool:
-    """Whether the user has committed or merged `base`. A delivery is a model's work until then."""
+    """Whether the user has committed or merged `base`. A delivered branch is not theirs until then."""
     excluded = [f"--exclude={glob}" for glob in _LEFTOVERS + _DELIVERIES]
     try:
         return not git(repo, "rev-list", "--max-count=1", base, "--not", *excluded, "--all", "--")

@@ -1,7 +1,7 @@
 """What the user's ignore rules and attributes say of the paths that a change writes.
 
 For `ignored` and `filtered`, git is asked in the user's checkout, where all of their settings apply. It is
-asked again with the rules in the task's own trees, since the checkout may be on another branch."""
+asked again with the rules in the change's own trees, since the checkout may be on another branch."""
 
 import os
 import tempfile
@@ -18,7 +18,7 @@ from workspace.git.repository import git_path
 from workspace.git.store import SUBMODULE, SYMLINK, Blob, Store
 
 Question = tuple[str, ...]
-# Stands for the files of a planned folder, whose names are not known yet.
+# Stands for the files of a named folder, whose names are not known yet.
 _ANY_FILE = "any-file"
 
 
@@ -72,7 +72,9 @@ def _is_plain(store: Store, trees: Sequence[str], name: str) -> bool:
     """Whether git already stores this file as the user sees it, and the work is an edit of that text."""
     base, seen = Draft(store, trees[0]), store.repo / name
     kept = set(base.text(name).splitlines()) & set(Draft(store, trees[-1]).text(name).splitlines())
-    if not any(map(str.strip, kept)) or not seen.is_file() or seen.stat().st_size != base.files[name].size:
+    if not any(map(str.strip, kept)):
+        return False
+    if not seen.is_file() or seen.stat().st_size != base.files[name].size:
         return False
     return seen.read_bytes() == store.read(base.files[name])
 
@@ -84,8 +86,9 @@ def _answers(
     folders = {folder for name in names for folder in paths.upwards(name.rpartition("/")[0])}
     wanted = sorted(str(Path(folder, rule_file)) for folder in folders)
     for tree in trees:
-        is_as_base = tree != trees[0] and store.differences(trees[0], tree).keys().isdisjoint(wanted)
-        if not is_as_base and (version := tuple(store.some_files(tree, wanted).items())):
+        if tree != trees[0] and store.differences(trees[0], tree).keys().isdisjoint(wanted):
+            continue  # It has the base's rules.
+        if version := tuple(store.some_files(tree, wanted).items()):
             yield _answer_under(store, version, question, asked)
 
 
@@ -103,7 +106,9 @@ def _answer_under(
 
 
 def _probe(name: str) -> str:
-    return name + _ANY_FILE if name.endswith("/") else name
+    if name.endswith("/"):
+        return name + _ANY_FILE
+    return name
 
 
 def _listed(probes: dict[str, str]) -> bytes:
@@ -113,8 +118,10 @@ def _listed(probes: dict[str, str]) -> bytes:
 
 def _before_a_link(repo: Path, path: str) -> str:
     """Git answers for nothing behind a link, and it is the link that a merge would replace."""
-    above = reversed(paths.upwards(path)[:-1])
-    return next((part for part in above if (repo / part).is_symlink()), path)
+    for part in reversed(paths.upwards(path)[:-1]):
+        if (repo / part).is_symlink():
+            return part
+    return path
 
 
 def _buries(repo: Path, name: str) -> bool:
@@ -127,4 +134,6 @@ def _buries(repo: Path, name: str) -> bool:
 
 def _is_tracked(repo: Path, name: str) -> bool:
     tracked = records(git(repo, "ls-files", "-z", "--", f":(literal){name}"))
-    return bool(tracked) if name.endswith("/") else name in tracked
+    if name.endswith("/"):
+        return bool(tracked)
+    return name in tracked

@@ -116,7 +116,7 @@ class TextSearch:
         return columns
 
     def _first(self, text: str, start: int = 0) -> regex.Match[str] | None:
-        # Concurrent: the agent's other threads, its heartbeat among them, must go on meanwhile.
+        # Concurrent: the process's other threads must go on meanwhile.
         return self._pattern.search(text, start, concurrent=True, timeout=self._seconds_left())
 
     def _seconds_left(self) -> float:

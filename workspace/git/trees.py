@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from workspace.git.command import line
+from workspace.git.command import line, object_format
 
 Git = Callable[..., bytes]
 FOLDER, SYMLINK, SUBMODULE = "40000", "120000", "160000"
@@ -49,14 +49,18 @@ def differences(raw_diff: bytes) -> dict[str, Entry | None]:
     found: dict[str, Entry | None] = {}
     for details, path in zip(rows[::2], rows[1::2], strict=True):
         _, mode, _, new_id, status = details.split()
-        found[path] = None if status == "D" else Entry(mode, new_id)
+        found[path] = None
+        if status != "D":
+            found[path] = Entry(mode, new_id)
     return found
 
 
 def files_within(git: Git, tree: str, places: Collection[str]) -> dict[str, Entry]:
     if not places:
         return {}
-    wanted = sorted(places) if len(places) <= MAX_PATHSPECS and "" not in places else []
+    wanted = sorted(places)
+    if len(places) > MAX_PATHSPECS or "" in places:
+        wanted = []  # The whole tree is listed.
     found = {}
     for row in names(git("ls-tree", "-r", "-z", tree, "--", *wanted, GIT_LITERAL_PATHSPECS="1")):
         details, _, path = row.partition("\t")
@@ -84,9 +88,12 @@ def read_folders(git: Git, tree: str, folders: Collection[str]) -> dict[str, dic
             continue
         start = output.index(b"\n", at) + 1
         _, kind, *size = output[at:start].split()
-        at = start + int(size[0]) + 1 if size else start  # A submodule has no size and no content.
-        for mode, entry, raw_id in row.findall(output, start, at - 1) if kind == b"tree" else ():
-            found[folder][os.fsdecode(entry)] = Entry(_usual(mode), raw_id.hex())
+        at = start
+        if size:  # A submodule has no size and no content.
+            at += int(size[0]) + 1
+        if kind == b"tree":
+            for mode, entry, raw_id in row.findall(output, start, at - 1):
+                found[folder][os.fsdecode(entry)] = Entry(_usual(mode), raw_id.hex())
     return found
 
 
@@ -103,7 +110,8 @@ def edited(git: Git, tree: str, edits: Mapping[str, Entry | None]) -> str:
             folders[above][name] = entry
         elif name in folders[above] and folders[above][name].mode != FOLDER:
             del folders[above][name]
-    empty, batch = _id_of({}, len(tree)), []
+    algorithm = object_format(tree)
+    empty, batch = _id_of({}, algorithm), []
     for folder in sorted(folders, key=len, reverse=True):
         entries = {name: entry for name, entry in folders[folder].items() if entry.id != empty}
         above, name = posixpath.split(folder)
@@ -111,7 +119,7 @@ def edited(git: Git, tree: str, edits: Mapping[str, Entry | None]) -> str:
             continue
         batch.append("".join(f"{e.mode} {_kind(e)} {e.id}\t{own}\0" for own, e in entries.items()) + "\0")
         if folder and (entries or folders[above].get(name, Entry("", "")).mode == FOLDER):
-            folders[above][name] = Entry(FOLDER, _id_of(entries, len(tree)))
+            folders[above][name] = Entry(FOLDER, _id_of(entries, algorithm))
     # Git checks each id that a folder names, so one that was worked out wrongly here is an error.
     return line(git("mktree", "-z", "--batch", stdin=os.fsencode("".join(batch)))).split()[-1]
 
@@ -128,9 +136,11 @@ def _kind(entry: Entry) -> str:
     return {FOLDER: "tree", SUBMODULE: "commit"}.get(entry.mode, "blob")
 
 
-def _id_of(entries: Mapping[str, Entry], digits: int) -> str:
+def _id_of(entries: Mapping[str, Entry], algorithm: str) -> str:
     """Known ahead, so that one git process can write a folder and those above it."""
-    in_order = sorted(entries, key=lambda name: os.fsencode(name) + b"/" * (entries[name].mode == FOLDER))
-    body = b"".join(os.fsencode(f"{entries[n].mode} {n}\0") + bytes.fromhex(entries[n].id) for n in in_order)
-    algorithm = "sha256" if digits == 64 else "sha1"
+    rows = {}
+    for name, entry in entries.items():
+        sorted_as = f"{name}/" if entry.mode == FOLDER else name
+        rows[os.fsencode(sorted_as)] = os.fsencode(f"{entry.mode} {name}\0") + bytes.fromhex(entry.id)
+    body = b"".join(rows[key] for key in sorted(rows))
     return hashlib.new(algorithm, b"tree %d\0" % len(body) + body, usedforsecurity=False).hexdigest()

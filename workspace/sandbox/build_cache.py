@@ -1,7 +1,7 @@
 """What Go and cargo compiled for a repository, kept for its later runs.
 
 Only a run of the user's own command on the user's own commit writes it. Every other run starts from it, and
-what that run adds is thrown away, so no model's code can leave anything for another run. A cache is never
+what that run adds is thrown away, so no change's code can leave anything for another run. A cache is never
 changed: a new one is made from a copy, and takes its place by a rename."""
 
 import fcntl
@@ -50,7 +50,7 @@ class BuildCache:
 
 
 @dataclass(frozen=True)
-class Use:
+class CachedRun:
     """How one run uses `cache`. If it `fills`, what it leaves becomes the next one."""
 
     cache: BuildCache | None
@@ -61,20 +61,24 @@ class Use:
     def lay_out(self, export: Export, lent: Collection[str], *, sandboxed: bool) -> tuple[Path, list[str]]:
         """The folder to give the run, and the links to it that were put in the checkout."""
         cache, folder = self.cache, export.folder / "builds"
-        whole = cache and all((cache.files / name).is_dir() for name in self.places)
-        if cache and whole and sandboxed and not self.fills and isolation.can_overlay(cache.files):
+        if cache and sandboxed and self._can_overlay(cache):
             folder = cache.files
         else:
             _copy(cache, folder)
             for name in self.places:
                 (folder / name).mkdir(exist_ok=True)
-        links = []
+        links, seen_at = [], isolation.BUILDS if sandboxed else folder
         for name, path in self.places.items():
             if path and path not in lent and not os.path.lexists(export.root / path):
                 # Not a mount, which `cargo clean` could not delete.
-                (export.root / path).symlink_to((isolation.BUILDS if sandboxed else folder) / name)
+                (export.root / path).symlink_to(seen_at / name)
                 links.append(path)
         return folder, links
+
+    def _can_overlay(self, cache: BuildCache) -> bool:
+        if self.fills or not all((cache.files / name).is_dir() for name in self.places):
+            return False
+        return isolation.can_overlay(cache.files)
 
     def publish(self, export: Export, project: str) -> None:
         files, fresh = export.folder / "builds", export.folder / "new-cache"
@@ -170,14 +174,19 @@ def _rust_in_doubt(store: Store, old: str, new: str, *, everything: bool) -> set
     before, files = store.files(old), store.files(new)
 
     def crate(path: str) -> str | None:
-        above = paths.upwards(posixpath.dirname(path))
-        return next((folder for folder in above if posixpath.join(folder, "Cargo.toml") in files), None)
+        for folder in paths.upwards(posixpath.dirname(path)):
+            if posixpath.join(folder, "Cargo.toml") in files:
+                return folder
+        return None
 
-    changes = store.differences(old, new)
-    crates = {crate(p) for p in changes if not (p.endswith(".rs") and p in before and p in files)} - {None}
+    sources = {path for path in files if path.endswith(".rs")}
     if everything:
-        return {path for path in files if path.endswith(".rs")}
-    return {path for path in files if path.endswith(".rs") and crate(path) in crates} if crates else set()
+        return sources
+    unwatched = store.differences(old, new).keys() - sources.intersection(before)
+    crates = set(map(crate, unwatched)) - {None}
+    if not crates:
+        return set()
+    return {path for path in sources if crate(path) in crates}
 
 
 def _keep_what_go_compiled(folder: Path) -> None:

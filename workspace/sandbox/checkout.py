@@ -1,4 +1,4 @@
-"""A sandboxed checkout of a tree, with its dependencies: the one place in which a model's code runs."""
+"""A sandboxed checkout of a tree, with its dependencies: the one place in which a change's code runs."""
 
 import os
 import re
@@ -21,7 +21,7 @@ from workspace.sandbox import build_cache, dependencies, environment, ignored, i
 from workspace.sandbox.export import Contents, Export, Touched
 from workspace.sandbox.variables import granted_variables, redact
 
-# Some projects force colours, which would then fill most of what a model is shown.
+# Some projects force colours, which would then fill most of the output.
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -66,7 +66,7 @@ class Sandbox:
     def checkout(self, tree: str, *, users_command: bool = False) -> Iterator["Checkout"]:
         """For one run. It waits for a free slot, and may raise SetupFailed.
 
-        `users_command`: no model chose what will run, so on the user's own commit it may fill the caches."""
+        `users_command`: the user chose what will run, so on the user's own commit it may fill the caches."""
         variables = granted_variables(self.policy, self.store.repo)
         prepared = self._prepared(tree)
         folder = self.board.work / "checkouts" / f"{self.owner}.{secrets.token_hex(4)}"
@@ -84,7 +84,9 @@ class Sandbox:
 
     def with_lock_files(self, base: str, tree: str) -> str:
         """`tree`, with the lock files that `setup` writes for its changed manifests."""
-        changed = [file.path for file in self.store.changes(base, tree)] if self.policy.setup else []
+        if not self.policy.setup:
+            return tree
+        changed = [file.path for file in self.store.changes(base, tree)]
         if not any(paths.is_manifest(path) or paths.is_lock(path) for path in changed):
             return tree
         try:
@@ -93,6 +95,10 @@ class Sandbox:
             return tree  # The test run that follows reports it.
         assert prepared
         return environment.with_lock_files(prepared, self.store, tree, self.policy)
+
+    @property
+    def _history(self) -> Path:
+        return history.copied(self.store, self.base) / "objects"
 
     def _prepared(self, tree: str) -> Path | None:
         if not self.policy.setup:
@@ -107,7 +113,7 @@ class Sandbox:
     @contextmanager
     def _builds(
         self, tree: str, folder: Path, variables: dict[str, str], loan: ignored.Loan, users_command: bool
-    ) -> Iterator[build_cache.Use | None]:
+    ) -> Iterator[build_cache.CachedRun | None]:
         """A stranger's code gets none: they may hold the user's other branches, and granted values."""
         store, project = self.store, self.policy.folder
         places = build_cache.places(store.files(tree), project)
@@ -118,19 +124,22 @@ class Sandbox:
         on_base = users_command and tree == store.copy_commit(self.base)
         fills = on_base and refs.is_users_own(store.repo, self.base)
         with build_cache.latest(store, project, grants) as cache:
-            yield build_cache.Use(cache, places, grants, fills)
+            yield build_cache.CachedRun(cache, places, grants, fills)
         build_cache.drop_outdated(store, project, folder.parent)
 
-    def _export(self, tree: str, folder: Path, builds: build_cache.Use | None) -> Export:
+    def _export(self, tree: str, folder: Path, builds: build_cache.CachedRun | None) -> Export:
         # Only the sandbox makes sure that no process stays behind in a checkout, to write in a later run.
         store, lasting = self.store, self.isolates
-        export = warm.take(store, folder) if lasting else Export(store, folder, Contents())
-        cache = builds.cache if builds else None
+        if lasting:
+            export, history_at = warm.take(store, folder), isolation.HISTORY
+        else:
+            export, history_at = Export(store, folder, Contents()), self._history
+        cache, links = None, []
+        if builds:
+            cache, links = builds.cache, [path for path in builds.places.values() if path]
         times = build_cache.file_times(store, store.copy_commit(self.base), tree, cache, moves=not lasting)
         export.move_to(tree, times, lasting=lasting)
-        objects = history.copied(store, self.base) / "objects"
-        links = [path for path in builds.places.values() if path] if builds else []
-        export.attach(self.base, isolation.HISTORY if self.isolates else objects, links)
+        export.attach(self.base, history_at, links)
         export.stamp()
         return export
 
@@ -140,16 +149,19 @@ class Sandbox:
         prepared: Path | None,
         variables: dict[str, str],
         loan: ignored.Loan,
-        builds: build_cache.Use | None,
+        builds: build_cache.CachedRun | None,
     ) -> "Checkout":
         """With what a run needs beyond the tree. The sweep takes all of it away again."""
         repo, folder, tree = self.store.repo, export.folder, export.contents.tree
         files = self.store.select(tree, dependencies.is_landmark)
+        home = vouched = None
         if self.foreign:
+            vouched = self.policy.command or ""
             # A new submodule could name any repository that the user keeps, ignored, in the checkout.
             known = self.store.files(self.store.copy_commit(self.base))
             files = {path: blob for path, blob in files.items() if blob.mode != SUBMODULE or path in known}
         if prepared:
+            home = self.store.folder / "home"
             placed, lent = environment.copy_outputs(export.root, prepared)
         else:
             lent = dependencies.borrowed(repo, files, self.policy.folder)
@@ -163,7 +175,6 @@ class Sandbox:
         if builds:
             caches, links = builds.lay_out(export, lent, sandboxed=self.isolates)
             placed += links
-        home = self.store.folder / "home" if prepared else None
         place = isolation.Place(
             folder,
             repo,
@@ -172,9 +183,9 @@ class Sandbox:
             home,
             variables,
             self.policy.network,
-            history=history.copied(self.store, self.base) / "objects",
+            history=self._history,
             project=self.policy.folder,
-            vouched=(self.policy.command or "") if self.foreign else None,
+            vouched=vouched,
             withheld=loan.withheld,
             builds=caches,
         )
@@ -189,7 +200,7 @@ class Checkout:
     place: isolation.Place
     export: Export
     placed: frozenset[str]
-    builds: build_cache.Use | None
+    builds: build_cache.CachedRun | None
     _is_quiet: bool = False
     _ran_to_its_end: bool = False
 

@@ -1,4 +1,4 @@
-"""Runs a command on a draft. What it changes is kept where the role may write, and undone elsewhere."""
+"""Runs a command on a draft. What it changes is kept where the draft may be written, and undone elsewhere."""
 
 import os
 import stat
@@ -35,8 +35,12 @@ def run_on(
             index, changed = _changed(checkout, draft)
         except GitError as error:
             return CommandRun(finished, [], {".": f"what the command left cannot be read: {error}"})
-        undone = {path: why for path in changed if (why := _objection(checkout, draft, path, wanted))}
-        kept = [path for path in changed if path not in undone]
+        kept, undone = [], {}
+        for path in changed:
+            if objection := _objection(checkout, draft, path, wanted):
+                undone[path] = objection
+            else:
+                kept.append(path)
         try:
             if kept:
                 draft.adopt(_tree_with(checkout, index, kept))
@@ -48,7 +52,7 @@ def run_on(
 def _changed(checkout: Checkout, draft: Draft) -> tuple[Path, list[str]]:
     """An index of the files that were touched, and the paths that differ.
 
-    Files that git ignores are by-products, unless the plan names them."""
+    Files that git ignores are by-products, unless the draft names them."""
     export, given = checkout.export, {".git", *checkout.placed, *checkout.place.lent}
     touched = sorted(path for path in checkout.touched.paths if not trees.is_within(path, given))
     index = export.index_of(trees.files_within(export.store.run, export.contents.tree, checkout.touched.lost))
@@ -93,7 +97,9 @@ def _objection(checkout: Checkout, draft: Draft, path: str, wanted: Callable[[st
 
 def _link_objection(path: str, link: Path) -> str:
     target = os.path.normpath(Path(path).parent / link.readlink())
-    return "it is a link out of the repository" if target.split("/")[0] in ("", "..", ".git") else ""
+    if target.split("/")[0] in ("", "..", ".git"):
+        return "it is a link out of the repository"
+    return ""
 
 
 def _tree_with(checkout: Checkout, index: Path, kept: list[str]) -> str:

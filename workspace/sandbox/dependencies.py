@@ -27,9 +27,13 @@ def borrowed(repo: Path, files: Mapping[str, Blob], folder: str = "") -> dict[st
     """The installed dependencies and the submodules in the user's checkout."""
     projects = {posixpath.join(above, "") for above in paths.upwards(folder)}
     projects |= {path.removesuffix("package.json") for path in files if path.endswith("/package.json")}
-    names = [project + name for project in sorted(projects) for name in _INSTALLED]
-    names = [n for n in names if n not in files and (repo / n).is_dir() and not _tracked_under(n, files)]
-    return {name: repo / name for name in names} | submodules(repo, files)
+    found = {}
+    for project in sorted(projects):
+        for installed in _INSTALLED:
+            name = project + installed
+            if name not in files and (repo / name).is_dir() and not _tracked_under(name, files):
+                found[name] = repo / name
+    return found | submodules(repo, files)
 
 
 def submodules(repo: Path, files: Mapping[str, Blob]) -> dict[str, Path]:
@@ -84,9 +88,9 @@ def serving(folder: str, lent: Mapping[str, Path], *names: str) -> list[str]:
 def import_roots(checkout: Path, lent: Mapping[str, Path], folder: str) -> list[str]:
     """Ahead of site-packages, so that an installed copy of the project cannot stand in for the change."""
     source = checkout / folder / "src"
-    roots = (
-        [posixpath.join(folder, "src")] if source.is_dir() and not (source / "__init__.py").exists() else []
-    )
+    roots = []
+    if source.is_dir() and not (source / "__init__.py").exists():
+        roots.append(posixpath.join(folder, "src"))
     for name in serving(folder, lent, ".venv", "venv"):
         root = lent[name].parents[name.count("/")]
         for pointer in lent[name].glob("lib/*/site-packages/*.pth"):

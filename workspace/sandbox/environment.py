@@ -46,12 +46,18 @@ def with_lock_files(environment: Path, store: Store, tree: str, policy: TestPoli
     """`tree`, with its lock files as `setup` left them."""
     edits: dict[str, Blob | None] = {}
     for path, blob in store.files(tree).items():
-        if paths.is_lock(path) and (file := environment / "checkout" / path).is_file():
-            old = store.read(blob)
-            # `setup` may have left a link, to a file that it could not read itself.
-            new = file.read_bytes().replace(b"\r\n", b"\n") if file.resolve() == file else old
-            if new not in (old, old.replace(b"\r\n", b"\n")):
-                edits[path] = store.write(new.replace(b"\n", b"\r\n") if b"\r\n" in old else new, blob.mode)
+        if not paths.is_lock(path):
+            continue
+        file = environment / "checkout" / path
+        # `setup` may have left a link, to a file that it could not read itself.
+        if not file.is_file() or file.resolve() != file:
+            continue
+        old, new = store.read(blob), file.read_bytes().replace(b"\r\n", b"\n")
+        if new in (old, old.replace(b"\r\n", b"\n")):
+            continue
+        if b"\r\n" in old:
+            new = new.replace(b"\n", b"\r\n")
+        edits[path] = store.write(new, blob.mode)
     if not edits:
         return tree
     tree = store.edit(tree, edits)
@@ -86,7 +92,8 @@ def _build(
     remove(folder)
     store.export(tree, folder / "checkout", folder / "index")
     repository.stand_in(folder / "checkout", store.repo)
-    (home := store.folder / "home").mkdir(exist_ok=True)
+    home = store.folder / "home"
+    home.mkdir(exist_ok=True)
     submodules = dependencies.copy_submodules(store.repo, store.files(tree), folder)
     place = isolation.Place(
         folder, store.repo, board, submodules, home, network=True, installs=True, project=policy.folder
@@ -96,7 +103,9 @@ def _build(
         remove(folder)
         room.require(Board(board))
         logins = {name: url for name, url in toolchains.variables(downloads=True).items() if "@" in url}
-        ending = "ran out of time" if done.code is None else done.death or "failed"
+        ending = done.death or "failed"
+        if done.code is None:
+            ending = "ran out of time"
         output = redact(done.output, logins)[-4000:]
         raise SetupFailed(f"the setup command `{policy.setup}` {ending}:\n{output}")
     made = [path for path in store.untracked(tree, place.checkout) if Path(path).name not in _BUILD_OUTPUTS]
@@ -121,10 +130,13 @@ def copy_outputs(checkout: Path, environment: Path) -> tuple[list[str], dict[str
 @contextmanager
 def slot(name: Path, slots: int, check: Callable[[], None]) -> Iterator[None]:
     """Waits for one of `slots` places that all of the board's processes share."""
-    while not (lock := next(filter(None, (try_lock(Path(f"{name}.{n}.lock")) for n in range(slots))), None)):
+    while True:
+        for number in range(slots):
+            if lock := try_lock(Path(f"{name}.{number}.lock")):
+                try:
+                    yield
+                finally:
+                    lock.release()
+                return
         check()
         sleep(0.02)
-    try:
-        yield
-    finally:
-        lock.release()

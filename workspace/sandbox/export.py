@@ -114,7 +114,7 @@ class Export:
 
     def touched(self) -> Touched:
         """Only when nothing runs in it any more."""
-        # The clocks are read in the other order, so that a pause between them is not taken for a step.
+        # The clocks are read in the other order, so that a pause between them is not taken for a jump.
         if -time.monotonic_ns() + time.time_ns() < self._clock_offset - 1000:
             return _EVERYTHING  # The clock was set back, so a late write may look early.
         try:

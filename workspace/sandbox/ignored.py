@@ -54,7 +54,6 @@ def loan(store: Store, policy: TestPolicy) -> Loan:
         secret = msgspec.json.decode(kept.read_bytes(), type=list[bool])
     except (FileNotFoundError, msgspec.DecodeError):
         secret = [is_secret(store.repo, name, policy) for name in found]
-        atomic.make_folder(kept.parent)
         atomic.replace(kept, msgspec.json.encode(secret), sync=False)
     withheld = dict(zip(found, secret, strict=True))
     return Loan(
@@ -84,14 +83,14 @@ def copy_files(repo: Path, names: Sequence[str], checkout: Path, lent_folders: S
 
 def ignored_files(store: Store, globs: Sequence[str]) -> dict[str, os.stat_result]:
     """The ordinary files among those that match. A link could lead anywhere."""
-    if outside := [
-        glob for glob in globs if glob.startswith(("~/", f"{store.repo}/")) or ".." in glob.split("/")
-    ]:
-        raise Invalid(f"{outside[0]!r} is not a path from the repository's root")
+    for glob in globs:
+        if glob.startswith(("~/", f"{store.repo}/")) or ".." in glob.split("/"):
+            raise Invalid(f"{glob!r} is not a path from the repository's root")
     found = {}
     for name in sorted(paths.matching(globs, set(_listed(store, globs)))):
         with suppress(OSError):
-            if stat.S_ISREG((state := (store.repo / name).lstat()).st_mode):
+            state = (store.repo / name).lstat()
+            if stat.S_ISREG(state.st_mode):
                 found[name] = state
     return found
 

@@ -122,7 +122,7 @@ def _works(*extra: str) -> bool:
     if not shutil.which("bwrap"):
         return False
     done = run_bounded(trial, Path("/"), dict(os.environ), 60, lambda: None)
-    if done.code is None:  # No answer is no reason to run a model's code without it.
+    if done.code is None:  # No answer is no reason to run a change's code without it.
         raise PizarraError("bubblewrap did not end within 60 s when it was tried")
     return done.code == 0
 
@@ -134,11 +134,9 @@ def _variables(place: Place, checkout: Path, home: Path, reports: Path) -> dict[
     env = {"LANG": "C.UTF-8"} | toolchains.variables(downloads=place.installs)
     env |= {"PATH": ":".join(own + toolchains.search_path()), "HOME": str(home), "CI": "1", "NO_COLOR": "1"}
     if not place.installs:
+        roots = dependencies.import_roots(place.checkout, place.lent, place.project)
         env |= {
-            "PYTHONPATH": ":".join(
-                str(checkout / root)
-                for root in dependencies.import_roots(place.checkout, place.lent, place.project)
-            ),
+            "PYTHONPATH": ":".join(str(checkout / root) for root in roots),
             "PYTHONDONTWRITEBYTECODE": "1",
             "PIZARRA_JUNIT": f"{reports}/junit.xml",
             "PYTEST_ADDOPTS": f"--junitxml='{reports}/junit.xml' --continue-on-collection-errors",
@@ -157,27 +155,17 @@ def _bubblewrap(command: str, place: Place, path: list[str]) -> list[str]:
     path = [str(source / "bin") for source in place.lent.values()] + path
     if place.vouched is not None:
         command = re.sub(r"/[\w./+@-]*", " ", command) + f" {place.vouched}"
-    visible = toolchains.folders(command, path, toolchains.variables(downloads=place.installs))
-    private = (Path.home(), place.board, place.repo, Path("/tmp"), Path("/run"))
-    visible = {
-        folder
-        for folder in visible
-        if not folder.is_relative_to(place.repo)
-        and not folder.is_relative_to(place.board)
-        and (str(folder) in toolchains.SYSTEM or not any(own.is_relative_to(folder) for own in private))
-    }
-    outermost = [f for f in visible if not any(parent in visible for parent in f.parents)]
-    mounts = {folder: ["--ro-bind", str(folder)] for folder in outermost}
-    # A home or a board that lies inside a system folder is covered over.
-    mounts |= {own: ["--tmpfs"] for own in private[:2] if any(parent in visible for parent in own.parents)}
+    needed = toolchains.folders(command, path, toolchains.variables(downloads=place.installs))
+    mounts = _toolchain_mounts(needed, place)
     mounts |= {Path("/tmp"): ["--tmpfs"], Path("/dev"): ["--dev"], Path("/proc"): ["--proc"]}
     mounts |= {_CHECKOUT: ["--bind", str(place.checkout)], _REPORTS: ["--bind", str(place.reports)]}
     mounts |= _home_mounts(place)
     if place.history:
         mounts[HISTORY] = ["--ro-bind", str(place.history)]
-    if place.builds:
-        own = place.builds.is_relative_to(place.folder)
-        mounts[BUILDS] = ["--bind", str(place.builds)] if own else _overlay(place.builds)
+    if place.builds and place.builds.is_relative_to(place.folder):
+        mounts[BUILDS] = ["--bind", str(place.builds)]
+    elif place.builds:
+        mounts[BUILDS] = _overlay(place.builds)
     # An editable install points at the user's checkout, so the change is shown there too.
     mounts.setdefault(place.repo, ["--ro-bind", str(place.checkout)])
     for name, source in place.lent.items():
@@ -189,15 +177,31 @@ def _bubblewrap(command: str, place: Place, path: list[str]) -> list[str]:
         else:
             (place.checkout / name).mkdir(parents=True, exist_ok=True)
             mounts[_CHECKOUT / name] = _overlay(source) if writes else ["--ro-bind", str(source)]
-    ordered = sorted(mounts, key=lambda target: (len(target.parts), target))
-    return [
-        shutil.which("bwrap") or "bwrap",
-        *_ISOLATION,
-        *("--info-fd", "9"),
-        *(["--share-net"] if place.network else []),
-        *(word for target in ordered for word in (*mounts[target], str(target))),
-        *("--remount-ro", "/", "--chdir", str(_CHECKOUT)),
-    ]
+    words = [shutil.which("bwrap") or "bwrap", *_ISOLATION, "--info-fd", "9"]
+    if place.network:
+        words.append("--share-net")
+    for target in sorted(mounts, key=lambda target: (len(target.parts), target)):
+        words += [*mounts[target], str(target)]
+    return [*words, "--remount-ro", "/", "--chdir", str(_CHECKOUT)]
+
+
+def _toolchain_mounts(needed: set[Path], place: Place) -> dict[Path, list[str]]:
+    """Nothing inside the repository or the board, and no folder that would show a private one."""
+    home = Path.home()
+    around_private = set()
+    for private in (home, place.board, place.repo, Path("/tmp"), Path("/run")):
+        around_private |= {private, *private.parents}
+    around_private -= set(map(Path, toolchains.SYSTEM))
+    visible = needed - around_private - {place.repo, place.board}
+    not_inside = {*visible, place.repo, place.board}
+    mounts = {}
+    for folder in visible:
+        if not_inside.isdisjoint(folder.parents):
+            mounts[folder] = ["--ro-bind", str(folder)]
+    for private in (home, place.board):
+        if not visible.isdisjoint(private.parents):
+            mounts[private] = ["--tmpfs"]  # It lies inside a system folder, and is covered over.
+    return mounts
 
 
 def _home_mounts(place: Place) -> dict[Path, list[str]]:

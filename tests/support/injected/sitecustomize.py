@@ -25,7 +25,15 @@ def point(event, arguments):
     if event == "open" and arguments[2] & os.O_CREAT and "/index/" in str(arguments[0]):
         return f"open {arguments[0]}"
     if event == "subprocess.Popen":
-        writes = {"init", "pack-objects", "write-tree", "mktree", "hash-object", "unpack-objects", "update-ref"}
+        writes = {
+            "init",
+            "pack-objects",
+            "write-tree",
+            "mktree",
+            "hash-object",
+            "unpack-objects",
+            "update-ref",
+        }
         return " ".join(writes.intersection(map(str, arguments[1]))) or None
     return None
 

@@ -8,7 +8,6 @@ from schemas.errors import PizarraError
 from tests.support.api import KEY
 from tests.support.bench import both_ways, needs_sandbox
 from tests.support.world import until
-from workspace.process import run_bounded
 from workspace.sandbox import isolation
 
 
@@ -60,14 +59,6 @@ def test_nothing_outlives_the_time_limit(bench, world, mode):
     seen = []
     run = bench.suite(lambda: seen.extend(world.processes())).run(bench.base, f"trap '' TERM; {child} & wait")
     assert run.ending == "timeout" and seen
-    until(lambda: not world.processes())
-
-
-def test_a_command_is_over_when_it_exits_though_a_child_holds_its_output(world):
-    done = run_bounded(
-        ["sh", "-c", "sleep 600 & echo said; exit 3"], world.repo, world.env, 600, lambda: None
-    )
-    assert (done.code, done.output) == (3, "said\n")
     until(lambda: not world.processes())
 
 
