@@ -32,15 +32,19 @@ def candidates(store: Store, policy: TestPolicy) -> list[str]:
     globs: list[str] = []
     taken: dict[str, os.stat_result] = {}
     for names in sorted(kinds.values(), key=lambda names: sum(everything[name].st_size for name in names)):
-        if ignored.too_much(more := taken | {name: everything[name] for name in names}):
+        more = taken | {name: everything[name] for name in names}
+        if ignored.too_much(more):
             continue
         taken = more
         safe = [name for name in names if not is_secret(store.repo, name, policy)]
         glob = f"{_literal(posixpath.commonpath(names))}/**/*{_literal(posixpath.splitext(names[0])[1])}"
         if len(safe) > 1 and not glob.startswith("/") and paths.matching([glob], everything) == safe:
             globs.append(glob)
-        else:
-            globs += [_literal(name if "/" in name else f"/{name}") for name in safe]
+            continue
+        for name in safe:
+            if "/" not in name:  # It would match at any depth.
+                name = f"/{name}"
+            globs.append(_literal(name))
     return globs
 
 
@@ -54,7 +58,9 @@ def fewest(globs: list[str], suffice: Callable[[list[str]], bool]) -> list[str]:
         if suffice(kept + first):
             return needed(kept, first)
         of_second = needed(kept + first, second)
-        return of_second if suffice(kept + of_second) else needed(kept + of_second, first) + of_second
+        if suffice(kept + of_second):
+            return of_second
+        return needed(kept + of_second, first) + of_second
 
     return needed([], globs)
 
@@ -62,9 +68,9 @@ def fewest(globs: list[str], suffice: Callable[[list[str]], bool]) -> list[str]:
 def _is_private_test(name: str) -> bool:
     """It would add to the passes, and is no part of the project."""
     file = posixpath.basename(name)
-    return paths.is_runner(file) or (
-        paths.is_test(file) and bool(re.search(r"\.(py|go|[cm]?[jt]sx?)$", file))
-    )
+    if paths.is_runner(file):
+        return True
+    return paths.is_test(file) and bool(re.search(r"\.(py|go|[cm]?[jt]sx?)$", file))
 
 
 def _literal(path: str) -> str:

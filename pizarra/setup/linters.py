@@ -1,21 +1,25 @@
 """Finds the formatters, linters and type checkers that a project's own files say it uses."""
 
+import fnmatch
 import re
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
+
+import yaml
 
 from workspace.checks.linting import names_a_file
-from workspace.git import paths
-from workspace.runners import narrowing
-from workspace.runners.detect import package_manager
+from workspace.runners.javascript import steps
 from workspace.runners.project import Project
 from workspace.runners.suite import SuiteRun
 
-_AUTOMATION = re.compile(
-    r"(?i)makefile|justfile|tox\.ini|noxfile\.py|\.gitlab-ci\.yml|\.github/workflows/.*|\.ci/.*"
-    r"|\.pre-commit-config\.yaml|pyproject\.toml"
+_AUTOMATION = (
+    *("[Mm]akefile", "[Jj]ustfile", ".github/workflows/*", ".gitlab-ci.yml", ".ci/*"),
+    *("tox.ini", "noxfile.py", "pyproject.toml", ".pre-commit-config.yaml"),
 )
+_RUFF_FILES = ("ruff.toml", ".ruff.toml")
 _MODES = {"--fix", "--exit-non-zero-on-fix", "--exit-non-zero-on-format", "--show-fixes", "--check"}
 _MODES |= {"--check-only", "--diff", "--install-types", "--non-interactive"}
 _SCRIPTS = re.compile(
@@ -23,9 +27,9 @@ _SCRIPTS = re.compile(
 )
 _REWRITES = re.compile(r"--(fix|write|apply)\b|\bprettier\b.* -w\b")
 _NODE_TOOLS = {
-    "eslint": (r"eslint\.config\..*|\.eslintrc.*", "eslint --fix .", "eslint ."),
-    "biome": (r"biome\.jsonc?", "biome check --write .", "biome check ."),
-    "prettier": (r"prettier\.config\..*|\.prettierrc.*", "prettier --write .", "prettier --check ."),
+    "eslint": (("eslint.config.*", ".eslintrc*"), "eslint --fix .", "eslint ."),
+    "biome": (("biome.json", "biome.jsonc"), "biome check --write .", "biome check ."),
+    "prettier": (("prettier.config.*", ".prettierrc*"), "prettier --write .", "prettier --check ."),
 }
 
 
@@ -47,7 +51,7 @@ def detect_linters(project: Project, test: str) -> list[Linter]:
     return [*_python(project, run), *_node(project), *_go(project), *_rust(project)]
 
 
-def objection(linter: Linter, tried: SuiteRun, project: Project) -> str | None:
+def why_unusable(linter: Linter, tried: SuiteRun, project: Project) -> str | None:
     """Why a command of `linter` is of no use, to judge by its run on the base."""
     if tried.code == 0:
         return None
@@ -66,58 +70,70 @@ def objection(linter: Linter, tried: SuiteRun, project: Project) -> str | None:
 def _python(project: Project, run: str) -> Iterator[Linter]:
     if not any(path.endswith(".py") for path in project.files):
         return
-    # ruff, black and isort look for their settings in the folders above too; mypy and flake8 do not.
-    pyproject = _around(project, r"pyproject\.toml")
-    ruff = _around(project, r"\.?ruff\.toml")
     hooks = _hooks(project)
 
     def command(program: str, *hook_ids: str) -> str:
-        return " ".join([run + program, *(hooks[name] for name in hook_ids if hooks.get(name))])
+        words = [run + program]
+        for name in hook_ids:
+            words += map(shlex.quote, hooks.get(name, ()))
+        return " ".join(words)
 
-    has_ruff = _has(project, r"\.?ruff\.toml") or _section(pyproject, "tool.ruff")
-    if has_ruff or hooks.keys() & {"ruff", "ruff-check"}:
-        check = command("ruff check", "ruff", "ruff-check")
-        yield Linter(f"{check} --fix .", f"{check} .")
-    shared = pyproject + _around(project, r"setup\.cfg|tox\.ini")
-    has_isort = _section(shared, "tool.isort", "isort", "tool:isort") or _has(project, r"\.isort\.cfg")
-    if has_isort or "isort" in hooks:
+    # ruff, black and isort look for their settings in the folders above too; mypy and flake8 do not.
+    if _has(project, *_RUFF_FILES) or _configures(project, "ruff") or hooks.keys() & {"ruff", "ruff-check"}:
+        ruff = command("ruff check", "ruff", "ruff-check")
+        yield Linter(f"{ruff} --fix .", f"{ruff} .")
+    if "isort" in hooks or _configures_isort(project):
         isort = command("isort", "isort")
         yield Linter(f"{isort} .", f"{isort} --check-only .")
     # Many use ruff as a linter alone, and a `[tool.black]` often outlives a move to ruff's formatter.
-    runs_ruff_format = "ruff-format" in hooks or _automates(project, r"\bruff\W+format\b")
-    has_black = _section(pyproject, "tool.black") or "black" in hooks
-    has_ruff_format = _section(pyproject, "tool.ruff.format") or _section(ruff, "format")
-    if "black" not in hooks and (runs_ruff_format or has_ruff_format):
+    if "black" not in hooks and ("ruff-format" in hooks or _formats_with_ruff(project)):
         formatter = command("ruff format", "ruff-format")
         yield Linter(f"{formatter} .", f"{formatter} --check .")
-    elif has_black:
+    elif "black" in hooks or _configures(project, "black"):
         black = command("black", "black")
         yield Linter(f"{black} .", f"{black} --check .")
-    flake8 = _own_section(project, (".flake8", "setup.cfg", "tox.ini"), "flake8")
-    if flake8 or "flake8" in hooks:
-        # It would read the installed packages, and the option replaces the setting of the same name.
-        listed = re.search(r"(?m)^extend[-_]exclude\s*=(.*(?:\n[ \t]+.*)*)", re.sub("#.*", "", flake8))
-        skipped = [*re.findall(r"[^\s,]+", listed[1] if listed else ""), ".venv", "venv", "node_modules"]
-        yield Linter(check=f"{command('flake8', 'flake8')} --extend-exclude={shlex.quote(','.join(skipped))}")
-    mypy = _own_section(
-        project, ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg"), "mypy", "tool.mypy"
-    )
-    if mypy or "mypy" in hooks:
-        check = command("mypy", "mypy")
-        if not re.search(r"(?m)^(files|packages|modules)\s*=", mypy):
-            check += " src" if any(re.fullmatch(r"src/.*\.py", path) for path in project.files) else " ."
-        yield Linter(check=check)
+    flake8 = _own_section(project, "flake8", ".flake8", "setup.cfg", "tox.ini")
+    if flake8 is not None or "flake8" in hooks:
+        yield Linter(check=command("flake8", "flake8") + _flake8_exclusions(flake8 or {}))
+    mypy = _own_section(project, "mypy", "mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
+    if mypy is not None or "mypy" in hooks:
+        yield Linter(check=command("mypy", "mypy") + _mypy_target(project, mypy or {}))
+
+
+def _configures_isort(project: Project) -> bool:
+    if _configures(project, "isort") or _has(project, ".isort.cfg"):
+        return True
+    return any(_has_section(project, ("setup.cfg", "tox.ini"), name) for name in ("isort", "tool:isort"))
+
+
+def _formats_with_ruff(project: Project) -> bool:
+    if _configures(project, "ruff", "format") or _has_section(project, _RUFF_FILES, "format"):
+        return True
+    return _automates(project, r"\bruff\W+format\b")
+
+
+def _flake8_exclusions(settings: dict[str, Any]) -> str:
+    """It would read the installed packages, and the option replaces the setting of the same name."""
+    listed = settings.get("extend-exclude", settings.get("extend_exclude", ""))
+    excluded = [*listed.replace(",", " ").split(), ".venv", "venv", "node_modules"]
+    return f" --extend-exclude={shlex.quote(','.join(excluded))}"
+
+
+def _mypy_target(project: Project, settings: dict[str, Any]) -> str:
+    if settings.keys() & {"files", "packages", "modules"}:
+        return ""
+    if fnmatch.filter(project.files, "src/*.py"):
+        return " src"
+    return " ."
 
 
 def _node(project: Project) -> Iterator[Linter]:
     if "package.json" not in project.files:
         return
-    package = project.text("package.json")
-    scripts = narrowing.scripts(package)
     fixes, checks = "", ""
-    for name in sorted(filter(_SCRIPTS.fullmatch, scripts), key=lambda name: "lint" not in name):
-        call = f"{package_manager(project)} run {name}"
-        body = " && ".join(narrowing.steps(call, scripts))
+    for name in sorted(filter(_SCRIPTS.fullmatch, project.scripts), key=lambda name: "lint" not in name):
+        call = f"{project.package_manager} run {name}"
+        body = " && ".join(steps(call, project.scripts))
         if "--watch" in body:
             continue
         if _REWRITES.search(body) or name.endswith(("fix", "write")):
@@ -126,11 +142,15 @@ def _node(project: Project) -> Iterator[Linter]:
         elif body not in checks:
             checks += f" {body}"
             yield Linter(check=call, codes=(1, 2) if "tsc" in body else (1,))
-    for tool, (config, fix, check) in _NODE_TOOLS.items():
-        if _has(project, config) or re.search(rf'"{tool}(Config)?"\s*:\s*(\{{|"[@.a-z][^":]*/)', package):
+    for tool, (files, fix, check) in _NODE_TOOLS.items():
+        if _has(project, *files) or _is_set_in_package(project, tool):
             yield Linter(None if tool in fixes else fix, None if tool in checks else check)
     if "tsconfig.json" in project.files and "tsc" not in checks:
         yield Linter(check="tsc --noEmit", codes=(1, 2))
+
+
+def _is_set_in_package(project: Project, tool: str) -> bool:
+    return any(project.setting("package.json", key) is not None for key in (tool, f"{tool}Config"))
 
 
 def _go(project: Project) -> Iterator[Linter]:
@@ -143,51 +163,88 @@ def _go(project: Project) -> Iterator[Linter]:
 
 def _rust(project: Project) -> Iterator[Linter]:
     if "Cargo.toml" in project.files:
-        used = _has(project, r"\.?rustfmt\.toml") or _automates(project, r"cargo (\+\S+ )?fmt|rustfmt")
+        used = _has(project, "rustfmt.toml", ".rustfmt.toml")
+        used |= _automates(project, r"cargo (\+\S+ )?fmt|rustfmt")
         yield Linter("cargo fmt", "cargo fmt --check", presumed=not used)
         # Warnings alone leave its exit code at 0.
         yield Linter(check="cargo clippy --all-targets -- -D warnings", codes=(101,))
 
 
-def _named(project: Project, pattern: str | re.Pattern[str]) -> Iterator[tuple[Project, str]]:
-    """The files of such a name in the project's folder, and in those above it."""
-    for folder in paths.upwards(project.folder):
-        outer = Project(project.draft, folder)
-        yield from ((outer, path) for path in outer.files if re.fullmatch(pattern, path))
+def _files(project: Project, *globs: str) -> Iterator[tuple[Project, str]]:
+    """The files of such names in the project's folder, and in those above it."""
+    for outer in (project, *project.above):
+        for glob in globs:
+            for path in fnmatch.filter(outer.files, glob):
+                yield outer, path
 
 
-def _has(project: Project, pattern: str) -> bool:
-    return any(_named(project, pattern))
+def _has(project: Project, *globs: str) -> bool:
+    return any(_files(project, *globs))
 
 
-def _around(project: Project, pattern: str | re.Pattern[str]) -> str:
-    return "".join(f"{outer.text(path)}\n" for outer, path in _named(project, pattern))
+def _has_section(project: Project, files: tuple[str, ...], *keys: str) -> bool:
+    return any(outer.section(path, *keys) is not None for outer, path in _files(project, *files))
 
 
-def _automates(project: Project, pattern: str) -> bool:
-    """Whether a Makefile, a CI job or the like runs it. A section's heading is no command."""
-    return bool(re.search(pattern, re.sub(r"(?m)#.*|^\[.*", "", _around(project, _AUTOMATION))))
+def _configures(project: Project, *tool: str) -> bool:
+    return _has_section(project, ("pyproject.toml",), "tool", *tool)
 
 
-def _section(text: str, *names: str) -> str:
-    """The first section of a TOML or INI file that has one of these names or lies under it."""
-    heading = rf"^\[+(?:{'|'.join(map(re.escape, names))})(?:\.[^\]\n]*)?\]"
-    found = re.search(rf"{heading}.*?(?=^\[|\Z)", text, re.MULTILINE | re.DOTALL)
-    return found[0] if found else ""
+def _own_section(project: Project, tool: str, *files: str) -> dict[str, Any] | None:
+    """The tool's settings, from the first of the project's own files that has any."""
+    for path in files:
+        if path == "pyproject.toml":
+            section = project.section(path, "tool", tool)
+        else:
+            section = project.section(path, tool)
+        if section is not None:
+            return section
+    return None
 
 
-def _own_section(project: Project, files: tuple[str, ...], *names: str) -> str:
-    return _section("\n".join(map(project.text, files)), *names)
+def _automates(project: Project, command: str) -> bool:
+    """Whether a Makefile, a CI job or the like runs what matches this pattern."""
+    for outer, path in _files(project, *_AUTOMATION):
+        script = outer.text(path)
+        if path.endswith((".yaml", ".yml")):
+            script = "\n".join(_yaml_scalars(script))
+        elif path.endswith((".toml", ".ini")):
+            script = "\n".join(_strings(outer.setting(path)))
+        uncommented = "\n".join(row.partition("#")[0] for row in script.splitlines())
+        if re.search(command, uncommented):
+            return True
+    return False
 
 
-def _hooks(project: Project) -> dict[str, str]:
+def _yaml_scalars(text: str) -> Iterator[str]:
+    with suppress(yaml.YAMLError):
+        for token in yaml.scan(text):
+            if isinstance(token, yaml.ScalarToken):
+                yield token.value
+
+
+def _strings(value: object) -> Iterator[str]:
+    """A parsed file's keys and values. The name of a table, as in `[tool.ruff.format]`, is no command."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _strings(item)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if not isinstance(item, dict):
+                yield key
+            yield from _strings(item)
+
+
+def _hooks(project: Project) -> dict[str, list[str]]:
     """pre-commit's hooks, each with the options that it is given, less those that choose a mode."""
-    config = re.sub(r"(?m)(^|\s)#.*", "", _around(project, r"\.pre-commit-config\.yaml"))
-    found: dict[str, str] = {}
-    for name, body in re.findall(r"""(?s)-\s+id:\s*["']?([\w-]+)(.*?)(?=-\s+(?:id|repo):|\Z)""", config):
-        given = re.search(r"\bargs:\s*(?:\[([^\]]*)\]|((?:-\s.*\s*)+))", body)
-        items = re.findall(r""""[^"]*"|'[^']*'|[^,\s]+""", given[1] or "") if given else []
-        items += re.findall(r"(?m)^\s*-\s+(.*\S)", given[2] or "") if given else []
-        options = [item.strip("\"'") for item in items]
-        found.setdefault(name, shlex.join(option for option in options if option not in _MODES))
+    found: dict[str, list[str]] = {}
+    for outer, path in _files(project, ".pre-commit-config.yaml"):
+        # The file may hold anything. pre-commit will say what is wrong with it.
+        with suppress(TypeError, KeyError, AttributeError):
+            for repo in outer.setting(path, "repos"):
+                for hook in repo["hooks"]:
+                    options = [option for option in hook.get("args", ()) if option not in _MODES]
+                    found.setdefault(hook["id"], options)
     return found

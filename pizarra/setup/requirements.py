@@ -1,9 +1,7 @@
 """The lists of packages that a Python project declares: extras, dependency groups and requirement files."""
 
 import ast
-import configparser
 import re
-import tomllib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,9 +9,7 @@ from typing import Any, Literal
 
 from workspace.runners.project import Project
 
-_FILE = re.compile(
-    r"(?:(?:tests?|testing|ci)/)?(?:[\w.-]*requirements[\w.-]*|requirements/[\w.-]+)\.txt",
-)
+_FILE = re.compile(r"(?:(?:tests?|testing|ci)/)?(?:[\w.-]*requirements[\w.-]*|requirements/[\w.-]+)\.txt")
 _DISTRIBUTIONS = {"pil": "pillow", "bs4": "beautifulsoup4", "sklearn": "scikit-learn", "cv2": "opencv"}
 
 
@@ -27,12 +23,12 @@ class PackageList:
 
     def has(self, module: str) -> bool:
         """A package is seldom far from its module's name: `PyYAML`, `python-dateutil`, `attrs`."""
-        wanted = _normal(_DISTRIBUTIONS.get(module.lower(), module))
+        wanted = package_name(_DISTRIBUTIONS.get(module.lower(), module))
         shape = rf"(py|python-)?{re.escape(wanted)}(s|py|-.*)?"
-        return any(re.fullmatch(shape, _normal(re.split(r"[^\w.-]", need)[0])) for need in self.needs)
+        return any(re.fullmatch(shape, package_name(need)) for need in self.needs)
 
     def is_called(self, *words: str) -> bool:
-        name = self.name.rpartition("/")[2] if self.name.startswith("requirements/") else self.name
+        name = self.name.removeprefix("requirements/")
         return bool(set(re.split(r"[\W_]+", name.lower())) & set(words))
 
     @property
@@ -44,15 +40,24 @@ def package_lists(project: Project) -> list[PackageList]:
     found: list[PackageList] = []
     for reader in (_pyproject, _setup_cfg, _setup_py, _files):
         # A manifest may hold anything. Its own tool will say what is wrong with it.
-        with suppress(ValueError, TypeError, AttributeError, SyntaxError, configparser.Error):
+        with suppress(ValueError, TypeError, AttributeError, SyntaxError):
             found.extend(reader(project))
     return found
 
 
 def is_installable(project: Project) -> bool:
-    manifest = project.text("pyproject.toml")
-    unpackaged = re.search(r"(?m)^package(-mode)?\s*=\s*false", manifest)
-    return "setup.py" in project.files or ("[build-system]" in manifest and not unpackaged)
+    if "setup.py" in project.files:
+        return True
+    for keys in (("uv", "package"), ("poetry", "package-mode")):
+        if project.setting("pyproject.toml", "tool", *keys) is False:
+            return False
+    return project.section("pyproject.toml", "build-system") is not None
+
+
+def package_name(requirement: str) -> str:
+    """As an index spells it, without extras or versions."""
+    name = re.split(r"[^\w.-]", requirement)[0]
+    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def for_tests(lists: list[PackageList], missing: Collection[str]) -> list[PackageList]:
@@ -73,7 +78,7 @@ def _words(one: PackageList) -> int:
 
 
 def _pyproject(project: Project) -> Iterator[PackageList]:
-    manifest = tomllib.loads(project.text("pyproject.toml"))
+    manifest = project.section("pyproject.toml") or {}
     own = manifest.get("project", {})
     if own.get("dependencies") and not is_installable(project):
         yield PackageList("plain", "", _texts(own["dependencies"]))
@@ -84,31 +89,29 @@ def _pyproject(project: Project) -> Iterator[PackageList]:
     poetry = manifest.get("tool", {}).get("poetry", {})
     for name, needs in poetry.get("extras", {}).items():
         yield PackageList("extra", name, _texts(needs))
-    groups = {name: group.get("dependencies", {}) for name, group in poetry.get("group", {}).items()}
-    for name, needs in ({"dev": poetry.get("dev-dependencies", {})} | groups).items():
+    groups = {"dev": poetry.get("dev-dependencies", {})}
+    for name, group in poetry.get("group", {}).items():
+        groups[name] = group.get("dependencies", {})
+    for name, needs in groups.items():
         # One with a table may come from git or a folder, and the index may have a stranger's by that name.
         if names := tuple(need for need, version in needs.items() if isinstance(version, str)):
             yield PackageList("plain", name, names)
 
 
 def _setup_cfg(project: Project) -> Iterator[PackageList]:
-    parser = configparser.ConfigParser(interpolation=None)
-    parser.read_string(project.text("setup.cfg"))
-    for name, needs in parser.items("options.extras_require"):
+    extras = project.section("setup.cfg", "options.extras_require") or {}
+    for name, needs in extras.items():
         yield PackageList("extra", name, _texts(needs.splitlines()))
 
 
 def _setup_py(project: Project) -> Iterator[PackageList]:
     for node in ast.walk(ast.parse(project.text("setup.py"))):
-        if (
-            isinstance(node, ast.keyword)
-            and node.arg == "extras_require"
-            and isinstance(node.value, ast.Dict)
-        ):
-            for name, needs in zip(node.value.keys, node.value.values, strict=True):
-                words = [word.value for word in ast.walk(needs) if isinstance(word, ast.Constant)]
-                if isinstance(name, ast.Constant):
-                    yield PackageList("extra", str(name.value), _texts(words))
+        match node:
+            case ast.keyword(arg="extras_require", value=ast.Dict(keys=names, values=lists)):
+                for name, needs in zip(names, lists, strict=True):
+                    words = [word.value for word in ast.walk(needs) if isinstance(word, ast.Constant)]
+                    if isinstance(name, ast.Constant):
+                        yield PackageList("extra", str(name.value), _texts(words))
 
 
 def _files(project: Project) -> Iterator[PackageList]:
@@ -118,7 +121,3 @@ def _files(project: Project) -> Iterator[PackageList]:
 
 def _texts(needs: Any) -> tuple[str, ...]:
     return tuple(need.strip() for need in needs if isinstance(need, str) and re.match(r"\s*\w", need))
-
-
-def _normal(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()

@@ -2,7 +2,7 @@ import tomllib
 
 import pytest
 
-from pizarra.setup.installing import detect_setup
+from pizarra.setup.install_commands import detect_setup
 from tests.support import script
 from tests.support.api import final, use
 from tests.support.bench import PYTEST, both_ways, needs_sandbox

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection
+from typing import NamedTuple
 
 from schemas.outcomes import NewFindings
 from workspace.runners.suite import SuiteRun
@@ -14,7 +15,10 @@ _POSITION = re.compile(r"\s+\d+:\d+\s")
 # Without the sandbox, each run's absolute paths have another name in them.
 _CHECKOUT = re.compile(r"/checkouts/[^/\n]+(?=/checkout/)")
 
-Line = tuple[str | None, str]
+
+class _Line(NamedTuple):
+    file: str | None
+    text: str
 
 
 def new_findings(
@@ -25,16 +29,21 @@ def new_findings(
     The command ran in `folder`; `files`, and those in the result, are from the repository's root."""
     if after.code == 0:
         return None
-    said_before, said_after = (_CHECKOUT.sub("", run.output) for run in (before, after))
+    said_before, said_after = _CHECKOUT.sub("", before.output), _CHECKOUT.sub("", after.output)
     old, new = _findings(said_before, files, folder), _findings(said_after, files, folder)
-    if before.code != 0 and after.code == before.code:
+    if after.code == before.code:
         if not new:  # It names no file, so every line counts.
             old, new = _every_line(said_before), _every_line(said_after)
-        if not (new := _beyond(old, new)):
+        new = _added(old, new)
+        if not new:
             return None
-    ending = "It ran out of time." if after.code is None else f"It exited with {after.code}."
-    lines = [row for _, row in new] or [*after.output.splitlines()[-_MAX_LINES:], ending]
-    named = tuple(dict.fromkeys(path for path, _ in new if path))
+    if new:
+        lines = [line.text for line in new]
+    elif after.code is None:
+        lines = [*after.output.splitlines()[-_MAX_LINES:], "It ran out of time."]
+    else:
+        lines = [*after.output.splitlines()[-_MAX_LINES:], f"It exited with {after.code}."]
+    named = tuple(dict.fromkeys(line.file for line in new if line.file))
     return NewFindings(command, tuple(row[:500] for row in lines[:_MAX_LINES]), named)
 
 
@@ -42,35 +51,39 @@ def names_a_file(output: str, files: Collection[str], folder: str) -> bool:
     return bool(_findings(output, files, folder))
 
 
-def _every_line(output: str) -> list[Line]:
-    return [(None, row) for row in output.splitlines() if row.strip()]
+def _every_line(output: str) -> list[_Line]:
+    return [_Line(None, row) for row in output.splitlines() if row.strip()]
 
 
-def _beyond(old: list[Line], new: list[Line]) -> list[Line]:
+def _added(old: list[_Line], new: list[_Line]) -> list[_Line]:
     """Those of `new` that `old` has fewer of. A line that did not move is known to be an old one."""
-    extra = Counter(_unplaced(row) for _, row in new) - Counter(_unplaced(row) for _, row in old)
+    extra = Counter(map(_without_numbers, new)) - Counter(map(_without_numbers, old))
+    suspects = [line for line in new if _without_numbers(line) in extra]
     unmoved = set(old)
-    moved = [found for found in new if _unplaced(found[1]) in extra and found not in unmoved]
-    return moved or [found for found in new if _unplaced(found[1]) in extra]
+    if moved := [line for line in suspects if line not in unmoved]:
+        return moved
+    return suspects
 
 
-def _unplaced(row: str) -> str:
-    return " ".join(re.sub(r"(?<![A-Za-z_\d])\d+", "", row).split())
+def _without_numbers(line: _Line) -> str:
+    return " ".join(re.sub(r"(?<![A-Za-z_\d])\d+", "", line.text).split())
 
 
-def _findings(output: str, files: Collection[str], folder: str) -> list[Line]:
+def _findings(output: str, files: Collection[str], folder: str) -> list[_Line]:
     """Each line that points into a file, with that file."""
-    found: list[Line] = []
+    found = []
     file, previous = None, ""
     for row in output.splitlines():
         if re.match(r"\s*\d*\s*[|│]", row):  # An excerpt of the source.
             continue
         if named := _file_in(row[:500], files, folder):
             file = named
-            # ruff and rustc give the message first and its place after it.
-            found.append((file, f"{previous} {row.strip()}" if row.lstrip().startswith("-->") else row))
+            if row.lstrip().startswith("-->"):  # ruff and rustc give the message first, and then its place.
+                found.append(_Line(file, f"{previous} {row.strip()}"))
+            else:
+                found.append(_Line(file, row))
         elif file and _POSITION.match(row):  # eslint lists places under the file's name.
-            found.append((file, f"{file}:{row.strip()}"))
+            found.append(_Line(file, f"{file}:{row.strip()}"))
         previous = row
     return found
 

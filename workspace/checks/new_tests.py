@@ -9,46 +9,52 @@ from schemas.outcomes import NewTest
 from workspace.git import paths
 from workspace.git.draft import Draft
 
-_TITLE = re.compile(r"""^\s*(?:it|test)(?:\.(?:only|skip|concurrent))?\(\s*(['"`])([^\n\\$]+?)\1\s*,""", re.M)
-_PATTERNS = {
-    ".go": re.compile(r"^func ()(Test(?!Main\b|[a-z])\w*)\(", re.M),
-    ".rs": re.compile(r"^\s*#\[(?:\w+::)?test\]\s*(#\[.*\]\s*)*(?:pub )?(?:async )?fn (\w+)", re.M),
-} | dict.fromkeys((".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"), _TITLE)
+_JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
+_TITLE = r"""^\s*(?:it|test)(?:\.(?:only|skip|concurrent))?\(\s*(['"`])(?P<name>[^\n\\$]+?)\1\s*,"""
+_DECLARATIONS = {
+    ".go": r"^func (?P<name>Test(?!Main\b|[a-z])\w*)\(",
+    ".rs": r"^\s*#\[(?:\w+::)?test\]\s*(#\[.*\]\s*)*(?:pub )?(?:async )?fn (?P<name>\w+)",
+    **dict.fromkeys(_JAVASCRIPT, _TITLE),
+}
+_BLOCK_COMMENT = re.compile(r"(?ms)^\s*/\*.*?\*/")
+_COLLECTED_BY_FOLDER = re.compile(r"(^|/)(tests/[^/]+\.rs$|__tests__/|test/.*[jt]s$)")
 
 
 def new_tests(base: Draft, changed: Draft) -> tuple[NewTest, ...]:
     """The tests that the change adds to files that are named as tests are."""
-    edited = (file.path for file in base.store.changes(base.tree(), changed.tree()))
-    return tuple(
-        NewTest(path, name)
-        for path in edited
-        if paths.is_test(PurePosixPath(path).name)
-        or re.search(r"(^|/)(tests/[^/]+\.rs$|__tests__/|test/.*[jt]s$)", path)
-        for name in sorted(_declared(path, changed.text(path)) - _declared(path, base.text(path)))
-    )
+    found = []
+    for file in base.store.changes(base.tree(), changed.tree()):
+        path = file.path
+        if paths.is_test(PurePosixPath(path).name) or _COLLECTED_BY_FOLDER.search(path):
+            for name in sorted(_names(path, changed.text(path)) - _names(path, base.text(path))):
+                found.append(NewTest(path, name))
+    return tuple(found)
 
 
-def _declared(path: str, text: str) -> set[str]:
+def _names(path: str, text: str) -> set[str]:
     """Each test's own name, without its class or group. Names that are made at run time are not found."""
     suffix = PurePosixPath(path).suffix
     if suffix == ".py":
-        return _python(text)
-    if pattern := _PATTERNS.get(suffix):
-        return {found[2] for found in pattern.finditer(re.sub(r"(?ms)^\s*/\*.*?\*/", "", text))}
+        return _python_names(text)
+    if pattern := _DECLARATIONS.get(suffix):
+        return {found["name"] for found in re.finditer(pattern, _BLOCK_COMMENT.sub("", text), re.MULTILINE)}
     return set()
 
 
-def _python(text: str) -> set[str]:
+def _python_names(text: str) -> set[str]:
     try:
         with warnings.catch_warnings(action="ignore"):
             module = ast.parse(text)
     except (SyntaxError, ValueError, RecursionError):
         return set()
-    members = [member for node in module.body if isinstance(node, ast.ClassDef) for member in node.body]
-    return {
-        node.name
-        for node in module.body + members
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-        and node.name.startswith("test")
-        and not any("fixture" in ast.dump(decorator) for decorator in node.decorator_list)
-    }
+    nodes = list(module.body)
+    for node in module.body:
+        if isinstance(node, ast.ClassDef):
+            nodes += node.body
+    names = set()
+    for node in nodes:
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name.startswith("test"):
+            decorators = " ".join(map(ast.dump, node.decorator_list))
+            if "fixture" not in decorators:
+                names.add(node.name)
+    return names

@@ -11,8 +11,8 @@ from schemas.outcomes import TestResults
 from workspace.checks.green_run import Expected, RunJudgement, judge
 from workspace.git.draft import Draft
 from workspace.git.store import Blob
-from workspace.runners.logs import misses_coverage
 from workspace.runners.suite import Suite, SuiteRun
+from workspace.runners.table import misses_coverage
 
 _NAMED_FAILURES = 10
 
@@ -35,13 +35,13 @@ class OldTests:
         if only_adds and self._base_found_no_test():
             return None
         is_whole = not any(path in self.own_tests for path in edited)
-        first = None
+        faults = []
         for tree in dict.fromkeys(self._trees(edited, waived)):
             fault = self._fault(tree, is_whole)
             if fault is None:
                 return None
-            first = first or fault
-        return first
+            faults.append(fault)
+        return faults[0]
 
     def _is_old(self, path: str) -> bool:
         return path in self.base.files and path not in self.own_tests
@@ -63,8 +63,11 @@ class OldTests:
             back: dict[str, Blob | None] = {}
             emptied: dict[str, Blob | None] = {}
             for path in files:
-                back[path] = self.base.files[path] if self._is_old(path) else None
-                if back[path] is None and re.search(rf"\b{re.escape(PurePosixPath(path).stem)}\b", mentions):
+                if self._is_old(path):
+                    back[path] = self.base.files[path]
+                    continue
+                back[path] = None
+                if re.search(rf"\b{re.escape(PurePosixPath(path).stem)}\b", mentions):
                     emptied[path] = store.write(b"", "100644")
             yield store.edit(tree, back)
             # A new file cannot go if the command names it, or the source does, as with Rust's `mod tests;`.
@@ -77,8 +80,10 @@ class OldTests:
             new_tests=(),
             own_command=self.expected.own_command and not self.green.excused,
         )
-        once = self.suite.run_once if tree == self.base.tree() else self.suite.run
-        run = once(tree, self.command)
+        if tree == self.base.tree():
+            run = self.suite.run_once(tree, self.command)
+        else:
+            run = self.suite.run(tree, self.command)
         judged = judge(run, expected)
         if judged.may_be_a_flake and not _lacks_only_coverage(run, judged):
             run = self.suite.run(tree, self.command)
@@ -86,7 +91,9 @@ class OldTests:
         if judged.failures:
             return f"these old tests fail: {_listed(judged.failures)}"
         if judged.red and not _lacks_only_coverage(run, judged):
-            return "the old tests do not end in time" if run.ending == "timeout" else "the old tests fail"
+            if run.ending == "timeout":
+                return "the old tests do not end in time"
+            return "the old tests fail"
         absent = [name for name in judged.absent if name not in self.green.absent]
         if not is_whole:
             absent = [name for name in absent if name in run.results.skipped]
@@ -99,7 +106,9 @@ class OldTests:
 
 def _lacks_only_coverage(run: SuiteRun, judged: RunJudgement) -> bool:
     """The old tests cannot be expected to cover new code."""
-    return not (judged.failures or judged.doubt) and misses_coverage(run.output)
+    if judged.failures or judged.doubt:
+        return False
+    return misses_coverage(run.output)
 
 
 def _listed(names: Collection[str]) -> str:

@@ -16,6 +16,7 @@ from workspace.git.store import SUBMODULE, Blob, Store
 
 _HEADER = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _DOCS = ("*.md", "*.mdx", "*.rst", "*.adoc", "README*", "LICENSE*", "CHANGE*", "NEWS*", "/docs/**/*.txt")
+_DIRECTIVES = (Comment.Preproc, Comment.PreprocFile, Comment.Hashbang)
 _MAX_LEXED_BYTES = 300_000
 
 # Whether the tests notice that the work is this tree, within these seconds. None if they did not end.
@@ -53,24 +54,31 @@ def _hunks(
         old, new = old_files.get(path), new_files.get(path)
         if path in docs or is_test(path) or paths.is_manifest(path) or paths.is_lock(path):
             continue
-        both = old and new and SUBMODULE not in (old.mode, new.mode)
-        diff = store.run("diff", "-U0", old.id, new.id) if old and new and both else b""
-        headers = [[int(number or 1) for number in found] for found in _HEADER.findall(diff)]
+        headers = []
+        if old and new and SUBMODULE not in (old.mode, new.mode):
+            headers = _HEADER.findall(store.run("diff", "-U0", old.id, new.id))
+            for old_start, removed, new_start, added in headers:
+                theirs, ours = _span(old_start, removed), _span(new_start, added)
+                first = max(int(new_start), 1)
+                hunk = SourceHunk(path, first, max(ours.stop, first))
+                yield hunk, partial(_undo_lines, store, tree, path, old, new, theirs, ours)
         if not headers:  # A file that is new, deleted or binary, or has a new mode, is one hunk.
             yield SourceHunk(path, None, None), partial(_undo_file, store, tree, path, old, new)
-        for was, removed, now, added in headers:
-            assert old and new
-            # With no lines on a side, git gives the number of the line before.
-            theirs = slice(was - bool(removed), was - bool(removed) + removed)
-            ours = slice(now - bool(added), now - bool(added) + added)
-            hunk = SourceHunk(path, max(now, 1), max(now + added - 1, now, 1))
-            yield hunk, partial(_undo_lines, store, tree, path, old, new, theirs, ours)
+
+
+def _span(start: bytes, count: bytes) -> slice:
+    """One side of a hunk's header, as a slice of the file's rows."""
+    if count == b"0":  # With no lines on a side, git gives the number of the line before.
+        return slice(int(start), int(start))
+    return slice(int(start) - 1, int(start) - 1 + int(count or 1))
 
 
 def _undo_file(store: Store, tree: str, path: str, old: Blob | None, new: Blob | None) -> str | None:
-    only = None if old and new else old or new
-    if only and only.size and only.mode != SUBMODULE and not _code(path, store.read(only)):
-        return None
+    sides = list(filter(None, (old, new)))
+    if len(sides) == 1:
+        blob = sides[0]
+        if blob.size and blob.mode != SUBMODULE and not _code(path, store.read(blob)):
+            return None
     return store.edit(tree, {path: old})
 
 
@@ -83,8 +91,9 @@ def _undo_lines(
     undone = b"".join(rows)
     if _code(path, undone) == _code(path, content):
         return None
-    is_whole = undone == original and old.mode == new.mode
-    return store.edit(tree, {path: old if is_whole else store.write(undone, new.mode)})
+    if undone == original and old.mode == new.mode:
+        return store.edit(tree, {path: old})
+    return store.edit(tree, {path: store.write(undone, new.mode)})
 
 
 def _rows(content: bytes) -> list[bytes]:
@@ -100,11 +109,9 @@ def _code(path: str, content: bytes) -> list[str] | bytes:
         tokens = lexer.get_tokens(decode(content).text)
     except Invalid:
         return content
-    directives = (Comment.Preproc, Comment.PreprocFile, Comment.Hashbang)
-    kept = (
-        "\n" * text.count("\n")
-        if kind in String.Doc or (kind in Comment and kind not in directives)
-        else text
-        for kind, text in tokens
-    )
+    kept = []
+    for kind, text in tokens:
+        if kind in String.Doc or (kind in Comment and kind not in _DIRECTIVES):
+            text = "\n" * text.count("\n")
+        kept.append(text)
     return [row.rstrip() for row in "".join(kept).split("\n") if row.strip()]

@@ -3,81 +3,107 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from schemas.outcomes import TestResults
-from workspace.runners.logs import Log
-from workspace.runners.reports import Case, CaseState, Report
+from workspace.runners.runner import Case, CaseState, Log, Report
 
 # Raised when tests get other names, so that results which were stored earlier are not compared with new ones.
 NAMING = 2
 
 
 def results_of(reports: Sequence[Report], log: Log, redact: Callable[[str], str]) -> TestResults:
-    cases = [case for report in reports for case in report.cases]
-    dispute = _dispute(cases, log) if cases else ""
-    if not cases or dispute:
+    cases, unnamed_failure = [], log.unnamed_failure
+    for report in reports:
+        cases += report.cases
+        unnamed_failure |= report.unnamed_failure
+    dispute = _dispute(cases, log)
+    from_the_log = bool(dispute) or not cases
+    if from_the_log:
         cases = log.cases
 
     def named(*states: CaseState) -> tuple[str, ...]:
         """A name that two tests share is there twice."""
-        return tuple(sorted(redact(case.name.strip()) for case in cases if case.state in states))
+        return tuple(sorted(redact(name.strip()) for name in _names(cases, *states)))
 
-    passed, failed = named("passed"), named("failed", "unloaded")
-    ran = len(passed + failed) if cases else None
-    if log.ran is not None and log.ran > len(passed + failed) + log.failed:
-        passed = ()  # Only some are named, as when the command runs pytest twice and keeps the last report.
-    if log.ran is not None and not passed:
-        ran = log.ran
-    unnamed = log.unnamed_failure or any(report.unnamed_failure for report in reports)
+    passed, failed, skipped = named("passed"), named("failed", "unloaded"), named("skipped")
+    totals = log.totals
+    ran = None
+    if cases:
+        ran = len(passed + failed)
+    if totals.ran is not None:
+        if totals.ran > len(passed + failed) + totals.failed:
+            passed = ()  # Only some are named, as when a command runs pytest twice and keeps the last report.
+        if not passed:
+            ran = totals.ran
+    if from_the_log and totals.failed > len(failed) and not passed:
+        unnamed_failure = True
+    # Reports also call a test skipped if it failed as expected, so the runner's own total comes first.
+    skips = totals.skipped
+    if not skips and totals.ran is None:
+        skips = len(skipped)
     return TestResults(
         ran,
         passed,
         failed,
-        skipped=named("skipped"),
+        skipped=skipped,
         unloaded=named("unloaded"),
-        unnamed_failure=unnamed or (cases is log.cases and log.failed > len(failed) and not passed),
-        totalled=log.ran is not None,
+        unnamed_failure=unnamed_failure,
+        totalled=totals.ran is not None,
         dispute=dispute,
         naming=NAMING,
-        # Reports also call a test skipped if it failed as expected, so the runner's own total comes first.
-        skips=log.skipped if log.skipped or log.ran is not None else len(named("skipped")),
+        skips=skips,
         files=tuple(sorted({redact(case.file) for case in cases if case.file})),
     )
 
 
 def _dispute(reported: list[Case], log: Log) -> str:
-    red = sum(case.state in ("failed", "unloaded") for case in reported)
-    logged = [case.name for case in log.cases if case.state == "failed"]
-    names = [case.name for case in reported if case.state == "passed"]
-    if (logged or log.failed) and not red:
+    if not reported:
+        return ""
+    failed_in_log, passed = _names(log.cases, "failed"), set(_names(reported, "passed"))
+    if (failed_in_log or log.totals.failed) and not _names(reported, "failed", "unloaded"):
         return "the log shows a failure, and the report shows none"
-    if twice := next((name for name in logged if name in names), None):
-        return f"the log says that {twice} failed, and the report that it passed"
-    if log.ran == 0 and names:
+    for name in failed_in_log:
+        if name in passed:
+            return f"the log says that {name} failed, and the report that it passed"
+    if log.totals.ran == 0 and passed:
         return "the log says that no test ran, and the report that some passed"
     return ""
 
 
+def _names(cases: list[Case], *states: CaseState) -> list[str]:
+    return [case.name for case in cases if case.state in states]
+
+
 def excused(after: TestResults, before: TestResults, known: Iterable[str]) -> tuple[str, ...]:
     """The failures that `known` names beyond doubt: in full, or as the base's one failure that ends so."""
+    spelt = {name: _dotted(name) for name in after.failed + before.failed}
     meant = set()
     for entry in map(_dotted, known):
-        exact = [name for name in {*after.failed, *before.failed} if _dotted(name) == entry]
-        loose = [n for n in before.failed if _dotted(n).endswith(entry) or entry.endswith(_dotted(n))]
-        meant |= set(exact or (loose if len(loose) == 1 else ()))
+        if exact := [name for name in spelt if spelt[name] == entry]:
+            meant.update(exact)
+            continue
+        loose = [name for name in before.failed if spelt[name].endswith(entry) or entry.endswith(spelt[name])]
+        if len(loose) == 1:
+            meant.update(loose)
     # A runner that gives short names may give two tests the same one.
-    return tuple(
-        name for name in after.failed if name in meant and (after.failed + after.passed).count(name) == 1
-    )
+    ran = after.failed + after.passed
+    return tuple(name for name in after.failed if name in meant and ran.count(name) == 1)
 
 
 def none_passed(results: TestResults) -> bool:
-    return bool(results.failed) and not results.passed and (results.ran or 0) <= len(results.failed)
+    if results.passed or not results.failed:
+        return False
+    return results.ran is None or results.ran <= len(results.failed)
+
+
+def describe_counts(ran: int | None, skipped: int) -> str:
+    """To follow a run's outcome, as in `passed, 764 ran, 144 skipped`."""
+    text = ""
+    if ran:
+        text += f", {ran} ran"
+    if skipped:
+        text += f", {skipped} skipped"
+    return text
 
 
 def _dotted(name: str) -> str:
     """The same for a name that is spelt with slashes, dots or `::`."""
     return "." + name.replace(".py::", ".").replace("::", ".").replace("/", ".").removesuffix(".py")
-
-
-def describe_counts(ran: int | None, skipped: int) -> str:
-    """To follow a run's outcome, as in `passed, 764 ran, 144 skipped`."""
-    return "".join(f", {count} {word}" for count, word in ((ran, "ran"), (skipped, "skipped")) if count)

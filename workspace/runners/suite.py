@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -15,9 +16,8 @@ from schemas.outcomes import TestResults
 from text.clipping import clip
 from workspace.git.draft import Draft
 from workspace.process import Finished
-from workspace.runners.logs import read_log
+from workspace.runners import table
 from workspace.runners.project import Project
-from workspace.runners.reports import asking_for_report, read_report
 from workspace.runners.results import NAMING, none_passed, results_of
 from workspace.sandbox import build_cache, dependencies, environment, ignored, toolchains, watch
 from workspace.sandbox.checkout import Sandbox
@@ -25,15 +25,7 @@ from workspace.sandbox.variables import granted_variables
 
 Ending = Literal["passed", "failed", "empty", "timeout", "cannot_start"]
 
-_NO_RUNNER = re.compile(
-    r"^\S*python[\d.]*: (No module named|can't open file)|^error: Failed to spawn|^bwrap: |Missing script:"
-    r"|No rule to make target|^make.*Error 127|^\S*sh: .*not found$|node_modules missing"
-    r"|^error: no matching package named|^error: failed to (download|get) |^\S+: .*: dial tcp"
-    r'|^error Command ".*" not found|^Usage Error: .*(install|script named)|^Internal Error: .*your lockfile',
-    re.MULTILINE,
-)
 _NO_PACKAGE = re.compile(r"No module named|PackageNotFoundError|Cannot find (module|package)")
-_OWN_REPORTS = ("junit*.xml", "report.xml", "*/junit*.xml", "target/surefire-reports/TEST-*.xml")
 
 
 class SuiteRun(Struct, frozen=True):
@@ -55,17 +47,16 @@ class Suite:
         try:
             with self.sandbox.checkout(tree, users_command=users_command) as checkout:
                 place = checkout.place
-                tracked = _reports(place.workdir)
-                package = Project(Draft(self.sandbox.store, tree), self.sandbox.policy.folder).text(
-                    "package.json"
-                )
-                done = checkout.run(asking_for_report(command, package))
-                files = sorted(place.reports.glob("*")) or sorted(_reports(place.workdir) - tracked)
-                reports = [read_report(file, place.workdir) for file in files]
-                output = (
-                    checkout.redact(clip("".join(report.log for report in reports), 900_000)) + done.output
-                )
-                results = results_of(reports, read_log(output, place.workdir), checkout.redact)
+                tracked = _own_reports(place.workdir)
+                project = Project(Draft(self.sandbox.store, tree), self.sandbox.policy.folder)
+                done = checkout.run(table.ask_for_names(command, project.scripts))
+                files = sorted(place.reports.glob("*"))
+                if not files:
+                    files = sorted(_own_reports(place.workdir) - tracked)
+                reports = [table.read_report(file, place.workdir) for file in files]
+                diverted = clip("".join(report.log for report in reports), 900_000)
+                output = checkout.redact(diverted) + done.output
+                results = results_of(reports, table.read_log(output, place.workdir), checkout.redact)
                 if strayed := watch.strayed(place.folder, self.sandbox.store.files(tree)):
                     nothing = TestResults(dispute=strayed, naming=NAMING)
                     return SuiteRun("cannot_start", done.code, strayed, done.seconds, sandboxed, nothing)
@@ -86,12 +77,10 @@ class Suite:
     def run_once(self, tree: str, command: str, *, afresh: bool = False) -> SuiteRun:
         """For a base: the run is kept for every task, until something that it depended on changes."""
         policy, store, repo = self.sandbox.policy, self.sandbox.store, self.sandbox.store.repo
-        landmarks = store.select(tree, dependencies.is_landmark)
-        installed = (
-            []
-            if policy.setup
-            else dependencies.contents(dependencies.borrowed(repo, landmarks, policy.folder))
-        )
+        installed = []
+        if not policy.setup:
+            landmarks = store.select(tree, dependencies.is_landmark)
+            installed = dependencies.contents(dependencies.borrowed(repo, landmarks, policy.folder))
         key = (
             NAMING,
             build_cache.places(store.files(tree), policy.folder),
@@ -115,22 +104,23 @@ class Suite:
                 return msgspec.json.decode(path.read_bytes(), type=SuiteRun)
             except (FileNotFoundError, msgspec.DecodeError):
                 run = self.run(tree, command, users_command=True)
-            if run.ending not in ("timeout", "cannot_start") and not (
-                run.signalled or lacks_dependencies(run)
-            ):
+            if not (run.ending == "timeout" or run.signalled or lacks_dependencies(run)):
                 atomic.replace(path, msgspec.json.encode(run), sync=False)
             return run
 
 
 def lacks_dependencies(run: SuiteRun) -> bool:
     """Whether nothing passed, and the likely cause is a package that is not installed."""
-    nothing = run.ending == "failed" and (none_passed(run.results) or not run.results.ran)
-    return run.ending == "cannot_start" or (nothing and bool(_NO_PACKAGE.search(run.output)))
+    if run.ending != "failed":
+        return run.ending == "cannot_start"
+    if run.results.ran and not none_passed(run.results):
+        return False
+    return bool(_NO_PACKAGE.search(run.output))
 
 
-def _reports(checkout: Path) -> set[Path]:
+def _own_reports(checkout: Path) -> set[Path]:
     found = set()
-    for pattern in _OWN_REPORTS:
+    for pattern in chain.from_iterable(runner.own_reports for runner in table.RUNNERS):
         # The run may have left a loop of links, a locked folder or a name that is too long.
         with suppress(OSError):
             for path in checkout.glob(pattern):
@@ -145,11 +135,12 @@ def _ending(done: Finished, results: TestResults) -> Ending:
         return "timeout"
     if results.failed or results.dispute:
         return "failed"
-    # pytest and unittest exit with 5 when they find no test.
-    if done.code in (0, 5) and (results.ran == 0 or (not results.ran and "no tests ran" in done.output)):
-        return "empty"
+    if not results.ran:
+        found_none = results.ran == 0 or "no tests ran" in done.output
+        if found_none and done.code in (0, 5):  # pytest and unittest exit with 5 when they find no test.
+            return "empty"
     if done.code == 0:
         return "passed"
-    if not results.ran and (done.code in (126, 127) or _NO_RUNNER.search(done.output[-4000:])):
+    if not results.ran and (done.code in (126, 127) or table.could_not_start(done.output)):
         return "cannot_start"
     return "failed"

@@ -1,11 +1,64 @@
-"""What is asked of whichever runner a command starts."""
+"""The table of test runners, and what is asked of whichever of them a command starts."""
 
+import configparser
 import posixpath
 import re
+import shlex
+from pathlib import Path
 
 from workspace.git.draft import Draft
-from workspace.runners import narrowing
+from workspace.runners import javascript
+from workspace.runners.cargo import Cargo
+from workspace.runners.go import Go
+from workspace.runners.jest import Jest
+from workspace.runners.junit import JUnit
+from workspace.runners.make import Make
+from workspace.runners.mocha import Mocha
+from workspace.runners.node import Node
+from workspace.runners.npm import Npm
+from workspace.runners.others import Ava, Others
 from workspace.runners.project import Project
+from workspace.runners.pytest import Pytest
+from workspace.runners.runner import Log, Report, Runner, find
+from workspace.runners.unittest import Unittest
+from workspace.runners.vitest import Vitest
+
+# Where only one can answer, the first that does wins.
+RUNNERS: tuple[Runner, ...] = (
+    Cargo(),
+    Go(),
+    Jest(),
+    Vitest(),
+    Mocha(),
+    Node(),
+    Ava(),
+    Pytest(),
+    Unittest(),
+    Npm(),
+    Make(),
+    Others(),
+    JUnit(),
+)
+
+_MAX_REPORT_BYTES = 100_000_000
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+# Words are split and quoted again, which would change the meaning of these.
+_SHELL_SYNTAX = re.compile(r"""[;&|<>`$()\n#*~]|^\s*(\w+=\S*\s+)*\w+=['"]""")
+# What the shell, the sandbox, Python and uv say, whichever runner they were to start.
+_CANNOT_START_LINES = (
+    r"^\S*sh: .*not found$",
+    r"^bwrap: ",
+    r"^\S*python[\d.]*: (No module named|can't open file)",
+    r"^error: Failed to spawn",
+)
+
+
+def ask_for_names(command: str, scripts: dict[str, str]) -> str:
+    """`command`, made to name each test where that cannot change its result."""
+    for runner in RUNNERS:
+        if asked := runner.ask_for_names(command, scripts):
+            return asked
+    return command
 
 
 def narrow(command: str, targets: list[str], draft: Draft, folder: str = "") -> str:
@@ -13,8 +66,84 @@ def narrow(command: str, targets: list[str], draft: Draft, folder: str = "") -> 
 
     `targets` are from the repository's root, and the command runs in `folder`."""
     prefix = posixpath.join(folder, "")
-    if not targets or not all(target.startswith(prefix) for target in targets):
+    own = []
+    for target in targets:
+        if not target.startswith(prefix):
+            return command
+        path = target.removeprefix(prefix)
+        if path.startswith(("-", "@")):  # It would be taken for an option.
+            path = f"./{path}"
+        own.append(path)
+    if not own:
         return command
-    # Without its folder, a name could be taken for an option.
-    own = [re.sub(r"^(?=[-@])", "./", target.removeprefix(prefix)) for target in targets]
-    return narrowing.narrowed(command, own, Project(draft, folder).text("package.json")) or command
+    return try_to_narrow(command, own, Project(draft, folder).scripts) or command
+
+
+def try_to_narrow(command: str, targets: list[str], scripts: dict[str, str]) -> str | None:
+    """None if that cannot be done safely."""
+    in_scripts = javascript.ScriptRunners(RUNNERS, scripts)
+    if in_scripts.recognise(command):
+        return in_scripts.narrow(command, targets)
+    if _SHELL_SYNTAX.search(command):
+        return None
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return None
+    for runner in RUNNERS:
+        if narrowed := runner.narrow(words, targets):
+            return shlex.join(narrowed)
+    return None
+
+
+def read_report(path: Path, project: Path) -> Report:
+    # The code under test wrote this file: it may be a link to a secret, a pipe, or no report at all.
+    try:
+        if path.is_symlink() or not path.is_file() or path.stat().st_size > _MAX_REPORT_BYTES:
+            return Report()
+        for runner in RUNNERS:
+            if runner.report_name and path.match(runner.report_name):
+                return runner.read_report(path, project)
+    except Exception:  # The parsers raise their own errors and those of two XML libraries.
+        pass
+    return Report()
+
+
+def read_log(output: str, project: Path) -> Log:
+    log = Log(_plain(output), project)
+    for runner in RUNNERS:
+        log.totals.add(runner.read_totals(log.text))
+    for runner in RUNNERS:
+        log.cases += runner.read_cases(log)
+        if _has_line(runner.error_lines + runner.low_coverage_lines, log.text):
+            log.unnamed_failure = True
+    return log
+
+
+def misses_coverage(output: str) -> bool:
+    text = _plain(output)
+    return any(_has_line(runner.low_coverage_lines, text) for runner in RUNNERS)
+
+
+def could_not_start(output: str) -> bool:
+    patterns: tuple[str, ...] = _CANNOT_START_LINES
+    for runner in RUNNERS:
+        patterns += runner.cannot_start_lines
+    return _has_line(patterns, output[-4000:])
+
+
+def runner_settings(path: str, text: str, command: str) -> object:
+    """The part of a manifest that says how tests run. The rest of it is free to change."""
+    try:
+        return [runner.settings(posixpath.basename(path), text, command) for runner in RUNNERS]
+    except (ValueError, AttributeError, configparser.Error):
+        return text
+
+
+def _plain(output: str) -> str:
+    """Long lines are cut, which also keeps the patterns linear."""
+    return "\n".join(row[:500] for row in _COLOUR.sub("", output).splitlines() if row.strip())
+
+
+def _has_line(patterns: tuple[str, ...], text: str) -> bool:
+    return any(find(pattern, text) for pattern in patterns)

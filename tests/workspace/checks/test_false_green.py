@@ -8,7 +8,6 @@ from agents.roles import verifier
 from tests.support import script
 from tests.support.bench import PYTEST
 from tests.support.script import BROKEN, FIXED, NEW_TEST, plan, writes
-from workspace.checks.protected_files import named_by
 
 GREEN_REPORT = "<testsuite>{}</testsuite>".format(
     "".join(
@@ -92,34 +91,3 @@ def test_a_new_test_that_could_not_be_imported_on_the_base_counts_as_turned_gree
     test = {"test_new.py": "from calc import double\n\n\ndef test_double():\n    assert double(2) == 4\n"}
     verified = bench.verify(test | {"calc.py": f"{BROKEN}double = (2).__mul__\n"}, PYTEST, test_files=test)
     assert (verified.result, verified.turned_green) == ("passed", ("test_new.py::test_double",))
-
-
-FILES = {
-    "check.sh": "set -e\n. ./lib.sh\npython3 calc.py\n",
-    "lib.sh": "true",
-    "calc.py": "1",
-    "ci/run": "true",
-    "tools/verify.py": "1",
-    "package.json": '{"scripts": {"test": "eslint calc.js && node run.js"}}',
-    "Makefile": "test:\n\t@sh lib.sh\n\tcc calc.py\n",
-}
-
-
-@pytest.mark.parametrize(
-    ("command", "named"),
-    [
-        ("TZ=UTC sh check.sh", "check.sh lib.sh"),
-        ("env A=1 timeout 60 bash -eu './lib.sh' && echo ok", "lib.sh"),
-        ("cd ci && ./run", "ci/run"),
-        ("sh -c 'true; sh $PWD/lib.sh'", "lib.sh"),
-        ("sh < lib.sh > out.txt", "lib.sh"),
-        ("uv run python -m tools.verify", "tools/verify.py"),
-        ("pytest --cov=calc.py -c ci/run test_calc.py", "ci/run"),
-        ("grep -q add calc.py && ruff check calc.py", ""),
-        ("npm test", "run.js"),
-        ("make test", "lib.sh"),
-    ],
-)
-def test_whatever_the_command_runs_is_part_of_the_check(command, named):
-    found = named_by(command, lambda path: FILES.get(path, ""))
-    assert sorted(found & {*FILES, "run.js", "calc.js", "out.txt", "test_calc.py"}) == named.split()

@@ -9,6 +9,7 @@ from agents.roles import verifier
 from tests.support import script
 from tests.support.bench import PYTEST
 from tests.support.script import FILES, plan, writes
+from workspace.checks.guard import lost_words
 
 OLD = FILES["test_calc.py"]
 WEAKER = OLD.replace("calc.add(2, 0) == 2", "True")
@@ -112,3 +113,44 @@ def test_a_case_added_to_an_existing_file_is_delivered_unasked(world):
     world.run()
     assert world.delivered("test_calc.py").decode() == longer
     assert world.status()["tested"] and world.status()["reviewed"]
+
+
+CASE = """from shop import total
+
+def test_total():
+    assert total([1, 2], 'net') < 4
+    assert is_ready()
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (CASE, CASE.replace("import total", "import (\n    tax,\n    total,\n)")),
+        (CASE, CASE.replace("([1, 2], 'net')", '(\n        [1,2],\n        "net",\n    )')),
+        (
+            CASE,
+            CASE.replace("def test_total", "def test_new():\n    assert total([]) == 0\n\ndef test_total"),
+        ),
+        ("check(\n  (a) => 1,\n  2,\n);\n", "check(a => 1, 2)\n"),
+        ("", "anything"),
+    ],
+)
+def test_reformatting_and_insertion_remove_nothing(old, new):
+    assert lost_words(old, new) is None
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "line"),
+    [
+        ("< 4", "< 40", 4),
+        ("< 4", "<= 4", 4),
+        ("[1, 2]", "[2, 1]", 4),
+        ("is_ready()", "is_ready", 5),
+        ("    assert is_ready()\n", "", 5),
+        ("test_total", "_test_total", 3),
+        ("is_ready()\n", "True\n\ndef test_new():\n    is_ready()\n", 5),
+    ],
+)
+def test_a_lost_word_or_sign_is_traced_to_its_line(was, now, line):
+    assert lost_words(CASE, CASE.replace(was, now)).startswith(f"old line {line} ")

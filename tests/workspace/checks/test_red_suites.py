@@ -1,14 +1,9 @@
-import json
-
 import pytest
 
-from agents.roles import verifier
 from tests.support import script
 from tests.support.bench import PYTEST
 from tests.support.needs import needs
 from tests.support.script import FIXED
-from workspace.runners.logs import read_log
-from workspace.runners.results import results_of
 
 RED = {f"test_{name}.py": script.unit_test(name, "False") for name in ("old", "other")}
 OLD = "test_old.py::Case::test_old"
@@ -84,46 +79,3 @@ def test_a_change_that_switches_the_tests_off_fails(bench, world, edits):
     world.commit({"Makefile": f"test:\n\t{PYTEST}\n"})
     verified = bench.verify(edits, "make test")
     assert verified.result == "failed" and verified.fewer_ran
-
-
-@needs("npm")
-def test_node_is_read_test_by_test_and_run_in_part(bench, world):
-    def case(name, claim):
-        return f"require('node:test')('{name}', () => require('assert')({claim}))\n"
-
-    manifest = json.dumps({"scripts": {"test": "node --test && node -e 0"}})
-    tests = {"a.test.js": case("good", "true"), "b.test.js": case("bad", "false")}
-    bench.use({"package.json": manifest, "index.js": "module.exports = 1"} | tests)
-    world.configure({"known_failures": ["bad"]})
-    edits = {"index.js": "module.exports = 2", "c.test.js": case("new", "require('.') == 2")}
-    step = bench.step(edits, test_files=["c.test.js"])
-    probed, verified = step.item.probed, verifier.verify(step)
-    assert (probed.run.command, probed.run.ran, probed.failed_on_base) == ("node --test c.test.js", 1, True)
-    assert (verified.result, verified.run.ran, verified.excused) == ("passed", 3, ("bad",))
-
-
-@pytest.mark.parametrize(
-    ("output", "passed", "failed"),
-    [
-        ("test src/lib.rs - add (line 3) ... ok\ntest t::b ... FAILED", ("src/lib.rs - add",), ("t::b",)),
-        (
-            "--- PASS: TestA (0.00s)\n--- FAIL: TestB (0.00s)\nFAIL\tshop\t0.002s",
-            ("shop::TestA",),
-            ("shop::TestB",),
-        ),
-        ("\x1b[32m✔ a \x1b[90m(1.2ms)\x1b[39m\n✖ b (2ms)\n✖ failing tests:", ("a",), ("b",)),
-        ("  ● Console\n  ● cart > b\nTests:       1 failed, 1 passed, 2 total", (), ("cart > b",)),
-        ("FAILED t.py::test_b - assert 0\n1 failed, 1 passed in 0.02s", (), ("t.py::test_b",)),
-    ],
-)
-def test_runners_with_no_report_are_read_from_their_output(tmp_path, output, passed, failed):
-    results = results_of([], read_log(output, tmp_path), str)
-    assert (results.ran, results.passed, results.failed) == (2, passed, failed)
-
-
-def test_any_runner_can_hand_over_a_junit_report(bench):
-    cases = '<testcase classname="cart" name="a"/><testcase name="b"><failure/></testcase>'
-    cases += '<testcase name="c"><skipped/></testcase>'
-    run = bench.run(f"""echo '<testsuite>{cases}</testsuite>' > "$PIZARRA_JUNIT" """)
-    assert (run.ending, run.results.passed, run.results.failed) == ("failed", ("cart::a",), ("b",))
-    assert bench.run('echo "<broken" > "$PIZARRA_JUNIT"').ending == "passed"

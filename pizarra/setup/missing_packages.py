@@ -37,9 +37,14 @@ _MAY_BE_A_PACKAGE = (
 
 def missing_packages(output: str, project: Project) -> list[str]:
     """A module of the project's own is no package: it was not built, or not written yet."""
-    own = {part for path in project.files for part in _importable(PurePosixPath(path))}
-    names = {name for pattern in (*_MODULES, *_NODE_PACKAGES) for name in re.findall(pattern, output)} - own
-    names |= {plugin for sign, plugin in _PLUGINS.items() if re.search(sign, output)}
+    names = set()
+    for pattern in (*_MODULES, *_NODE_PACKAGES):
+        names.update(re.findall(pattern, output))
+    for path in project.files:
+        names.difference_update(_importable(PurePosixPath(path)))
+    for sign, plugin in _PLUGINS.items():
+        if re.search(sign, output):
+            names.add(plugin)
     for listed in re.findall(r"Missing required plugins: (.+)", output):
         names |= set(re.findall(r"(?:^|, )([A-Za-z][\w.-]*)", listed))
     return sorted(names)
@@ -56,7 +61,9 @@ def may_lack_a_package(output: str) -> bool:
 
 def _importable(path: PurePosixPath) -> tuple[str, ...]:
     """The top-level name by which a source file is imported."""
-    parts = path.with_suffix("").parts if path.suffix in (".py", ".js", ".ts") else ()
+    if path.suffix not in (".py", ".js", ".ts"):
+        return ()
+    parts = path.with_suffix("").parts
     if parts[:1] == ("src",) and path.suffix == ".py":
         return parts[:2]
     return parts[:1]

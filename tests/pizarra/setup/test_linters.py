@@ -53,6 +53,15 @@ def settings(world):
                 *("black --line-length=100 .", "black --line-length=100 --check ."),
             ],
         ),
+        ({"pyproject.toml": "[tool]\nruff.format.quote-style = 'single'\n"}, RUFF + RUFF_FORMAT),
+        ({"pyproject.toml": '[project]\ndescription = """\n[tool.black]\n"""\n'}, []),
+        ({"tox.ini": "[testenv:style]\ncommands =\n  ruff format .\n"}, RUFF_FORMAT),
+        ({".gitlab-ci.yml": "style:\n  script: [!reference [.a, b], ruff format]\n"}, RUFF_FORMAT),
+        (
+            {".pre-commit-config.yaml": "repos: [{hooks: [{args: [-l, 100], id: black}]}]"},
+            ["black -l 100 .", "black -l 100 --check ."],
+        ),
+        ({".pre-commit-config.yaml": "repos: [", "setup.cfg": "mypy", "pyproject.toml": "tool = 1"}, []),
         (package(), []),
         (
             package(lint="eslint .", format="prettier -w .", dev="tsc")

@@ -2,8 +2,8 @@ import pytest
 
 from tests.support import script
 from tests.support.api import final, use
-from workspace.runners.logs import read_log
 from workspace.runners.results import results_of
+from workspace.runners.table import read_log
 
 
 @pytest.mark.parametrize(

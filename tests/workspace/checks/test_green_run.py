@@ -1,7 +1,7 @@
 import pytest
 
 from schemas import outcomes
-from workspace.checks.attendance import absent
+from workspace.checks.green_run import no_longer_run
 
 
 def run(*endings):
@@ -18,10 +18,10 @@ def run(*endings):
     ],
 )
 def test_a_title_that_holds_a_time_or_a_random_value_has_not_stopped_running(first, second):
-    assert absent(run(first, "null"), run(second, "null")) == []
-    assert absent(run(first, second), run(second)) == list(run(first).passed)
-    assert absent(run(first), run("null")) == list(run(first).passed)
+    assert no_longer_run(run(first, "null"), run(second, "null")) == []
+    assert no_longer_run(run(first, second), run(second)) == list(run(first).passed)
+    assert no_longer_run(run(first), run("null")) == list(run(first).passed)
 
 
 def test_another_small_number_is_another_test():
-    assert absent(run("404"), run("500")) == ["a.test.js::takes 404"]
+    assert no_longer_run(run("404"), run("500")) == ["a.test.js::takes 404"]

@@ -1,10 +1,10 @@
 import pytest
 
-from pizarra.setup.installing import detect_setup, install_commands
-from pizarra.setup.missing import missing_packages
+from pizarra.setup.install_commands import detect_setup, install_commands
 from workspace.runners.project import Project
 
 TESTS = {"tests/test_a.py": "def test_a():\n    pass\n"}
+UV = {"uv.lock": ""}
 EXTRAS = '[project]\nname = "shop"\ndependencies = ["attrs>=1"]\n[project.optional-dependencies]\n'
 EXTRAS += 'tests = ["freezegun", "shop[img]"]\ntests-mypy = ["mypy"]\nimg = ["Pillow"]\ndocs = ["sphinx"]\n'
 BUILT = {"pyproject.toml": f"[build-system]\n{EXTRAS}"}
@@ -38,19 +38,30 @@ def test_a_node_folder_that_lists_a_missing_package_is_installed_too(bench):
     assert install_commands(Project(bench.draft()), ["@a/b"]) == ["npm install && (cd ./test && npm install)"]
 
 
-def test_only_other_peoples_packages_count_as_missing(bench):
-    bench.use({"src/shop/__init__.py": ""})
-    output = """
-        E   ModuleNotFoundError: No module named 'google.cloud'
-        E   ModuleNotFoundError: No module named 'shop.generated'
-        SKIPPED [1] test_a.py:1: could not import 'numpy': No module named 'numpy'
-        E       fixture 'mocker' not found
-        Error: Cannot find module '@a/b/c'
-        Error: Cannot find module '../dist/a.js'
-    """
-    assert missing_packages(output, Project(bench.draft())) == ["@a/b", "google", "pytest-mock"]
-
-
 def test_a_yarn_project_with_nothing_installed_gets_a_setup_that_may_update_its_lock_file(bench):
     repo = bench.use({"package.json": '{"scripts": {"test": "jest"}}', "yarn.lock": ""})
     assert detect_setup(bench.draft(), repo) == "YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install"
+
+
+def test_installed_dependencies_are_preferred_to_a_setup(bench):
+    repo = bench.use(TESTS | UV)
+    (repo / ".venv").mkdir()
+    assert (detect_setup(bench.draft(), repo), install_commands(Project(bench.draft()))) == (
+        None,
+        ["uv sync"],
+    )
+
+
+def test_a_project_with_a_compiled_extension_gets_a_setup_all_the_same(bench):
+    repo = bench.use(TESTS | UV | {"src/shop/__init__.py": ""})
+    (repo / ".venv").mkdir()
+    (repo / "src/shop/_fast.abi3.so").touch()
+    assert detect_setup(bench.draft(), repo) == "uv sync"
+
+
+def test_a_project_with_no_lock_file_can_be_installed_with_pip(bench):
+    manifest = '[build-system]\n[project.optional-dependencies]\ntest = ["pytest"]'
+    bench.use(TESTS | {"requirements.txt": "", "pyproject.toml": manifest})
+    assert install_commands(Project(bench.draft()))[0].endswith(
+        "pip install -r requirements.txt -e '.[test]' pytest"
+    )

@@ -1,0 +1,236 @@
+"""`init`: detects a project's settings, tries them in the sandbox, and writes those that work."""
+
+import os
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import asdict, replace
+
+from agents.runtime.tools.excerpts import some
+from blackboard.board import Board
+from blackboard.config import load_config, repo_config, write_repo_settings, written_settings
+from blackboard.home import expanded
+from pizarra.setup.install_commands import detect_setup, install_commands
+from pizarra.setup.linters import Linter, detect_linters, why_unusable
+from pizarra.setup.missing_packages import fails_to_load
+from pizarra.setup.trial import Trial, Trials
+from pizarra.tasks.projects import configured_folder, inner_folder, project_folder
+from pizarra.tasks.settings import test_policy
+from schemas.config import Config
+from schemas.errors import PizarraError
+from workspace.git import paths, repository
+from workspace.git.draft import Draft
+from workspace.git.store import Store
+from workspace.runners.detect import detect_test
+from workspace.runners.project import Project
+from workspace.runners.results import excused, none_passed
+from workspace.runners.suite import SuiteRun, lacks_dependencies
+from workspace.sandbox import dependencies, ignored, isolation
+from workspace.sandbox.checkout import Sandbox
+
+_SHOWN = 20
+
+Say = Callable[[str], None]
+Confirm = Callable[[str], bool]
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user gave. None leaves a setting to the config or to detection; an empty one turns it off."""
+
+    repo: str | None
+    test: str | None
+    setup: str | None
+    lend: list[str] | None
+    fix: str | None
+    checks: list[str] | None
+    record_failures: bool
+
+
+def init(board: Board, options: Options, say: Say, confirm: Confirm) -> None:
+    config = load_config(board)
+    repo, folder, commit = _find_project(config, options)
+    own, written = repo_config(config, repo, folder), written_settings(board, repo / folder)
+    store = Store(board.work, repo)
+    base = Draft(store, store.copy_commit(commit))
+    given_test = options.test or own.test
+    test = given_test or detect_test(base, folder)
+    if not test:
+        raise PizarraError(f"no test command was found in {repo / folder}; give one with --test COMMAND")
+    given_setup = options.setup
+    if given_setup is None:
+        given_setup = own.setup
+    setup = given_setup
+    if setup is None:
+        setup = detect_setup(base, repo, folder)
+    lend = own.lend
+    if options.lend is not None:
+        lend = tuple(filter(None, options.lend))
+
+    say(f"Repository {repo}")
+    if folder:
+        say(f"Project    {folder}")
+    elif not options.repo and project_folder(config, repo, inner_folder(repo, Path.cwd()), commit):
+        say("This sets up the whole repository. For the project that you are in, give `--repo .`.")
+    say(f"Test       {test}\nSetup      {setup or 'none'}")
+    if not setup and (borrowed := dependencies.borrowed(repo, base.files, folder)):
+        say(f"Borrowed   {', '.join(list(borrowed)[:_SHOWN])}")
+    say(f"Sandbox    {isolation.describe(config.sandbox)}")
+    if repository.is_dirty(repo):
+        say("Uncommitted work is not included.")
+    if unset := [name for name in own.env if name not in os.environ]:
+        say(f"Listed in `env`, but not set here: {', '.join(unset)}")
+
+    sandbox = Sandbox(board, store, commit, test_policy(config, repo, test, folder), "init", lambda: None)
+    trials = Trials(sandbox, Project(base, folder), say)
+    first = trials.run(test, setup, lend)
+    may_lend = options.lend is None and "lend" not in written
+    best = trials.improve(first, setup=given_setup is None, build=not given_test, lend=may_lend)
+    _show_result(trials, first, best)
+    linting = _choose_linters(trials, best, options, written)
+    known, obstacle = _settle_failures(trials, best, own.known_failures, options, confirm)
+
+    # A new entry replaces the one above it, so it must repeat what the trial took from there.
+    settings = {name: value for name, value in asdict(own).items() if value and name not in written}
+    settings |= {"test": best.test, "setup": best.setup, "known_failures": known or None}
+    if best.lend or options.lend is not None:
+        settings["lend"] = best.lend
+    write_repo_settings(board, repo / folder, settings | linting)
+    say(f"Written to {board.config}")
+    if obstacle:
+        raise PizarraError(obstacle)
+
+
+def _find_project(config: Config, options: Options) -> tuple[Path, str, str]:
+    """The repository, the project's folder in it, and the commit to try."""
+    repo = repository.find_root(expanded(options.repo or "."))
+    if options.repo:
+        named = inner_folder(repo, expanded(options.repo))
+    else:
+        named = inner_folder(repo, configured_folder(config, repo, Path.cwd()))
+    commit = repository.resolve_base(repo, repo_config(config, repo, named).base or "HEAD")
+    return repo, project_folder(config, repo, named, commit), commit
+
+
+def _show_result(trials: Trials, first: Trial, best: Trial) -> None:
+    """Raises if the tests did not run at all."""
+    say = trials.say
+    causes = {"cannot_start": "cannot start", "timeout": "ran out of time (test_timeout_s)"}
+    if cause := causes.get(best.run.ending):
+        say(best.run.output[-3000:])
+        raise PizarraError(f"`{first.test}` {cause}, so nothing was written; try --test or --setup")
+    if best.test != first.test:
+        say(f"Test       {best.test}")
+    if best.setup != first.setup:
+        say(f"Setup      {best.setup}")
+    loan = ignored.loan(trials.sandbox.store, replace(trials.sandbox.policy, lend=best.lend))
+    for glob in best.lend:
+        count = len(paths.matching([glob.removeprefix("!")], loan.files))
+        if count == 1:
+            say(f"Lend       {glob} (1 ignored file)")
+        else:
+            say(f"Lend       {glob} ({count or 'no'} ignored files)")
+    if loan.files:
+        say("Tests get copies of these, which models can read and which are not rebuilt for a change.")
+    if loan.withheld:
+        names = some(list(loan.withheld))
+        say(f"Not lent, because they look like secrets: {names}. Use `env` or `env_file`.")
+    say(f"Result     {best.summary}, {best.run.seconds} s")
+
+
+def _choose_linters(trials: Trials, best: Trial, options: Options, written: set[str]) -> dict[str, object]:
+    """`fix` and `checks`: as the options give them, or else detected if the config does not have them."""
+    given_checks = list(filter(None, options.checks or ()))
+    for command in filter(None, [options.fix, *given_checks]):
+        tried = trials.run(command, best.setup, best.lend).run
+        if tried.ending in ("cannot_start", "timeout"):
+            trials.say(tried.output[-3000:])
+            raise PizarraError(f"`{command}` cannot run on the base, so nothing was written")
+    wants_fix = options.fix is None and "fix" not in written
+    wants_checks = options.checks is None and "checks" not in written
+    fixes, checks = [], given_checks
+    if options.fix:
+        fixes.append(options.fix)
+    for linter in detect_linters(trials.project, best.test):
+        fix = linter.fix if wants_fix else None
+        check = linter.check if wants_checks else None
+        wanted = " and ".join(filter(None, (fix, check)))
+        # The check is the same program, and also shows whether the base is in its format.
+        if not wanted or not _works(trials, best, linter, linter.check or wanted, wanted):
+            continue
+        if fix and (not linter.check or _works(trials, best, linter, fix, fix)):
+            fixes.append(fix)
+        if check:
+            checks.append(check)
+    settings: dict[str, object] = {}
+    if fixes or options.fix is not None:
+        settings["fix"] = "; ".join(fixes)
+        trials.say(f"Fix        {settings['fix'] or 'none'}")
+    if checks or options.checks:
+        settings["checks"] = checks
+        for command in checks or ["none"]:
+            trials.say(f"Check      {command}")
+    return settings
+
+
+def _works(trials: Trials, best: Trial, linter: Linter, command: str, at_stake: str) -> bool:
+    """Tries one of a linter's commands on the base. If it is of no use, `at_stake` is left out."""
+    why = why_unusable(linter, trials.run(command, best.setup, best.lend).run, trials.project)
+    if why:
+        trials.say(f"Left out   {at_stake}: {why}")
+    return not why
+
+
+def _settle_failures(
+    trials: Trials, best: Trial, known: tuple[str, ...], options: Options, confirm: Confirm
+) -> tuple[tuple[str, ...], str]:
+    """The known failures to write, and what still keeps the tests from running, if anything does."""
+    run, say = best.run, trials.say
+    new = _unexcused(run, known)
+    if run.results.failed and not new:
+        return known, ""
+    if obstacle := _obstacle(trials, best):
+        return known, obstacle
+    if new:
+        for name in new[:_SHOWN]:
+            say(f"  fails: {name}")
+        question = f"Record these failures ({len(new)}) as known_failures, so that they block no delivery?"
+        if options.record_failures or confirm(question):
+            known += new
+    elif run.ending == "failed":
+        say(run.output[-3000:])
+        say("The command fails and names no test, so a change is delivered only if it makes it pass.")
+    if unloaded := sorted(set(run.results.unloaded).intersection(_unexcused(run, known))):
+        return known, f"the tests in {some(unloaded)} cannot load; mend them, or record them with --yes"
+    return known, ""
+
+
+def _obstacle(trials: Trials, best: Trial) -> str:
+    """Why the run says too little about the project for its failures to be recorded."""
+    run = best.run
+    if missing := trials.missing(best):
+        trials.say(f"{run.output[-3000:]}\nNot installed: {some(missing)}")
+        advice = "Add that to the project's dependencies, or give --setup"
+        others = [command for command in install_commands(trials.project, missing) if command != best.setup]
+        if others and best.setup:
+            advice += f", such as {shlex.quote(others[0])}"
+        return f"the tests cannot run without {some(missing)}. {advice}"
+    if _cannot_load(run):
+        trials.say(run.output[-3000:])
+        return "the tests cannot load, and none passes; mend that, or give --setup, --lend or --test"
+    return ""
+
+
+def _cannot_load(run: SuiteRun) -> bool:
+    if lacks_dependencies(run):
+        return True
+    if run.results.unloaded and none_passed(run.results):
+        return True
+    return run.ending == "failed" and not run.results.ran and fails_to_load(run.output)
+
+
+def _unexcused(run: SuiteRun, known: tuple[str, ...]) -> tuple[str, ...]:
+    recorded = excused(run.results, run.results, known)
+    return tuple(name for name in dict.fromkeys(run.results.failed) if name not in recorded)

@@ -1,0 +1,33 @@
+import pytest
+
+from workspace.checks.protected_files import named_by
+
+FILES = {
+    "check.sh": "set -e\n. ./lib.sh\npython3 calc.py\n",
+    "lib.sh": "true",
+    "calc.py": "1",
+    "ci/run": "true",
+    "tools/verify.py": "1",
+    "package.json": '{"scripts": {"test": "eslint calc.js && node run.js"}}',
+    "Makefile": "test:\n\t@sh lib.sh\n\tcc calc.py\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("command", "named"),
+    [
+        ("TZ=UTC sh check.sh", "check.sh lib.sh"),
+        ("env A=1 timeout 60 bash -eu './lib.sh' && echo ok", "lib.sh"),
+        ("cd ci && ./run", "ci/run"),
+        ("sh -c 'true; sh $PWD/lib.sh'", "lib.sh"),
+        ("sh < lib.sh > out.txt", "lib.sh"),
+        ("uv run python -m tools.verify", "tools/verify.py"),
+        ("pytest --cov=calc.py -c ci/run test_calc.py", "ci/run"),
+        ("grep -q add calc.py && ruff check calc.py", ""),
+        ("npm test", "run.js"),
+        ("make test", "lib.sh"),
+    ],
+)
+def test_whatever_the_command_runs_is_part_of_the_check(command, named):
+    found = named_by(command, lambda path: FILES.get(path, ""))
+    assert sorted(found & {*FILES, "run.js", "calc.js", "out.txt", "test_calc.py"}) == named.split()
