@@ -22,6 +22,6 @@ MOCHA = """
 
 def test_mocha_is_read_by_name_only_if_the_names_add_up(tmp_path):
     named = [("adds", "passed"), ("rounds", "passed"), ("converts", "skipped"), ("refunds", "failed")]
-    assert read_log(MOCHA, tmp_path).cases == named
+    assert [(case.name, case.state) for case in read_log(MOCHA, tmp_path).cases] == named
     unsure = results_of([], read_log("    1) printed by a test" + MOCHA, tmp_path), str)
     assert (unsure.passed, unsure.failed, unsure.ran, unsure.unnamed_failure) == ((), (), 3, True)
