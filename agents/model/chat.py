@@ -98,18 +98,23 @@ class ChatCompletions:
         if named := _WINDOW.search(str(error)):
             self._quirks.context_tokens = int(named[1])
         room = self._room(request)
-        return room if room < tokens else max(tokens // 2, FEWEST_TOKENS)
+        if room < tokens:
+            return room
+        return max(tokens // 2, FEWEST_TOKENS)
 
     def _post(self, request: Request, headers: dict[str, str], limit: dict[str, int]) -> Reply:
         base = self._access.base_url.rstrip("/")
-        url = base + ("/chat/completions" if urlsplit(base).path else "/v1/chat/completions")
-        headers = headers | ({"authorization": f"Bearer {self._key}"} if self._key else {})
-        response = self._respond(url, self._body(request) | limit, headers)
+        if not urlsplit(base).path:
+            base += "/v1"
+        if self._key:
+            headers = headers | {"authorization": f"Bearer {self._key}"}
+        response = self._respond(f"{base}/chat/completions", self._body(request) | limit, headers)
         try:
             body = codec.encodable(response.json())
         except ValueError:
             body = None
-        body = body[0] if isinstance(body, list) and body else body  # Google wraps its errors in a list.
+        if isinstance(body, list) and body:
+            body = body[0]  # Google wraps its errors in a list.
         if response.status_code != 200 or not isinstance(body, dict) or not body.get("choices"):
             raise _rejection(response, body)
         choice = body["choices"][0]
@@ -142,13 +147,17 @@ class ChatCompletions:
 
 def _rejection(response: httpx2.Response, body: Any) -> CallError:
     http, retry_after = response.status_code, response.headers.get("retry-after")
-    body = body if isinstance(body, dict) else {}
-    error = body.get("error") or (body if body.get("object") == "error" else None)
+    if not isinstance(body, dict):
+        body = {}
+    error = body.get("error")
+    if not error and body.get("object") == "error":
+        error = body
     if not error and http == 200:
         return CallError(f"the reply is not a chat completion: {excerpt(response.text)}", "wait", billed=True)
     if not error:
         return rejection(http, response.text, retry_after, _CREDENTIALS)
-    error = error if isinstance(error, dict) else {"message": error}
+    if not isinstance(error, dict):
+        error = {"message": error}
     # OpenRouter's `raw` is the error of the provider behind it. The rest of `metadata` may quote the request.
     parts = (
         error.get("type"),
@@ -163,5 +172,6 @@ def _rejection(response: httpx2.Response, body: Any) -> CallError:
     if chat_messages.usage(body).output or any(message.get("content") for message in messages):
         return CallError(f"an error in mid-reply: {excerpt(said)}", "wait", billed=True)
     code = str(error.get("code"))
-    status = int(code) if re.fullmatch(r"[45]\d\d", code) else status_of(error.get("type"))
-    return rejection(status, said, retry_after, _CREDENTIALS, http=200)
+    if re.fullmatch(r"[45]\d\d", code):
+        return rejection(int(code), said, retry_after, _CREDENTIALS, http=200)
+    return rejection(status_of(error.get("type")), said, retry_after, _CREDENTIALS, http=200)

@@ -64,7 +64,9 @@ def _well_formed(raw: dict[str, Any], call: ToolCall) -> dict[str, Any]:
 
 
 def _content(result: ToolResult) -> str:
-    return f"Error: {result.content}" if result.is_error else result.content
+    if result.is_error:
+        return f"Error: {result.content}"
+    return result.content
 
 
 def reply(body: dict[str, Any], request: Request) -> Reply:
@@ -87,8 +89,12 @@ def reply(body: dict[str, Any], request: Request) -> Reply:
         ToolCall(str(call_id or f"call{request.number:02}{index:03}"), str(name), _arguments(arguments))
         for index, (call_id, name, arguments) in enumerate(named)
     )
-    stop = "refusal" if message.get("refusal") else _STOPS.get(choice.get("finish_reason"), "unknown")
-    return Reply("tool_use" if calls and stop == "end_turn" else stop, text, calls, usage(body), raw)
+    stop = _STOPS.get(choice.get("finish_reason"), "unknown")
+    if message.get("refusal"):
+        stop = "refusal"
+    elif calls and stop == "end_turn":
+        stop = "tool_use"
+    return Reply(stop, text, calls, usage(body), raw)
 
 
 def usage(body: dict[str, Any]) -> Usage:
@@ -99,22 +105,31 @@ def usage(body: dict[str, Any]) -> Usage:
         return Usage()
     cached = min((used.get("prompt_tokens_details") or {}).get("cached_tokens") or 0, prompt)
     thinking = (used.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0
+    output = output or 0
     # Some servers bill thinking, and count it only in the total or only on its own.
-    output = (output or 0) + (thinking if thinking > (output or 0) else 0)
+    if thinking > output:
+        output += thinking
     return Usage(int(prompt - cached), int(max(output, (total or 0) - prompt)), int(cached))
 
 
 def _text(content: object) -> str:
     if not isinstance(content, list):
         return str(content or "")
-    parts = ({"text": part} if isinstance(part, str) else part for part in content)
-    return "".join(part["text"] for part in parts if part.get("type", "text") in ("text", "output_text"))
+    text = ""
+    for part in content:
+        if isinstance(part, str):
+            text += part
+        elif part.get("type", "text") in ("text", "output_text"):
+            text += part["text"]
+    return text
 
 
 def _arguments(given: object) -> object:
     """What cannot be parsed is kept, and the tool then tells the model what is wrong with it."""
+    if given is None:
+        return {}
     if not isinstance(given, str):
-        return {} if given is None else given
+        return given
     try:
         return codec.encodable(json.loads(given.strip() or "{}"))
     except (ValueError, RecursionError):

@@ -63,8 +63,11 @@ class Claude:
         said = ": ".join(str(part) for part in parts if part)
         if begun:
             return CallError(f"an error in mid-stream: {said}", "wait", billed=True)
-        status = status_of(error.type) if error.status_code == 200 else error.status_code
-        status = 402 if "SpendLimit" in type(error).__name__ else status
+        status = error.status_code
+        if "SpendLimit" in type(error).__name__:
+            status = 402
+        elif status == 200:
+            status = status_of(error.type)
         retry_after = error.response.headers.get("retry-after")
         return rejection(status, said, retry_after, self._credentials, http=error.status_code)
 
@@ -79,8 +82,10 @@ class Claude:
         if prompt.tools:
             # Only a tool loop reads its prefix again; elsewhere a cache write would just cost more.
             # The clouds may refuse the short form of this, which stands at the top of the request.
-            last = body if self._access.backend == "anthropic" else body["messages"][-1]["content"][-1]
-            last["cache_control"] = _CACHED
+            if self._access.backend == "anthropic":
+                body["cache_control"] = _CACHED
+            else:
+                body["messages"][-1]["content"][-1]["cache_control"] = _CACHED
             body["tools"] = [
                 {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
                 for tool in prompt.tools

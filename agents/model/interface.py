@@ -49,7 +49,13 @@ class Request:
     @property
     def tools(self) -> tuple[Tool, ...]:
         """Those on offer in this call."""
-        return () if any(turn.feedback.wants_final for turn in self.turns) else self.prompt.tools
+        if any(turn.feedback.wants_final for turn in self.turns):
+            return ()
+        return self.prompt.tools
+
+    @property
+    def last_turn(self) -> Turn | None:
+        return self.turns[-1] if self.turns else None
 
     def followed_by(self, turn: Turn) -> "Request":
         return Request(self.prompt, (*self.turns, turn), self.images, self.dropped)

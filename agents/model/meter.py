@@ -94,7 +94,9 @@ class Meter:
             self._record(f"{name}.failure", failure)
             self._give_up(error, self.files.failures(turn))
         # A server that reports no usage has proved nothing, so the call keeps its worst case.
-        cost = prices.cost(model.price, reply.usage) if prices.prompt_tokens(reply.usage) else worst
+        cost = worst
+        if prices.prompt_tokens(reply.usage):
+            cost = prices.cost(model.price, reply.usage)
         self.left -= cost
         self._store(turn, StoredReply(number, cost, reply))
 
@@ -139,7 +141,7 @@ class Meter:
 
 def most_tokens(request: Request, image_tokens: int) -> int:
     """An upper bound on the prompt: a token of text is at least one byte."""
-    last = request.turns[-1] if request.turns else None
+    last = request.last_turn
     if last and (known := prices.prompt_tokens(last.reply.usage)):
         return known + last.reply.usage.output + len(msgspec.json.encode(last.feedback)) + _OVERHEAD_TOKENS
     text = msgspec.json.encode((request.prompt, request.turns))

@@ -99,7 +99,9 @@ def _trace(event: str, info: dict[str, Any]) -> None:
 
 
 def _failure(error: Exception, credentials: str) -> CallError:
-    cause = error.__cause__ if isinstance(error.__cause__, httpx2.HTTPError) else error
+    cause = error
+    if isinstance(error.__cause__, httpx2.HTTPError):
+        cause = error.__cause__
     said = str(cause) or type(cause).__name__
     if not _call.url:
         # Only a service that hands out tokens can be out of reach this early.

@@ -45,7 +45,9 @@ def _after_unopened_thinking(text: str) -> str:
     if not end or _is_quoted(text, end.start()):
         return text
     before = text[: end.start()]
-    return text if "<think>" in before or len(_FENCE.findall(before)) % 2 else text[end.end() :]
+    if "<think>" in before or len(_FENCE.findall(before)) % 2:
+        return text
+    return text[end.end() :]
 
 
 def _is_quoted(text: str, at: int) -> bool:
@@ -73,7 +75,9 @@ def written_calls(text: str, tools: tuple[Tool, ...]) -> list[tuple[str, Any]]:
             value, end = json.JSONDecoder(strict=False).raw_decode(text, start.start())
         except (ValueError, RecursionError):
             return []
-        call = value["function"] if isinstance(value.get("function"), dict) else value
+        call = value
+        if isinstance(value.get("function"), dict):
+            call = value["function"]
         given = [call[key] for key in ("arguments", "parameters") if key in call]
         if not (given and isinstance(call.get("name"), str)):
             return []

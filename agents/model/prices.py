@@ -12,8 +12,11 @@ FREE = Price(0, 0)
 
 def cost(price: Price, usage: Usage) -> Decimal:
     fresh = _exact(price.input)
-    read = fresh / 10 if price.cache_read is None else _exact(price.cache_read)
-    write = fresh * Decimal("1.25") if price.cache_write is None else _exact(price.cache_write)
+    read, write = fresh / 10, fresh * Decimal("1.25")
+    if price.cache_read is not None:
+        read = _exact(price.cache_read)
+    if price.cache_write is not None:
+        write = _exact(price.cache_write)
     total = usage.input * fresh + usage.cache_read * read + usage.cache_write * write
     total += usage.output * _exact(price.output)
     if price.long_prompt_tokens and prompt_tokens(usage) > price.long_prompt_tokens:

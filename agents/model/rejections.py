@@ -37,7 +37,9 @@ _TOO_LONG = (
 
 def excerpt(said: str) -> str:
     """It never ends inside a word, which may be a key that is yet to be redacted."""
-    return said if len(said) <= 600 else re.sub(r"[\w-]*$", "…", said[:600], count=1)
+    if len(said) <= 600:
+        return said
+    return re.sub(r"[\w-]*$", "…", said[:600], count=1)
 
 
 def lower_limit(error: CallError, tokens: int) -> int | None:
@@ -84,6 +86,7 @@ def rejection(
     if status == 413 or (status not in (408, 429) and says(_TOO_LONG)):
         return Overflow(detail)
     if status in (408, 409, 429) or status >= 500:
-        numeric = retry_after and retry_after.replace(".", "", 1).isdecimal()
-        return CallError(detail, "wait", billed=False, wait_s=float(retry_after or 0) if numeric else 0)
+        if retry_after and retry_after.replace(".", "", 1).isdecimal():
+            return CallError(detail, "wait", billed=False, wait_s=float(retry_after))
+        return CallError(detail, "wait", billed=False)
     return CallError(detail, "none", billed=False)

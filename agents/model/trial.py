@@ -54,7 +54,9 @@ def _models(config: Config) -> dict[str, tuple[str, ModelAccess]]:
     models: dict[str, tuple[str, ModelAccess]] = {}
     for role, access in used:
         if access:
-            name = f"{access.model} at {access.effort} effort" if access.effort else access.model
+            name = access.model
+            if access.effort:
+                name += f" at {access.effort} effort"
             models.setdefault(name, (role, access))
     return models
 
@@ -67,4 +69,7 @@ def _try(trial: ModelTrial, role: str, access: ModelAccess) -> None:
         trial.cost_usd, trial.problem = prices.cost(access.price, reply.usage), ""
     except CallError as error:
         # OpenAI's reasoning models answer so when their thinking takes the few tokens given.
-        trial.problem = "" if "output limit was reached" in str(error) else str(error)
+        if "output limit was reached" in str(error):
+            trial.problem = ""
+        else:
+            trial.problem = str(error)

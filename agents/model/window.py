@@ -20,7 +20,7 @@ _SMALLEST_WINDOW = 2000
 
 def usual_tokens(request: Request) -> int:
     """About how long the prompt is."""
-    last = request.turns[-1] if request.turns else None
+    last = request.last_turn
     if last and (known := prompt_tokens(last.reply.usage)):
         return known + (_size(last.reply.raw) + _size(last.feedback)) // _TOKEN
     return (
@@ -50,10 +50,10 @@ def was_cut(request: Request, reply: Reply) -> bool:
     if (fills_a_window or read >= _SMALLEST_WINDOW) and read < _fewest_tokens(text):
         return True
     # The prompt grows by a tool's result. After a complaint it need not: a template may drop old thinking.
-    last = request.turns[-1] if request.turns else None
-    before = prompt_tokens(last.reply.usage) if last else 0
+    last = request.last_turn
     if not (read and last and last.feedback.results):
         return False
+    before = prompt_tokens(last.reply.usage)
     if max(read, before) < _SMALLEST_WINDOW and not fills_a_window:
         return False
     grown = read - before

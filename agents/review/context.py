@@ -64,21 +64,27 @@ class ReviewContext:
     @cached_property
     def test_command(self) -> str | None:
         tests = self.step.item.tests
-        return detect_test(self.draft, tests.folder) if tests.command is None else tests.command
+        if tests.command is None:
+            return detect_test(self.draft, tests.folder)
+        return tests.command
 
     @cached_property
     def draft(self) -> Draft:
         return Draft(self.step.store, self.head_tree or self._base_tree)
 
     def prompt(self, reply: type[Message] | dict[str, Any], **values: object) -> Prompt:
-        step, analysis = self.step, self.brief.analysis
+        step, messages, analysis = self.step, "", ""
+        if self.brief.messages:
+            messages = step.text(self.brief.messages)
+        if self.brief.analysis:
+            analysis = step.load(self.brief.analysis, Analysis).summary
         folders = {file.path[: file.path.rfind("/") + 1] for file in self.outline.files}
         return make_prompt(
             step,
             reply,
             context=self,
-            messages=step.text(self.brief.messages) if self.brief.messages else "",
-            analysis=step.load(analysis, Analysis).summary if analysis else "",
+            messages=messages,
+            analysis=analysis,
             # From the base, so that a change cannot write the rules that it is judged by.
             rules=house_rules(step, Draft(step.store, self._base_tree), folders),
             **values,
@@ -111,13 +117,18 @@ def _in_git_form(file: FileDiff) -> str:
         return ""
     old, new = quote(f"a/{file.old_path or file.path}"), quote(f"b/{file.path}")
     rows = [f"diff --git {old} {new}"]
-    if file.created or file.deleted:
-        rows.append(f"{'new' if file.created else 'deleted'} file mode 100644")
+    if file.created:
+        rows.append("new file mode 100644")
+        old = "/dev/null"
+    elif file.deleted:
+        rows.append("deleted file mode 100644")
+    if file.deleted:
+        new = "/dev/null"
     if file.old_path:
         verb = "copy" if any(note.startswith("copy from") for note in file.notes) else "rename"
         rows += [f"{verb} from {quote(file.old_path)}", f"{verb} to {quote(file.path)}"]
     if file.hunks:
-        rows += [f"--- {'/dev/null' if file.created else old}", f"+++ {'/dev/null' if file.deleted else new}"]
+        rows += [f"--- {old}", f"+++ {new}"]
     for hunk in file.hunks:
         rows += [f"@@ -{hunk.old_start} +{hunk.new_start} @@", *hunk.rows]
     return "\n".join(rows) + "\n"

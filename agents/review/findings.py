@@ -34,7 +34,9 @@ class Places:
         # A rename or a new mode has no lines, so the file is the whole place.
         line = issue.line if hunks or not files else None
         exists = files and (line is None or any(hunk.first <= line <= hunk.last for hunk in hunks))
-        path = files[0].path if files else issue.file or None
+        path = issue.file or None
+        if files:
+            path = files[0].path
         flags: tuple[Flag, ...] = () if exists else ("unconfirmed",)
         return Finding(issue.description.strip(), issue.severity, path, line, found_by, flags)
 
@@ -125,13 +127,16 @@ def _is_astray(finding: Finding) -> bool:
 def _is_near(one: Finding, other: Finding) -> bool:
     if one.line is not None and one.line == other.line:
         return True
-    apart = 0 if one.line is None or other.line is None else abs(one.line - other.line)
-    return apart <= _NEAR_LINES and _likeness(one, other) >= _ALIKE
+    if one.line is not None and other.line is not None and abs(one.line - other.line) > _NEAR_LINES:
+        return False
+    return _likeness(one, other) >= _ALIKE
 
 
 def _likeness(one: Finding, other: Finding) -> float:
     first, second = (set(re.findall(r"\w+", finding.description.casefold())) for finding in (one, other))
-    return len(first & second) / len(first | second) if first or second else 1
+    if first or second:
+        return len(first & second) / len(first | second)
+    return 1
 
 
 def _finders(findings: list[Finding]) -> tuple[str, ...]:

@@ -46,7 +46,9 @@ def _differing(old: str, new: str) -> tuple[str, str]:
 
 def _probes(length: int) -> list[int]:
     """Where to look for shared text: in the middle, or around it if there is an edit there too."""
-    return [length * eighths // 8 for eighths in (4, 3, 5, 2, 6, 1)] if length > _LONG_CHARS else []
+    if length > _LONG_CHARS:
+        return [length * eighths // 8 for eighths in (4, 3, 5, 2, 6, 1)]
+    return []
 
 
 def _shared_start(one: str, other: str) -> str:

@@ -44,7 +44,10 @@ def cut(files: list[FileDiff], room: int) -> list[DiffPart]:
 
 def _pieces(file: FileDiff, room: int) -> Iterator[tuple[Piece, str]]:
     path, notes = readable(file.path), "; ".join(_notes(file))
-    title = " ".join(f"=== {path}{f' ({notes})' if notes else ''}".splitlines())[:_ROW_CHARS] + "\n"
+    title = f"=== {path}"
+    if notes:
+        title += f" ({notes})"
+    title = " ".join(title.splitlines())[:_ROW_CHARS] + "\n"
     runs: list[list[_Row]] = [[]]
     left = room - len(title)
     for row in (row for hunk in file.hunks for row in _rows(file, hunk)):
@@ -63,23 +66,29 @@ def _rows(file: FileDiff, hunk: Hunk) -> Iterator[_Row]:
     yield _Row(line, f"@@ {readable(hunk.heading)[:200]}".rstrip() + "\n")
     for row in hunk.rows:
         text = readable(row.removesuffix("\r")).replace("\0", "\ufffd")
+        is_numbered = row[0] in counted
+        label = str(line) if is_numbered else ""
         for start in range(0, len(text), _ROW_CHARS):
-            label = "…" if start else line if row[0] in counted else ""
             yield _Row(line, f"{label:>5} {text[start : start + _ROW_CHARS]}\n")
-        line += row[0] in counted
+            label = "…"
+        if is_numbered:
+            line += 1
 
 
 def _numbering(file: FileDiff, hunk: Hunk) -> tuple[int, str]:
     """The first number, and the signs of the rows that have one. An emptied file has only its old lines."""
     emptied = hunk.new_start == 0 and file.deleted
-    return (hunk.old_start, " -") if emptied else (hunk.new_start, " +")
+    if emptied:
+        return (hunk.old_start, " -")
+    return (hunk.new_start, " +")
 
 
 def _stretch(file: FileDiff, hunk: Hunk) -> Stretch:
     first, counted = _numbering(file, hunk)
     count = sum(row[0] in counted for row in hunk.rows)
-    # A removal with no context lies between two lines.
-    return Stretch(max(first, 1), first + count - 1 if count else first + 1)
+    if count == 0:  # A removal with no context lies between two lines.
+        return Stretch(max(first, 1), first + 1)
+    return Stretch(max(first, 1), first + count - 1)
 
 
 def _notes(file: FileDiff) -> tuple[str, ...]:

@@ -38,7 +38,9 @@ def reproducing(issue: PanelIssue, ran: Sequence[str]) -> str | None:
     if _DENIAL.search(description):
         return None
     quoted = [command for command in commands if _quotes(description, command)]
-    return commands[max(quoted, key=len)] if quoted else None
+    if quoted:
+        return commands[max(quoted, key=len)]
+    return None
 
 
 def _quotes(text: str, command: str) -> bool:

@@ -92,7 +92,16 @@ def index_prompt(step: PlanStep, base: Draft, room: int | None = None) -> Prompt
     if room is None:
         # Small files that are shown at once save the dearest model a turn of reading them.
         room = min(4_000, MAX_CHARS - len(index.text))
-    run = step.item.baselined.run
+    item, run = step.item, step.item.baselined.run
+    analysis = on_base = whole_request = parent_plan = None
+    if item.reflected:
+        analysis = step.load(item.reflected.result, GateResult)
+    if run and run.outcome == "failed":
+        on_base = step.load(run.results, TestResults)
+    if item.whole_request:
+        whole_request = step.load(item.whole_request, Task).task
+    if item.parent_plan:
+        parent_plan = step.text(item.parent_plan)
     return make_prompt(
         step,
         PlanReply,
@@ -100,10 +109,10 @@ def index_prompt(step: PlanStep, base: Draft, room: int | None = None) -> Prompt
         shown=shown_files(base, index.relevant[:4], room),
         rules=house_rules(step, base, index.relevant[:4]),
         subjects=recent_subjects(step.store.repo, step.item.base),
-        analysis=step.load(step.item.reflected.result, GateResult) if step.item.reflected else None,
-        on_base=step.load(run.results, TestResults) if run and run.outcome == "failed" else None,
-        whole_request=step.load(step.item.whole_request, Task).task if step.item.whole_request else None,
-        parent_plan=step.text(step.item.parent_plan) if step.item.parent_plan else None,
+        analysis=analysis,
+        on_base=on_base,
+        whole_request=whole_request,
+        parent_plan=parent_plan,
     )
 
 

@@ -19,5 +19,7 @@ def scope(step: Step[GateItem]) -> Scoped:
             # `find_parts` has already weighed the parts that the model named against its own signals.
             return Scoped(result.parts)
     task = step.task
-    asks = task.task if task.issue is None else below_title(task.task)
+    asks = task.task
+    if task.issue is not None:
+        asks = below_title(asks)
     return Scoped(find_parts(asks, task.prev_assistant_preview))

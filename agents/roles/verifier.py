@@ -85,7 +85,9 @@ def _with_tests_alone(step: Step[ProbeItem | VerifyItem]) -> tuple[str, list[str
 def verify(step: Step[VerifyItem]) -> Verified:
     base_run = step.item.baselined.run
     tree = step.sandbox.with_lock_files(step.base_tree, step.tree)
-    change = step.item.change if tree == step.tree else step.change(tree)
+    change = step.item.change
+    if tree != change.tree:
+        change = step.change(tree)
     guard, findings = _guard(step, tree), _findings(step, tree)
     if base_run is None:
         return Verified(change, "untested", findings=findings, guarded=guard.edits())
@@ -143,10 +145,12 @@ def _expected(step: Step[VerifyItem], base_run: TestRun, tree: str) -> Expected:
     probe = TestResults()
     if step.item.probed:
         probe = step.load(step.item.probed.run.results, TestResults)
+    if probe.naming != NAMING:
+        probe = TestResults()
     base, changed = Draft(step.store, step.base_tree), Draft(step.store, tree)
     return Expected(
         base=before,
-        probe=probe if probe.naming == NAMING else TestResults(),
+        probe=probe,
         new_tests=tuple(dict.fromkeys(new_tests(base, changed) + integrating.contested_tests(step))),
         known_failures=step.item.tests.known_failures,
         own_command=bool(step.task.test),

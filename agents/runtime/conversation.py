@@ -174,8 +174,9 @@ class Conversation:
         def decide() -> Feedback:
             if any(turn.feedback.results for turn in self.request.turns):
                 return Feedback(restart=self._restart("window"))
-            how = f" ({overflow.text})" if overflow.raw is None else ""
-            problem = f"the request does not fit the context window of {self._meter.model.model}{how}"
+            problem = f"the request does not fit the context window of {self._meter.model.model}"
+            if overflow.raw is None:
+                problem += f" ({overflow.text})"
             raise Stopped(Failed("model_error", f"{problem}. {_LARGER_WINDOW}"))
 
         self._add(overflow, self._feedback(decide))

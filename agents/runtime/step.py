@@ -88,7 +88,9 @@ class Step(Generic[Item]):
     @property
     def tree(self: "Step[BuildItem]") -> str:
         """The work so far."""
-        return self.item.change.tree if self.item.change else self.base_tree
+        if self.item.change:
+            return self.item.change.tree
+        return self.base_tree
 
     @property
     def test_command(self) -> str | None:

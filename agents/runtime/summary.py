@@ -44,10 +44,14 @@ def _call(call: ToolCall, result: ToolResult) -> str:
     arguments = ", ".join(
         f"{name}={_brief(json.dumps(value, ensure_ascii=False), 100)}" for name, value in given.items()
     )
-    failed = result.is_error or result.unsuccessful
-    return f"{call.name}({arguments})" + (f" failed: {_brief(result.content, 200)}" if failed else "")
+    said = f"{call.name}({arguments})"
+    if result.is_error or result.unsuccessful:
+        said += f" failed: {_brief(result.content, 200)}"
+    return said
 
 
 def _brief(text: str, limit: int) -> str:
     line = " ".join(text.split())
-    return line if len(line) <= limit else f"{line[:limit]}…"
+    if len(line) <= limit:
+        return line
+    return f"{line[:limit]}…"

@@ -64,7 +64,8 @@ def _end(rows: list[str], start: int, marks: str, prose_among: tuple[str, ...] |
     inner = ""
     for index, (number, own, language) in enumerate(fences):
         if inner:
-            inner = "" if own == inner and not language else inner
+            if own == inner and not language:
+                inner = ""
         elif (
             language
             or own != marks

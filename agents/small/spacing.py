@@ -48,7 +48,9 @@ def _rows(text: str) -> list[Row]:
     for line in text.split("\n"):
         if line.strip():
             rows.append(Row(gap, line))
-        gap = "" if line.strip() else f"{gap}{line}\n"
+            gap = ""
+        else:
+            gap += f"{line}\n"
     return rows
 
 

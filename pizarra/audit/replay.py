@@ -55,7 +55,8 @@ def _difference(scratch: Board, store: Store, state: State, entry: Entry) -> str
         return f"the flow does not lead to the step `{entry.work.job}`"
     match event := entry.event:
         case outcomes.Baselined():
-            return None if store.copy_commit(state.submitted.base) == event.tree else "the base differs"
+            if store.copy_commit(state.submitted.base) != event.tree:
+                return "the base differs"
         case outcomes.Verified() | outcomes.Merged():
             # What git merged, or a lock file that `setup` added, is only in the recorded patch.
             store.restore(state.submitted.base, event.change.tree, artifacts.read(scratch, event.change.diff))

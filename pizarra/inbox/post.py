@@ -41,14 +41,16 @@ def post_task(board: Board, task: Task) -> str:
     """The new task's id. Raises Invalid at once for most of what the supervisor would reject later."""
     task = pasted_keys.out_of(task)
     task_id = task.id or _new_id(board, task.task or task.review or "")
-    repo = repository.find_root(expanded(task.repo)) if task.repo else None
-    task = replace(task, pinned=_pin_now(board, task, repo) if repo else None)
+    repo = named = pinned = None
+    if task.repo:
+        repo = repository.find_root(expanded(task.repo))
+        named = str(expanded(task.repo).resolve())
+        pinned = _pin_now(board, task, repo)
     if repo and task.review and not is_diff_path(task.review):
         review_subject.from_range(repo, task.review, task.base)
     for globs in (task.files, task.allow):
         paths.matching(globs, ())
-    named = str(expanded(task.repo).resolve()) if task.repo else None
-    task = replace(task, id=task_id, repo=named, by=task.by or _me(repo or board.root))
+    task = replace(task, id=task_id, repo=named, pinned=pinned, by=task.by or _me(repo or board.root))
     task = replace(task, after=dependencies.check(board, task, task_id))
     data = _checked(task)
     if _exists(board, task_id):
@@ -117,7 +119,9 @@ def repository_here() -> Path | None:
         root = repository.find_root(Path.cwd())
     except (Invalid, FileNotFoundError):
         return None
-    return None if _is_pizarra(root) else root
+    if _is_pizarra(root):
+        return None
+    return root
 
 
 def project_here(board: Board) -> Path | None:

@@ -24,7 +24,8 @@ from pizarra.tasks.settings import Settings, dollars, test_policy
 from schemas.base import Ref
 from schemas.errors import Invalid
 from schemas.inbox import Pin, Task
-from schemas.trail import Submitted
+from schemas.integration import Integrated
+from schemas.trail import KindName, Submitted
 from text.escape import one_line
 from workspace.git import branches, paths, repository
 
@@ -54,8 +55,11 @@ def submitted(
     for globs in (task.files, task.allow):
         paths.matching(globs, ())
     config, after = settings.config, dependencies.check(board, task, arrival.name)
-    task, tips = integrations.resolved(board, task) if task.integrate else (task, ())
-    task = integrations.described(board, task, tips) if tips else task
+    tips: tuple[Integrated, ...] = ()
+    if task.integrate:
+        task, tips = integrations.resolved(board, task)
+    if tips:
+        task = integrations.described(board, task, tips)
     if after and task.repo is None and default_repo is None:
         # A new empty repository would not hold the work that it is to start from.
         task = replace(task, repo=str(TaskRecord.load(board, after[0]).repo))
@@ -78,7 +82,12 @@ def submitted(
         base, target = pinned.commit, pinned.branch
     if source and task.attachments:
         raise Invalid(NO_ATTACHMENTS_IN_REVIEWS)
-    review = review_subject.store(board, task_id, repo, source, sizes.part_chars) if source else None
+    review = None
+    kind: KindName = "change"
+    if source:
+        review, kind = review_subject.store(board, task_id, repo, source, sizes.part_chars), "review"
+    elif tips:
+        kind = "integration"
     folder = project_folder(config, repo, named, base)
     return Submitted(
         ticket=arrival.ticket,
@@ -99,7 +108,7 @@ def submitted(
         tests=test_policy(config, repo, task.test, folder),
         review=review,
         flow=FLOW,
-        kind="review" if review else "integration" if tips else "change",
+        kind=kind,
         integrates=tips,
         after=after,
         target=target,
@@ -145,8 +154,12 @@ def _to_review(task: Task, repo: Path, start: str | None, diff: bytes | None) ->
         return review_subject.Source(diff, repository.resolve_base(repo, task.base or "HEAD"), None)
     # An issue's author must not choose a branch of this machine, to have its review posted in public.
     is_a_change = task.skip_gates or task.after or task.issue is not None
-    revisions = task.review or (None if is_a_change else named_range(task.task, repo))
-    return review_subject.from_range(repo, revisions, start) if revisions else None
+    revisions = task.review
+    if not (revisions or is_a_change):
+        revisions = named_range(task.task, repo)
+    if revisions:
+        return review_subject.from_range(repo, revisions, start)
+    return None
 
 
 def find_repository(given: str | None, default: Path | None) -> tuple[Path | None, str]:
@@ -160,7 +173,8 @@ def find_repository(given: str | None, default: Path | None) -> tuple[Path | Non
             if default and not folder.is_absolute():
                 folder = repository.find_root(default) / folder
         decomposed = Path(unicodedata.normalize("NFD", str(folder)))
-        folder = decomposed if decomposed.is_dir() and not folder.is_dir() else folder
+        if decomposed.is_dir() and not folder.is_dir():
+            folder = decomposed
         root = repository.find_root(folder)
         return root, inner_folder(root, folder)
     except (OSError, RuntimeError) as error:

@@ -86,8 +86,13 @@ class Settings:
 
 def test_policy(config: Config, repo: Path, command: str | None, folder: str = "") -> TestPolicy:
     own = repo_config(config, repo, folder)
+    if command is None:
+        command = own.test
+    unproven_timeout_s = own.unproven_timeout_s
+    if unproven_timeout_s is None:
+        unproven_timeout_s = config.unproven_timeout_s
     return TestPolicy(
-        command=own.test if command is None else command,
+        command=command,
         setup=own.setup,
         env=own.env,
         env_file=own.env_file,
@@ -96,9 +101,7 @@ def test_policy(config: Config, repo: Path, command: str | None, folder: str = "
         known_failures=own.known_failures,
         timeout_s=config.test_timeout_s,
         sandbox=config.sandbox,
-        unproven_timeout_s=config.unproven_timeout_s
-        if own.unproven_timeout_s is None
-        else own.unproven_timeout_s,
+        unproven_timeout_s=unproven_timeout_s,
         fix=own.fix,
         checks=own.checks,
         folder=folder,

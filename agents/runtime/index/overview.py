@@ -32,8 +32,11 @@ def overview(store: Store, tree: str, request: str, max_chars: int = MAX_CHARS) 
     outlines = _outlines(store, tree, ranked[:_DETAILED])
     room = max_chars * 4 // 5
     for path in ranked:
-        row = path + (outlines.get(path, "") if room > max_chars // 3 else "")
-        if (room := room - len(row) - 1) < 0:
+        row = path
+        if room > max_chars // 3:
+            row += outlines.get(path, "")
+        room -= len(row) + 1
+        if room < 0:
             break
         rows.append(row)
     if unlisted := ranked[len(rows) - 1 :]:
@@ -61,4 +64,6 @@ def _outlines(store: Store, tree: str, files: list[str]) -> dict[str, str]:
 
 
 def _listed(label: str, names: list[str]) -> str:
-    return f" | {label} {', '.join(list(dict.fromkeys(names))[:12])}"[:200] if names else ""
+    if names:
+        return f" | {label} {', '.join(list(dict.fromkeys(names))[:12])}"[:200]
+    return ""

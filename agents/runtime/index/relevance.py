@@ -40,8 +40,16 @@ def relevance(store: Store, files: Mapping[str, Blob], request: str) -> dict[str
                 scores[path] += weight * rarity * (3 if term in code_like else 1)
     spelt = {word.strip(".") for word in re.findall(r"[\w./-]+", _fold(request))}
     for path, name in names.items():
-        scores[path] += 10_000 * (name in spelt) + 400 * (name.rpartition("/")[2] in spelt)
-        scores[path] *= 0.1 if paths.is_lock(path) else 0.5 if name.endswith((".md", ".rst", ".txt")) else 1
+        bonus = 0
+        if name in spelt:
+            bonus += 10_000
+        if name.rpartition("/")[2] in spelt:
+            bonus += 400
+        scores[path] += bonus
+        if paths.is_lock(path):
+            scores[path] *= 0.1
+        elif name.endswith((".md", ".rst", ".txt")):
+            scores[path] *= 0.5
     return scores
 
 
@@ -57,8 +65,10 @@ def _search(
         for term, pattern in patterns.items():
             if (start := text.find(term.encode())) >= 0 and pattern.search(text, start):
                 mentions[term].add(path)
-                places = (found.start() for found in pattern.finditer(text)) if term in code_like else ()
-                if any(re.search(_DEFINITION, text[max(at - 60, 0) : at]) for at in places):
+                places = (found.start() for found in pattern.finditer(text))
+                if term in code_like and any(
+                    re.search(_DEFINITION, text[max(at - 60, 0) : at]) for at in places
+                ):
                     definitions[term].add(path)
     return mentions, definitions
 

@@ -56,7 +56,9 @@ class EditFile(ToolUse):
         draft.write(path, text.replace(old, self.new), exact_end=True)
         if draft.files[path] == before:
             return _UNCHANGED
-        return f"Done. Occurrences replaced: {text.count(old)}." if self.all else "Done."
+        if self.all:
+            return f"Done. Occurrences replaced: {text.count(old)}."
+        return "Done."
 
 
 class MoveFile(ToolUse):

@@ -20,8 +20,10 @@ def around(line: str, column: int, limit: int) -> str:
 
 
 def some(names: list[str], limit: int = 30) -> str:
-    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
+    listed = ", ".join(names[:limit])
+    if len(names) > limit:
+        listed += f" and {len(names) - limit:,} more"
+    return listed
 
 
 def nearest(lines: list[str], wanted: list[str]) -> str:
@@ -51,4 +53,6 @@ def _key(line: str) -> str:
 
 
 def _gap(count: int) -> str:
-    return f"[… {count:,} characters left out …]" if count > 0 else ""
+    if count > 0:
+        return f"[… {count:,} characters left out …]"
+    return ""

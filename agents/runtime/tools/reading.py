@@ -58,7 +58,9 @@ class ReadFile(ToolUse):
 
     def _indexes(self, count: int) -> range:
         first = max(self.line or 1, 1)
-        last = self.end_line if self.end_line and self.end_line > 0 else count
+        last = count
+        if self.end_line and self.end_line > 0:
+            last = self.end_line
         if first > count:
             raise Invalid(f"{self.path} ends at line {count}")
         if last < first:
@@ -108,7 +110,9 @@ class Search(ToolUse):
 
 def _files(draft: Draft, glob: str) -> list[str]:
     """Models also write choices, as in `*.{ts,tsx}`."""
-    globs = ["*" if glob in ("", ".", "./", "/") else glob]
+    if glob in ("", ".", "./", "/"):
+        glob = "*"
+    globs = [glob]
     for known in globs:
         if choice := _CHOICE.search(known):
             globs += [known[: choice.start()] + word + known[choice.end() :] for word in choice[1].split(",")]

@@ -30,7 +30,9 @@ class RunTests(ToolUse):
         run = step.suite.run(draft.tree(), command)
         counts = describe_counts(run.results.ran, run.results.skips)
         said = f"$ {command}\n{run.ending}{counts}\n{clip(run.output, _OUTPUT_CHARS)}"
-        return said if run.ending == "passed" else Unsuccessful(said)
+        if run.ending == "passed":
+            return said
+        return Unsuccessful(said)
 
 
 class RunCommand(ToolUse):
@@ -65,7 +67,9 @@ class RunCommand(ToolUse):
         if draft.writable.named:
             draft.refused += list(run.undone)[:_NAMED_PATHS]
         said = "\n".join(filter(None, rows))
-        return said if code == 0 else Unsuccessful(said)
+        if code == 0:
+            return said
+        return Unsuccessful(said)
 
 
 def _target(given: str, draft: Draft) -> str:
