@@ -20,6 +20,7 @@ from rich.console import Console
 
 from blackboard import history
 from blackboard.board import Board, open_board
+from pizarra.tasks.projection import Projection
 from pizarra.tasks.record import TaskRecord
 from pizarra.ui.terminal.live import LiveTable
 from pizarra.ui.terminal.screen import THEME
@@ -110,7 +111,7 @@ def main() -> None:
             with patch("os.fsync"), closing(sqlite3.connect(board.root / history.FILE_NAME)) as held:
                 held.execute("SELECT count(*) FROM evaluations")
                 grow(board, count - len(board.task_ids()))
-            time.sleep(2)  # The catalog does not trust a trail that has only just changed.
+            Projection(board).refresh()
             report(few, time_pages(world), count)
             time_status(world)
         finally:

@@ -28,6 +28,7 @@ class Board:
         self.queues = root / "queues"
         self.work = root / "work"
         self.index = root / "index"
+        self.projection = self.index / "projection.db"
         self.register = root / "register.txt"
         self.new_repos = root / "repos"
         self.config = root / "config.toml"

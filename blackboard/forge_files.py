@@ -30,6 +30,9 @@ class ForgeFiles:
     def pull(self, task_id: str) -> OpenedPull | None:
         return _load(self._root / "pulls" / f"{task_id}.json", OpenedPull)
 
+    def pull_ids(self) -> set[str]:
+        return {path.stem for path in self._root.glob("pulls/*.json")}
+
     def pull_url(self, task_id: str) -> str | None:
         """For a view, which a damaged file must not stop."""
         with suppress(PizarraError):

@@ -1,77 +1,110 @@
-"""Which tasks are open, and which ended each day, so that start-up and `status` need not read all history.
+"""`index/projection.db`: what was worked out from the board and from git, so that it is worked out once.
 
-`index/open/ID` marks an open task. `index/ended/DAY` has a line for each task that ended that day, with what
-it spent that day, or "?" if a call still had no reply. The folder can be deleted: every task then counts as
-open until the supervisor has seen it.
+Nothing rests on it. It is never synced, and any process may write it or delete it. Each row has a checksum,
+so whatever befalls the file, a row is either whole or missing, and its reader works a missing one out again.
 """
 
-import os
-import re
-from collections.abc import Collection
-from decimal import Decimal
+import json
+import sqlite3
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Generic, Literal, TypeVar
 
-from blackboard import atomic
+import msgspec
+
 from blackboard.board import Board
+from blackboard.removal import remove
 
-_LINE = re.compile(r"^(\S+) (\d+\.\d+|\?);$", re.MULTILINE)
+T = TypeVar("T")
+TableName = Literal["tasks", "summaries", "landings", "audits"]
+
+# Raise it when a row's type, or the rule that fills it, changes. Older rows then fail their checksum.
+VERSION = 1
+# To wait for a read is cheaper than to work everything out again. A write can be left to the next process.
+_READ_WAIT_S, _WRITE_WAIT_S = 5, 0.25
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
 
 
-class Index:
-    def __init__(self, board: Board) -> None:
-        self._board = board
-        self._open = board.index / "open"
-        self._ended = board.index / "ended"
-        self._complete = board.index / "complete"
+class Table(Generic[T]):
+    """A row for each task. What cannot be written, or without `writes` must not be, stays in memory."""
 
-    def restore(self) -> None:
-        """Makes a deleted index usable again. Only the supervisor calls it."""
-        if not self._is_whole():
-            self._complete.unlink(missing_ok=True)
-            atomic.make_folder(self._open)
-            atomic.make_folder(self._ended)
-            for task_id in self._board.task_ids():
-                (self._open / task_id).touch()
-            atomic.sync_folder(self._open)
-            atomic.replace(self._complete, b"")
+    def __init__(self, board: Board, name: TableName, kind: type[T], *, writes: bool) -> None:
+        self._path = board.projection
+        self._name = name
+        self._decoder = msgspec.json.Decoder(kind)
+        self._writes = writes
+        self._held: dict[str, T] = {}
 
-    def open_ids(self) -> list[str]:
-        if not self._is_whole():
-            return self._board.task_ids()
-        return sorted(path.name for path in self._open.iterdir())
+    def read_all(self) -> dict[str, T]:
+        self._select("")
+        return dict(self._held)
 
-    def mark_open(self, task_id: str) -> None:
-        (self._open / task_id).touch()
-        atomic.sync_folder(self._open)
+    def read(self, ids: Collection[str]) -> dict[str, T]:
+        if lacking := [task_id for task_id in ids if task_id not in self._held]:
+            self._select("WHERE id IN (SELECT value FROM json_each(?))", json.dumps(lacking))
+        return {task_id: self._held[task_id] for task_id in ids if task_id in self._held}
 
-    def mark_ended(self, task_id: str, day: str, spent_that_day: Decimal | None) -> None:
-        usd = "?" if spent_that_day is None else f"{spent_that_day:.10f}"
-        with (self._ended / day).open("a") as file:
-            # The leading newline keeps a torn earlier line from swallowing this one.
-            file.write(f"\n{task_id} {usd};")
-            file.flush()
-            os.fsync(file.fileno())
-        atomic.sync_folder(self._ended)
-        self.forget(task_id)
+    def write(self, rows: dict[str, T]) -> None:
+        self._held.update(rows)
+        if not rows or not self._writes:
+            return
+        stored = []
+        for task_id, row in rows.items():
+            with suppress(UnicodeEncodeError):  # A path that is not UTF-8.
+                data = msgspec.json.encode(row)
+                stored.append((task_id, data, _checksum(task_id.encode(), data)))
+        # A second try, because the first deletes a damaged file.
+        for _ in range(2):
+            with self._surviving_faults():
+                self._insert(stored)
+                return
 
-    def forget(self, task_id: str) -> None:
-        (self._open / task_id).unlink(missing_ok=True)
+    def _select(self, condition: str, *values: str) -> None:
+        with (
+            self._surviving_faults(),
+            closing(self._connect("rw" if self._writes else "ro", _READ_WAIT_S)) as db,
+        ):
+            if not db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [self._name]).fetchone():
+                return
+            query = f"SELECT CAST(id AS BLOB), CAST(data AS BLOB), checksum FROM {self._name} {condition}"
+            for task_id, data, checksum in db.execute(query, values).fetchall():
+                try:
+                    if checksum == _checksum(task_id, data):
+                        self._held.setdefault(task_id.decode(), self._decoder.decode(data))
+                except (TypeError, msgspec.DecodeError):
+                    continue
 
-    def ended_on(self, day: str) -> dict[str, Decimal | None]:
-        path = self._ended / day
-        text = path.read_text(errors="replace") if path.exists() else ""
-        return {task_id: None if usd == "?" else Decimal(usd) for task_id, usd in _LINE.findall(text)}
+    def _insert(self, stored: list[tuple[str, bytes, int]]) -> None:
+        self._path.parent.mkdir(exist_ok=True)
+        with closing(self._connect("rwc", _WRITE_WAIT_S)) as db, db:
+            # Not WAL, which needs shared memory, and so fails on a disk that hosts share.
+            db.execute("PRAGMA synchronous = OFF")
+            db.execute(f"CREATE TABLE IF NOT EXISTS {self._name} (id TEXT PRIMARY KEY, data, checksum)")
+            db.executemany(f"INSERT OR REPLACE INTO {self._name} VALUES (?, ?, ?)", stored)
 
-    def ended_ids(self, limit: int | None = None, back_to: Collection[str] = ()) -> list[str]:
-        """Newest first: `limit` of them, and as many more as it takes to reach all of `back_to`."""
-        ids: list[str] = []
-        wanted = set(back_to)
-        for path in sorted(self._ended.glob("*"), reverse=True):
-            for task_id, _ in reversed(_LINE.findall(path.read_text(errors="replace"))):
-                if limit is not None and len(ids) >= limit and not wanted:
-                    return ids
-                ids.append(task_id)
-                wanted.discard(task_id)
-        return ids
+    def _connect(self, mode: str, wait_s: float) -> sqlite3.Connection:
+        """Anew each time, so that no process goes on with a file that was deleted."""
+        return sqlite3.connect(f"{self._path.absolute().as_uri()}?mode={mode}", wait_s, uri=True)
 
-    def _is_whole(self) -> bool:
-        return self._complete.exists() and self._open.is_dir() and self._ended.is_dir()
+    @contextmanager
+    def _surviving_faults(self) -> Iterator[None]:
+        """A file that is missing, locked or read-only, or a full disk, only costs time."""
+        try:
+            yield
+        except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if self._writes and (code in _DAMAGE or isinstance(error, UnicodeDecodeError)):
+                with suppress(OSError):
+                    self._path.unlink()
+
+
+def clear_older(board: Board) -> None:
+    """Deletes the index of earlier releases, which one of them would otherwise take to be up to date."""
+    for path in (board.index / "complete", board.index / "open", board.index / "ended", board.work / "cache"):
+        if path.exists():
+            remove(path)
+
+
+def _checksum(task_id: bytes, data: bytes) -> int:
+    return zlib.crc32(data, zlib.crc32(task_id, VERSION))

@@ -7,14 +7,12 @@ from pathlib import Path
 
 from blackboard import artifacts
 from blackboard.board import Board
-from blackboard.cache import Cache
-from blackboard.index import Index
 from blackboard.removal import remove
 from pizarra.flow.steps import End
 from pizarra.inbox import dependencies
-from pizarra.tasks.catalog import Card, cards
-from pizarra.tasks.listing import trail_stamp
-from pizarra.tasks.merge import Merge, merges
+from pizarra.tasks.card import Card
+from pizarra.tasks.merge import Merge, Merges
+from pizarra.tasks.projection import Projection
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import PizarraError
 from schemas.inbox import Answer
@@ -34,7 +32,7 @@ def strays(board: Board) -> Iterator[Path]:
 
 def caches(board: Board) -> Iterator[Path]:
     """Only for the holder of the supervisor's lock."""
-    tasks = [_load(board, task_id) for task_id in Index(board).open_ids()]
+    tasks = [_load(board, task_id) for task_id in Projection(board).refresh().open_ids()]
     yield from (warm.set_aside(board.work, path) for path in list(board.work.glob("checkouts/*")))
     yield from board.work.glob("repos/*/index-*")
     yield from board.queues.glob("damaged/*")
@@ -54,13 +52,14 @@ def merged_branches(board: Board) -> list[Merge]:
     """Those whose every change is in their target's history, and that no checkout or task still needs."""
     # The inbox first: a file leaves it only after its task is on the board.
     needed = _needed_by_inbox(board)
-    known = cards(board, board.task_ids())
-    if any(task_id not in known and trail_stamp(board, task_id) for task_id in Index(board).open_ids()):
+    projection = Projection(board).refresh()
+    known = projection.cards()
+    if any(task_id not in known for task_id in projection.open_ids()):
         return []  # A task that cannot be read may need any of them.
     needed |= {card.id for card in known.values() if card.stage != "ended"}
     needed = _with_foundations(needed, known)
     found = []
-    for merge in merges(Cache(board), known).values():
+    for merge in Merges(board, afresh=True).of(known).values():
         branch = merge.branch
         if not merge.is_exact or not branch or branch.is_checked_out:
             continue

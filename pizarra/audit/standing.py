@@ -6,39 +6,43 @@ from hashlib import sha256
 
 from msgspec.structs import replace
 
-from blackboard.cache import Cache
+from blackboard.board import Board
+from pizarra.tasks.listing import Reader
 from pizarra.tasks.summary import Summary
 from schemas.errors import PizarraError
 
 
-def audited(cache: Cache, tasks: list[Summary], *, every: bool = False) -> list[Summary]:
+def audited(reader: Reader, tasks: list[Summary], *, every: bool = False) -> list[Summary]:
     """Fills in `damage` for those that a person might merge, or for `every` one.
 
     It covers all the work on the branch."""
-    known = cache.recall("audits", dict[str, tuple[str, str]]) or {}
-    found: dict[str, tuple[str, str]] = {}
-
-    def damage_of(task_id: str) -> str:
-        if task_id not in found:
-            stamp = _stamp(f"{cache.board.tasks}/{task_id}")
-            is_known = task_id in known and known[task_id][0] == stamp
-            found[task_id] = known[task_id] if is_known else (stamp, _damage(cache, task_id))
-        return found[task_id][1]
-
+    covered = {}
+    for task in tasks:
+        if every or task.is_unmerged:
+            covered[task.id] = [task.id, *(work.task_id for work in task.assurance.works)]
+    damage = _damage_by_id(reader, {task_id for ids in covered.values() for task_id in ids})
     checked = []
     for task in tasks:
-        ids = [task.id, *(work.task_id for work in task.assurance.works)] if every or task.is_unmerged else []
-        checked.append(replace(task, damage=next(filter(None, map(damage_of, ids)), "")))
-    if not found.items() <= known.items():
-        cache.keep("audits", known | found)
+        problems = [damage[task_id] for task_id in covered.get(task.id, ()) if damage[task_id]]
+        checked.append(replace(task, damage=problems[0]) if problems else task)
     return checked
 
 
-def _damage(cache: Cache, task_id: str) -> str:
+def _damage_by_id(reader: Reader, ids: set[str]) -> dict[str, str]:
+    verdicts, changed = reader.audits.read(ids), {}
+    for task_id in ids:
+        stamp = _stamp(f"{reader.board.tasks}/{task_id}")
+        if task_id not in verdicts or verdicts[task_id][0] != stamp:
+            verdicts[task_id] = changed[task_id] = (stamp, _damage(reader.board, task_id))
+    reader.audits.write(changed)
+    return {task_id: damage for task_id, (_, damage) in verdicts.items()}
+
+
+def _damage(board: Board, task_id: str) -> str:
     from pizarra.audit.check import check_task  # Late: it takes longer to import than `status` takes to run.
 
     try:
-        check_task(cache.board, task_id)
+        check_task(board, task_id)
     except (PizarraError, OSError) as problem:
         return str(problem)
     return ""

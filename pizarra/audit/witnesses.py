@@ -6,11 +6,11 @@ from pathlib import Path
 
 from blackboard import artifacts, curations, register
 from blackboard.board import Board
-from blackboard.index import Index
 from pizarra.audit.bundle import SUMS
 from pizarra.audit.check import check_task
 from pizarra.audit.commits import holds_a_copy
 from pizarra.flow.steps import End
+from pizarra.tasks.projection import Projection
 from pizarra.tasks.record import TaskRecord
 from schemas.base import Ref
 from schemas.curation import Curation, Decision
@@ -26,14 +26,14 @@ class Witnesses:
     def __init__(self, board: Board) -> None:
         self._board = board
         self._registered = register.by_folder(board)
-        self._open = Index(board).open_ids()
-        self._ended = set(Index(board).ended_ids())
+        # Not refreshed: what matters here is what the trails used to say.
+        self._indexed = Projection(board, writes=False).known
         self._is_bundle = (board.root / SUMS).exists()
 
     def task_ids(self) -> list[str]:
         """The tasks on the board, and those that should be."""
         registered = (folder.name for folder in self._registered if folder.parent == self._board.tasks)
-        return sorted({*self._board.task_ids(), *self._open, *self._ended, *registered})
+        return sorted({*self._board.task_ids(), *self._indexed, *registered})
 
     def curation_folders(self) -> list[Path]:
         parent = self._board.root / curations.FOLDER
@@ -46,7 +46,8 @@ class Witnesses:
         task = check_task(self._board, task_id)
         folder = self._board.tasks / task_id
         self._check_registered(folder)
-        if task_id in self._ended and not (task and isinstance(task.state.next, End)):
+        has_ended = task_id in self._indexed and self._indexed[task_id].has_ended
+        if has_ended and not (task and isinstance(task.state.next, End)):
             raise Damaged(f"{folder / 'trail'}: the trail is cut off; the index says that the task ended")
         length = len(task.trail.entries) if task else 0
         for path, seq in mentions.items():

@@ -11,17 +11,17 @@ import msgspec
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
+from msgspec.structs import replace
 
 from blackboard.board import Board
-from blackboard.cache import Cache
 from blackboard.home import expanded
 from blackboard.inbox import is_in_inbox
 from blackboard.lock import is_supervised
 from pizarra.claude_code.gate import judge, record
 from pizarra.claude_code.settings import SERVER
 from pizarra.inbox.post import post_task, project_here
-from pizarra.tasks.listing import Listing
-from pizarra.tasks.summary import load_summary, summaries
+from pizarra.tasks.listing import Listing, Reader
+from pizarra.tasks.summary import load_summary, printed
 from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Task
 from workspace.git.repository import person
@@ -98,16 +98,19 @@ def make_server(board: Board) -> MCPServer[Any]:
         `tests`, `review` and `unproven` are the worst of all that merging `branch` would bring: tell the user
         unless they are passed, approved and 0."""
         with _explained():
+            reader = Reader(board)
+            reader.projection.refresh()
             if task_id and is_in_inbox(board, task_id):
                 queued, found = [task_id], []
             elif task_id:
                 queued, found = [], list(filter(None, [load_summary(board, board.find(task_id))]))
             else:
-                queued, found = sorted(path.stem for path in board.inbox.glob("[!.]*")), summaries(board)
-            tasks = [
-                summary.printed() | {"detail": summary.detail[:_MAX_DETAIL_CHARS]}
-                for summary in map(Listing.covering(Cache(board), found).current, found[-_MAX_TASKS:])
-            ]
+                queued, found = sorted(path.stem for path in board.inbox.glob("[!.]*")), reader.latest()
+            listing = Listing.covering(reader, {task.branch for task in found})
+            tasks = []
+            for task in found[-_MAX_TASKS:]:
+                shown = replace(listing.current(task), detail=task.detail[:_MAX_DETAIL_CHARS])
+                tasks.append(msgspec.to_builtins(printed(shown)))
             return {
                 "tasks": tasks,
                 "older_left_out": len(found) - len(tasks),

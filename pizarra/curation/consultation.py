@@ -20,6 +20,7 @@ from blackboard.queues import items_out
 from pizarra.curation.evidence import RecentWork
 from pizarra.curation.proposals import make, quote
 from pizarra.tasks.cost import daily
+from pizarra.tasks.projection import Projection
 from pizarra.tasks.settings import dollars
 from schemas.config import Config
 from schemas.curation import Decision, Proposal, Suggestion
@@ -120,7 +121,7 @@ def _left_today(board: Board, cap: Decimal) -> Decimal:
     # The grants first: by the time one leaves the queues, the calls that it paid for are on disk.
     granted = sum(item.grant_usd for item in items_out(board))
     today = date.today().isoformat()
-    return max(cap - granted - daily(board, [today])[today].usd, Decimal(0))
+    return max(cap - granted - daily(Projection(board).refresh(), [today])[today].usd, Decimal(0))
 
 
 def _latest(lines: Sequence[str], room: int) -> list[str]:

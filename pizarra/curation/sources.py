@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from agents.gates.answers import added_by
 from blackboard.board import Board
-from blackboard.index import Index
 from pizarra.claude_code.transcript import read_line
 from pizarra.flow import lifecycle
 from pizarra.flow.steps import Ask, Wait
+from pizarra.tasks.projection import Projection
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import Invalid, PizarraError
 from schemas.trail import Answered, Escalated
@@ -58,8 +58,8 @@ class TranscriptTurn(NamedTuple):
 
 def exchanges(board: Board, since: datetime, most_tasks: int) -> list[Exchange]:
     """Those of the latest tasks, oldest first."""
-    index = Index(board)
-    ids = dict.fromkeys([*index.open_ids()[:most_tasks], *index.ended_ids(most_tasks)])
+    projection = Projection(board).refresh()
+    ids = dict.fromkeys(projection.open_ids()[:most_tasks] + projection.ended_ids()[:most_tasks])
     found: list[Exchange] = []
     for task_id in ids:
         # Reading a trail checks all of it; its file names say whether that is worth the time.

@@ -1,8 +1,10 @@
 """A task's `after`. It enters the board only after those that it names, so the board holds no cycle."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path, PurePath
 
 from blackboard import inbox, saving
@@ -24,26 +26,56 @@ class _Unread:
     after: tuple[str, ...]
 
 
-def is_early(board: Board, task: Task, name: str, fresh: bool) -> bool:
-    """Whether a task that it names is still in the inbox or, for a `fresh` file, may be about to arrive."""
-    if all(_is_id(board, given) for given in task.after):
-        return False
-    own = _unread(task, name)
-    chains = list(_chains(board, own, _in_inbox(board)))
-    return (fresh or bool(chains)) and not any(chain[-1].name == own.name for chain in chains)
+class Batch:
+    """The tasks in the inbox. Each file is read once, however many others come after it."""
+
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        self._files: set[str] = set()
+        self._waiting: dict[str, _Unread] = {}
+        self._may_have_cycle = False
+
+    def is_in_cycle(self, task: Task, file: str) -> bool:
+        own, waiting = _unread(task, file), self.waiting()
+        if waiting.get(own.name) == own and not self._may_have_cycle:
+            return False
+        return bool(_cycle(self._board, own, waiting))
+
+    def ahead_of(self, task: Task, file: str) -> str | None:
+        """A file in the inbox that must be taken first."""
+        ahead = next(_before(self._board, _unread(task, file), self.waiting()), None)
+        return ahead.file if ahead else None
+
+    def waiting(self) -> dict[str, _Unread]:
+        """By name, as the inbox is now."""
+        files = set(os.listdir(self._board.inbox))  # noqa: PTH208
+        if files == self._files:
+            return self._waiting
+        new, self._files = files - self._files, files
+        self._waiting = {name: one for name, one in self._waiting.items() if one.file in files}
+        for file, message in _messages(self._board.inbox / file for file in new):
+            if isinstance(message, Task):
+                unread = _unread(message, file)
+                self._waiting[unread.name] = unread
+        if new:
+            self._may_have_cycle = _has_cycle(self._board, self._waiting)
+        return self._waiting
 
 
-def check(board: Board, task: Task, name: str) -> tuple[str, ...]:
+def are_on_board(board: Board, task: Task) -> bool:
+    """Whether it names each task that it comes after by its id in full."""
+    return all(_is_id(board, given) for given in task.after)
+
+
+def check(board: Board, task: Task, name: str, batch: Batch | None = None) -> tuple[str, ...]:
     """The ids in full. One that is still in the inbox keeps the name that it has there."""
-    if not task.after:
-        return ()
-    if task.review:
+    if task.after and task.review:
         raise Invalid("after: a review is of a fixed change, so it waits for nothing")
-    own, waiting = _unread(task, name), _in_inbox(board)
-    for chain in _chains(board, own, waiting):
-        if chain[-1].name == own.name:
-            cycle = " -> ".join(one.name for one in chain)
-            raise Invalid(f"after: this is a cycle, so none could ever start: {cycle}")
+    if are_on_board(board, task):
+        return tuple(dict.fromkeys(task.after))
+    waiting = (batch or Batch(board)).waiting()
+    if cycle := _cycle(board, _unread(task, name), waiting):
+        raise Invalid(f"after: this is a cycle, so none could ever start: {' -> '.join(cycle)}")
     try:
         return tuple(dict.fromkeys(_found(board, given, waiting) for given in task.after))
     except PizarraError as error:
@@ -52,10 +84,10 @@ def check(board: Board, task: Task, name: str) -> tuple[str, ...]:
 
 def awaited(board: Board, task_id: str) -> set[str]:
     """For a task in the inbox: the ids that it waits for, and the names of the files that come before it."""
-    waiting = _in_inbox(board)
+    waiting = Batch(board).waiting()
     if not (own := waiting.get(task_id)):
         return set()
-    unread = [own, *(chain[-1] for chain in _chains(board, own, waiting))]
+    unread = [own, *(waiting[name] for name in _reached(board, own, waiting))]
     found = {one.file.partition(".")[0] for one in unread}
     for given in (given for one in unread for given in one.after):
         with suppress(PizarraError):
@@ -96,7 +128,7 @@ def _stem(file: str) -> str:
 def _made_from_file(board: Board, given: str) -> str | None:
     """The latest task that came from a file of that name."""
     found, stem = [], _stem(given)
-    for task_id in board.task_ids():
+    for task_id in os.listdir(board.tasks):  # noqa: PTH208
         if task_id.rpartition("-")[0] == stem:
             for entry in Trail(board, task_id).entries[:1]:
                 if isinstance(entry.event, Submitted) and _stem(entry.event.source) == stem:
@@ -106,12 +138,6 @@ def _made_from_file(board: Board, given: str) -> str | None:
 
 def _unread(task: Task, file: str) -> _Unread:
     return _Unread(task.id or _stem(file), file, task.after)
-
-
-def _in_inbox(board: Board) -> dict[str, _Unread]:
-    messages = _messages(board.inbox.iterdir())
-    found = [_unread(message, name) for name, message in messages if isinstance(message, Task)]
-    return {one.name: one for one in found}
 
 
 def _messages(paths: Iterable[Path]) -> Iterator[tuple[str, Task | Answer]]:
@@ -124,17 +150,42 @@ def _messages(paths: Iterable[Path]) -> Iterator[tuple[str, Task | Answer]]:
 def _among(board: Board, given: str, waiting: dict[str, _Unread]) -> _Unread | None:
     if _is_id(board, given):
         return None
-    names = (given, _stem(given), inbox.find_unread(board, given))
-    return next((waiting[name] for name in names if name in waiting), None)
+    unread = waiting.get(given) or waiting.get(_stem(given))
+    return unread or waiting.get(inbox.find_unread(board, given) or "")
 
 
-def _chains(board: Board, own: _Unread, waiting: dict[str, _Unread]) -> Iterator[list[_Unread]]:
-    """One way from `own` to each task in the inbox that it waits for, itself included if there is a cycle."""
-    waiting, chains, seen = waiting | {own.name: own}, [[own]], set()
-    while chains:
-        chain = chains.pop()
-        for given in chain[-1].after:
-            if (unread := _among(board, given, waiting)) and unread.name not in seen:
-                seen.add(unread.name)
-                chains.append([*chain, unread])
-                yield chains[-1]
+def _before(board: Board, task: _Unread, waiting: dict[str, _Unread]) -> Iterator[_Unread]:
+    return filter(None, (_among(board, given, waiting) for given in task.after))
+
+
+def _reached(board: Board, own: _Unread, waiting: dict[str, _Unread]) -> dict[str, str]:
+    """Each task in the inbox that `own` waits for, with one that names it. A cycle has `own` too."""
+    named_by: dict[str, str] = {}
+    waiting, unvisited = waiting | {own.name: own}, [own]
+    while unvisited:
+        task = unvisited.pop()
+        for earlier in _before(board, task, waiting):
+            if earlier.name not in named_by:
+                named_by[earlier.name] = task.name
+                unvisited.append(earlier)
+    return named_by
+
+
+def _cycle(board: Board, own: _Unread, waiting: dict[str, _Unread]) -> list[str]:
+    """The names from `own` back to itself, if there is such a way."""
+    named_by = _reached(board, own, waiting)
+    if own.name not in named_by:
+        return []
+    way = [own.name, named_by[own.name]]
+    while way[-1] != own.name:
+        way.append(named_by[way[-1]])
+    return way[::-1]
+
+
+def _has_cycle(board: Board, waiting: dict[str, _Unread]) -> bool:
+    graph = {name: [one.name for one in _before(board, task, waiting)] for name, task in waiting.items()}
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError:
+        return True
+    return False

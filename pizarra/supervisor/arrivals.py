@@ -58,6 +58,9 @@ class Intake:
         self._backlog: list[Path] = []
         self._seen: dict[Path, tuple[saving.Stamp, float]] = {}
         self._retry_at: float | None = 0.0
+        self._batch = dependencies.Batch(self._board)
+        # By the name of a file, those that wait for it to be taken.
+        self._behind: dict[str, list[Path]] = {}
         self._fault = ""
         self._started = time.time()
         self._said_ignored: set[Path] = set()
@@ -93,6 +96,7 @@ class Intake:
                 with suppress(FileNotFoundError):
                     present[Path(entry.path)] = entry.stat(follow_symlinks=False)
         self._say_ignored(present)
+        self._batch, self._behind = dependencies.Batch(self._board), {}
         found = [
             (seen.st_mtime_ns, path) for path, seen in present.items() if not saving.is_leftover(path.name)
         ]
@@ -123,6 +127,7 @@ class Intake:
             return False
         self._seen.pop(path, None)
         self._use(taken)
+        self._backlog += reversed(self._behind.pop(path.name, []))
         return True
 
     def _is_ready(self, path: Path) -> bool:
@@ -150,10 +155,19 @@ class Intake:
         if companions.are_coming(self._board, message, fresh, self._is_unfinished):
             self.expecting |= fresh
             return False
-        if isinstance(message, Task) and dependencies.is_early(self._board, message, path.name, fresh):
+        if isinstance(message, Task) and self._is_early(message, path, fresh):
             self.expecting |= fresh
             return False
         return not self._forges.holds_back(message)
+
+    def _is_early(self, task: Task, path: Path, fresh: bool) -> bool:
+        """Whether a task that it names is still in the inbox or, if it is `fresh`, may be on its way."""
+        if dependencies.are_on_board(self._board, task) or self._batch.is_in_cycle(task, path.name):
+            return False
+        if ahead := self._batch.ahead_of(task, path.name):
+            self._behind.setdefault(ahead, []).append(path)
+            return True
+        return fresh
 
     def _is_unfinished(self, path: Path) -> bool:
         if saving.is_open_for_writing(path):
@@ -180,10 +194,8 @@ class Intake:
         except Exception as error:
             if isinstance(error, OSError) and error.errno in _BOARD_FAULTS:
                 raise
-            cause = (
-                str(error) if isinstance(error, PizarraError | OSError) else f"a defect in Pizarra: {error!r}"
-            )
-            cause = without_tokens(cause)
+            is_expected = isinstance(error, PizarraError | OSError)
+            cause = without_tokens(str(error) if is_expected else f"a defect in Pizarra: {error!r}")
             for path in beside:
                 why = f"inbox/{path.name}: it is attached to {taken.name}, which was rejected"
                 inbox.reject(self._board, inbox.take(self._board, path), why)
@@ -202,6 +214,7 @@ class Intake:
         stem = slug(PurePath(arrival.name).stem)
         ids = revisions.ids(parent.id) if parent else (f"{stem}-{digest[:length]}" for length in (4, 8, 16))
         if task_id := self._new_id([task.id] if task.id else ids, arrival):
+            task = replace(task, after=dependencies.check(self._board, task, arrival.name, self._batch))
             first = submitted(self._board, self._open.settings, task_id, task, arrival, self._default_repo)
             if parent:
                 first = revisions.linked(task_id, first, parent, task.task)

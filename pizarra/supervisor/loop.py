@@ -133,7 +133,12 @@ def _loop(
             if dispatcher.pause.on or not any(isinstance(task.state.next, Run) for task in mine):
                 halted = open_tasks.halted.keys() & options.only if options.only else open_tasks.halted
                 return 3 if mine or halted or intake.troubled or forges.are_behind else 0
-        watch.wait(0 if more else dispatcher.poll_s if is_expecting or open_tasks.ready else _CHORES_S)
+        if more:
+            watch.wait(0)
+        elif is_expecting or open_tasks.ready:
+            watch.wait(dispatcher.poll_s)
+        else:
+            watch.wait(_CHORES_S)
     return _INTERRUPTED if options.once else 0
 
 

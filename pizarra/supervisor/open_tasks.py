@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import assert_never
 
-from blackboard import artifacts, atomic
+from blackboard import artifacts, atomic, index
 from blackboard.board import Board
-from blackboard.index import Index
 from blackboard.trail import Trail
 from pizarra.flow.steps import (
     Ask,
@@ -27,6 +26,7 @@ from pizarra.inbox.filled_notice import is_for_entry
 from pizarra.reports import notices
 from pizarra.supervisor import checkouts, delivery, hazards, predecessors, splits
 from pizarra.supervisor.ledger import Ledger
+from pizarra.tasks.listing import Reader
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from schemas import codec
@@ -47,7 +47,8 @@ class OpenTasks:
     def __init__(self, board: Board, settings: Settings, listeners: list[Listener]) -> None:
         self.board = board
         self.settings = settings
-        self.ledger = Ledger(board)
+        self._reader = Reader(board)
+        self.ledger = Ledger(self._reader.projection)
         self.tasks: dict[str, TaskRecord] = {}
         # The tasks that need an agent, oldest first; and those stopped by a fault, with its message.
         self.ready: dict[str, TaskRecord] = {}
@@ -57,12 +58,11 @@ class OpenTasks:
         # A fault is said once, however often it comes back before its task gains an entry.
         self._told: set[str] = set()
         self._listeners = listeners
-        self._index = Index(board)
         self._retry_at = 0.0
 
     def recover(self) -> None:
-        self._index.restore()
-        for task_id in self._index.open_ids():
+        index.clear_older(self.board)
+        for task_id in self._reader.projection.refresh().open_ids():
             self._load(task_id)
         for task in sorted(self.tasks.values(), key=lambda task: task.trail.entries[0].at):
             self._settle(task)
@@ -75,11 +75,11 @@ class OpenTasks:
                     self._settle(task)
 
     def open(self, task_id: str, submitted: Submitted) -> None:
-        self._index.mark_open(task_id)
         trail = Trail(self.board, task_id)
         entry = trail.append(submitted.by, submitted)
         task = self.tasks[task_id] = TaskRecord(self.board, trail)
         self._announce(task, entry)
+        self._reader.projection.refresh([task_id])
         self._settle(task)
 
     def record(self, task: TaskRecord, actor: str, event: Event, work: Work | None = None) -> None:
@@ -150,8 +150,7 @@ class OpenTasks:
             self.ledger.count(task_id)
             trail = Trail(self.board, task_id)
             if not trail.entries and not self.ledger.calls(task_id):
-                self._index.forget(task_id)  # Its file is still in the inbox, and will be taken again.
-                return None
+                return None  # Its file is still in the inbox, and will be taken again.
             trail.update_head()
             self.tasks[task_id] = TaskRecord(self.board, trail)
         return self.tasks.get(task_id)
@@ -223,7 +222,7 @@ class OpenTasks:
             return self._escalated(task, Escalate("environment", str(error)))
 
     def _started(self, task: TaskRecord, step: Await) -> Event | None:
-        start = predecessors.start(task, step)
+        start = predecessors.start(task, step, self._reader)
         if isinstance(start, Submitted):
             self.open(predecessors.integration_id(task), start)
             return None
@@ -250,13 +249,13 @@ class OpenTasks:
         )
 
     def _close(self, task: TaskRecord) -> None:
-        self.ledger.close(task.id, task.trail.entries[-1].at.astimezone().date().isoformat())
+        self.ledger.close(task.id)
         del self.tasks[task.id]
         checkouts.clear(self.board, f"{task.id}.*")
         at_work = (one for one in self.tasks.values() if not isinstance(one.state.next, Wait))
         if not any(one.repo == task.repo for one in at_work):
             checkouts.drop_spares(self.board, task.repo)
-        for later in [one for one in self.tasks.values() if isinstance(one.state.next, Await)]:
+        for later in [one for one in self.tasks.values() if predecessors.waits_for(one, task)]:
             self._settle(later)
         # A split and its parts end, and are cancelled, together.
         children = [one.id for one in self.tasks.values() if one.state.works_for == task.id]

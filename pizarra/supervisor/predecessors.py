@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from blackboard import artifacts
-from blackboard.cache import Cache
 from blackboard.trail import Trail
 from pizarra.flow.steps import Await, End
 from pizarra.inbox import integrations
 from pizarra.inbox.title import title_of
-from pizarra.tasks.catalog import cards
-from pizarra.tasks.listing import Listing, summary_of
+from pizarra.tasks.listing import Listing, Reader
 from pizarra.tasks.merge import work_of
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.target import find_target, named_target
@@ -28,7 +26,12 @@ def integration_id(task: TaskRecord) -> str:
     return f"base-of-{task.id[:64]}-{task.trail.hashes[0][:4]}"
 
 
-def start(task: TaskRecord, step: Await) -> Started | Hazard | Submitted | None:
+def waits_for(task: TaskRecord, other: TaskRecord) -> bool:
+    step = task.state.next
+    return isinstance(step, Await) and (other.id in step.ids or other.id == integration_id(task))
+
+
+def start(task: TaskRecord, step: Await, reader: Reader) -> Started | Hazard | Submitted | None:
     """None while it must wait. A first entry is that of the integration to open and wait for."""
     before = {task_id: _load(task, task_id) for task_id in step.ids}
     if cancelled := _cancelled(task, before):
@@ -41,7 +44,7 @@ def start(task: TaskRecord, step: Await) -> Started | Hazard | Submitted | None:
     tips = list(filter(None, map(integrations.tip_of, done)))
     if not tips:
         return Started(task.state.submitted.base, None)
-    earlier = _Earlier(task, tips)
+    earlier = _Earlier(task, tips, reader)
     onto, lacking = earlier.best_start()
     if not lacking:
         maker = next((tip.id for tip in tips if tip.commit == onto.base), None)
@@ -59,13 +62,11 @@ def start(task: TaskRecord, step: Await) -> Started | Hazard | Submitted | None:
 class _Earlier:
     """The deliveries that a task comes after, and what has become of them."""
 
-    def __init__(self, task: TaskRecord, tips: list[Integrated]) -> None:
+    def __init__(self, task: TaskRecord, tips: list[Integrated], reader: Reader) -> None:
         self._task, self._tips = task, tips
         self._branches = list_branches(task.repo)
-        summaries = filter(None, (summary_of(task.board, tip.id) for tip in tips))
-        listing = Listing.covering(Cache(task.board), list(summaries))
-        self._merges = listing.merges
-        self._cards = cards(task.board, [tip.id for tip in tips])
+        listing = Listing.covering(reader, {f"pizarra/{tip.id}" for tip in tips})
+        self._merges, self._cards = listing.merges, listing.cards
 
     def target_of(self, tip: Integrated) -> str | None:
         return named_target(self._cards[tip.id], self._cards, self._branches)

@@ -4,15 +4,14 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Literal
 
-from pizarra.flow.steps import Ask, Await, Follow, Run, Wait
 from pizarra.tasks.amount import Amount
 from pizarra.tasks.assurance import Assurance, Flaw
+from pizarra.tasks.merge import Merge
 from pizarra.tasks.summary import Summary
 from schemas.roles import ROLES
 
 Tone = Literal["waiting", "running", "good", "bad", "quiet"]
 STATES = ("waiting", "running", "done", "cancelled")
-_PUT_AWAY = ("merged", "superseded")
 
 _NEEDS = {"clarification": "Needs an answer", "split": "Needs an order", "approval": "Needs approval"}
 _REASONS = {
@@ -59,21 +58,23 @@ def _pill(task: Summary) -> tuple[str, Tone]:
         return _NEEDS.get(task.waiting_for or "", "Needs you"), "waiting"
     if task.state == "running":
         return _at_work(task)
-    return _done(task) if task.state == "done" else ("Cancelled", "quiet")
+    if task.state == "done":
+        return _done(task)
+    return "Cancelled", "quiet"
 
 
 def _at_work(task: Summary) -> tuple[str, Tone]:
     if task.part and task.part.state == "waiting" and not task.part.is_capped:
         return f"Part {task.parts_ended + 1} needs you", "waiting"
-    if isinstance(task.next, Await):
+    if task.awaits == "predecessors":
         return "Waits its turn", "quiet"
     if task.is_idle:
         return "Stopped", "quiet"
     if task.part and task.part.is_capped:
         return "At the daily cap", "quiet"
-    if isinstance(task.next, Follow):
+    if task.awaits == "part":
         return f"On part {task.parts_ended + 1}", "running"
-    name = task.next.works[0].job if isinstance(task.next, Run) else task.step
+    name = task.job or task.step
     return _STEPS.get(name, words(name)), "running"
 
 
@@ -83,7 +84,7 @@ def _done(task: Summary) -> tuple[str, Tone]:
         return counted(panel.critical, "critical finding"), "bad"
     if panel:
         return ("Reviewed", "quiet") if panel.is_complete else ("Review incomplete", "waiting")
-    if merge and merge.status in _PUT_AWAY:
+    if merge and not merge.is_pending:
         return words(merge.status), "quiet"
     if flaws := task.assurance.flaws:
         return _FLAWS[flaws[0]]
@@ -117,16 +118,14 @@ def note(task: Summary) -> str:
             return "The work that it was to start from was cancelled"
         if task.waiting_for == "split":
             return f"{len(task.parts)} things in one request"
-        if isinstance(task.next, Wait) and isinstance(task.next.cause, Ask) and task.next.cause.questions:
-            return task.next.cause.questions[0].text
-        return task.detail or "It waits for your approval"
+        return task.first_question or task.detail or "It waits for your approval"
     if task.state == "cancelled" and task.branch:
         return ", ".join([f"{task.branch} has the parts that were delivered", *remarks(task)])
     if task.state == "done" and task.branch:
         return ", ".join(filter(None, [task.branch, *remarks(task), task.pull_request]))
     if task.part and task.part.state == "waiting":
         return note(task.part)
-    if isinstance(task.next, Await):
+    if task.awaits == "predecessors":
         return task.step
     if task.state == "running" and task.corrections:
         return f"Correction {task.corrections}"
@@ -135,20 +134,26 @@ def note(task: Summary) -> str:
 
 def remarks(task: Summary) -> list[str]:
     """All that speaks against merging a delivered branch unread."""
-    caveats = [counted(task.caveats, "caveat")] if task.caveats else []
-    return ["the audit fails"] * bool(task.damage) + merge_remarks(task) + task.assurance.remarks() + caveats
+    said = []
+    if task.damage:
+        said.append("the audit fails")
+    if task.merge:
+        said += _merge_remarks(task.merge)
+    said += task.assurance.remarks()
+    if task.caveats:
+        said.append(counted(task.caveats, "caveat"))
+    return said
 
 
-def merge_remarks(task: Summary) -> list[str]:
-    if not (merge := task.merge):
-        return []
-    said = {
-        "ready": [],
-        "conflicts": [f"conflicts with {merge.target}"],
-        "merged": [] if merge.is_exact or not merge.branch else ["merged with changes"],
-        "superseded": [f"its work is in {merge.by}"],
-    }[merge.status]
-    if merge.is_edited and merge.status not in _PUT_AWAY:
+def _merge_remarks(merge: Merge) -> list[str]:
+    said = []
+    if merge.status == "conflicts":
+        said.append(f"conflicts with {merge.target}")
+    elif merge.status == "superseded":
+        said.append(f"its work is in {merge.by}")
+    elif merge.status == "merged" and merge.branch and not merge.is_exact:
+        said.append("merged with changes")
+    if merge.is_edited and merge.is_pending:
         said.append("has commits that Pizarra did not test")
     return said
 

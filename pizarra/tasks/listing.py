@@ -1,8 +1,8 @@
-"""Every task by group, from the catalog. No trail is read in full until it is shown."""
+"""The board as it is now: the projection, and what only git, the forge and the supervisor's lock can tell."""
 
-import os
 import re
 import unicodedata
+from collections.abc import Collection
 from functools import cached_property, lru_cache
 from typing import Literal
 
@@ -10,50 +10,95 @@ import msgspec
 from msgspec.structs import replace
 
 from blackboard.board import Board
-from blackboard.cache import Cache
 from blackboard.forge_files import ForgeFiles
-from blackboard.index import Index
+from blackboard.index import Table
 from blackboard.lock import is_supervised
-from pizarra.tasks.catalog import Card, cards
-from pizarra.tasks.merge import Merge, merges
+from pizarra.tasks.card import Card
+from pizarra.tasks.merge import Merge, Merges
+from pizarra.tasks.projection import Projection
 from pizarra.tasks.summary import Summary, load_summary
 
 Group = Literal["waiting", "ready", "running", "capped", "ended"]
+RECENT = 10
+
+
+class Reader:
+    """All that one process remembers of a board. Without `writes` it leaves the board untouched."""
+
+    def __init__(self, board: Board, *, writes: bool = True) -> None:
+        self.board = board
+        self.projection = Projection(board, writes=writes)
+        self.merges = Merges(board, writes=writes)
+        self.audits = Table(board, "audits", tuple[str, str], writes=writes)
+        self._summaries = Table(board, "summaries", tuple[str, Summary], writes=writes)
+
+    def latest(self) -> list[Summary]:
+        """The open tasks and the last few that ended, straight from their trails; oldest first."""
+        ids = dict.fromkeys(self.projection.open_ids() + self.projection.ended_ids()[:RECENT])
+        found = filter(None, (load_summary(self.board, task_id) for task_id in ids))
+        return sorted(found, key=lambda summary: summary.submitted_at)
+
+    def everything(self) -> list[Summary]:
+        found = self.latest()
+        found += self.summaries(self.projection.rows.keys() - {summary.id for summary in found})
+        return sorted(found, key=lambda summary: (summary.submitted_at, summary.id))
+
+    def summaries(self, ids: Collection[str]) -> list[Summary]:
+        """That of a task which can no longer change is made once."""
+        remembered, rows, root = self._summaries.read(ids), self.projection.rows, str(self.board.root)
+        found, made = [], {}
+        for task_id in ids:
+            row = rows.get(task_id)
+            # A repository may move with its board.
+            stamp = f"{row.stamp} {root}" if row and row.is_final else None
+            if task_id in remembered and remembered[task_id][0] == stamp:
+                found.append(remembered[task_id][1])
+            elif summary := load_summary(self.board, task_id):
+                found.append(summary)
+                if stamp and not summary.trouble and not summary.cost.unconfirmed:
+                    made[task_id] = (stamp, summary)
+        self._summaries.write(made)
+        return found
 
 
 class Listing:
-    """The board as it is now: its trails, and what only git, the forge and the supervisor's lock can tell.
+    """It is of every task as of the projection's last refresh, unless `cards` are given."""
 
-    It is of every task, unless `ids` are given."""
-
-    def __init__(self, cache: Cache, ids: list[str] | None = None) -> None:
-        self.board = cache.board
-        self._cache = cache
-        self._ids = os.listdir(self.board.tasks) if ids is None else ids  # noqa: PTH208
+    def __init__(self, reader: Reader, cards: dict[str, Card] | None = None) -> None:
+        self.board = reader.board
+        self._reader = reader
+        self.cards = reader.projection.cards() if cards is None else cards
+        self._unreadable = sorted(task_id for task_id, row in reader.projection.rows.items() if not row.card)
 
     @classmethod
-    def covering(cls, cache: Cache, tasks: list[Summary], at_least: int = 0) -> "Listing":
-        """As little as `current` needs for `tasks`: what has ended since their deliveries did."""
-        board, index = cache.board, Index(cache.board)
-        # A split's branch is that of one of its parts.
-        makers = {t.branch.partition("/")[2] if t.parts_ended else t.id for t in tasks if t.branch}
-        if not (makers or at_least):
-            return cls(cache, [])
-        # The index hears of a delivery a moment after the trail does.
-        unfiled = [one for one in index.open_ids() if any(board.tasks.glob(f"{one}/trail/*-delivered.json"))]
-        return cls(cache, [*unfiled, *index.ended_ids(at_least, makers.difference(unfiled))])
+    def covering(cls, reader: Reader, branches: Collection[str | None], at_least: int = 0) -> "Listing":
+        """As little as it takes to know what became of `branches`: their tasks, and those that ended later.
 
-    @cached_property
-    def cards(self) -> dict[str, Card]:
-        return cards(self.board, self._ids)
+        It has the last `at_least` tasks to end in any case, and all that any of them come from."""
+        # One may have been delivered since the last refresh.
+        makers = {branch.removeprefix("pizarra/") for branch in branches if branch}
+        cards = reader.projection.refresh(makers).cards()
+        ended = reader.projection.ended_ids()
+        needed = max([at_least, *(number for number, one in enumerate(ended, 1) if one in makers)])
+        found = {}
+        task_id: str | None
+        for task_id in ended[:needed]:
+            while task_id in cards and task_id not in found:
+                found[task_id] = cards[task_id]
+                task_id = cards[task_id].comes_from
+        return cls(reader, found)
 
     @cached_property
     def merges(self) -> dict[str, Merge]:
-        return merges(self._cache, self.cards)
+        return self._reader.merges.of(self.cards)
 
     @cached_property
     def is_idle(self) -> bool:
         return not is_supervised(self.board) or self.board.pause_notice.exists()
+
+    @cached_property
+    def _with_pulls(self) -> set[str]:
+        return ForgeFiles(self.board).pull_ids()
 
     def groups(self) -> dict[Group, list[str]]:
         """Newest first; but those that run are oldest first, because they get the free slots.
@@ -63,37 +108,43 @@ class Listing:
         unmerged = self._unmerged()
         found: dict[Group, list[str]] = {"waiting": [], "ready": [], "running": [], "capped": [], "ended": []}
         for card in sorted(self.cards.values(), key=lambda card: card.updated_at, reverse=True):
-            if card.stage == "ended":
-                found["ready" if card.id in unmerged else "ended"].append(card.id)
-            else:
-                found["waiting" if card.id in halted else card.stage].append(card.id)
+            group: Group = card.stage
+            if group == "ended" and card.id in unmerged:
+                group = "ready"
+            elif group != "ended" and card.id in halted:
+                group = "waiting"
+            found[group].append(card.id)
         found["running"].sort(key=lambda task_id: self.cards[task_id].at)
-        uncarded = set(self._ids) - self.cards.keys()
-        found["waiting"] += sorted(task_id for task_id in uncarded if trail_stamp(self.board, task_id))
+        found["waiting"] += self._unreadable
         return found
 
     def _unmerged(self) -> set[str]:
         """A finished split stands for the branch of its last part."""
         ids = set()
-        for merge in self.merges.values():
-            if merge.status in ("ready", "conflicts"):
-                card = self.cards[merge.task_id]
-                split = summary_of(self.board, card.parent) if card.parent and card.is_part else None
-                is_its = split and split.state == "done" and split.branch == f"pizarra/{card.id}"
-                ids.add(split.id if split and is_its else card.id)
+        for branch, merge in self.merges.items():
+            if not merge.is_pending:
+                continue
+            card = self.cards[merge.task_id]
+            task_id = card.id
+            if card.is_part and card.parent:
+                for split in self._reader.summaries([card.parent]):
+                    if split.state == "done" and split.branch == branch:
+                        task_id = split.id
+            ids.add(task_id)
         return ids
 
-    def summary(self, task_id: str) -> Summary | None:
-        found = summary_of(self.board, task_id)
-        return found and self.current(found)
+    def summaries(self, ids: Collection[str]) -> list[Summary]:
+        return [self.current(task) for task in self._reader.summaries(ids)]
 
     def current(self, task: Summary) -> Summary:
-        merge = self.merges.get(task.branch) if task.branch else None
+        # It is opened after the trail's last entry, so a remembered summary may lack it.
+        pull_request = None
+        if task.state == "done" and task.id in self._with_pulls:
+            pull_request = ForgeFiles(self.board).pull_url(task.id)
         return replace(
             task,
-            merge=merge,
-            # It is opened after the trail's last entry, so a remembered summary may lack it.
-            pull_request=ForgeFiles(self.board).pull_url(task.id) if task.state == "done" else None,
+            merge=self.merges.get(task.branch) if task.branch else None,
+            pull_request=pull_request,
             is_idle=task.state == "running" and self.is_idle,
             is_current=True,
         )
@@ -107,31 +158,9 @@ class Listing:
         return ids
 
     def _text(self, task_id: str) -> str:
-        card = self.cards.get(task_id)
-        return _searched(self.board, card) if card else task_id.lower()
-
-
-def summary_of(board: Board, task_id: str) -> Summary | None:
-    """Read again only when the trail has grown, or while something else may change it."""
-    known = _summary(board, task_id, trail_stamp(board, task_id))
-    return load_summary(board, task_id) if known is None or _unsettled(known) else known
-
-
-def trail_stamp(board: Board, task_id: str) -> int:
-    """The number of files in the trail. It only grows, and unlike a clock it cannot miss a quick step."""
-    try:
-        return sum(not name.startswith(".") for name in os.listdir(f"{board.tasks}/{task_id}/trail"))  # noqa: PTH208
-    except OSError:
-        return 0
-
-
-@lru_cache(maxsize=2000)
-def _summary(board: Board, task_id: str, stamp: int) -> Summary | None:
-    return load_summary(board, task_id)
-
-
-def _unsettled(task: Summary) -> bool:
-    return task.state == "running" or task.trouble is not None or task.cost.unconfirmed > 0
+        if card := self.cards.get(task_id):
+            return _searched(self.board, card)
+        return task_id.lower()
 
 
 class _Words(msgspec.Struct):
@@ -143,8 +172,7 @@ class _Words(msgspec.Struct):
 def _searched(board: Board, card: Card) -> str:
     """Each word once."""
     try:
-        with open(f"{board.root}/{card.request}", "rb") as file:  # noqa: PTH123
-            request = msgspec.json.decode(file.read(), type=_Words)
+        request = msgspec.json.decode((board.root / card.request).read_bytes(), type=_Words)
     except (OSError, msgspec.DecodeError):
         request = _Words()
     branch = card.delivery.branch if card.delivery else ""

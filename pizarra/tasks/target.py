@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pizarra.tasks.catalog import Card
+from pizarra.tasks.card import Card
 from workspace.git.branches import LOCAL, REMOTE, Branch
 
 
@@ -21,8 +21,8 @@ class Target:
         return self.branches[0].name if self.branches else ""
 
     @property
-    def heads(self) -> list[str]:
-        return [branch.tip for branch in self.branches]
+    def heads(self) -> tuple[str, ...]:
+        return tuple(branch.tip for branch in self.branches)
 
 
 def named_target(card: Card, cards: dict[str, Card], branches: dict[str, Branch]) -> str | None:

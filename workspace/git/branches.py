@@ -1,16 +1,20 @@
 """The user's branches."""
 
-from dataclasses import dataclass
+import os
+import time
 from pathlib import Path
+
+import msgspec
 
 from workspace.git.command import GitError, git, line
 
 LOCAL, REMOTE = "refs/heads/", "refs/remotes/"
 _FIELDS = ("refname", "objectname", "upstream", "symref", "HEAD", "worktreepath")
+# A file's time is coarse, so one that has just changed may change again without showing it.
+_SETTLED_NS = 2 * 10**9
 
 
-@dataclass(frozen=True)
-class Branch:
+class Branch(msgspec.Struct, frozen=True, gc=False):
     ref: str
     tip: str
     upstream: str
@@ -35,6 +39,20 @@ def list_branches(repo: Path) -> dict[str, Branch]:
         ref, tip, upstream, points_to, head, worktree = row.split("\0")
         found[ref] = Branch(ref, tip, upstream, points_to, head == "*", bool(worktree))
     return found
+
+
+def branches_stamp(repo: Path) -> list[int]:
+    """Differs from the last one if `list_branches` may. With thousands of branches it is far quicker."""
+    asked = git(repo, "rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir")
+    own, _, common = os.fsdecode(asked).removesuffix("\n").partition("\n")
+    paths = [Path(own, "HEAD"), *(Path(common, name) for name in ("config", "packed-refs", "reftable"))]
+    # Git changes a ref by renaming a file, which changes its folder.
+    paths += [Path(folder) for folder, _, _ in os.walk(f"{common}/refs")]
+    times = [path.stat().st_ctime_ns for path in paths if path.exists()]
+    now = time.time_ns()
+    if not times or now - max(times) < _SETTLED_NS:
+        times.append(now)
+    return times
 
 
 def branch_named(repo: Path, revision: str) -> str | None:

@@ -15,6 +15,7 @@ _PLAIN = ("--no-show-signature", "--no-relative", "--no-color", "--no-follow", "
 # A partial clone would fetch what it lacks.
 _OFFLINE = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"}
 _OLDEST_BASES = 200
+_FEW_COMMITS = 200
 
 
 @dataclass(frozen=True)
@@ -23,21 +24,26 @@ class LoggedCommit:
 
     id: str
     parents: tuple[str, ...] = field(compare=False)
-    time: int = field(compare=False)
-    message: str = field(compare=False)
-    paths: frozenset[str] = field(compare=False)
-    removed: frozenset[str] = field(compare=False)
+    time: int = field(default=0, compare=False)
+    message: str = field(default="", compare=False)
+    paths: frozenset[str] = field(default=frozenset(), compare=False)
+    removed: frozenset[str] = field(default=frozenset(), compare=False)
 
 
 class CommitGraph:
     """What `heads`, `bases` and `tips` reach, back to where the oldest bases meet; parents come first.
 
-    `present` are those of the three that the repository still has."""
+    `present` are those of the three that the repository still has. Of the commits that `searched` reach it
+    knows only the parents, and `of_heads` leaves them out."""
 
-    def __init__(self, repo: Path, heads: Collection[str], bases: set[str], tips: set[str]) -> None:
+    def __init__(
+        self, repo: Path, heads: Collection[str], bases: set[str], tips: set[str], searched: Collection[str]
+    ) -> None:
         self.present = set(trees(repo, {*heads, *bases, *tips}))
         floor = _floor(repo, bases & self.present)
-        self.commits = {commit.id: commit for commit in _log(repo, self.present, floor)}
+        newer = list(_log(repo, self.present, [*floor, *searched]))
+        self.commits = {commit.id: commit for commit in (*_ancestry(repo, searched, floor), *newer)}
+        self._is_partial = bool(searched)
         self.position = {commit: number for number, commit in enumerate(self.commits)}
         # A bit for each commit that it reaches, so that no question walks the history.
         self._reached: dict[str, int] = {}
@@ -47,7 +53,7 @@ class CommitGraph:
                 bits |= self._reached.get(parent, 0)
             self._reached[commit.id] = bits
         self._heads = heads
-        self.of_heads = [commit for commit in self.commits.values() if self.is_in_heads(commit.id)]
+        self.of_heads = [commit for commit in newer if self.is_in_heads(commit.id)]
         self._beyond_heads = (1 << len(self.commits)) - 1
         for head in heads:
             self._beyond_heads &= ~self._reached.get(head, 0)
@@ -76,6 +82,8 @@ class CommitGraph:
 
     def touching(self, paths: set[str]) -> list[LoggedCommit]:
         """The commits of the heads that change one of `paths`, or a file that it may have been moved to."""
+        if self._is_partial and len(self.of_heads) <= _FEW_COMMITS:
+            return self.of_heads  # The move may be among those that were searched.
         followed, found = set(paths), []
         for commit in self.of_heads:
             if not followed.isdisjoint(commit.paths):
@@ -168,6 +176,18 @@ def _floor(repo: Path, bases: set[str]) -> list[str]:
     newest_first = line(git(repo, "rev-list", "--no-walk", "--stdin", stdin=_lines(bases))).split()
     meeting = line(git(repo, "merge-base", "--octopus", *newest_first[-_OLDEST_BASES:], ok=1))
     return line(git(repo, "rev-parse", f"{meeting}^@")).split() if meeting else []
+
+
+def _ancestry(repo: Path, tips: Collection[str], beyond: Iterable[str]) -> Iterator[LoggedCommit]:
+    if not tips:
+        return
+    asked = _lines([*tips, *(f"^{commit}" for commit in beyond)])
+    listed = git(
+        repo, "rev-list", "--stdin", "--reverse", "--date-order", "--parents", stdin=asked, env=_OFFLINE
+    )
+    for row in line(listed).splitlines():
+        commit, *parents = row.split()
+        yield LoggedCommit(commit, tuple(parents))
 
 
 def _log(repo: Path, tips: Iterable[str], beyond: Iterable[str]) -> Iterator[LoggedCommit]:

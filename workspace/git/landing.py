@@ -40,11 +40,15 @@ class Landing(msgspec.Struct, frozen=True, array_like=True):
     is_whole: bool = False
 
 
-def find_landings(repo: Path, heads: Collection[str], sought: Collection[Sought]) -> dict[Sought, Landing]:
-    """Where the history of `heads` gained each work. One that it did not gain is left out."""
+def find_landings(
+    repo: Path, heads: Collection[str], sought: Collection[Sought], searched: Collection[str] = ()
+) -> dict[Sought, Landing]:
+    """Where the history of `heads` gained each work. One that it did not gain is left out.
+
+    `searched` are earlier heads in that history, which are known to have gained none of it."""
     if not heads or not sought:
         return {}
-    graph = CommitGraph(repo, heads, {one.base for one in sought}, {one.tip for one in sought})
+    graph = CommitGraph(repo, heads, {one.base for one in sought}, {one.tip for one in sought}, searched)
     found = {}
     rewritten, pruned = [], []
     for one in sought:

@@ -21,7 +21,7 @@ from pizarra.forge.lineage import issue_of, pull_of
 from pizarra.forge.remote import Remote
 from pizarra.inbox.post import post_task
 from pizarra.supervisor.forge import commands
-from pizarra.tasks.listing import trail_stamp
+from pizarra.tasks.projection import entry_count
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from schemas.errors import Invalid, PizarraError
@@ -72,7 +72,7 @@ class ForgeJobs:
         self.wanted_issues.discard(given)
 
     def tell(self, task_id: str) -> None:
-        if not (stamp := trail_stamp(self._board, task_id)):
+        if not (stamp := entry_count(self._board, task_id)):
             self._files.due(task_id).unlink(missing_ok=True)  # The task was deleted.
         if self._told.get(task_id, 0) == stamp:
             return
@@ -95,7 +95,7 @@ class ForgeJobs:
         base = self._latest_base() if numbers else None
         for number in numbers:
             task_id = self._address.task_id(number)
-            if not is_arriving(self._board, task_id) and not trail_stamp(self._board, task_id):
+            if not is_arriving(self._board, task_id) and not entry_count(self._board, task_id):
                 by = f"the label {label} on {self._address.url}"
                 post_task(
                     self._board, Task(id=task_id, repo=str(self._folder), base=base, issue=number, by=by)
@@ -128,7 +128,7 @@ class ForgeJobs:
         ids = self._threads.tasks.get(command.number, ())
         if any(is_arriving(self._board, one) for one in {*ids, self._address.task_id(command.number)}):
             return
-        tasks = [TaskRecord.load(self._board, one) for one in ids if trail_stamp(self._board, one)]
+        tasks = [TaskRecord.load(self._board, one) for one in ids if entry_count(self._board, one)]
         # With no task of ours, it may be meant for another board.
         if not tasks or commands.obey(self._forge, command, tasks):
             threads = self._threads

@@ -9,6 +9,7 @@ import json
 from blackboard.board import open_board
 from pizarra.tasks.amount import Amount
 from pizarra.tasks.cost import spending
+from pizarra.tasks.projection import Projection
 from pizarra.ui.cli import values
 from pizarra.ui.terminal.plain import is_terminal
 from text.escape import one_line
@@ -20,7 +21,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    groups = spending(open_board(args.board), args.since or "")
+    groups = spending(Projection(open_board(args.board)).refresh(), args.since or "")
     total = sum(groups["day"].values(), Amount())
     if args.json:
         printed = {"total_usd": total, "unconfirmed_calls": total.unconfirmed, **groups}
@@ -33,10 +34,7 @@ def run(args: argparse.Namespace) -> int:
         return 0
     for group, sums in groups.items():
         if sums:
-            print(
-                f"By {group}",
-                *(f"  {format(usd, '.4f'):>11}  {one_line(name)}" for name, usd in sums.items()),
-                sep="\n",
-            )
+            lines = [f"  {format(usd, '.4f'):>11}  {one_line(name)}" for name, usd in sums.items()]
+            print("\n".join([f"By {group}", *lines]))
     print(f"Total {total:.4f}")
     return 0

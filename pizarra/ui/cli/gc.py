@@ -7,6 +7,7 @@ Example: pizarra gc
 """
 
 import argparse
+from pathlib import Path
 
 from blackboard.board import Board, open_board
 from blackboard.lock import AlreadyRunning, take_board
@@ -55,7 +56,7 @@ def _offer_branches(board: Board) -> None:
             print(f"Kept {merge.branch.name}: things have changed since it was listed.")
             continue
         try:
-            delete_branch(merge.repo, merge.branch.name, merge.branch.tip)
+            delete_branch(Path(merge.repo), merge.branch.name, merge.branch.tip)
         except GitError as error:
             print(one_line(f"Kept {merge.branch.name}: {error}"))
         else:

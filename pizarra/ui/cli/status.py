@@ -4,25 +4,29 @@ Example: pizarra status --json
 """
 
 import argparse
+import gc
 import json
 from contextlib import suppress
 
+import msgspec
+
 from blackboard import rejected, room
 from blackboard.board import Board, open_board
-from blackboard.cache import Cache
 from blackboard.forge_files import ForgeFiles
 from blackboard.inbox import find_unread
 from blackboard.lock import is_supervised
 from blackboard.saving import is_leftover, why_ignored
 from pizarra.audit.standing import audited
 from pizarra.tasks.labels import counted, label, note, urgency
-from pizarra.tasks.listing import Listing
-from pizarra.tasks.summary import Summary, load_summary, summaries, unread_summary
+from pizarra.tasks.listing import Listing, Reader
+from pizarra.tasks.summary import Summary, load_summary, printed, unread_summary
 from pizarra.ui.terminal.plain import is_terminal
 from text.escape import one_line, terminal
 
 # Of the last hundred tasks to end, so that the list is as quick on a large board.
 _LOOKED_BACK, _OLDER_READY = 100, 20
+# A table takes a second for each thousand rows.
+_MOST_IN_A_TABLE = 500
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,33 +36,31 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    gc.disable()  # The process is short, and on a large board it makes many objects and frees few.
     board = open_board(args.board)
-    if args.id and (unread := find_unread(board, args.id)):
-        found = [unread_summary(unread)]
-    elif args.id:
-        found = list(filter(None, [load_summary(board, board.find(args.id))]))
-    else:
-        found = summaries(board, args.all)
-    cache = Cache(board)
+    reader = Reader(board)
+    reader.projection.refresh()
+    found = _chosen(reader, args)
     is_overview = not (args.id or args.json)
-    listing = Listing(cache) if args.all else Listing.covering(cache, found, _LOOKED_BACK * is_overview)
+    if args.all:
+        listing = Listing(reader)
+    else:
+        listing = Listing.covering(
+            reader, {task.branch for task in found}, _LOOKED_BACK if is_overview else 0
+        )
     found = [listing.current(task) for task in found]
     if args.json:
-        print(json.dumps([task.printed() for task in found], indent=1))
+        # `json` escapes what could act on a terminal, but is ten times slower when it indents.
+        print(msgspec.json.format(json.dumps(msgspec.to_builtins(list(map(printed, found)))), indent=1))
         return 0
-    shown = {task.id for task in found}
-    older = [task_id for task_id in listing.groups()["ready"] if task_id not in shown] if is_overview else []
-    found += filter(None, map(listing.summary, older[:_OLDER_READY]))
-    found = sorted(audited(cache, found), key=urgency)
-    if found and is_terminal():
-        from pizarra.ui.terminal import screen, tables
-
-        console = screen.open_console()
-        console.print(tables.task_table(found, console.width))
-    else:
-        width = max((len(task.id) for task in found), default=0)
-        for task in found:
-            print(f"{task.id:{width}}  {_state(task):10}  {task.cost:.4f}  {one_line(_note(task))}")
+    older = []
+    if is_overview and not args.all:
+        shown = {task.id for task in found}
+        older = [task_id for task_id in listing.groups()["ready"] if task_id not in shown]
+    found += listing.summaries(older[:_OLDER_READY])
+    found = sorted(audited(reader, found), key=urgency)
+    if found:
+        _print_rows(found)
     if older[_OLDER_READY:]:
         print("More branches are still to be merged; `pizarra status --all` lists them.")
     for remark in _remarks(board, found):
@@ -66,8 +68,31 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
+def _chosen(reader: Reader, args: argparse.Namespace) -> list[Summary]:
+    board = reader.board
+    if not args.id:
+        return reader.everything() if args.all else reader.latest()
+    if unread := find_unread(board, args.id):
+        return [unread_summary(unread)]
+    return list(filter(None, [load_summary(board, board.find(args.id))]))
+
+
+def _print_rows(found: list[Summary]) -> None:
+    if is_terminal() and len(found) <= _MOST_IN_A_TABLE:
+        from pizarra.ui.terminal import screen, tables
+
+        console = screen.open_console()
+        console.print(tables.task_table(found, console.width))
+        return
+    width = max(len(task.id) for task in found)
+    rows = [f"{one.id:{width}}  {_state(one):10}  {one.cost:.4f}  {one_line(_note(one))}" for one in found]
+    print("\n".join(rows))
+
+
 def _state(task: Summary) -> str:
-    return task.merge.status if task.state == "done" and task.merge else task.state
+    if task.state == "done" and task.merge:
+        return task.merge.status
+    return task.state
 
 
 def _note(task: Summary) -> str:

@@ -16,9 +16,9 @@ from rich.rule import Rule
 from rich.text import Text
 
 from blackboard.board import Board
-from blackboard.index import Index
 from pizarra.tasks.amount import Amount
 from pizarra.tasks.labels import STATES
+from pizarra.tasks.projection import Projection
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.summary import Summary, load_summary, summarise
 from pizarra.ui.terminal.screen import line
@@ -66,7 +66,10 @@ class LiveTable:
         self._wake.set()
 
     def _serve(self) -> None:
-        self._unread = list(Index(self._board).open_ids() if self._only is None else self._only)
+        if self._only is None:
+            self._unread = Projection(self._board, writes=False).refresh().open_ids()
+        else:
+            self._unread = list(self._only)
         # A terminal that has gone away must not trouble the tasks.
         with suppress(OSError):
             keep = self._only is None

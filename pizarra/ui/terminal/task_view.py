@@ -8,12 +8,11 @@ from rich.rule import Rule
 from rich.table import Column, Table
 from rich.text import Text
 
-from blackboard.cache import Cache
 from pizarra.audit.standing import audited
 from pizarra.flow.steps import Wait
 from pizarra.reports import notices
 from pizarra.tasks import labels, timeline
-from pizarra.tasks.listing import Listing
+from pizarra.tasks.listing import Listing, Reader
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.summary import summarise
 from pizarra.ui.terminal.screen import MARKS, Report, line, prose
@@ -48,9 +47,10 @@ def tell(task: TaskRecord) -> Iterator[RenderableType]:
 
 
 def heading(task: TaskRecord) -> Panel:
-    cache = Cache(task.board)
+    reader = Reader(task.board)
+    reader.projection.refresh()
     summary = summarise(task)
-    [summary] = audited(cache, [Listing.covering(cache, [summary]).current(summary)])
+    [summary] = audited(reader, [Listing.covering(reader, [summary.branch]).current(summary)])
     tone = labels.tone(summary)
     facts = Text.assemble(
         (f"{MARKS[tone]} {labels.label(summary)}", tone),
@@ -65,7 +65,12 @@ def diff(text: str) -> Text:
     shown, in_hunk = Text(overflow="fold"), False
     for row in prose(text).plain.rstrip("\n").split("\n"):
         in_hunk = row.startswith("@@") or (in_hunk and not row.startswith("diff "))
-        style = _DIFF_STYLES.get(row[:1], "") if in_hunk else "bold" if row.startswith("diff ") else "quiet"
+        if in_hunk:
+            style = _DIFF_STYLES.get(row[:1], "")
+        elif row.startswith("diff "):
+            style = "bold"
+        else:
+            style = "quiet"
         shown.append(f"{row}\n", style)
     return shown
 

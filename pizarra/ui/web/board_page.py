@@ -52,19 +52,20 @@ def show(request: Request, status: int = 200, error: str = "", chosen: Iterable[
     search, repo = query.get("q", "").strip(), query.get("repo", "")
     if (only and only not in _TITLES) or not (number.isdecimal() and len(number) < 10):
         raise HTTPException(404, f"`state` is one of {', '.join(_TITLES)}, and `page` is a number.")
-    listing = Listing(site.cache)
-    everyone = listing.groups()
-    ids = {group: listing.matching(found, search, repo) for group, found in everyone.items()}
-    shown = [group for group in _TITLES if (group == only if only else group != "capped" or search)]
-    pages = max(ceil(len(ids[shown[0]]) / PAGE_ROWS), 1) if only else 1
-    current = min(max(int(number), 1), pages)
-    sections = []
-    for group in shown:
-        size = PAGE_ROWS if only or group == "ready" else GLANCE_ROWS
-        on_page = ids[group][(current - 1) * size : current * size]
-        rows = audited(site.cache, list(filter(None, map(listing.summary, on_page))))
-        sections += _sections(group, rows, 0 if only or len(ids[group]) <= size else len(ids[group]))
+    shown = _groups_shown(only, search)
     today = date.today().isoformat()
+    with site.reading() as reader:
+        listing = Listing(reader)
+        everyone = listing.groups()
+        ids = {group: listing.matching(found, search, repo) for group, found in everyone.items()}
+        pages = max(ceil(len(ids[shown[0]]) / PAGE_ROWS), 1) if only else 1
+        current = min(max(int(number), 1), pages)
+        sections = []
+        for group in shown:
+            size = PAGE_ROWS if only or group == "ready" else GLANCE_ROWS
+            rows = audited(reader, listing.summaries(ids[group][(current - 1) * size : current * size]))
+            sections += _sections(group, rows, 0 if only or len(ids[group]) <= size else len(ids[group]))
+        spent = daily(reader.projection, [today])[today]
     return page(
         request,
         "board",
@@ -79,7 +80,7 @@ def show(request: Request, status: int = 200, error: str = "", chosen: Iterable[
         is_idle=listing.is_idle,
         current=current,
         pages=pages,
-        spent=daily(site.board, [today])[today],
+        spent=spent,
         cap=daily_cap(site.board),
         unread=sum(not is_leftover(path.name) for path in site.board.inbox.iterdir()),
         rejections=rejected.standing(site.board),
@@ -92,6 +93,12 @@ def daily_cap(board: Board) -> float | None:
     with suppress(PizarraError, OSError):
         return load_config(board).daily_budget_usd
     return None
+
+
+def _groups_shown(only: str, search: str) -> list[Group]:
+    if only:
+        return [group for group in _TITLES if group == only]
+    return [group for group in _TITLES if search or group != "capped"]
 
 
 def _sections(group: Group, rows: list[Summary], more: int) -> list[Section]:

@@ -1,10 +1,12 @@
 """What every page shares: the board, its addresses, and templates in which text stays text."""
 
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from hashlib import sha256
 from pathlib import Path
+from threading import Lock
 from urllib.parse import quote, urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -14,10 +16,10 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from blackboard.board import Board
-from blackboard.cache import Cache
 from blackboard.forge_files import ForgeFiles
 from blackboard.lock import is_supervised
 from pizarra.tasks import findings, labels, timeline
+from pizarra.tasks.listing import Reader
 from text.escape import terminal
 
 
@@ -28,10 +30,18 @@ class Site:
     board: Board
     token: str
     repo: Path | None
+    _lock: Lock = field(default_factory=Lock, init=False)
 
     @cached_property
-    def cache(self) -> Cache:
-        return Cache(self.board, writes=False)
+    def _reader(self) -> Reader:
+        return Reader(self.board, writes=False)
+
+    @contextmanager
+    def reading(self) -> Iterator[Reader]:
+        """The board, up to date. Requests are served by several threads, which take turns at it."""
+        with self._lock:
+            self._reader.projection.refresh()
+            yield self._reader
 
     def url(self, *path: str, **query: object) -> str:
         given = {name: value for name, value in query.items() if value}

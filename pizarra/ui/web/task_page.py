@@ -20,7 +20,8 @@ from pizarra.reports import notices
 from pizarra.tasks import decision
 from pizarra.tasks.amount import Amount
 from pizarra.tasks.findings import panel_report, standing_findings
-from pizarra.tasks.listing import Listing, trail_stamp
+from pizarra.tasks.listing import Listing, Reader
+from pizarra.tasks.projection import entry_count
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.remarks import remarks_of
 from pizarra.tasks.rounds import rounds
@@ -28,7 +29,7 @@ from pizarra.tasks.summary import Summary, summarise
 from pizarra.ui.web import rejected_page
 from pizarra.ui.web.diff import parse_diff
 from pizarra.ui.web.pending import is_arriving, pending_answers
-from pizarra.ui.web.site import Site, board_state, page, site_of, unchanged, version_of
+from pizarra.ui.web.site import board_state, page, site_of, unchanged, version_of
 from schemas.base import Ref
 from schemas.calls import Call
 from schemas.errors import PizarraError
@@ -41,7 +42,7 @@ _REDRAW_S = 3
 
 def show(request: Request) -> Response:
     board, task_id = site_of(request).board, id_in(request)
-    facts = (trail_stamp(board, task_id), pending_answers(board, task_id), board_state(board))
+    facts = (entry_count(board, task_id), pending_answers(board, task_id), board_state(board))
     version = version_of(facts, time.time() // _REDRAW_S)
     return unchanged(request, version) or render(request, version=version)
 
@@ -63,12 +64,14 @@ def render(
         "told": [answer.text for answer in pending if answer.command == "tell"],
         "returned": returned,
     }
-    if not trail_stamp(board, task_id) and not (board.tasks / task_id / "head.json").exists():
+    if not entry_count(board, task_id) and not (board.tasks / task_id / "head.json").exists():
         if not (arriving or pending or returned):
             raise HTTPException(404, f"No task has the id {task_id}.")
         return page(request, "arriving", status, version, arriving=arriving, **common)
     try:
-        return page(request, "task", status, version, **common, **_contents(site, task_id))
+        with site.reading() as reader:
+            contents = _contents(reader, task_id)
+        return page(request, "task", status, version, **common, **contents)
     except (PizarraError, OSError) as problem:
         entries = sorted((board.tasks / task_id / "trail").glob("[0-9]*.json"))
         raw = {path.name: path.read_text(errors="replace") for path in entries}
@@ -78,7 +81,7 @@ def render(
 def artifact(request: Request) -> Response:
     """Only a file that the trail names, found by its hash: no path comes from the address."""
     board, task_id = site_of(request).board, id_in(request)
-    entries = TaskRecord.load(board, task_id).trail.entries if trail_stamp(board, task_id) else []
+    entries = TaskRecord.load(board, task_id).trail.entries if entry_count(board, task_id) else []
     for ref in (ref for entry in entries for ref in artifacts.named_in(entry)):
         if ref.sha256 == request.path_params["sha256"]:
             return PlainTextResponse(artifacts.read(board, ref))
@@ -92,15 +95,17 @@ def id_in(request: Request) -> str:
     return task_id
 
 
-def _contents(site: Site, task_id: str) -> dict[str, object]:
-    task, listing = TaskRecord.load(site.board, task_id), Listing(site.cache)
+def _contents(reader: Reader, task_id: str) -> dict[str, object]:
+    task = TaskRecord.load(reader.board, task_id)
+    reader.projection.refresh([task_id])  # It may have been delivered this moment.
+    listing = Listing(reader)
     state = task.state
     wait = state.next if isinstance(state.next, Wait) else None
-    [summary] = audited(site.cache, [listing.current(summarise(task))], every=True)
+    [summary] = audited(reader, [listing.current(summarise(task))], every=True)
     later = [card for card in listing.cards.values() if card.at > summary.submitted_at]
 
     def others(ids: Iterable[str]) -> dict[str, Summary]:
-        found = audited(site.cache, list(filter(None, map(listing.summary, ids))))
+        found = audited(reader, listing.summaries(list(ids)))
         return {other.id: other for other in found}
 
     def started_as(text: str) -> str | None:

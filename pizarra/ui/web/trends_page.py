@@ -36,7 +36,8 @@ def show(request: Request) -> Response:
     if same := unchanged(request, version):
         return same
     dates = [date.today() - timedelta(days=back) for back in reversed(range(DAYS))]
-    spent = daily(board, [day.isoformat() for day in dates])
+    with site_of(request).reading() as reader:
+        spent = daily(reader.projection, [day.isoformat() for day in dates])
     scores = _scores(board, dates[0])
     days = [
         Day(day, spent[day.isoformat()], fmean(scores[day]) if scores[day] else None, len(scores[day]))

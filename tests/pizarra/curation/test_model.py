@@ -1,5 +1,5 @@
 import threading
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from decimal import Decimal
 
 import pytest
@@ -7,9 +7,8 @@ import pytest
 from agents.roles.curator import NoReply
 from blackboard import history
 from blackboard.board import open_board
-from blackboard.calls import task_calls, total
+from blackboard.calls import step_files, task_calls, total
 from blackboard.curations import curation_calls, decisions, new_curation
-from blackboard.index import Index
 from blackboard.queues import items_out
 from pizarra.curation.consultation import reserve
 from pizarra.curation.session import Session
@@ -104,20 +103,24 @@ def test_a_model_reads_only_what_is_new_and_its_proposals_wait_for_an_answer(wor
     assert " Later" in prompt and " Work" not in prompt and first.new in prompt
 
 
+def spend(board, task_id, usd):
+    intent = Intent(datetime.now(UTC), "planner", "a model", "1", Decimal(usd))
+    step_files(board, task_id, "0001-plan").write("01-1.intent", intent)
+
+
 def test_the_daily_cap_counts_tasks_and_earlier_curations(world):
     on_loopback(world, daily_budget_usd=0.05)
     board = open_board(world.board)
     world.roles["curator"] = suggests()
-    (index := Index(board)).restore()
-    index.mark_ended("task", date.today().isoformat(), Decimal("0.04"))
+    spend(board, "task", "0.04")
     assert "daily cap has $0.0100 left" in propose(world)[0].account and not curation_calls(board)
     on_loopback(world, daily_budget_usd=0.07)
 
-    def unusable_while_another_task_ends(request):
-        index.mark_ended("other", date.today().isoformat(), Decimal("0.02"))
+    def unusable_while_another_task_spends(request):
+        spend(board, "other", "0.02")
         return Say("no JSON")
 
-    world.roles["curator"] = unusable_while_another_task_ends
+    world.roles["curator"] = unusable_while_another_task_spends
     account = propose(world)[0].account
     assert "daily cap" in account and len(world.api.seen) == 1
     assert f"${Decimal('0.01') - curation_calls(board)[0].cost_usd:.4f} left" in account

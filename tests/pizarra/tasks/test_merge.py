@@ -1,15 +1,14 @@
 import json
-import shutil
 
 import pytest
 from msgspec.structs import replace
 
 from blackboard.board import Board
-from blackboard.cache import Cache
-from pizarra.tasks.catalog import cards
-from pizarra.tasks.merge import merges
+from pizarra.tasks.merge import Merges
+from pizarra.tasks.projection import Projection
 from tests.support import script
-from tests.support.world import snapshot
+from tests.support.world import snapshot, until
+from workspace.git.landing import Landing, find_landings
 
 
 def own_file(request):
@@ -41,7 +40,7 @@ def commit_on(world, task_id, files):
 
 
 def forget(world):
-    shutil.rmtree(world.board / "work" / "cache")
+    Board(world.board).projection.unlink()
 
 
 def test_each_way_of_merging_is_known_and_gc_deletes_only_what_is_merged(world):
@@ -164,12 +163,12 @@ def test_an_older_trail_with_no_target_counts_only_what_came_after_the_delivery(
     world.git("switch", "-q", "release")
     deliver(world, "port")
     world.git("switch", "-q", "main")
-    card = replace(cards(Board(world.board), ["port"])["port"], target=None)
-    cache = Cache(Board(world.board), writes=False)
-    assert merges(cache, {"port": card})["pizarra/port"].status == "ready"
+    card = replace(Projection(Board(world.board)).refresh().cards()["port"], target=None)
+    merges = Merges(Board(world.board), writes=False)
+    assert merges.of({"port": card})["pizarra/port"].status == "ready"
     world.git("switch", "-q", "release")
     squash(world, "port")
-    assert merges(cache, {"port": card})["pizarra/port"].status == "merged"
+    assert merges.of({"port": card})["pizarra/port"].status == "merged"
 
 
 def test_a_task_stays_where_it_was_submitted_and_follows_that_branch_into_main(world):
@@ -252,3 +251,62 @@ def test_after_squashed_work_a_task_starts_from_the_target(world):
     world.git("branch", "-f", "main", "pizarra/aside")
     assert states(world)["aside"] == "merged"
     world.cli("audit")
+
+
+def test_a_merge_is_remembered_until_the_target_loses_it(world, monkeypatch):
+    deliver(world, "fix", "open")
+    before = world.git("rev-parse", "main")
+    squash(world, "fix")
+    assert states(world) == {"fix": "merged", "open": "ready"}
+    seen = world.git("rev-parse", "main")
+    world.commit({"later.txt": "later\n"})
+    searches = []
+
+    def spy(repo, heads, sought, searched):
+        searches.append(([work.trailer for work in sought], searched))
+        return find_landings(repo, heads, sought, searched)
+
+    monkeypatch.setattr("pizarra.tasks.merge.find_landings", spy)
+    board = Board(world.board)
+    assert Merges(board).of(Projection(board).refresh().cards())["pizarra/fix"].status == "merged"
+    assert searches == [(["Pizarra-Task: open"], (seen,))]
+
+    world.git("reset", "-q", "--hard", before)
+    assert "pizarra/" not in world.cli("gc", stdin="y\n").stdout
+    assert states(world) == {"fix": "ready", "open": "ready"}
+
+
+def test_gc_believes_no_remembered_merge(world, monkeypatch):
+    deliver(world, "fix")
+    board, false = Board(world.board), Landing(world.git("rev-parse", "main"), is_exact=True, is_whole=True)
+    monkeypatch.setattr(
+        "pizarra.tasks.merge.find_landings",
+        lambda repo, heads, sought, searched: dict.fromkeys(sought, false),
+    )
+    Merges(board).of(Projection(board).refresh().cards())
+    assert states(world) == {"fix": "merged"}
+    world.cli("gc", stdin="y\n")
+    assert world.branches() == ["pizarra/fix"] and states(world) == {"fix": "ready"}
+
+
+def test_a_squash_into_a_file_that_was_moved_before_the_last_look_is_found(world):
+    world.submit()
+    world.run()
+    world.git("mv", "calc.py", "moved.py")
+    world.commit({})
+    assert states(world) == {"fix": "ready"}
+    squash(world, "fix")
+    assert states(world) == {"fix": "merged"}
+
+
+def test_a_server_sees_a_change_of_the_branches_at_once(world, monkeypatch):
+    monkeypatch.setattr("workspace.git.branches._SETTLED_NS", 10**8)
+    deliver(world, "fix")
+    board = Board(world.board)
+    merges, cards = Merges(board, writes=False), Projection(board).refresh().cards()
+    until(lambda: merges.of(cards)["pizarra/fix"] is merges.of(cards)["pizarra/fix"])
+    squash(world, "fix")
+    assert merges.of(cards)["pizarra/fix"].status == "merged"
+    until(lambda: merges.of(cards)["pizarra/fix"] is merges.of(cards)["pizarra/fix"])
+    world.git("branch", "-D", "pizarra/fix")
+    assert merges.of(cards)["pizarra/fix"].branch is None

@@ -1,13 +1,14 @@
 import json
+import shutil
 import threading
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
 from blackboard.board import open_board
-from blackboard.index import Index
 from pizarra.supervisor.ledger import Ledger
 from pizarra.tasks.cost import daily, spending
+from pizarra.tasks.projection import Projection
 from tests.support import script
 from tests.support.world import until
 
@@ -71,8 +72,9 @@ def test_a_task_that_the_daily_cap_stopped_resumes_the_next_day(world):
     world.run(code=3)
     assert "daily budget" in world.notice()
     # What the first task spent becomes an earlier day's.
-    (today,) = world.board.glob("index/ended/*")
-    today.rename(today.with_name("2000-01-01"))
+    for intent in world.board.glob("tasks/first/artifacts/calls/*/*.intent.json"):
+        intent.write_text(json.dumps(json.loads(intent.read_text()) | {"at": "2000-01-01T00:00:00Z"}))
+    shutil.rmtree(world.board / "index")
     world.run()
     assert "resumed" in world.kinds()
 
@@ -107,10 +109,11 @@ def test_a_reply_that_arrives_after_a_cancel_lowers_the_day_for_everyone(world):
     world.submit()
     world.wait_for("escalated")
     board, today = open_board(world.board), date.today().isoformat()
-    worst = daily(board, [today])[today]
+    projection = Projection(board)
+    worst = daily(projection.refresh(), [today])[today]
     may_reply.set()
     world.wait_for("delivered")
-    until(lambda: not Index(board).open_ids())
-    exact = spending(board)["day"][today]
+    until(lambda: not projection.refresh().open_ids())
+    exact = spending(projection)["day"][today]
     assert exact < worst
-    assert daily(board, [today])[today] == exact and Ledger(board).spent_today() == exact.usd
+    assert daily(projection, [today])[today] == exact and Ledger(projection).spent_today() == exact.usd

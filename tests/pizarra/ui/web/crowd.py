@@ -3,11 +3,8 @@
 import json
 import re
 from datetime import UTC, datetime, timedelta
-from decimal import Decimal
 from hashlib import sha256
 
-from blackboard.calls import task_calls, total
-from blackboard.index import Index
 from pizarra.tasks.record import TaskRecord
 
 _MOMENT = re.compile(r'"at": "[^"]+"')
@@ -21,16 +18,17 @@ class Copier:
         task = TaskRecord.load(board, original)
         self.entries = {(path := task.trail.path(e)).name: path.read_text() for e in task.trail.entries}
         self.ended = not board.notice(original).exists()
-        self.cost = total(task_calls(board, original))
 
-    def copy(self, task_id, days_ago, overnight=False):
-        """With `overnight`, it made its calls on the day before it ended."""
+    def copy(self, task_id, days_ago, overnight=False, swaps=None):
+        """With `overnight`, it made its calls on the day before it ended. `swaps` replace strings."""
         ended = datetime.now(UTC) - timedelta(days=days_ago)
         stamp = f'"at": "{(ended - timedelta(days=overnight)).isoformat()}"'
         folder, prev = self.board.tasks / task_id, None
         (folder / "trail").mkdir(parents=True)
         for name, text in self.entries.items():
             text = text.replace(f'"pizarra/{self.original}"', f'"pizarra/{task_id}"')
+            for old, new in (swaps or {}).items():
+                text = text.replace(f'"{old}"', f'"{new}"')
             entry = json.loads(_MOMENT.sub(stamp, text)) | {"task_id": task_id, "prev": prev}
             prev = sha256(data := json.dumps(entry).encode()).hexdigest()
             (folder / "trail" / name).write_bytes(data)
@@ -42,9 +40,5 @@ class Copier:
                 target.write_text(_MOMENT.sub(stamp, path.read_text()))
             else:
                 target.hardlink_to(path)
-        if self.ended:
-            day = ended.astimezone().date().isoformat()
-            Index(self.board).mark_ended(task_id, day, Decimal(0) if overnight else self.cost)
-        else:
-            Index(self.board).mark_open(task_id)
+        if not self.ended:
             self.board.notice(task_id).write_bytes(self.board.notice(self.original).read_bytes())

@@ -8,8 +8,10 @@ import pytest
 from starlette.testclient import TestClient
 
 from blackboard.board import open_board
+from blackboard.calls import task_calls, total
 from blackboard.trail import Trail
 from pizarra.tasks.cost import daily, spending
+from pizarra.tasks.projection import Projection
 from pizarra.ui.web.board_page import GLANCE_ROWS, PAGE_ROWS
 from pizarra.ui.web.server import application
 from pizarra.ui.web.site import Site
@@ -26,6 +28,7 @@ def board(filled, tmp_path_factory):
     for number in range(PAGE_ROWS + 10):
         done.copy(f"done-{number}", number % 6, overnight=number % 7 == 0)
     waiting.copy("waits-since-yesterday", 1)
+    Projection(made).refresh()
     return made
 
 
@@ -44,6 +47,9 @@ def test_pages_list_every_task_once_and_read_only_their_own(board, monkeypatch):
 
 
 def test_the_chart_agrees_with_the_files_of_the_calls(board):
-    exact = spending(board)["day"]
-    assert daily(board, DAYS) == {day: exact[day] for day in DAYS}
-    assert spending(board, DAYS[1])["day"] == {day: usd for day, usd in exact.items() if day >= DAYS[1]}
+    projection = Projection(board).refresh()
+    exact = spending(projection)["day"]
+    calls = [call for task_id in board.task_ids() for call in task_calls(board, task_id)]
+    assert [exact[day].usd for day in DAYS] == [total(calls, day) for day in DAYS]
+    assert daily(projection, DAYS) == {day: exact[day] for day in DAYS}
+    assert spending(projection, DAYS[1])["day"] == {day: usd for day, usd in exact.items() if day >= DAYS[1]}

@@ -1,0 +1,123 @@
+"""What the questions that span many tasks need to know of each one."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Literal
+
+from msgspec import Struct
+
+from pizarra.flow.steps import End, Next, Wait
+from pizarra.tasks.amount import Amount
+from pizarra.tasks.record import TaskRecord
+from schemas.calls import Call
+from schemas.errors import PizarraError
+from schemas.trail import Escalated
+
+Stage = Literal["waiting", "capped", "running", "ended"]
+
+# Midnight falls on one in every time zone.
+_QUARTER_HOUR_S = 900
+
+
+class Delivery(Struct, frozen=True, array_like=True, gc=False):
+    branch: str
+    commit: str
+    patch_id: str
+
+
+class Card(Struct, frozen=True, array_like=True, gc=False):
+    """`onto` is the base as the task named it, and `target` the branch that its trail records.
+
+    `holds` are the commits whose work its own commit carries. `needs` are the tasks that it comes after or
+    integrates."""
+
+    id: str
+    at: datetime
+    updated_at: datetime
+    stage: Stage
+    title: str
+    request: str
+    repo: str
+    folder: str
+    base: str
+    onto: str | None
+    target: str | None
+    parent: str | None
+    is_part: bool
+    is_follow_up: bool
+    holds: tuple[str, ...]
+    needs: tuple[str, ...]
+    delivery: Delivery | None
+
+    @property
+    def comes_from(self) -> str | None:
+        """Its parent, or the task whose branch it has as its base."""
+        if self.parent:
+            return self.parent
+        named = self.target or self.onto or ""
+        return named.partition("pizarra/")[2] or None
+
+
+class Charge(Struct, frozen=True, array_like=True, gc=False):
+    """The calls of one role to one model, in the quarter of an hour from the Unix time `at`."""
+
+    at: int
+    role: str
+    model: str
+    usd: Decimal
+    unconfirmed: int
+
+    @property
+    def day(self) -> str:
+        return date.fromtimestamp(self.at).isoformat()
+
+
+def card_of(task: TaskRecord) -> Card:
+    first, started, delivered = task.state.submitted, task.state.started, task.state.delivered
+    base = started.base if started else first.base
+    onto = None
+    with suppress(PizarraError, OSError):  # A damaged artifact is the audit's to report.
+        onto = task.request.base
+    return Card(
+        id=task.id,
+        at=task.trail.entries[0].at,
+        updated_at=task.trail.entries[-1].at,
+        stage=stage_of(task.state.next),
+        title=first.title,
+        request=first.request.path,
+        repo=first.repo,
+        folder=first.tests.folder,
+        base=base,
+        onto=onto,
+        target=task.target,
+        parent=first.parent,
+        is_part=first.whole_request is not None,
+        is_follow_up=bool(first.parent) and not (first.whole_request or first.integrates),
+        holds=(base, *(integrated.commit for integrated in first.integrates)),
+        needs=(*first.after, *(integrated.id for integrated in first.integrates)),
+        delivery=Delivery(delivered.branch, delivered.commit, delivered.patch_id) if delivered else None,
+    )
+
+
+def stage_of(step: Next) -> Stage:
+    match step:
+        case End():
+            return "ended"
+        case Wait(event=Escalated(cap="daily")):
+            return "capped"
+        case Wait():
+            return "waiting"
+        case _:
+            return "running"
+
+
+def charges_of(calls: Iterable[Call]) -> tuple[Charge, ...]:
+    """Oldest first."""
+    sums: dict[tuple[int, str, str], Amount] = defaultdict(Amount)
+    for call in calls:
+        at = int(call.at.timestamp())
+        sums[at - at % _QUARTER_HOUR_S, call.role, call.model] += Amount.of([call])
+    return tuple(Charge(*key, amount.usd, amount.unconfirmed) for key, amount in sorted(sums.items()))
