@@ -50,7 +50,7 @@ def test_what_a_killed_run_left_is_cleared(world, command):
 @pytest.mark.parametrize("end", ["cancel", "kill"])
 def test_git_that_hangs_ends_with_its_step(world, end):
     real = shutil.which("git")
-    Bench(world).program("git", f'case "$*" in *index-pack*) sleep 600;; esac; exec {real} "$@"')
+    Bench(world).program("git", f'case "$*" in *pack-objects*) sleep 600;; esac; exec {real} "$@"')
     world.submit()
     supervisor = world.start()
     until(lambda: world.titled("sleep 600"))
