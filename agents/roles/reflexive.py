@@ -14,6 +14,7 @@ from agents.runtime.conversation import step_meter, take_turns
 from agents.runtime.prompting import render_prompt
 from agents.runtime.step import Step
 from blackboard.memory import keeps_together, read_memory
+from text.messages import message
 from schemas.calls import Prompt
 from schemas.errors import Invalid
 from schemas.gates import Dimensions, GateReply, GateResult, Question
@@ -21,10 +22,6 @@ from schemas.outcomes import Failed, Reflected
 from schemas.work import GateItem, Guidance, NeedsFunds, Stopped
 from workspace.git import repository
 
-_NOTHING_TO_CONTINUE = {
-    "en": "This continues a conversation that did not come with it. What should be done?",
-    "es": "Esto continúa una conversación que no venía incluida. ¿Qué hay que hacer?",
-}
 _LANGUAGES = {"en": "English", "es": "Spanish", "other": "the language of the request"}
 
 # Has a prompt answered and the reply read, as `take_turns` does.
@@ -70,7 +67,7 @@ def reflect(step: Step[GateItem]) -> Reflected:
 def by_rules(case: Case) -> GateResult:
     result = _evaluate(case, None)
     if result.skipped and not case.previous and not case.guidance:
-        question = Question(_NOTHING_TO_CONTINUE[result.lang], ())
+        question = Question(message("question.nothing_to_continue", result.lang), ())
         return replace(result, action="clarify", questions=(question,))
     return result
 

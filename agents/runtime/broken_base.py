@@ -4,6 +4,7 @@ import re
 
 from agents.gates.prose import plain
 from agents.runtime.step import Step
+from text.messages import message
 from schemas.outcomes import Failed
 from schemas.work import BaselineItem
 from workspace.runners.results import none_passed
@@ -21,12 +22,6 @@ _ABOUT_IT = re.compile(
     r"|import\w* (error|fail\w*)|(failing|broken|red) (tests?|imports?)"
     r"|tests?( \w+)? (pass|fail|pasen|fallan))\b"
 )
-_ADVICE = {
-    "en": "No test can be imported on the base, because of: {}. `pizarra init` finds what is missing. "
-    'If this task is to mend that, answer "go on".',
-    "es": "No se puede importar ningún test en la base, por: {}. `pizarra init` busca lo que falta. "
-    'Si esta tarea debe arreglar eso, responde "sigue".',
-}
 
 
 def broken_base(step: Step[BaselineItem], run: SuiteRun) -> Failed | None:
@@ -41,5 +36,5 @@ def broken_base(step: Step[BaselineItem], run: SuiteRun) -> Failed | None:
     said = plain(" ".join([task.task, *task.acceptance, *(one.text for one in step.item.guidance)]))
     if not culprits or _ABOUT_IT.search(said) or any(f" {plain(name)} " in f" {said} " for name in culprits):
         return None
-    advice = _ADVICE[step.item.lang].format(", ".join(culprits[:10]))
+    advice = message("stopped.broken_base", step.item.lang, culprits=", ".join(culprits[:10]))
     return Failed("environment", f"{advice}\n\n{run.output[-2000:]}")

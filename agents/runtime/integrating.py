@@ -2,6 +2,7 @@
 
 from agents.runtime.step import Step
 from blackboard import artifacts
+from text.messages import message
 from schemas.outcomes import Merged, NewFindings, NewTest, Planned
 from schemas.plan import Plan
 from schemas.work import BuildItem, MergeItem, VerifyItem
@@ -12,17 +13,13 @@ from workspace.git.command import git, line
 from workspace.git.draft import Draft
 from workspace.git.merging import is_moved_aside, markers, merge_all
 
-_STEP = {
-    "en": "Resolve the conflicts in {}, keeping what each side is for.",
-    "es": "Resolver los conflictos de {}, conservando el propósito de cada lado.",
-}
 
 
 def merged(step: Step[MergeItem]) -> Merged:
     item = step.item
     made = merge_all(step.store.repo, item.base, {one.id: one.commit for one in item.integrates})
     change = step.change(step.store.apply(step.base_tree, made.patch))
-    steps = (_STEP[item.lang].format(", ".join(made.conflicts)),) if made.conflicts else ()
+    steps = (message("integration.resolve", item.lang, files=", ".join(made.conflicts)),) if made.conflicts else ()
     title = step.task.task.partition("\n")[0]
     plan = step.save("plan.json", Plan(steps, files_to_modify=made.conflicts, commit_message=title))
     runners = [path for path in made.conflicts if step.is_check(path)]

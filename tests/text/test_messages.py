@@ -23,12 +23,6 @@ from text.messages import LANGUAGES, catalogue, message
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("agents", "blackboard", "pizarra", "schemas", "text", "workspace")
 
-# Their messages have yet to move to the catalogues.
-NOT_YET_MOVED = {
-    "agents/roles/reflexive.py",
-    "agents/runtime/broken_base.py",
-    "agents/runtime/integrating.py",
-}
 SPANISH_DOCUMENTS = {"pizarra/claude_code/protocol.es.md.j2"}
 
 # The groups whose entry is chosen by a value, with the values that there are.
@@ -139,7 +133,7 @@ def test_no_source_holds_a_spanish_message():
     for path, tree in sources().items():
         if held := [text for text in texts(tree) if text in spanish or is_spanish_message(text)]:
             found[path] = held
-    assert set(found) == NOT_YET_MOVED | SPANISH_DOCUMENTS, found
+    assert set(found) == SPANISH_DOCUMENTS, found
 
 
 @pytest.mark.parametrize("value", ["{file}", "{0} {} {", "100% %s %(file)s", "{file.__class__}", "<b>\\1"])

@@ -173,7 +173,7 @@ def test_an_issue_cannot_ask_for_the_review_of_a_branch_and_its_title_is_no_seco
     world.commit({"private.txt": "Not pushed"})
     world.git("switch", "-q", "main")
     world.roles["planner"] = script.plan(files_to_modify=[], answer="Nothing to do.")
-    for title, body in (("Review main...private", ""), ("add() subtracts", script.REQUEST)):
+    for title, body in (("Review the private branch", ""), ("add() subtracts", script.REQUEST)):
         world.cli("submit", "--issue", github.issue(title, body))
     world.run()
     assert len(world.api.of("planner")) == 2 and not any("Not pushed" in one.text for one in world.api.seen)
