@@ -11,7 +11,7 @@ from blackboard import atomic
 from schemas.errors import Invalid, PizarraError
 from text.decoding import decode, typed_text
 from text.escape import terminal
-from text.redaction import redact
+from text.secrets import redact
 
 _ANSWERS = {"y": True, "yes": True, "s": True, "si": True, "sí": True, "n": False, "no": False}
 

@@ -1,10 +1,13 @@
-"""Finds API keys, tokens and private keys. It takes only what surely is one, so text keeps its meaning."""
+"""Finds keys, tokens and passwords, and takes them out of text."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
 from functools import cache
 from importlib import import_module
+from itertools import pairwise
+from pathlib import Path
 
 MARK = "[secret]"
 
@@ -29,9 +32,9 @@ _DETECTORS = {
 # The patterns are compiled on first use, because the hook runs on every prompt.
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 # Issuers that the library lacks, and tokens that were cut too short for it.
+_ISSUERS = "sk-ant-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|gl(?:pat|dt|rt)-|xox[a-z]-|whsec_|AIza"
 _PREFIXED = rf"""(?ax){_WORD_START}(?:
-        (?:sk-ant-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|gl(?:pat|dt|rt)-|xox[a-z]-|whsec_|AIza)
-        [\w-]{{12,}}
+        (?:{_ISSUERS})[\w-]{{12,}}
         |(?:sk-|hf_|gsk_|pypi-)[\w-]{{0,100}}?[A-Za-z0-9]{{20}}[\w-]*
         |(?<=AccountKey=)[\w+/=]{{40,}}
         |\d{{8,10}}:AA[\w-]{{33}})"""
@@ -49,8 +52,45 @@ _SECRET_VARIABLE = r"(?:^|_)(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS|CREDENTIALS
 _OWN_VARIABLES = ("ANTHROPIC_", "OPENAI_")
 _SHORTEST_VALUE, _SHORTEST_TOKEN = 12, 16
 
+# What may be a secret.
+_LABEL = (
+    r"pass(?:word|wd|phrase)|pwd|secret[oa]?|token|(?:api|access|private|signing)[ _-]?key|credentials?"
+    r"|contrase[nñ]a|clave"
+)
+_SHAPES = rf"""(?x)-----BEGIN[ A-Z]*PRIVATE\ KEY[ A-Z]*-----(?s:.*?)(?:-----END[ A-Z]*-----|\Z)
+    |\b(?:{_ISSUERS}|sk-|hf_|npm_|pypi-|SG\.)[\w.-]{{12,}}
+    |\b(?:AKIA|ASIA)[A-Z0-9]{{12,}}
+    |\beyJ[\w-]{{8,}}\.[\w.-]{{8,}}
+    |\b[0-9a-fA-F]{{32,}}
+    |(?<=hooks\.slack\.com/)\S+"""
+# In each, the first group stays and the rest goes.
+_LABELLED = rf"""(?ix)(://[^\s:/@]{{0,80}}:)[^\s/]{{1,200}}(?=@)
+    |(\b(?:bearer|authorization:\ *basic)\ +)(?=\S*[\d=])\S{{8,}}
+    |((?:{_LABEL}|_key|_pass|\bpin)(?:_\w{{1,30}})?["'`]?\ *[:=]\ *)(?:"[^"\n]+"|'[^'\n]+'|\S+)
+    |(\b(?:pass(?:word|phrase)|contrase[nñ]a)\b(?:\ [\w.-]+){{0,4}}?\ (?:is|es|was|era):?\ +)
+     (?:"[^"\n]+"|'[^'\n]+'|\S+)
+    |(\ -u\ ?\w{{1,40}}(?::|\ -p))\S+"""
+_ASSIGNED = rf"""(?ix)((?:{_LABEL}|_key|_pass)\w{{0,30}})["'\]]{{0,2}}\ *(?::\ *\w+\ *=|:=|=>|[:=])\ *
+    (?:[bru]?(["'`])([^"'`\n]{{6,200}})\2|([^\s"'`;,()\[\]]{{6,200}})(?=[\s;]|$))"""
+_NAMED = rf"(?i)(?<![a-z])(?:{_LABEL}|key)(?![a-z])"
+_NAMED_REACH = 50
+_WORD = r"[^\s\"'`,;()]+"
+_LONG = r"[A-Za-z0-9+/_=-]{20,}"
+_FILE_NAMES = (
+    *(".env", ".env.*", ".env-*", ".env_*", "*.env", ".envrc", ".flaskenv", ".dev.vars"),
+    *("*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk", "*.kdbx", "*.gpg", "*.asc"),
+    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh", ".aws", ".gnupg", ".kube", "kubeconfig*"),
+    *(".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", "*.tfstate*", "*.tfvars", "local_settings.*"),
+    *("*secret*", "*credential*", "*password*", "*apikey*", "*api[-_]key*", "*service[-_]account*"),
+    *("token", ".token", "*.token", "*[-_]token", "token.*", "*[-_]token.*"),
+)
+# In code and translations, `password = "…"` is more often a label than a password.
+_SETTINGS = ("", ".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".properties", ".txt", ".local")
+_READ_BYTES, _SHORT_BYTES = 1_000_000, 10_000
+
 
 def without_tokens(text: str) -> str:
+    """It takes only what surely is a secret, so the text keeps its meaning."""
     if all(len(word) < _SHORTEST_VALUE for word in text.split()):
         return text
     return hide(text, tokens_in(text) | url_passwords_in(text))
@@ -124,3 +164,88 @@ def _patterns() -> list[re.Pattern[str]]:
             shape = theirs.pattern.removeprefix(r"\b")
             patterns.append(re.compile(rf"{_WORD_START}(?:{shape})[A-Za-z0-9]*", theirs.flags))
     return patterns
+
+
+def redact(text: str) -> str:
+    """It errs towards taking too much, as suits memory, which is sent to a model on every task."""
+    text = hide(text, {*environment_secrets().values(), *tokens_in(text)})
+    text = re.sub(_SHAPES, MARK, text)
+    text = re.sub(_LABELLED, lambda found: found[found.lastindex or 0] + MARK, text)
+    text = re.sub(_LONG, lambda found: MARK if _looks_random(found[0]) else found[0], text)
+
+    def after_a_name(found: re.Match[str]) -> str:
+        before = text[max(0, found.start() - _NAMED_REACH) : found.start()].rpartition("\n")[2]
+        return MARK if _looks_like_a_password(found[0]) and re.search(_NAMED, before) else found[0]
+
+    return re.sub(_WORD, after_a_name, text)
+
+
+def has_secret(text: str) -> bool:
+    return MARK in redact(text)
+
+
+def assigned_secrets(code: str) -> set[str]:
+    """The literal values that `code` gives to names such as `password`, or puts in a URL's login."""
+    logins = re.findall(r"(\w{1,20}://[^\s:/@]{0,80}):(\w[^\s/]{5,200})@", code)
+    found = {word for start, word in logins if word not in start and not re.fullmatch(_NAMED, word)}
+    for label, _, quoted, bare in re.findall(_ASSIGNED, code):
+        value = quoted or bare
+        if value[0] in "$<{%" or value.lower() in label.lower():
+            continue
+        # A word in quotes may well be a password; beside `token` or `key` it is more often a field's name.
+        is_password = quoted and re.match(r"_?(pass|pwd|secret|contrase)", label, re.IGNORECASE)
+        if is_password or _looks_like_a_password(value) or (quoted and not is_name(value)):
+            found.add(value)
+    return found
+
+
+def _looks_like_a_password(word: str) -> bool:
+    word = word.rstrip(".!?:")
+    if len(word) < 6 or MARK in word or re.fullmatch(r"[\w./-]+\.[a-z]{1,4}(?::\d+)?", word):
+        return False
+    return bool(re.search(r"\d|\w[!@#$%&*]+\w", word))
+
+
+def _looks_random(word: str) -> bool:
+    """Names and paths run in one kind of character for a while; a key keeps switching."""
+    kinds = ["digit" if c.isdigit() else "upper" if c.isupper() else "lower" for c in word if c.isalnum()]
+    switches = sum(one != other and (one, other) != ("upper", "lower") for one, other in pairwise(kinds))
+    return "digit" in kinds and switches >= max(5, 0.22 * len(kinds))
+
+
+def is_secret_file(root: Path, name: str) -> bool:
+    """By its name or a folder's, or by what it holds. One that cannot be read counts too."""
+    for part in name.lower().split("/"):
+        if any(fnmatchcase(part, pattern) for pattern in _FILE_NAMES):
+            return True
+    try:
+        with (root / name).open("rb") as file:
+            content = file.read(_READ_BYTES)
+    except OSError:
+        return True
+    text = content.decode(errors="replace")
+    if tokens_in(text) or url_passwords_in(text):
+        return True
+    may_be_settings = Path(name).suffix in _SETTINGS or len(content) < _SHORT_BYTES
+    return may_be_settings and b"\0" not in content and bool(assigned_secrets(text))
+
+
+def secrets_quoted(source: str, said: str) -> set[str]:
+    """Those of `source` that `said` may repeat. A large one is searched only where they share a word."""
+    if len(source) > 200_000:
+        word = re.compile(r"[A-Za-z0-9]{4,}")
+        words = set(word.findall(said))
+        source = "\n".join(row for row in source.split("\n") if not words.isdisjoint(word.findall(row)))
+    return tokens_in(source) | url_passwords_in(source) | assigned_secrets(source)
+
+
+def hide_with_pieces(text: str, secrets: set[str]) -> str:
+    """Also the parts of a secret that was cut short."""
+
+    def piece(found: re.Match[str]) -> str:
+        is_word = found[0].replace("_", "").replace("-", "").isalpha() and found[0][1:].islower()
+        if not is_word and any(found[0] in secret for secret in secrets):
+            return MARK
+        return found[0]
+
+    return re.sub(r"[A-Za-z0-9+/_=-]{8,}", piece, without_tokens(hide(text, secrets)))

@@ -14,12 +14,12 @@ from agents.runtime.conversation import step_meter, take_turns
 from agents.runtime.prompting import render_prompt
 from agents.runtime.step import Step
 from blackboard.memory import keeps_together, read_memory
-from text.messages import message
 from schemas.calls import Prompt
 from schemas.errors import Invalid
 from schemas.gates import Dimensions, GateReply, GateResult, Question
 from schemas.outcomes import Failed, Reflected
 from schemas.work import GateItem, Guidance, NeedsFunds, Stopped
+from text.messages import message
 from workspace.git import repository
 
 _LANGUAGES = {"en": "English", "es": "Spanish", "other": "the language of the request"}

@@ -4,9 +4,9 @@ import re
 
 from agents.gates.prose import plain
 from agents.runtime.step import Step
-from text.messages import message
 from schemas.outcomes import Failed
 from schemas.work import BaselineItem
+from text.messages import message
 from workspace.runners.results import none_passed
 from workspace.runners.suite import SuiteRun
 

@@ -2,11 +2,11 @@
 
 from agents.runtime.step import Step
 from blackboard import artifacts
-from text.messages import message
 from schemas.outcomes import Merged, NewFindings, NewTest, Planned
 from schemas.plan import Plan
 from schemas.work import BuildItem, MergeItem, VerifyItem
 from text.clipping import clip
+from text.messages import message
 from workspace.checks.new_tests import new_tests
 from workspace.git import paths
 from workspace.git.command import git, line
@@ -14,14 +14,15 @@ from workspace.git.draft import Draft
 from workspace.git.merging import is_moved_aside, markers, merge_all
 
 
-
 def merged(step: Step[MergeItem]) -> Merged:
     item = step.item
     made = merge_all(step.store.repo, item.base, {one.id: one.commit for one in item.integrates})
     change = step.change(step.store.apply(step.base_tree, made.patch))
-    steps = (message("integration.resolve", item.lang, files=", ".join(made.conflicts)),) if made.conflicts else ()
+    steps = []
+    if made.conflicts:
+        steps.append(message("integration.resolve", item.lang, files=", ".join(made.conflicts)))
     title = step.task.task.partition("\n")[0]
-    plan = step.save("plan.json", Plan(steps, files_to_modify=made.conflicts, commit_message=title))
+    plan = step.save("plan.json", Plan(tuple(steps), files_to_modify=made.conflicts, commit_message=title))
     runners = [path for path in made.conflicts if step.is_check(path)]
     protected = tuple(path for path in runners if not paths.matching(step.task.allow, [path]))
     mendable = tuple(file.path for file in change.files if not step.is_check(file.path))

@@ -26,7 +26,7 @@ from schemas.config import Config
 from schemas.curation import Decision, Proposal, Suggestion
 from schemas.errors import Invalid
 from schemas.work import ModelAccess
-from text.redaction import redact
+from text.secrets import redact
 
 # For each kind of evidence. All of them together stay under the prompt size at which Haiku's price rises.
 _ROOM_CHARS = 12_000

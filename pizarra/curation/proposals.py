@@ -10,7 +10,7 @@ from agents.gates.prose import plain, word_set, words
 from blackboard import memory
 from schemas.curation import MAX_LINE_CHARS, Decision, Proposal
 from text.escape import one_line
-from text.redaction import has_secret, redact
+from text.secrets import has_secret, redact
 
 _MAX_EVIDENCE = 5
 _READ_CHARS = 20_000

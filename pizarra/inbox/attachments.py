@@ -14,7 +14,7 @@ from agents.model.sizes import Sizes
 from blackboard import artifacts, atomic
 from blackboard.board import Board
 from blackboard.home import expanded
-from pizarra.inbox import pasted_keys
+from pizarra.inbox.task_file import file_without_keys
 from schemas.errors import Invalid
 from schemas.inbox import Attachment, MediaType
 from text.decoding import typed_text
@@ -105,7 +105,7 @@ def _read(path: Path, sizes: Sizes) -> CheckedFile:
             "the embedded model cannot see images; describe this one in words, or use another backend"
         )
     if media_type == "text/plain":
-        data = pasted_keys.out_of_file(data)
+        data = file_without_keys(data)
     return CheckedFile(_plain_name(path.name), media_type, data)
 
 

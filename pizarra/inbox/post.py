@@ -20,12 +20,11 @@ from pizarra.inbox import (
     attachments,
     dependencies,
     integrations,
-    pasted_keys,
     review_subject,
     revisions,
 )
 from pizarra.inbox.submission import is_diff_path, pin
-from pizarra.inbox.task_file import read_inbox_file
+from pizarra.inbox.task_file import read_inbox_file, without_keys
 from pizarra.inbox.title import slug, title_of
 from pizarra.tasks.projects import configured_folder, inner_folder
 from pizarra.tasks.record import TaskRecord
@@ -39,7 +38,7 @@ log = logging.getLogger("pizarra")
 
 def post_task(board: Board, task: Task) -> str:
     """The new task's id. Raises Invalid at once for most of what the supervisor would reject later."""
-    task = pasted_keys.out_of(task)
+    task = without_keys(task)
     task_id = task.id or _new_id(board, task.task or task.review or "")
     repo = named = pinned = None
     if task.repo:
@@ -80,7 +79,7 @@ def post_diff(board: Board, task: Task, name: str, diff: bytes) -> str:
 def post_answer(board: Board, answer: Answer) -> str:
     """The id of the task that the answer moves; for `revise`, the new one. With no `seq`, it answers what is
     being asked now."""
-    answer = pasted_keys.out_of(answer)
+    answer = without_keys(answer)
     if answer.command in ("cancel", "tell") and (unread := find_unread(board, answer.task_id)):
         task_id, folder, answer = unread, board.root, replace(answer, task_id=unread)
     else:

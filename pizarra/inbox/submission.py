@@ -14,9 +14,9 @@ from blackboard.config import repo_config
 from blackboard.home import expanded
 from blackboard.inbox import DIFF_SUFFIXES, read_whole
 from pizarra.flow.lifecycle import FLOW
-from pizarra.inbox import attachments, dependencies, integrations, pasted_keys, review_subject
+from pizarra.inbox import attachments, dependencies, integrations, review_subject
 from pizarra.inbox.review_request import named_range
-from pizarra.inbox.task_file import NO_ATTACHMENTS_IN_REVIEWS
+from pizarra.inbox.task_file import NO_ATTACHMENTS_IN_REVIEWS, file_without_keys
 from pizarra.inbox.title import title_of
 from pizarra.tasks.projects import inner_folder, project_folder
 from pizarra.tasks.record import TaskRecord
@@ -44,7 +44,7 @@ class Arrival:
         if suffix in DIFF_SUFFIXES:
             # The review's own name for it, so that a large diff is stored once.
             return artifacts.save(board, task_id, review_subject.DIFF_NAME, self.raw)
-        kept = pasted_keys.out_of_file(self.raw)
+        kept = file_without_keys(self.raw)
         return artifacts.save(board, task_id, "original" + suffix * (suffix in (".md", ".json")), kept)
 
 

@@ -1,10 +1,13 @@
 """Reads an inbox file, as people really save it, into a task or an answer."""
 
+import logging
 import re
 import unicodedata
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Any
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
 
 from agents.review.diff import read_diff
 from blackboard.inbox import DIFF_SUFFIXES
@@ -14,8 +17,14 @@ from pizarra.inbox.strays import SURE_FIELDS, refuse_stray_fields
 from schemas import codec
 from schemas.errors import Invalid
 from schemas.inbox import Answer, Task
-from text.decoding import typed_text
+from text.decoding import decode, typed_text
+from text.secrets import MARK, tokens_in, without_tokens
 
+log = logging.getLogger("pizarra")
+
+Sent = TypeVar("Sent", bound=Task | Answer)
+_PROSE = ("task", "acceptance", "prev_assistant_preview", "text")
+_KEY_ADVICE = "grant a key to the tests with `env` or `env_file` in config.toml"
 _FIELDS = (*Task.__struct_fields__, *Answer.__struct_fields__)
 _TEXT_SUFFIXES = ("", ".md", ".markdown", ".txt")
 NO_ATTACHMENTS_IN_REVIEWS = "attachments: a review looks at its diff alone, so it takes none"
@@ -59,6 +68,33 @@ def read_inbox_file(name: str, raw: bytes) -> InboxFile:
     if task.review and task.attachments:
         raise Invalid(NO_ATTACHMENTS_IN_REVIEWS)
     return InboxFile(task)
+
+
+def without_keys(message: Sent) -> Sent:
+    """Before the board stores it, or a model is shown it.
+
+    Raises Invalid for a key in the test command, which would not run as meant without it."""
+    if isinstance(message, Task) and tokens_in(message.test or ""):
+        raise Invalid(
+            f"test: the command holds a key, and would be stored and shown to a model; {_KEY_ADVICE}"
+        )
+    changes: dict[str, object] = {}
+    for name in _PROSE:
+        value = getattr(message, name, None)
+        if isinstance(value, str):
+            changes[name] = without_tokens(value)
+        elif isinstance(value, tuple):
+            changes[name] = tuple(map(without_tokens, value))
+    cleaned = replace(message, **changes)
+    if cleaned != message:
+        log.warning("a key or a password in the text was replaced by %s; %s", MARK, _KEY_ADVICE)
+    return cleaned
+
+
+def file_without_keys(raw: bytes) -> bytes:
+    """A text file with every other byte as it was."""
+    mark, encoding, text = decode(raw)
+    return mark + without_tokens(text).encode(encoding)
 
 
 def _text_fields(name: str, text: str) -> tuple[dict[str, Any], str]:

@@ -9,7 +9,7 @@ from schemas.config import TestPolicy
 from workspace.git import paths
 from workspace.git.store import Store
 from workspace.sandbox import ignored
-from workspace.sandbox.secret_files import is_secret
+from workspace.sandbox.ignored import is_secret
 
 # Caches, editors' files, what earlier runs left, and compiled code, which would not follow a change.
 _NO_INPUT = (

@@ -14,10 +14,10 @@ from msgspec.structs import replace
 
 from blackboard import inbox, rejected, saving
 from blackboard.trail import Trail
-from pizarra.inbox import answers, companions, dependencies, pasted_keys, repeats, revisions
+from pizarra.inbox import answers, companions, dependencies, repeats, revisions
 from pizarra.inbox.integrations import delivery_of
 from pizarra.inbox.submission import Arrival, submitted
-from pizarra.inbox.task_file import InboxFile, read_inbox_file
+from pizarra.inbox.task_file import InboxFile, read_inbox_file, without_keys
 from pizarra.inbox.title import slug
 from pizarra.supervisor.forge.service import Forges
 from pizarra.supervisor.open_tasks import OpenTasks
@@ -209,7 +209,7 @@ class Intake:
             taken.release()
 
     def _submit(self, task: Task, arrival: Arrival, parent: TaskRecord | None = None) -> None:
-        task = pasted_keys.out_of(task)
+        task = without_keys(task)
         digest = sha256(arrival.ticket.encode()).hexdigest()
         stem = slug(PurePath(arrival.name).stem)
         ids = revisions.ids(parent.id) if parent else (f"{stem}-{digest[:length]}" for length in (4, 8, 16))
@@ -245,7 +245,7 @@ class Intake:
             return
         open_tasks.show_notice(task)  # If the answer is refused, the question is back where it was.
         text = f"{answer.text}\n{answers.written_in(task, answer, parsed.body)}".strip()
-        answer = answers.as_meant(task, pasted_keys.out_of(replace(answer, text=text)))
+        answer = answers.as_meant(task, without_keys(replace(answer, text=text)))
         by = answer.by or repository.person(
             task.repo if task.repo.is_dir() else self._board.root, arrival.owner
         )

@@ -12,14 +12,15 @@ from pathlib import Path
 import msgspec
 
 from blackboard import atomic
+from blackboard.home import expanded
 from schemas.config import TestPolicy
 from schemas.errors import Invalid
+from text.secrets import is_secret_file
 from workspace.git import paths
 from workspace.git.command import git
 from workspace.git.store import Store
 from workspace.sandbox.environment import SetupFailed
 from workspace.sandbox.export import OLD_NS
-from workspace.sandbox.secret_files import is_secret
 
 MAX_FILES, MAX_BYTES = 10_000, 200_000_000
 _OLDER_NS = OLD_NS - 86_400 * 10**9
@@ -127,3 +128,12 @@ def _may_hold_a_match(folder: str, globs: Sequence[str]) -> bool:
         if "/" not in glob.rstrip("/") or first == top or set(first) & set("*?[\\"):
             return True
     return False
+
+
+def is_secret(repo: Path, name: str, policy: TestPolicy) -> bool:
+    """Tests, and so models, never get such a file."""
+    if policy.env_file:
+        env_file = repo / policy.folder / expanded(policy.env_file)
+        if (repo / name).resolve() == env_file.resolve():
+            return True
+    return is_secret_file(repo, name)

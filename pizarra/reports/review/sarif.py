@@ -14,7 +14,7 @@ from schemas.errors import Invalid
 from schemas.review import Finding, NotReviewed, Review
 from text.escape import terminal
 from text.messages import message
-from text.redaction import redact
+from text.secrets import redact
 from workspace.git import paths
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

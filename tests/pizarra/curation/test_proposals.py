@@ -2,7 +2,7 @@ import pytest
 
 from blackboard import memory
 from pizarra.curation.proposals import alike, make
-from text.redaction import has_secret, redact
+from text.secrets import has_secret, redact
 
 
 # Joined here, so that no scanner takes this file for a leak.
