@@ -48,7 +48,7 @@ class Case:
 
     def passes(self, code: str, with_hidden: bool = True) -> bool:
         with tempfile.TemporaryDirectory() as folder:
-            place = isolation.Place(Path(folder), Path(folder, "repo"), Path(folder, "board"))
+            place = isolation.RunSite(Path(folder), Path(folder, "repo"), Path(folder, "board"))
             _write(place.checkout, self.files(code, with_hidden))
             return isolation.run(TEST_COMMAND, place, "auto", 30, lambda: None).code == 0
 

@@ -35,7 +35,7 @@ _DURATION = re.compile(r" in \d+\.\d+s")
 
 def solve(attempt: Attempt) -> Solution:
     case, folder = attempt.case, attempt.folder
-    place = isolation.Place(folder, folder / "repo", folder / "board")
+    place = isolation.RunSite(folder, folder / "repo", folder / "board")
     case.make_repository(place.checkout)
     limits = {"step_limit": 0, "cost_limit": 0, "output_path": folder / "trajectory.json"}
     agent = DefaultAgent(PeerModel(attempt), PeerShell(place), **_CONFIG["agent"] | limits)
@@ -47,7 +47,7 @@ def solve(attempt: Attempt) -> Solution:
 
 
 class PeerShell(LocalEnvironment):
-    def __init__(self, place: isolation.Place) -> None:
+    def __init__(self, place: isolation.RunSite) -> None:
         super().__init__()
         self._place = place
         self._runs: Counter[tuple[str, str]] = Counter()

@@ -78,7 +78,7 @@ def _look_around(commands: str, secret: list[Path]) -> dict[str, list[Path]]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         variables = {"SECRET": "\n".join(str(path.resolve()) for path in secret)}
-        place = isolation.Place(folder, folder / "repo", folder / "board", variables=variables)
+        place = isolation.RunSite(folder, folder / "repo", folder / "board", variables=variables)
         place.checkout.mkdir()
         done = isolation.run(f": {shlex.quote(commands)}{_PROBE}", place, "required", 600, lambda: None)
     if done.code != 0:

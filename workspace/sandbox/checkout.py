@@ -175,7 +175,7 @@ class Sandbox:
         if builds:
             caches, links = builds.lay_out(export, lent, sandboxed=self.isolates)
             placed += links
-        place = isolation.Place(
+        place = isolation.RunSite(
             folder,
             repo,
             self.board.root,
@@ -197,7 +197,7 @@ class Checkout:
     """`placed` are the files that it was given beyond the tree."""
 
     sandbox: Sandbox
-    place: isolation.Place
+    place: isolation.RunSite
     export: Export
     placed: frozenset[str]
     builds: build_cache.CachedRun | None

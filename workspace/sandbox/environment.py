@@ -95,7 +95,7 @@ def _build(
     home = store.folder / "home"
     home.mkdir(exist_ok=True)
     submodules = dependencies.copy_submodules(store.repo, store.files(tree), folder)
-    place = isolation.Place(
+    place = isolation.RunSite(
         folder, store.repo, board, submodules, home, network=True, installs=True, project=policy.folder
     )
     done = isolation.run(policy.setup or "", place, policy.sandbox, max(policy.timeout_s, 600), check)

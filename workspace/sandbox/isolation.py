@@ -23,7 +23,7 @@ _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop
 
 
 @dataclass(frozen=True)
-class Place:
+class RunSite:
     """Where a command runs. `lent` maps paths in the checkout to folders that it may read but not change.
 
     `withheld` are the files that `lend` names and that it does not get."""
@@ -70,36 +70,38 @@ def describe(mode: SandboxMode) -> str:
     return f"none ({cause}): tests get a scrubbed environment, but can reach your files and the network"
 
 
-def run(command: str, place: Place, mode: SandboxMode, limit_s: float, check: Callable[[], None]) -> Finished:
-    place.reports.mkdir(exist_ok=True)
+def run(
+    command: str, site: RunSite, mode: SandboxMode, limit_s: float, check: Callable[[], None]
+) -> Finished:
+    site.reports.mkdir(exist_ok=True)
     shell = ["/bin/sh", "-c", command]
-    if place.project:
+    if site.project:
         # The shell goes there, so that a change that removes the folder is a failed run like any other.
-        shell = ["/bin/sh", "-c", 'cd "./$1" || exit 127; shift; exec "$@"', "sh", place.project, *shell]
+        shell = ["/bin/sh", "-c", 'cd "./$1" || exit 127; shift; exec "$@"', "sh", site.project, *shell]
     if is_sandboxed(mode):
-        env = _variables(place, _CHECKOUT, _HOME, _REPORTS) | {"TMPDIR": "/tmp"}
-        env |= _cache_variables(place, BUILDS)
-        shell = [*_bubblewrap(command, place, env["PATH"].split(":")), *shell]
-        shell = ["/bin/sh", "-c", 'exec "$@" 9>"$0"', str(place.folder / _STARTED), *shell]
+        env = _variables(site, _CHECKOUT, _HOME, _REPORTS) | {"TMPDIR": "/tmp"}
+        env |= _cache_variables(site, BUILDS)
+        shell = [*_bubblewrap(command, site, env["PATH"].split(":")), *shell]
+        shell = ["/bin/sh", "-c", 'exec "$@" 9>"$0"', str(site.folder / _STARTED), *shell]
     else:
-        home = place.home or place.folder / "home"
-        for folder in (home, place.folder / "tmp"):
+        home = site.home or site.folder / "home"
+        for folder in (home, site.folder / "tmp"):
             folder.mkdir(exist_ok=True)
-        for name, source in place.lent.items():
-            dependencies.link(place.checkout, name, source, source)
-        env = _variables(place, place.checkout, home, place.reports) | {"TMPDIR": str(place.folder / "tmp")}
-        env |= _cache_variables(place, place.folder / "builds")
+        for name, source in site.lent.items():
+            dependencies.link(site.checkout, name, source, source)
+        env = _variables(site, site.checkout, home, site.reports) | {"TMPDIR": str(site.folder / "tmp")}
+        env |= _cache_variables(site, site.folder / "builds")
         # The board may lie inside a repository, which a test's own git commands must not find.
-        env["GIT_CEILING_DIRECTORIES"] = str(place.folder)
-        if not place.installs:
-            env |= watch.variables(place.folder, place.repo, env["PYTHONPATH"])
-    return run_bounded(shell, place.checkout, env | place.variables, limit_s, check)
+        env["GIT_CEILING_DIRECTORIES"] = str(site.folder)
+        if not site.installs:
+            env |= watch.variables(site.folder, site.repo, env["PYTHONPATH"])
+    return run_bounded(shell, site.checkout, env | site.variables, limit_s, check)
 
 
-def has_ended(place: Place) -> bool:
+def has_ended(site: RunSite) -> bool:
     """Waits for the processes that a sandboxed run left. The system kills them just after bubblewrap ends."""
     try:
-        first = os.pidfd_open(json.loads((place.folder / _STARTED).read_bytes())["child-pid"])
+        first = os.pidfd_open(json.loads((site.folder / _STARTED).read_bytes())["child-pid"])
     except ProcessLookupError:
         return True
     except (OSError, ValueError, KeyError, AttributeError):
@@ -127,14 +129,14 @@ def _works(*extra: str) -> bool:
     return done.code == 0
 
 
-def _variables(place: Place, checkout: Path, home: Path, reports: Path) -> dict[str, str]:
-    serving = partial(dependencies.serving, place.project, place.lent)
+def _variables(site: RunSite, checkout: Path, home: Path, reports: Path) -> dict[str, str]:
+    serving = partial(dependencies.serving, site.project, site.lent)
     own = [f"{checkout}/{name}/bin" for name in serving(".venv", "venv")]
     own += [f"{checkout}/{name}/.bin" for name in serving("node_modules")]
-    env = {"LANG": "C.UTF-8"} | toolchains.variables(downloads=place.installs)
+    env = {"LANG": "C.UTF-8"} | toolchains.variables(downloads=site.installs)
     env |= {"PATH": ":".join(own + toolchains.search_path()), "HOME": str(home), "CI": "1", "NO_COLOR": "1"}
-    if not place.installs:
-        roots = dependencies.import_roots(place.checkout, place.lent, place.project)
+    if not site.installs:
+        roots = dependencies.import_roots(site.checkout, site.lent, site.project)
         env |= {
             "PYTHONPATH": ":".join(str(checkout / root) for root in roots),
             "PYTHONDONTWRITEBYTECODE": "1",
@@ -142,77 +144,77 @@ def _variables(place: Place, checkout: Path, home: Path, reports: Path) -> dict[
             "PYTEST_ADDOPTS": f"--junitxml='{reports}/junit.xml' --continue-on-collection-errors",
             "UV_NO_SYNC": "1",
         }
-    if not place.network:
+    if not site.network:
         env["CARGO_NET_OFFLINE"] = "true"  # Otherwise it retries for a long time.
     return env
 
 
-def _cache_variables(place: Place, seen_at: Path) -> dict[str, str]:
-    return {"GOCACHE": str(seen_at / "go")} if place.builds else {}
+def _cache_variables(site: RunSite, seen_at: Path) -> dict[str, str]:
+    return {"GOCACHE": str(seen_at / "go")} if site.builds else {}
 
 
-def _bubblewrap(command: str, place: Place, path: list[str]) -> list[str]:
-    path = [str(source / "bin") for source in place.lent.values()] + path
-    if place.vouched is not None:
-        command = re.sub(r"/[\w./+@-]*", " ", command) + f" {place.vouched}"
-    needed = toolchains.folders(command, path, toolchains.variables(downloads=place.installs))
-    mounts = _toolchain_mounts(needed, place)
+def _bubblewrap(command: str, site: RunSite, path: list[str]) -> list[str]:
+    path = [str(source / "bin") for source in site.lent.values()] + path
+    if site.vouched is not None:
+        command = re.sub(r"/[\w./+@-]*", " ", command) + f" {site.vouched}"
+    needed = toolchains.folders(command, path, toolchains.variables(downloads=site.installs))
+    mounts = _toolchain_mounts(needed, site)
     mounts |= {Path("/tmp"): ["--tmpfs"], Path("/dev"): ["--dev"], Path("/proc"): ["--proc"]}
-    mounts |= {_CHECKOUT: ["--bind", str(place.checkout)], _REPORTS: ["--bind", str(place.reports)]}
-    mounts |= _home_mounts(place)
-    if place.history:
-        mounts[HISTORY] = ["--ro-bind", str(place.history)]
-    if place.builds and place.builds.is_relative_to(place.folder):
-        mounts[BUILDS] = ["--bind", str(place.builds)]
-    elif place.builds:
-        mounts[BUILDS] = _overlay(place.builds)
+    mounts |= {_CHECKOUT: ["--bind", str(site.checkout)], _REPORTS: ["--bind", str(site.reports)]}
+    mounts |= _home_mounts(site)
+    if site.history:
+        mounts[HISTORY] = ["--ro-bind", str(site.history)]
+    if site.builds and site.builds.is_relative_to(site.folder):
+        mounts[BUILDS] = ["--bind", str(site.builds)]
+    elif site.builds:
+        mounts[BUILDS] = _overlay(site.builds)
     # An editable install points at the user's checkout, so the change is shown there too.
-    mounts.setdefault(place.repo, ["--ro-bind", str(place.checkout)])
-    for name, source in place.lent.items():
-        mounts[place.repo / name] = ["--ro-bind", str(source)]
+    mounts.setdefault(site.repo, ["--ro-bind", str(site.checkout)])
+    for name, source in site.lent.items():
+        mounts[site.repo / name] = ["--ro-bind", str(source)]
         # Node's tools insist on writing caches inside node_modules.
         writes = Path(name).name == "node_modules"
         if writes and not _overlay(source):
-            dependencies.link(place.checkout, name, source, place.repo / name)
+            dependencies.link(site.checkout, name, source, site.repo / name)
         else:
-            (place.checkout / name).mkdir(parents=True, exist_ok=True)
+            (site.checkout / name).mkdir(parents=True, exist_ok=True)
             mounts[_CHECKOUT / name] = _overlay(source) if writes else ["--ro-bind", str(source)]
     words = [shutil.which("bwrap") or "bwrap", *_ISOLATION, "--info-fd", "9"]
-    if place.network:
+    if site.network:
         words.append("--share-net")
     for target in sorted(mounts, key=lambda target: (len(target.parts), target)):
         words += [*mounts[target], str(target)]
     return [*words, "--remount-ro", "/", "--chdir", str(_CHECKOUT)]
 
 
-def _toolchain_mounts(needed: set[Path], place: Place) -> dict[Path, list[str]]:
+def _toolchain_mounts(needed: set[Path], site: RunSite) -> dict[Path, list[str]]:
     """Nothing inside the repository or the board, and no folder that would show a private one."""
     home = Path.home()
     around_private = set()
-    for private in (home, place.board, place.repo, Path("/tmp"), Path("/run")):
+    for private in (home, site.board, site.repo, Path("/tmp"), Path("/run")):
         around_private |= {private, *private.parents}
     around_private -= set(map(Path, toolchains.SYSTEM))
-    visible = needed - around_private - {place.repo, place.board}
-    not_inside = {*visible, place.repo, place.board}
+    visible = needed - around_private - {site.repo, site.board}
+    not_inside = {*visible, site.repo, site.board}
     mounts = {}
     for folder in visible:
         if not_inside.isdisjoint(folder.parents):
             mounts[folder] = ["--ro-bind", str(folder)]
-    for private in (home, place.board):
+    for private in (home, site.board):
         if not visible.isdisjoint(private.parents):
             mounts[private] = ["--tmpfs"]  # It lies inside a system folder, and is covered over.
     return mounts
 
 
-def _home_mounts(place: Place) -> dict[Path, list[str]]:
-    if place.home and place.installs:
-        return {_HOME: ["--bind", str(place.home)]}
-    if place.home and _overlay(place.home):
-        return {_HOME: _overlay(place.home)}
-    if place.home:
+def _home_mounts(site: RunSite) -> dict[Path, list[str]]:
+    if site.home and site.installs:
+        return {_HOME: ["--bind", str(site.home)]}
+    if site.home and _overlay(site.home):
+        return {_HOME: _overlay(site.home)}
+    if site.home:
         # The upper levels stay writable, for the locks and caches that tools make there.
-        kept = {path.relative_to(place.home): path for path in place.home.glob("*/*")}
-        kept = {name: path for name, path in kept.items() if _is_download(path, place.home)}
+        kept = {path.relative_to(site.home): path for path in site.home.glob("*/*")}
+        kept = {name: path for name, path in kept.items() if _is_download(path, site.home)}
     else:
         cargo = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
         kept = {Path(".cargo", name): cargo / name for name in ("registry", "git") if (cargo / name).is_dir()}

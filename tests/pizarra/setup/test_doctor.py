@@ -1,6 +1,9 @@
+import re
+
 from tests.support.api import KEY, Refuse, Say
 from tests.support.calling import use_dummy_access
 from tests.support.proxy import closed_address
+from tests.support.world import ROOT
 
 
 def test_live_tries_each_model_once_and_says_what_to_do(world):
@@ -33,3 +36,14 @@ def test_remote_roles_without_a_broker_and_a_blocked_bubblewrap_are_flagged(worl
     world.configure(remote_roles=["builder"])
     said = world.cli("doctor", code=1).stdout
     assert "Set broker or remove remote_roles" in said and "bwrap-userns-restrict" in said
+
+
+def test_a_git_older_than_the_readme_requires_is_flagged(world):
+    major, minor = re.search(r"git (\d+)\.(\d+) or later", (ROOT / "README.md").read_text()).groups()
+    fake = world.folder / "bin" / "git"
+    fake.parent.mkdir()
+    world.env["PATH"] = f"{fake.parent}:{world.env['PATH']}"
+    for version, verdict in ((int(minor) - 1, "FAIL"), (int(minor), "ok")):
+        fake.write_text(f"#!/bin/sh\necho git version {major}.{version}.1\n")
+        fake.chmod(0o755)
+        assert f"{verdict:6}git " in world.cli("doctor", code=None).stdout
