@@ -49,14 +49,19 @@ class Projection:
         self.known = self._table.read_all()
         self.rows: dict[str, Row] = {}
 
-    def refresh(self, ids: Iterable[str] | None = None) -> "Projection":
-        """Reads those of `ids`, or else of all tasks, whose files have changed."""
+    def refresh(self, ids: Iterable[str] | None = None, *, quick: bool = False) -> "Projection":
+        """Reads those of `ids`, or else of all tasks, whose files have changed.
+
+        A final task changes only if a person tampers with it. A view that is `quick` does not look."""
         if ids is None:
             self.rows = {}
             ids = [name for name in os.listdir(self.board.tasks) if not name.startswith(".")]  # noqa: PTH208
         folder, changed = str(self.board.tasks), {}
         for task_id in ids:
             row = before = self.known.get(task_id)
+            if before and before.is_final and quick:
+                self.rows[task_id] = before
+                continue
             if not before or not _is_fresh(before, f"{folder}/{task_id}"):
                 row = _read_row(self.board, task_id, before or Row())
                 if row and row != before:

@@ -47,7 +47,10 @@ def branches_stamp(repo: Path) -> list[int]:
     own, _, common = os.fsdecode(asked).removesuffix("\n").partition("\n")
     paths = [Path(own, "HEAD"), *(Path(common, name) for name in ("config", "packed-refs", "reftable"))]
     # Git changes a ref by renaming a file, which changes its folder.
-    paths += [Path(folder) for folder, _, _ in os.walk(f"{common}/refs")]
+    for above, folders, _ in os.walk(f"{common}/refs"):
+        paths += [Path(above, name) for name in folders]
+        if "pizarra" in folders:
+            folders.remove("pizarra")  # It has many files, and no delivery is in a folder below it.
     times = [path.stat().st_ctime_ns for path in paths if path.exists()]
     now = time.time_ns()
     if not times or now - max(times) < _SETTLED_NS:

@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
     gc.disable()  # The process is short, and on a large board it makes many objects and frees few.
     board = open_board(args.board)
     reader = Reader(board)
-    reader.projection.refresh()
+    reader.projection.refresh(quick=not args.all)
     found = _chosen(reader, args)
     is_overview = not (args.id or args.json)
     if args.all:

@@ -23,13 +23,14 @@ from pizarra.tasks.listing import Reader
 from text.escape import terminal
 
 
-@dataclass(frozen=True)
+@dataclass
 class Site:
     """`repo` is what the form for a new task starts with."""
 
     board: Board
     token: str
     repo: Path | None
+    _tasks_changed: int = field(default=0, init=False)
     _lock: Lock = field(default_factory=Lock, init=False)
 
     @cached_property
@@ -40,7 +41,10 @@ class Site:
     def reading(self) -> Iterator[Reader]:
         """The board, up to date. Requests are served by several threads, which take turns at it."""
         with self._lock:
-            self._reader.projection.refresh()
+            changed = self.board.tasks.stat().st_ctime_ns
+            # While no task is added or deleted, no id is used again.
+            self._reader.projection.refresh(quick=changed == self._tasks_changed)
+            self._tasks_changed = changed
             yield self._reader
 
     def url(self, *path: str, **query: object) -> str:

@@ -1,4 +1,3 @@
-import json
 import shutil
 from dataclasses import replace
 
@@ -80,7 +79,8 @@ def test_a_projection_from_before_a_power_cut_hides_no_task(world):
         world.submit(task_id, task=f"fix it, {task_id}", skip_gates=None)
     world.run(code=3)
     board.projection.write_bytes(stale)
-    assert [task["state"] for task in json.loads(world.cli("status", "--json").stdout)] == ["waiting"] * 2
+    assert [task["state"] for task in world.tasks()] == ["waiting"] * 2
+    board.projection.write_bytes(stale)
     for task_id in ("fix", "other"):
         world.cli("cancel", task_id)
     world.run()
