@@ -22,7 +22,7 @@ from tests.pizarra.ui.web import scene
 from tests.pizarra.ui.web.crowd import Copier
 from tests.support.world import World
 
-FINISHED, FEW, RUNS = 10_000, 200, 3
+FINISHED, FEW, RUNS = 10_000, 200, 5
 _UNMERGED_ONE_IN = 20
 _VAGUE = {"task": "improve the app", "skip_gates": None}
 
@@ -38,7 +38,7 @@ def rows(finished: int = FINISHED) -> Iterator[Row]:
         _rebuild(few)
         yield from _lists(few, full, finished)
         yield from _flat(empty, full, finished)
-    steps = finished // 50
+    steps = max(finished // 25, 200)
     small, large = _chain(steps // 10), _chain(steps)
     yield _ratio(f"{steps:,} `after` files, last step first", large, small, "a tenth of them", 12)
     yield _floods(finished // 5)
