@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import sys
+from pathlib import Path
 
 SUPERVISOR = int(os.environ.setdefault("FAULT_SUPERVISOR", str(os.getpid())))
 FOLDER = os.environ.get("FAULT_FOLDER", "")
@@ -22,8 +23,9 @@ def point(event, arguments):
         and ".tmp" not in str(arguments[0])
     ):
         return f"{event} {arguments[0]}"
-    if event == "open" and arguments[2] & os.O_CREAT and "/index/" in str(arguments[0]):
-        return f"open {arguments[0]}"
+    if event == "sqlite3.connect" and "projection.db?mode=rwc" in str(arguments[0]):
+        has_ended = any(Path(os.environ["PIZARRA_BOARD"]).glob("tasks/*/trail/*-delivered.json"))
+        return "index ended" if has_ended else "index open"
     if event == "subprocess.Popen":
         writes = {
             "init",
