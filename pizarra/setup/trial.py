@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from pizarra.setup import lendable
+from pizarra.setup import ignored_files
 from pizarra.setup.install_commands import install_commands
 from pizarra.setup.missing_packages import may_lack_a_package, missing_packages
 from workspace.runners.project import Project
@@ -117,7 +117,7 @@ class Trials:
         """None if copies of them do not help."""
         if trial.run.ending == "timeout" or (trial.run.ending == "passed" and not trial.run.results.skips):
             return None
-        candidates = lendable.candidates(self.sandbox.store, self.sandbox.policy)
+        candidates = ignored_files.candidates(self.sandbox.store, self.sandbox.policy)
         globs = [glob for glob in candidates if glob not in trial.lend]
         if not globs:
             return None
@@ -137,7 +137,7 @@ class Trials:
 
         if suffice([]):
             return None  # The first run was unlucky.
-        needed = lendable.fewest(globs, suffice)
+        needed = ignored_files.fewest(globs, suffice)
         if needed == globs:
             return whole
         least = self.run(trial.test, trial.setup, (*trial.lend, *needed))

@@ -1,6 +1,6 @@
 import pytest
 
-from pizarra.setup.lendable import candidates, fewest
+from pizarra.setup.ignored_files import candidates, fewest
 from tests.support.bench import both_ways
 from tests.support.world import snapshot, write_files
 from workspace.sandbox import ignored
