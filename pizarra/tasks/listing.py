@@ -45,20 +45,30 @@ class Reader:
 
     def summaries(self, ids: Collection[str]) -> list[Summary]:
         """That of a task which can no longer change is made once."""
-        remembered, rows, root = self._summaries.read(ids), self.projection.rows, str(self.board.root)
+        remembered = self._summaries.read(ids)
         found, made = [], {}
         for task_id in ids:
-            row = rows.get(task_id)
-            # A repository may move with its board.
-            stamp = f"{row.stamp} {root}" if row and row.is_final else None
-            if task_id in remembered and remembered[task_id][0] == stamp:
+            if task_id in remembered and remembered[task_id][0] == self._stamp(remembered[task_id][1]):
                 found.append(remembered[task_id][1])
             elif summary := load_summary(self.board, task_id):
                 found.append(summary)
-                if stamp and not summary.trouble and not summary.cost.unconfirmed:
+                is_whole = not summary.trouble and "unreadable" not in summary.assurance.flaws
+                if is_whole and not summary.cost.unconfirmed and (stamp := self._stamp(summary)):
                     made[task_id] = (stamp, summary)
         self._summaries.write(made)
         return found
+
+    def _stamp(self, summary: Summary) -> str | None:
+        """None while its task can change. It also tells of other tasks' work, which may be deleted."""
+        rows = self.projection.rows
+        row = rows.get(summary.id)
+        if not (row and row.is_final and row.card):
+            return None
+        stamp = f"{row.stamp} {self.board.root}"  # A repository may move with its board.
+        for other in (row.card.comes_from, *(work.task_id for work in summary.assurance.works)):
+            if other != summary.id and other in rows:
+                stamp += f" {other} {rows[other].stamp}"
+        return stamp
 
 
 class Listing:

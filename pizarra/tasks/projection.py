@@ -17,7 +17,6 @@ from blackboard.trail import Trail
 from pizarra.flow.steps import End
 from pizarra.tasks.card import Card, Charge, card_of, charges_of
 from pizarra.tasks.record import TaskRecord
-from schemas.errors import PizarraError
 
 _ROWS_PER_WRITE = 250
 # An agent may begin a call just as its task is cancelled.
@@ -95,21 +94,23 @@ def entry_count(board: Board, task_id: str) -> int:
 
 
 def _read_row(board: Board, task_id: str, before: Row) -> Row | None:
-    """None for a task that has no entry yet: its file is still in the inbox, and will be taken again."""
+    """None for a task that has no entry yet: its file is still in the inbox, and will be taken again.
+
+    Every command reads all tasks, so no fault in one may be raised here. Whoever opens it meets the fault."""
     folder = f"{board.tasks}/{task_id}"
     # The stamps first, so that a file that comes during the reading makes the row stale.
     changed = _changed_ns(folder)
     is_quiet, stamp = _is_quiet(changed), _full_stamp(folder)
     try:
         charges = charges_of(task_calls(board, task_id))
-    except (PizarraError, OSError):
+    except Exception:
         charges, stamp = before.charges, ""
     try:
         trail = Trail(board, task_id)
         if not trail.entries and not charges:
             return None
         task = TaskRecord(board, trail)
-    except (PizarraError, OSError):
+    except Exception:
         if before.is_open:
             return Row(charges=charges, has_ended=before.has_ended)
         return replace(before, stamp="", is_final=False)  # Damage does not reopen a task.

@@ -116,3 +116,33 @@ def test_it_is_a_witness_for_the_audit_until_it_is_deleted(used):
     assert "tasks/vague/trail" in used.cli("audit", code=1).stderr
     shutil.rmtree(used.board / "index")
     used.cli("audit")
+
+
+def test_a_task_that_cannot_be_read_for_any_cause_stops_no_other(used):
+    calls = next((used.board / "tasks" / "done" / "artifacts" / "calls").iterdir())
+    shutil.copy(calls / "01-1.intent.json", calls / "01-1 copy.intent.json")
+    shutil.rmtree(used.board / "index")
+    used.submit("next")
+    used.run(code=3)
+    states = {task["id"]: task["state"] for task in used.tasks()}
+    assert (states["done"], states["next"]) == ("done", "done")
+
+
+def test_a_remembered_task_follows_the_removal_and_return_of_the_work_below_it(world):
+    world.submit()
+    world.run()
+    world.roles["builder"] = script.writes(script.fresh_fix)
+    revision = world.cli("revise", "fix", "Add a comment").stdout.strip()
+    world.run()
+    board = open_board(world.board)
+
+    def flaws():
+        reader = Reader(board)
+        reader.projection.refresh(quick=True)
+        return reader.summaries([revision])[0].assurance.flaws
+
+    assert not flaws()
+    (board.tasks / "fix").rename(world.folder / "aside")
+    assert flaws() == ["unreadable"]
+    (world.folder / "aside").rename(board.tasks / "fix")
+    assert not flaws()
