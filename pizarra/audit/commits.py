@@ -1,6 +1,7 @@
 """Finds the tasks behind a commit: by its trailers or, where a squash dropped them, by its patch id."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,12 +31,12 @@ class Origin:
     fault: str | None
 
 
-def trace(board: Board, revision: str, repo: Path | None) -> Origin:
-    """With no `repo`, or if the commit is not there, the repositories of the board's tasks are searched."""
+def trace(board: Board, revision: str, repo: Path) -> Origin:
+    """If the commit is not in `repo`, the repositories of the board's tasks are searched."""
     folder, commit = _locate(board, revision, repo)
     patch = _patch(folder, commit)
     text = line(git(folder, "cat-file", "commit", commit))
-    tasks = [_vouched(board, task_id, digest) for task_id, digest in _TRAILERS.findall(text)]
+    tasks = [_named_by_trailer(board, task_id, digest) for task_id, digest in _TRAILERS.findall(text)]
     if not tasks:
         return _by_patch_id(board, folder, commit, patch)
     made = [task.state.delivered.commit for task in tasks if task.state.delivered]
@@ -53,8 +54,11 @@ def holds_a_copy(task: TaskRecord, tip: str) -> bool:
 
 def _by_patch_id(board: Board, folder: Path, commit: str, patch: bytes) -> Origin:
     patch_id = _patch_id(folder, patch)
-    matches = [task.id for task in _delivered(board) if patch_id and _own_patch_id(task) == patch_id]
-    tasks = list(filter(None, (check_task(board, task_id) for task_id in matches)))
+    tasks = []
+    for task in _delivered(board):
+        is_match = patch_id and task.state.delivered and task.state.delivered.patch_id == patch_id
+        if is_match and (checked := check_task(board, task.id)):
+            tasks.append(checked)
     if not tasks:
         raise PizarraError(
             f"no task on this board made {commit[:12]}: it has no trailer and no known patch id"
@@ -71,8 +75,8 @@ def _same_change(folder: Path, patch: bytes, delivered: bytes) -> bool:
     return _CHANGED.findall(patch) == _CHANGED.findall(delivered)
 
 
-def _locate(board: Board, revision: str, repo: Path | None) -> tuple[Path, str]:
-    if repo and (commit := repository.resolve(repo, revision)):
+def _locate(board: Board, revision: str, repo: Path) -> tuple[Path, str]:
+    if commit := repository.resolve(repo, revision):
         return repo, commit
     for folder in dict.fromkeys(task.repo for task in _delivered(board)):
         if folder.is_dir() and (commit := repository.resolve(folder, revision)):
@@ -82,7 +86,7 @@ def _locate(board: Board, revision: str, repo: Path | None) -> tuple[Path, str]:
     )
 
 
-def _vouched(board: Board, task_id: str, digest: str) -> TaskRecord:
+def _named_by_trailer(board: Board, task_id: str, digest: str) -> TaskRecord:
     task = check_task(board, task_id)
     if task is None or digest not in task.trail.hashes:
         raise Damaged(f"{board.tasks / task_id / 'trail'}: no entry has the hash in the commit's trailer")
@@ -93,10 +97,8 @@ def _delivered(board: Board) -> list[TaskRecord]:
     """Damaged trails are left out: a plain `audit` names them."""
     found = []
     for path in sorted(board.tasks.glob("*/trail/*-delivered.json")):
-        try:
+        with suppress(Damaged):
             found.append(TaskRecord(board, Trail(board, path.parents[1].name)))
-        except Damaged:
-            continue
     return found
 
 
@@ -115,10 +117,6 @@ def _own_patch(task: TaskRecord) -> bytes:
     if task.state.delivered and task.change:
         return artifacts.read(task.board, task.change.diff)
     return b""
-
-
-def _own_patch_id(task: TaskRecord) -> str:
-    return task.state.delivered.patch_id if task.state.delivered else ""
 
 
 def _patch_id(folder: Path, patch: bytes) -> str:

@@ -68,12 +68,12 @@ def _difference(scratch: Board, store: Store, state: State, entry: Entry) -> str
             item = work_item(entry.task_id, state, entry.work, _stored_model(state))
             item = replace(item, repo=str(store.repo), tests=replace(item.tests, fix=None))
             again = perform(Step(scratch, item, lambda: True, _offline))
-            if _essence(again) != _essence(event):
-                return f"it gives {_essence(again)}, and the trail has {_essence(event)}"
+            if _described(again) != _described(event):
+                return f"it gives {_described(again)}, and the trail has {_described(event)}"
     return None
 
 
-def _essence(outcome: object) -> str:
+def _described(outcome: object) -> str:
     match outcome:
         case outcomes.Planned():
             return f"a plan for {[*outcome.files_to_modify, *outcome.test_files, *outcome.questions]}"

@@ -107,8 +107,9 @@ def _check_branch(task: TaskRecord) -> None:
     if tip is None or tip == delivered.commit:
         return
     kept = repository.resolve(task.repo, delivered.commit)
-    holds_it = kept and not git(task.repo, "rev-list", "-1", kept, f"^{tip}")
-    if not holds_it and not holds_a_copy(task, tip):
+    if kept and not git(task.repo, "rev-list", "-1", kept, f"^{tip}"):
+        return
+    if not holds_a_copy(task, tip):
         raise Damaged(
             f"{task.repo}: the branch {delivered.branch} no longer holds the delivered commit "
             f"{delivered.commit[:12]}, nor one with the same change; it was amended or reset"

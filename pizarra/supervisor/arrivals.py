@@ -24,7 +24,7 @@ from pizarra.supervisor.open_tasks import OpenTasks
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Answer, Task
-from schemas.trail import Cancelled, FromInbox
+from schemas.trail import Cancelled, Entry, FromInbox
 from text.secrets import without_tokens
 from workspace.git import repository
 
@@ -72,13 +72,13 @@ class Intake:
         try:
             if self._retry_at is not None:
                 for taken in inbox.already_taken(self._board):
-                    self._use(taken)
+                    self._apply_or_reject(taken)
                 self._retry_at = None
             if not self._backlog:
                 self._scan()
             # One at a time: the first task is at work while the next comes in, and results do not wait.
             while self._backlog:
-                if self._consider(self._backlog.pop()):
+                if self._take_if_ready(self._backlog.pop()):
                     return True
         except OSError as error:
             if self._fault != error.strerror:
@@ -118,7 +118,7 @@ class Intake:
         task = self._open.tasks.get(task_id)
         return bool(task and task.state.submitted.parent in self._only)
 
-    def _consider(self, path: Path) -> bool:
+    def _take_if_ready(self, path: Path) -> bool:
         try:
             if not self._is_ready(path):
                 return False
@@ -126,7 +126,7 @@ class Intake:
         except FileNotFoundError:
             return False
         self._seen.pop(path, None)
-        self._use(taken)
+        self._apply_or_reject(taken)
         self._backlog += reversed(self._behind.pop(path.name, []))
         return True
 
@@ -152,10 +152,8 @@ class Intake:
         except Exception:
             self.expecting |= fresh  # Its writer may open it again to finish.
             return not fresh
-        if companions.are_coming(self._board, message, fresh, self._is_unfinished):
-            self.expecting |= fresh
-            return False
-        if isinstance(message, Task) and self._is_early(message, path, fresh):
+        is_coming = companions.are_coming(self._board, message, fresh, self._is_unfinished)
+        if is_coming or (isinstance(message, Task) and self._is_early(message, path, fresh)):
             self.expecting |= fresh
             return False
         return not self._forges.holds_back(message)
@@ -179,7 +177,7 @@ class Intake:
         # The file's times miss a rename that came in the same tick of the clock as the last write.
         return saving.is_settling(found) and saving.stamp(found) not in self._renamed
 
-    def _use(self, taken: inbox.Taken) -> None:
+    def _apply_or_reject(self, taken: inbox.Taken) -> None:
         beside: list[Path] = []
         try:
             companions.refuse_stray(taken.name)
@@ -212,8 +210,12 @@ class Intake:
         task = without_keys(task)
         digest = sha256(arrival.ticket.encode()).hexdigest()
         stem = slug(PurePath(arrival.name).stem)
-        ids = revisions.ids(parent.id) if parent else (f"{stem}-{digest[:length]}" for length in (4, 8, 16))
-        if task_id := self._new_id([task.id] if task.id else ids, arrival):
+        ids: Iterable[str] = [f"{stem}-{digest[:length]}" for length in (4, 8, 16)]
+        if task.id:
+            ids = [task.id]
+        elif parent:
+            ids = revisions.ids(parent.id)
+        if task_id := self._new_id(ids, arrival):
             task = replace(task, after=dependencies.check(self._board, task, arrival.name, self._batch))
             first = submitted(self._board, self._open.settings, task_id, task, arrival, self._default_repo)
             if parent:
@@ -230,7 +232,7 @@ class Intake:
             entries = Trail(self._board, task_id).entries
             if not entries:
                 return task_id
-            if isinstance(entries[0].event, FromInbox) and entries[0].event.ticket == arrival.ticket:
+            if _came_from(entries[0], arrival):
                 return None
         raise Invalid(f'a task with the id "{task_id}" exists; remove `id` to make a new one')
 
@@ -239,9 +241,7 @@ class Intake:
         if task_id in open_tasks.halted and answer.command != "cancel":
             raise Invalid(f"{task_id} is stopped by a fault; mend that first: {open_tasks.halted[task_id]}")
         task = open_tasks.tasks.get(task_id) or TaskRecord.load(self._board, task_id)
-        if any(
-            isinstance(e.event, FromInbox) and e.event.ticket == arrival.ticket for e in task.trail.entries
-        ):
+        if any(_came_from(entry, arrival) for entry in task.trail.entries):
             return
         open_tasks.show_notice(task)  # If the answer is refused, the question is back where it was.
         text = f"{answer.text}\n{answers.written_in(task, answer, parsed.body)}".strip()
@@ -258,3 +258,7 @@ class Intake:
         if isinstance(event, Cancelled):
             open_tasks.withdraw(task.id)
         open_tasks.apply(task, event.by, event)
+
+
+def _came_from(entry: Entry, arrival: Arrival) -> bool:
+    return isinstance(entry.event, FromInbox) and entry.event.ticket == arrival.ticket

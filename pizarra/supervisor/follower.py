@@ -31,12 +31,12 @@ class Follower:
         self._heard: dict[str, int] = {}
         self._followed = {task_id}
 
-    def until_rest(self, stopping: Callable[[], bool] = lambda: False) -> TaskRecord:
+    def until_rest(self, stopping: Callable[[], bool]) -> TaskRecord:
         """The task once it has ended or waits; if it is held up by another that waits, that other."""
         ran: frozenset[str] = frozenset()
         while True:
             # The inbox first: a file leaves it only after its entry is written.
-            pending = self._has_mail()
+            pending = self._has_inbox_files()
             task = self._current()
             if task and not pending and isinstance(task.state.next, End | Wait):
                 return task
@@ -53,7 +53,8 @@ class Follower:
                     f"{self._task_id} cannot go on yet; it stays on the board\n{obstacle}".strip()
                 )
             ran = frozenset() if supervised else self._supervise(stopping)
-            time.sleep(0 if ran else _POLL_S)
+            if not ran:
+                time.sleep(_POLL_S)
 
     def _obstacle(self, task: TaskRecord | None) -> str:
         if task and (fault := task.fault()):
@@ -79,9 +80,13 @@ class Follower:
 
     def _current(self) -> TaskRecord | None:
         task = self._read(self._task_id)
-        others = list(self._before(task, {self._task_id})) if task else []
-        if task and not isinstance(task.state.next, End | Wait):
-            return next((one for one in others if isinstance(one.state.next, Wait) or one.fault()), task)
+        if not task:
+            return None
+        others = list(self._before(task, {self._task_id}))
+        if not isinstance(task.state.next, End | Wait):
+            for other in others:
+                if isinstance(other.state.next, Wait) or other.fault():
+                    return other
         return task
 
     def _before(self, task: TaskRecord, seen: set[str]) -> Iterator[TaskRecord]:
@@ -116,7 +121,7 @@ class Follower:
             self._heard[task.id] = entry.seq
             self._listener(task, entry)
 
-    def _has_mail(self) -> bool:
+    def _has_inbox_files(self) -> bool:
         patterns = (f"{task_id}.*" for task_id in {self._task_id, *self._heard})
         return any(any(self._board.inbox.glob(p)) or any(self._board.taken.glob(f"*/{p}")) for p in patterns)
 

@@ -30,10 +30,6 @@ log = logging.getLogger("pizarra")
 
 _CHORES_S = 0.5
 _INTERRUPTED = 130
-NO_CREDENTIALS = (
-    "there is no model to work with. Either set ANTHROPIC_API_KEY, or put "
-    'backend = "local" in {config} to use a small embedded model that needs no key'
-)
 
 
 @dataclass(frozen=True)
@@ -91,7 +87,10 @@ def supervise(board: Board, settings: Settings, options: Options) -> int:
 
 def check_credentials(board: Board, settings: Settings) -> None:
     if not settings.provider.has_credentials():
-        raise PizarraError(NO_CREDENTIALS.format(config=board.config))
+        raise PizarraError(
+            "there is no model to work with. Either set ANTHROPIC_API_KEY, or put "
+            f'backend = "local" in {board.config} to use a small embedded model that needs no key'
+        )
 
 
 def _loop(
@@ -110,7 +109,8 @@ def _loop(
         open_tasks.settings.refresh()
         forges.follow_config(open_tasks.tasks.values())
         # Asked before the inbox is read, because a forge's last act may be to put a file there.
-        may_post, more = more or (options.once and forges.are_busy), False
+        may_post = more or (options.once and forges.are_busy)
+        more = False
         try:
             more = intake.take_in()
             dispatcher.collect()

@@ -24,7 +24,7 @@ from workspace.process import run_bounded
 
 log = logging.getLogger("pizarra")
 
-LIMIT_S = 30.0
+_LIMIT_S = 30.0
 _LOOK_S = 2.0
 _MESSAGE_CHARS = 400
 _SECRETS = ("ANTHROPIC_", "OPENAI_", "AWS_BEARER_TOKEN_BEDROCK")
@@ -53,7 +53,7 @@ class Notification(msgspec.Struct, frozen=True, kw_only=True):
 class Notifier:
     """A listener. Its own thread runs the command for one event at a time, in order."""
 
-    def __init__(self, board: Board, settings: Settings, limit_s: float = LIMIT_S) -> None:
+    def __init__(self, board: Board, settings: Settings, limit_s: float = _LIMIT_S) -> None:
         self._board = board
         self._settings = settings
         self._limit_s = limit_s
@@ -195,9 +195,8 @@ def _message(text: str) -> str:
 
 
 def _need(task: Summary) -> str:
-    others = (
-        "choose the order of its parts"
-        if task.waiting_for == "split"
-        else "approve its plan or its changes to tests"
-    )
-    return task.detail or " ".join(task.questions) or others
+    if said := task.detail or " ".join(task.questions):
+        return said
+    if task.waiting_for == "split":
+        return "choose the order of its parts"
+    return "approve its plan or its changes to tests"

@@ -30,17 +30,21 @@ def criteria_of(task: TaskRecord) -> Criteria:
 
 def pair(criteria: tuple[str, ...], rounds: list[tuple[Pairing, ...]], green: tuple[str, ...]) -> Criteria:
     """`rounds` are the tester's claims, reply by reply. Its last word on a criterion stands."""
-    paired = {}
+    paired, taken = {}, set()
     for criterion in criteria:
         claimed: list[str] = []
         for claims in rounds:
-            claimed = [c.test for c in claims if _plain(c.criterion) == _plain(criterion)] or claimed
-        paired[criterion] = list(dict.fromkeys(name for claim in claimed for name in _meant(claim, green)))
-    taken = {name for names in paired.values() for name in names}
+            if tests := [claim.test for claim in claims if _plain(claim.criterion) == _plain(criterion)]:
+                claimed = tests
+        names = []
+        for test in claimed:
+            names += _tests_named_by(test, green)
+        paired[criterion] = list(dict.fromkeys(names))
+        taken.update(names)
     return Criteria(paired, [name for name in green if name not in taken])
 
 
-def _meant(claim: str, green: tuple[str, ...]) -> list[str]:
+def _tests_named_by(claim: str, green: tuple[str, ...]) -> list[str]:
     """A claim may leave out the start of a name and its parameters, as long as only one test fits."""
     if claim in green:
         return [claim]

@@ -11,7 +11,7 @@ from pizarra.tasks.summary import Summary
 from schemas.roles import ROLES
 
 Tone = Literal["waiting", "running", "good", "bad", "quiet"]
-STATES = ("waiting", "running", "done", "cancelled")
+_STATES = ("waiting", "running", "done", "cancelled")
 
 _NEEDS = {"clarification": "Needs an answer", "split": "Needs an order", "approval": "Needs approval"}
 _REASONS = {
@@ -36,14 +36,14 @@ _STEPS |= {"deliver": "Delivering", "publish": "Delivering"}
 
 
 def label(task: Summary) -> str:
-    return _pill(task)[0]
+    return _label_and_tone(task)[0]
 
 
 def tone(task: Summary) -> Tone:
-    return _pill(task)[1]
+    return _label_and_tone(task)[1]
 
 
-def _pill(task: Summary) -> tuple[str, Tone]:
+def _label_and_tone(task: Summary) -> tuple[str, Tone]:
     if task.trouble == "damaged":
         return "Damaged", "bad"
     if task.damage:
@@ -101,7 +101,12 @@ def _done(task: Summary) -> tuple[str, Tone]:
 
 def urgency(task: Summary) -> tuple[bool, bool, int, bool]:
     """Sorts what is ready to merge first, the safe before the rest, and then by state."""
-    return not task.is_ready, task.is_capped, STATES.index(task.state), task.is_ready and tone(task) != "good"
+    return (
+        not task.is_ready,
+        task.is_capped,
+        _STATES.index(task.state),
+        task.is_ready and tone(task) != "good",
+    )
 
 
 def merge_tone(assurance: Assurance) -> Tone:
@@ -163,7 +168,9 @@ def words(name: str) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun}s"
 
 
 def usd(amount: float | Decimal) -> str:

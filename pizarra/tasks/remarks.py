@@ -31,18 +31,17 @@ class Remarks:
 
 def remarks_of(task: TaskRecord) -> Remarks:
     assurance = assurance_of(task)
-    on_branch = _loaded(task, [*(work.task_id for work in assurance.works), task.id])
-    caveats = {
-        caveat: Remark(one.id, role, caveat)
-        for one in on_branch
-        for role, edited in _standing_edits(one)
-        for caveat in edited.caveats
-    }
-    done = [Remark(task.id, role, edited.summary) for role, edited in _standing_edits(task)]
+    caveats = {}
+    for one in _loaded(task, [*(work.task_id for work in assurance.works), task.id]):
+        for role, edited in _kept_edits(one):
+            for caveat in edited.caveats:
+                caveats[caveat] = Remark(one.id, role, caveat)
+    done = [Remark(task.id, role, edited.summary) for role, edited in _kept_edits(task)]
     parts = _loaded(task, [part.id for part in task.ended_parts])
-    follow_ups = [
-        one_line(text) for one in (task, *parts) for plan in _plans(one) for text in plan.follow_ups
-    ]
+    follow_ups: list[str] = []
+    for one in (task, *parts):
+        for plan in _plans(one):
+            follow_ups += map(one_line, plan.follow_ups)
     return Remarks(
         [remark for remark in dict.fromkeys(done) if remark.text.strip()],
         list(caveats.values()),
@@ -51,7 +50,7 @@ def remarks_of(task: TaskRecord) -> Remarks:
     )
 
 
-def _standing_edits(task: TaskRecord) -> list[tuple[str, Edited]]:
+def _kept_edits(task: TaskRecord) -> list[tuple[str, Edited]]:
     """By role, since the last plan that threw the work away. A correction does not withdraw a caveat."""
     edits: list[tuple[str, Edited]] = []
     for entry in task.trail.entries:

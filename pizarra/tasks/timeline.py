@@ -15,33 +15,31 @@ _TEST_TONES: dict[str, Tone] = {"passed": "good", "failed": "bad", "untested": "
 
 
 def line(entry: Entry, task: TaskRecord) -> str:
-    return (
-        f"{entry.at.astimezone():%H:%M:%S}  {entry.task_id}  {entry.kind}  {describe(entry, task)}".rstrip()
-    )
+    time = f"{entry.at.astimezone():%H:%M:%S}"
+    return f"{time}  {entry.task_id}  {entry.kind}  {describe(entry, task)}".rstrip()
 
 
 def describe(entry: Entry, task: TaskRecord) -> str:
     part = f"{entry.work.job}, part {entry.work.part}: " if entry.work and entry.work.part else ""
-    text = one_line(part + _handovers(entry) + _told(entry.event, task)[1])
+    text = one_line(part + _handovers(entry) + _tone_and_words(entry.event, task)[1])
     return text if len(text) <= _MAX_CHARS else text[: _MAX_CHARS - 1] + "…"
 
 
 def _handovers(entry: Entry) -> str:
-    said = (
-        f"on {call.model} after a refusal by {call.handover.instead_of}: "
-        if call.handover.cause == "refusal"
-        else f"last correction, on {call.model}: "
-        for call in entry.calls
-        if call.handover
-    )
+    said = []
+    for call in entry.calls:
+        if call.handover and call.handover.cause == "refusal":
+            said.append(f"on {call.model} after a refusal by {call.handover.instead_of}: ")
+        elif call.handover:
+            said.append(f"last correction, on {call.model}: ")
     return "".join(dict.fromkeys(said))
 
 
 def entry_tone(entry: Entry, task: TaskRecord) -> Tone:
-    return _told(entry.event, task)[0]
+    return _tone_and_words(entry.event, task)[0]
 
 
-def _told(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
+def _tone_and_words(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
     match event:
         case trail.Submitted() if event.repeats:
             return "waiting", f"{event.title} (by {event.by}); the same request as {event.repeats}"
@@ -89,10 +87,14 @@ def _told(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
             files = ", ".join(event.files_to_modify + event.test_files)
             if event.inherited:
                 return "quiet", f"the files of the last plan: {files}"
-            return "quiet", "has questions" if event.questions else files or "no file needs to change"
+            if event.questions:
+                return "quiet", "has questions"
+            return "quiet", files or "no file needs to change"
+        case outcomes.Edited() if event.blocker:
+            return "quiet", f"blocked: {event.blocker}"
         case outcomes.Edited():
             files = ", ".join(f"{file.path} +{file.added} -{file.removed}" for file in event.change.files)
-            return "quiet", f"blocked: {event.blocker}" if event.blocker else files or "no change"
+            return "quiet", files or "no change"
         case outcomes.Probed():
             return "quiet", f"the new tests {'fail' if event.failed_on_base else 'do not fail'} on the base"
         case outcomes.Verified():

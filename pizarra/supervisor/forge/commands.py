@@ -57,7 +57,7 @@ def obey(forge: Forge, command: CommentCommand, tasks: list[TaskRecord]) -> bool
         log.warning("a command by %s is ignored: they may not write to %s", by, forge.address.url)
         return True
     try:
-        if not (answer := _aimed(forge, command, _parsed(command, tasks[-1]), tasks)):
+        if not (answer := _addressed(forge, command, _parsed(command, tasks[-1]), tasks)):
             return False
         post_answer(tasks[0].board, replace(answer, by=by))
     except Invalid as error:
@@ -76,7 +76,9 @@ def _parsed(command: CommentCommand, task: TaskRecord) -> Answer:
     return Answer(found[1].lower(), task.id, text=found[3].strip(), budget_usd=budget)  # type: ignore[arg-type]
 
 
-def _aimed(forge: Forge, command: CommentCommand, answer: Answer, tasks: list[TaskRecord]) -> Answer | None:
+def _addressed(
+    forge: Forge, command: CommentCommand, answer: Answer, tasks: list[TaskRecord]
+) -> Answer | None:
     still_open = [task for task in tasks if not isinstance(task.state.next, End)]
     waiting = [(task, step) for task in still_open if isinstance(step := task.state.next, Wait)]
     if answer.command == "revise":
@@ -84,7 +86,9 @@ def _aimed(forge: Forge, command: CommentCommand, answer: Answer, tasks: list[Ta
             raise Invalid(say(tasks[-1], "still_waits", waiting[-1][0].id))
         # One after another, so that each starts from the one before.
         files = ForgeFiles(tasks[0].board)
-        return None if any(files.due(task.id).exists() for task in tasks) else _revision(forge, answer, tasks)
+        if any(files.due(task.id).exists() for task in tasks):
+            return None
+        return _revision(forge, answer, tasks)
     if answer.command in ("cancel", "tell") or not waiting:
         return replace(answer, task_id=(still_open or tasks)[-1].id)
     # A "yes" must never approve what its writer had not been shown.

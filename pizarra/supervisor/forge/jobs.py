@@ -1,6 +1,5 @@
 """The jobs of one repository's forge. Each may be killed anywhere, and done again."""
 
-import logging
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
@@ -27,8 +26,6 @@ from pizarra.tasks.settings import Settings
 from schemas.errors import Invalid, PizarraError
 from schemas.forge import CommentCommand, Threads
 from schemas.inbox import Task
-
-log = logging.getLogger("pizarra")
 
 # The first look reaches back far enough for any clock; later ones, for a comment that showed late.
 _FIRST_LOOK, _OVERLAP = timedelta(days=1), timedelta(minutes=5)
@@ -71,12 +68,12 @@ class ForgeJobs:
             self.read_issues[given] = error
         self.wanted_issues.discard(given)
 
-    def tell(self, task_id: str) -> None:
+    def send_news(self, task_id: str) -> None:
         if not (stamp := entry_count(self._board, task_id)):
             self._files.due(task_id).unlink(missing_ok=True)  # The task was deleted.
         if self._told.get(task_id, 0) == stamp:
             return
-        if task := self._own(task_id):
+        if task := self._task_if_ours(task_id):
             self._link(task)
             if news.has_news(task, self._hosted.settings, self._address):
                 news.tell(self._forge, self._hosted.settings, task)
@@ -87,7 +84,7 @@ class ForgeJobs:
                 return
         self._told[task_id] = stamp
 
-    def watch(self) -> None:
+    def take_labelled_issues(self) -> None:
         if not (label := self._hosted.settings.watch_label):
             return
         known = self._threads.tasks
@@ -102,14 +99,14 @@ class ForgeJobs:
                 )
             self._add_to_thread(number, task_id)
 
-    def hear(self) -> None:
+    def read_comments(self) -> None:
         threads = self._threads
         if not threads.tasks or not threads.read_until:
             return
         comments = sorted(self._forge.comments_since(threads.read_until - _OVERLAP), key=lambda one: one.id)
         found = {one.id: command for one in comments if (command := commands.command_in(one))}
         fresh = [command for command in found.values() if command.id not in threads.heard]
-        self._keep(
+        self._keep_threads(
             replace(
                 threads,
                 read_until=max([threads.read_until, *(one.updated_at for one in comments)]),
@@ -123,7 +120,7 @@ class ForgeJobs:
 
     def obey(self, command: CommentCommand) -> None:
         self._await_inbox()
-        for task in filter(None, map(self._own, self._files.due_ids())):
+        for task in filter(None, map(self._task_if_ours, self._files.due_ids())):
             self._link(task)
         ids = self._threads.tasks.get(command.number, ())
         if any(is_arriving(self._board, one) for one in {*ids, self._address.task_id(command.number)}):
@@ -132,7 +129,9 @@ class ForgeJobs:
         # With no task of ours, it may be meant for another board.
         if not tasks or commands.obey(self._forge, command, tasks):
             threads = self._threads
-            self._keep(replace(threads, pending=tuple(one for one in threads.pending if one != command)))
+            self._keep_threads(
+                replace(threads, pending=tuple(one for one in threads.pending if one != command))
+            )
 
     def _await_inbox(self) -> None:
         """Until the trails show what earlier commands did, which tells whether this one was applied too."""
@@ -152,7 +151,7 @@ class ForgeJobs:
         remote.keep(name, branches.tips[name])
         return branches.tips[name]
 
-    def _own(self, task_id: str) -> TaskRecord | None:
+    def _task_if_ours(self, task_id: str) -> TaskRecord | None:
         try:
             task = TaskRecord.load(self._board, task_id)
         except PizarraError:
@@ -170,19 +169,22 @@ class ForgeJobs:
         threads = self._threads
         if task_id not in (ids := threads.tasks.get(number, ())):
             start = threads.read_until or datetime.now(UTC) - _FIRST_LOOK
-            self._keep(replace(threads, tasks=threads.tasks | {number: (*ids, task_id)}, read_until=start))
+            self._keep_threads(
+                replace(threads, tasks=threads.tasks | {number: (*ids, task_id)}, read_until=start)
+            )
 
     @property
     def _threads(self) -> Threads:
         return self._files.threads(f"{self._folder} {self._address.url}")
 
-    def _keep(self, threads: Threads) -> None:
+    def _keep_threads(self, threads: Threads) -> None:
         if threads != self._threads:
             self._files.keep_threads(f"{self._folder} {self._address.url}", threads)
 
     @property
     def _address(self) -> Address:
-        self._known_address = self._known_address or self._hosted.address()
+        if not self._known_address:
+            self._known_address = self._hosted.address()
         return self._known_address
 
     @property

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +15,6 @@ from blackboard.forge_files import ForgeFiles
 from blackboard.queues import try_lock
 from pizarra.forge.errors import ForgeUnavailable, ForgeUnreachable, TokenUnusable
 from pizarra.forge.hosted import all_hosted
-from pizarra.supervisor.forge.failures import Failures
 from pizarra.supervisor.forge.jobs import ForgeJobs
 from pizarra.tasks.settings import Settings
 from schemas.errors import PizarraError
@@ -27,6 +27,8 @@ log = logging.getLogger("pizarra")
 # A failure under this name holds up every job.
 _ALL = ""
 _MOST_POLLS_APART = 8
+# A failure that passes within this is not worth a person's attention.
+_GRACE_S = 5
 _NOTICE = """# The forge needs you
 
 Pizarra cannot do all that it should on the forge of {folder}:
@@ -39,6 +41,18 @@ Nothing is lost: tasks go on, and all of this is tried again. A new token takes 
 
 class _Stopping(BaseException):
     """The supervisor is on its way out. No job may take this for a failure of its own."""
+
+
+@dataclass(frozen=True)
+class _Failure:
+    message: str
+    since: float
+    count: int
+    retry_at: float
+
+    @property
+    def is_lasting(self) -> bool:
+        return self.retry_at > self.since + _GRACE_S
 
 
 class ForgeWorker:
@@ -59,7 +73,7 @@ class ForgeWorker:
         self._folder = folder
         self._polls = only is None
         self._tell_fault = tell_fault
-        self._failures = Failures()
+        self._failures: dict[str, _Failure] = {}
         self._poll_at = 0.0
         # How often it was woken, and how many of those wakings it has dealt with.
         self._wakings, self._served = 1, 0
@@ -91,14 +105,13 @@ class ForgeWorker:
                 wakings = self._wakings
                 self._attempt(_ALL, self._round)
                 self._report()
-                is_held = _ALL in self._failures
-                if not self._failures.may_pass(_ALL if is_held else None):
+                if _ALL in self._failures:
+                    failures, next_at = [self._failures[_ALL]], self._failures[_ALL].retry_at
+                else:
+                    failures = list(self._failures.values())
+                    next_at = min([self._poll_at, *(failure.retry_at for failure in failures)])
+                if all(failure.is_lasting for failure in failures):
                     self._served = wakings
-                next_at = (
-                    self._failures.retry_at(_ALL)
-                    if is_held
-                    else min(self._failures.retry_at(), self._poll_at)
-                )
                 self._woken.wait(next_at - time.monotonic())
 
     def _round(self) -> None:
@@ -111,7 +124,7 @@ class ForgeWorker:
                 self._check_running()
                 names.add(name)
                 self._attempt(name, job)
-            self._failures.keep_only(names)
+            self._failures = {name: one for name, one in self._failures.items() if name in names}
             if is_poll_due:
                 self._poll_at = time.monotonic() + self._settings.config.forge_poll_s
         finally:
@@ -125,10 +138,10 @@ class ForgeWorker:
         for given in list(jobs.wanted_issues):
             yield f"issue {given}", partial(jobs.read_issue, given)
         for task_id in self._files.due_ids():
-            yield f"task {task_id}", partial(jobs.tell, task_id)
+            yield f"task {task_id}", partial(jobs.send_news, task_id)
         if not self._polls:
             return
-        for name, job in (("labelled issues", jobs.watch), ("comments", jobs.hear)):
+        for name, job in (("labelled issues", jobs.take_labelled_issues), ("comments", jobs.read_comments)):
             if is_poll_due or name in self._failures:
                 yield name, job
         for command in jobs.pending_commands():
@@ -136,26 +149,33 @@ class ForgeWorker:
 
     def _attempt(self, name: str, job: Callable[[], None]) -> None:
         began = time.monotonic()
-        if began < self._failures.retry_at(name):
+        if name in self._failures and began < self._failures[name].retry_at:
             return
         try:
             job()
         except Exception as error:
-            wait_s = error.wait_s if isinstance(error, ForgeUnavailable) else 0
-            if name != _ALL and (wait_s or isinstance(error, ForgeUnreachable | TokenUnusable)):
+            least_s = error.wait_s if isinstance(error, ForgeUnavailable) else 0
+            if name != _ALL and (least_s or isinstance(error, ForgeUnreachable | TokenUnusable)):
                 raise
-            cause = (
-                str(error) if isinstance(error, PizarraError | OSError) else f"a defect in Pizarra: {error!r}"
-            )
-            most_s = max(1, self._settings.config.forge_poll_s * (1 if name == _ALL else _MOST_POLLS_APART))
-            self._failures.add(
-                name, without_tokens(f"{name}: {cause}" if name else cause), began, wait_s, most_s
-            )
+            self._note_failure(name, error, began, least_s)
         else:
-            self._failures.clear(name)
+            self._failures.pop(name, None)
+
+    def _note_failure(self, name: str, error: Exception, since: float, least_s: float) -> None:
+        """The wait doubles from one second up to a poll or a few, but is never under `least_s`."""
+        cause = str(error) if isinstance(error, PizarraError | OSError) else f"a defect in Pizarra: {error!r}"
+        most_s, count = self._settings.config.forge_poll_s, 0
+        if name != _ALL:
+            cause = f"{name}: {cause}"
+            most_s *= _MOST_POLLS_APART
+        if before := self._failures.get(name):
+            since, count = before.since, before.count + 1
+        wait_s = max(least_s, min(2 ** min(count, 20), max(1, most_s)))
+        self._failures[name] = _Failure(without_tokens(cause), since, count, time.monotonic() + wait_s)
 
     def _report(self) -> None:
-        before, self.troubles = self.troubles, self._failures.lasting()
+        lasting = [failure.message for failure in self._failures.values() if failure.is_lasting]
+        before, self.troubles = self.troubles, list(dict.fromkeys(lasting))
         if self.troubles == before:
             return
         with suppress(OSError):

@@ -41,7 +41,8 @@ def run(args: argparse.Namespace) -> int:
         if not whole:
             return 1
         entries = sum(len(task.trail.entries) for task in tasks)
-        print(f"Whole: {len(tasks)} task{'s' * (len(tasks) != 1)}, {entries} entries.")
+        noun = "task" if len(tasks) == 1 else "tasks"
+        print(f"Whole: {len(tasks)} {noun}, {entries} entries.")
         if args.export:
             print(f"Exported to {args.export}, SHA-256 {bundle.export(tasks, args.export)}")
     return 0

@@ -1,6 +1,7 @@
 """Finds a command's module, parses its arguments and shows its errors.
 
 A command is a module in this package with `arguments(parser)` and `run(args)`. Its docstring is its help.
+The decisions about a task share one module, which has a help for each.
 """
 
 import argparse
@@ -42,6 +43,7 @@ COMMANDS = {
     "agent": "run one agent by hand",
     "gc": "free disk space",
 }
+_DECISIONS = ("answer", "approve", "tell", "accept", "cancel", "revise")
 
 log = logging.getLogger("pizarra")
 
@@ -49,18 +51,24 @@ log = logging.getLogger("pizarra")
 def dispatch(words: list[str]) -> int:
     if not words or words[0] not in COMMANDS:
         return _without_command(words)
-    module = import_module(f"pizarra.ui.cli.{words[0]}")
-    description, _, example = (module.__doc__ or "").partition("Example")
+    command = words[0]
+    if command in _DECISIONS:
+        module = import_module("pizarra.ui.cli.decisions")
+        help_text = module.HELP[command]
+    else:
+        module = import_module(f"pizarra.ui.cli.{command}")
+        help_text = module.__doc__ or ""
+    description, _, example = help_text.partition("Example")
     parser = argparse.ArgumentParser(
-        prog=f"pizarra {words[0]}",
+        prog=f"pizarra {command}",
         description=description,
         epilog=f"Example{example}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+    parser.set_defaults(command=command, usage_error=parser.error)
     module.arguments(parser)
     parser.add_argument("--board", metavar="DIR", help="default: $PIZARRA_BOARD, else ~/.pizarra")
-    parser.set_defaults(usage_error=parser.error)
-    args = parser.parse_intermixed_args(words[1:]) if words[0] == "answer" else parser.parse_args(words[1:])
+    args = parser.parse_intermixed_args(words[1:]) if command == "answer" else parser.parse_args(words[1:])
     _set_up_output()
     try:
         code: int = module.run(args)

@@ -37,15 +37,15 @@ def run(args: argparse.Namespace) -> int:
         raise PizarraError(f"another `pizarra curate` is running on {board.root}")
     try:
         session = Session(board, repo, expanded(args.memory or board.memory).resolve())
-        proposals = session.propose(args.since, args.transcript and expanded(args.transcript))
+        proposals = session.propose(args.since, expanded(args.transcript) if args.transcript else None)
         print(terminal(session.account))
-        _go_through(session, proposals)
+        _ask_about(session, proposals)
     finally:
         lock.release()
     return 0
 
 
-def _go_through(session: Session, proposals: list[Proposal]) -> None:
+def _ask_about(session: Session, proposals: list[Proposal]) -> None:
     written = unanswered = 0
     for number, proposal in enumerate(proposals, 1):
         if not _show(proposal, f"{number} of {len(proposals)}", UserFile(session.memory)):

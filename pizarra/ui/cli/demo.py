@@ -11,7 +11,7 @@ from blackboard.lock import take_board
 from pizarra.supervisor.loop import Options
 from pizarra.tasks.settings import Settings
 from pizarra.tasks.summary import load_summary
-from pizarra.ui.cli.session import run_board
+from pizarra.ui.cli.foreground import run_board
 from schemas.config import Backend
 from text.escape import terminal
 from workspace.git import repository
@@ -43,14 +43,13 @@ def demonstrate(board: Board, backend: Backend | None) -> int:
         )
     run_board(board, settings, Options(repo, once=True, only=frozenset(ids.values())))
     for task_id in reversed(ids.values()):
-        for path in (
-            board.notice(task_id),
-            board.outbox / f"{task_id}.md",
-            board.outbox / f"{task_id}.patch",
-        ):
+        report, patch = board.outbox / f"{task_id}.md", board.outbox / f"{task_id}.patch"
+        for path in (board.notice(task_id), report, patch):
             if path.exists():
                 print(terminal(f"\n==> {path}\n\n{path.read_text(errors='replace').rstrip()}"))
-    flags = f"--board {shlex.quote(str(board.root))}" + (f" --backend {backend}" if backend else "")
+    flags = f"--board {shlex.quote(str(board.root))}"
+    if backend:
+        flags += f" --backend {backend}"
     print(terminal(f"\nAnswer a waiting task as its file says, then go on with: pizarra run --once {flags}"))
     fixed = load_summary(board, ids[_BUG])
     return 0 if fixed and fixed.branch else 3

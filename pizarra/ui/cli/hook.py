@@ -7,12 +7,6 @@ Example: echo '{"prompt": "improve the whole app"}' | pizarra hook
 
 import argparse
 
-from pizarra.claude_code.hook import run_hook
-
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    """It has only `--board`, which every command has."""
-
-
-def run(args: argparse.Namespace) -> int:
-    return run_hook(["--board", args.board] if args.board else [])
+    """Only its help comes from here: `main` runs the hook before any parser is loaded."""

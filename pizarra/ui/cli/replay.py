@@ -11,7 +11,7 @@ from blackboard.board import Board, open_board
 from pizarra.audit.check import check_task
 from pizarra.audit.replay import replay
 from pizarra.inbox.post import find_task
-from pizarra.ui.cli.decisions import add_id
+from pizarra.ui.cli.values import add_id
 from schemas.errors import PizarraError
 
 

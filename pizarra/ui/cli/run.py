@@ -15,7 +15,7 @@ from pizarra.inbox.post import project_here
 from pizarra.supervisor.loop import Options
 from pizarra.tasks.settings import Settings
 from pizarra.ui.cli.demo import demonstrate
-from pizarra.ui.cli.session import run_board
+from pizarra.ui.cli.foreground import run_board
 from schemas.config import Backend
 from workspace.git.repository import find_root
 

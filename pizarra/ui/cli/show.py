@@ -11,7 +11,7 @@ from pizarra.inbox.post import find_task
 from pizarra.reports import notices
 from pizarra.tasks import timeline
 from pizarra.tasks.record import TaskRecord
-from pizarra.ui.cli.decisions import add_id
+from pizarra.ui.cli.values import add_id
 from pizarra.ui.terminal.plain import is_terminal
 from text.escape import terminal
 
@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
     if is_terminal():
         from pizarra.ui.terminal import screen, task_view
 
-        screen.open_console().print(*task_view.tell(task))
+        screen.open_console().print(*task_view.story(task))
         return 0
     for entry in task.trail.entries:
         print(timeline.line(entry, task))

@@ -33,9 +33,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _record(state: UserState) -> dict[str, object]:
-    return state._asdict() | {
-        "open_clarifications": [waiting._asdict() for waiting in state.open_clarifications]
-    }
+    waiting = [clarification._asdict() for clarification in state.open_clarifications]
+    return state._asdict() | {"open_clarifications": waiting}
 
 
 def _lines(state: UserState) -> list[str]:

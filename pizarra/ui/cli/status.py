@@ -16,7 +16,7 @@ from blackboard.forge_files import ForgeFiles
 from blackboard.inbox import find_unread
 from blackboard.lock import is_supervised
 from blackboard.saving import is_leftover, why_ignored
-from pizarra.audit.standing import audited
+from pizarra.audit.cached import audited
 from pizarra.tasks.labels import counted, label, note, urgency
 from pizarra.tasks.listing import Listing, Reader
 from pizarra.tasks.summary import Summary, load_summary, printed, unread_summary
@@ -45,9 +45,8 @@ def run(args: argparse.Namespace) -> int:
     if args.all:
         listing = Listing(reader)
     else:
-        listing = Listing.covering(
-            reader, {task.branch for task in found}, _LOOKED_BACK if is_overview else 0
-        )
+        branches = {task.branch for task in found}
+        listing = Listing.covering(reader, branches, _LOOKED_BACK if is_overview else 0)
     found = [listing.current(task) for task in found]
     if args.json:
         # `json` escapes what could act on a terminal, but is ten times slower when it indents.
@@ -63,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
         _print_rows(found)
     if older[_OLDER_READY:]:
         print("More branches are still to be merged; `pizarra status --all` lists them.")
-    for remark in _remarks(board, found):
+    for remark in _board_notes(board, found):
         print(terminal(remark))
     return 0
 
@@ -74,7 +73,8 @@ def _chosen(reader: Reader, args: argparse.Namespace) -> list[Summary]:
         return reader.everything() if args.all else reader.latest()
     if unread := find_unread(board, args.id):
         return [unread_summary(unread)]
-    return list(filter(None, [load_summary(board, board.find(args.id))]))
+    summary = load_summary(board, board.find(args.id))
+    return [summary] if summary else []
 
 
 def _print_rows(found: list[Summary]) -> None:
@@ -105,7 +105,7 @@ def _note(task: Summary) -> str:
     return task.step or task.branch or task.title
 
 
-def _remarks(board: Board, found: list[Summary]) -> list[str]:
+def _board_notes(board: Board, found: list[Summary]) -> list[str]:
     unread = sum(not is_leftover(path.name) for path in board.inbox.iterdir())
     remarks = [] if found else ["No tasks yet."]
     if unread:

@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
         skip_gates=args.skip_gates,
         prev_assistant_preview=args.prev_assistant_preview,
         review=args.review,
-        after=tuple(name for given in args.after for name in given.replace(",", " ").split()),
+        after=tuple(" ".join(args.after).replace(",", " ").split()),
         attachments=tuple(args.attach),
         issue=args.issue,
     )

@@ -3,7 +3,6 @@
 import logging
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack
 from functools import partial
 
 from blackboard.board import Board
@@ -18,7 +17,7 @@ from pizarra.supervisor.forge.service import await_news
 from pizarra.supervisor.loop import check_credentials
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
-from pizarra.ui.cli.session import watching
+from pizarra.ui.cli.foreground import watching
 from pizarra.ui.cli.signals import stop_requests
 from pizarra.ui.terminal.plain import is_terminal
 from schemas.errors import Invalid
@@ -36,21 +35,19 @@ def submit_and_wait(board: Board, request: Task) -> int:
     # The table leaves the screen while a question is asked, so each stretch has its own listener.
     follower = Follower(board, task_id, lambda task, entry: listener(task, entry))
     while True:
-        with ExitStack() as stack:
-            stopping = stack.enter_context(stop_requests())
-            listener = stack.enter_context(watching(board, frozenset({task_id})))
+        with stop_requests() as stopping, watching(board, frozenset({task_id})) as listener:
             task = follower.until_rest(stopping)
             if isinstance(task.state.next, End):
                 await_news(task, load_config(board), stopping)
         if not isinstance(task.state.next, Wait):
-            _conclude(task)
+            _print_ending(task)
             return 0 if task.state.next == End("done") else 3
-        if not _settle(task, task.state.next):
+        if not _get_answer(task, task.state.next):
             log.info('%s goes on waiting; answer it with: pizarra answer %s "…"', task.id, task.id)
             return 3
 
 
-def _settle(task: TaskRecord, waiting: Wait) -> bool:
+def _get_answer(task: TaskRecord, waiting: Wait) -> bool:
     """False if no answer is given; the task then waits on the board."""
     ask = _introduce(task, waiting)
     while True:
@@ -86,7 +83,7 @@ def _read_line(task: TaskRecord, waiting: Wait) -> Answer | None:
     return None
 
 
-def _conclude(task: TaskRecord) -> None:
+def _print_ending(task: TaskRecord) -> None:
     if is_terminal():
         from pizarra.ui.terminal import screen, task_view
 

@@ -9,6 +9,10 @@ from schemas.errors import Invalid
 from text.decoding import typed_text
 
 
+def add_id(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID", help="a task's id, or the start of it")
+
+
 def amount(text: str) -> float:
     try:
         return read_amount(text)

@@ -17,7 +17,6 @@ from rich.text import Text
 
 from blackboard.board import Board
 from pizarra.tasks.amount import Amount
-from pizarra.tasks.labels import STATES
 from pizarra.tasks.projection import Projection
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.summary import Summary, load_summary, summarise
@@ -72,11 +71,10 @@ class LiveTable:
             self._unread = list(self._only)
         # A terminal that has gone away must not trouble the tasks.
         with suppress(OSError):
-            keep = self._only is None
             live = Live(
                 console=self._console,
                 auto_refresh=False,
-                transient=not keep,
+                transient=self._only is not None,
                 redirect_stderr=sys.stderr.isatty(),
             )
             with live:
@@ -87,7 +85,8 @@ class LiveTable:
                     if closing:
                         return
                     self._closing.wait(_FRAME_S)
-                    self._wake.wait(0 if self._unread else _TICK_S if self._is_ticking() else _IDLE_S)
+                    if not self._unread:
+                        self._wake.wait(_TICK_S if self._is_ticking() else _IDLE_S)
 
     def _draw(self, live: Live, closing: bool) -> None:
         heard = [self._heard.popleft() for _ in range(len(self._heard))]
@@ -120,15 +119,19 @@ class LiveTable:
         capped = sum(task.is_capped for task in tasks)
         # A split's own trail says nothing while its part moves.
         tasks = [replace(task, part=self._tasks.get(task.step)) for task in tasks if not task.is_capped]
-        waiting, running = ([task for task in tasks if task.state == state] for state in STATES[:2])
+        waiting = [task for task in tasks if task.state == "waiting"]
+        running = [task for task in tasks if task.state == "running"]
         room = max(self._console.height - 8, 2)
         # However many wait, half of the room is kept for those at work.
         shown = waiting[: max(room - len(running), room // 2)]
         shown = [*shown, *running, *reversed(ended[-_ENDED_SHOWN:])][:room]
         hidden = len(waiting) + len(running) + len(self._unread) - sum(map(_is_open, shown))
-        counts = [f"{len(waiting)} need{'s' * (len(waiting) == 1)} you", f"{len(running)} at work"]
-        counts += [f"{capped:,} at the daily cap"] * bool(capped)
-        counts += [f"{hidden:,} not shown"] * bool(hidden)
+        verb = "needs" if len(waiting) == 1 else "need"
+        counts = [f"{len(waiting)} {verb} you", f"{len(running)} at work"]
+        if capped:
+            counts.append(f"{capped:,} at the daily cap")
+        if hidden:
+            counts.append(f"{hidden:,} not shown")
         parts: list[RenderableType] = [Text(), Rule(Text(" · ".join(counts)), style="quiet", align="left")]
         if shown:
             parts.append(task_table(shown, self._console.width))
@@ -142,4 +145,4 @@ class LiveTable:
 
 
 def _is_open(task: Summary) -> bool:
-    return task.state in STATES[:2]
+    return task.state in ("waiting", "running")

@@ -33,22 +33,7 @@ def ask(console: Console, task: TaskRecord, wait: Wait) -> Answer | None:
     if isinstance(cause, Ask) and cause.questions:
         text = decision.joined([_reply(console, question) for question in cause.questions])
         return Answer("answer", task.id, wait.seq, text) if text else None
-    if cause.hazard and not cause.hazard.is_about_paths:
-        wanted = '"try again" looks at the repository again'
-        if cause.hazard.can_be_approved:
-            wanted += '; "yes" approves'
-        elif task.state.has_work:
-            wanted += '; "accept" ends with the patch'
-    elif isinstance(cause, Ask):
-        wanted = (
-            'An order, such as "2, 1", or "all together"'
-            if cause.waiting_for == "split"
-            else '"yes", or what to change'
-        )
-    else:
-        wanted = "A new budget in dollars" if cause.cap == "task" else "Your guidance"
-        wanted += '; "accept" delivers the work as it is' * task.state.has_work
-    console.print(Text(f'{wanted}; "cancel" stops the task; Enter leaves it waiting.', "quiet"))
+    console.print(Text(f'{_hint(task, wait)}; "cancel" stops the task; Enter leaves it waiting.', "quiet"))
     match text := _typed(console):
         case "":
             return None
@@ -61,6 +46,25 @@ def ask(console: Console, task: TaskRecord, wait: Wait) -> Answer | None:
     return Answer("answer", task.id, wait.seq, text)
 
 
+def _hint(task: TaskRecord, wait: Wait) -> str:
+    cause = wait.cause
+    if cause.hazard and not cause.hazard.is_about_paths:
+        hint = '"try again" looks at the repository again'
+        if cause.hazard.can_be_approved:
+            hint += '; "yes" approves'
+        elif task.state.has_work:
+            hint += '; "accept" ends with the patch'
+        return hint
+    if isinstance(cause, Ask):
+        if cause.waiting_for == "split":
+            return 'An order, such as "2, 1", or "all together"'
+        return '"yes", or what to change'
+    hint = "A new budget in dollars" if cause.cap == "task" else "Your guidance"
+    if task.state.has_work:
+        hint += '; "accept" delivers the work as it is'
+    return hint
+
+
 def _reply(console: Console, question: Question) -> str:
     console.print(Text.assemble(("\n? ", "waiting"), prose(question.text, "bold")))
     options = {str(number): option for number, option in enumerate(question.options, 1)}
@@ -70,7 +74,9 @@ def _reply(console: Console, question: Question) -> str:
         console.print(Text("  A number, or your own words.", "quiet"))
     text = _typed(console)
     numbers = re.split(r"[ ,]+", text)
-    return "; ".join(options[number] for number in numbers) if options.keys() >= set(numbers) else text
+    if all(number in options for number in numbers):
+        return "; ".join(options[number] for number in numbers)
+    return text
 
 
 def _typed(console: Console) -> str:

@@ -28,15 +28,17 @@ def banner(facts: dict[str, str]) -> Panel:
 def task_table(tasks: Sequence[Summary], width: int) -> Table:
     """One line a task. The last column gives way first; an id is cut only on a very narrow screen."""
     fixed = _LABEL_CELLS + _TIME_CELLS + _COST_CELLS + 6
-    ids = max(min(max((len(task.id) for task in tasks), default=0), width - fixed), 8)
+    longest = max((len(task.id) for task in tasks), default=0)
+    ids = max(min(longest, width - fixed), 8)
     rest = width - fixed - ids - 2
     columns = [
         Column("  State", width=_LABEL_CELLS),
         Column("Task", width=ids),
         Column("Time", width=_TIME_CELLS, justify="right"),
         Column("Cost", width=_COST_CELLS, justify="right"),
-        *([Column("", width=rest)] if rest >= 10 else []),
     ]
+    if rest >= 10:
+        columns.append(Column("", width=rest))
     table = Table(*columns, box=None, header_style="quiet", pad_edge=False)
     for task in tasks:
         tone = labels.tone(task)

@@ -8,7 +8,7 @@ from rich.rule import Rule
 from rich.table import Column, Table
 from rich.text import Text
 
-from pizarra.audit.standing import audited
+from pizarra.audit.cached import audited
 from pizarra.flow.steps import Wait
 from pizarra.reports import notices
 from pizarra.tasks import labels, timeline
@@ -28,7 +28,7 @@ def step_line(entry: Entry, task: TaskRecord, id_cells: int) -> Text:
     )
 
 
-def tell(task: TaskRecord) -> Iterator[RenderableType]:
+def story(task: TaskRecord) -> Iterator[RenderableType]:
     yield heading(task)
     steps = Table.grid(Column(no_wrap=True), Column(), padding=(0, 1))
     for entry in task.trail.entries:
@@ -43,7 +43,7 @@ def tell(task: TaskRecord) -> Iterator[RenderableType]:
     if progress := notices.progress(task):
         yield from (Text(), Report(progress))
     if task.change and task.change.files:
-        yield from (Text(), Rule(style="quiet"), diff(task.text(task.change.readable)))
+        yield from (Text(), Rule(style="quiet"), _diff(task.text(task.change.readable)))
 
 
 def heading(task: TaskRecord) -> Panel:
@@ -61,7 +61,7 @@ def heading(task: TaskRecord) -> Panel:
     return Panel(contents, title=line(task.id), title_align="left", border_style=tone)
 
 
-def diff(text: str) -> Text:
+def _diff(text: str) -> Text:
     shown, in_hunk = Text(overflow="fold"), False
     for row in prose(text).plain.rstrip("\n").split("\n"):
         in_hunk = row.startswith("@@") or (in_hunk and not row.startswith("diff "))

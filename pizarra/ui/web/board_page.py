@@ -16,7 +16,7 @@ from blackboard import rejected
 from blackboard.board import Board
 from blackboard.config import load_config
 from blackboard.saving import is_leftover
-from pizarra.audit.standing import audited
+from pizarra.audit.cached import audited
 from pizarra.tasks.cost import daily
 from pizarra.tasks.labels import tone
 from pizarra.tasks.listing import Group, Listing
@@ -64,7 +64,8 @@ def show(request: Request, status: int = 200, error: str = "", chosen: Iterable[
         for group in shown:
             size = PAGE_ROWS if only or group == "ready" else GLANCE_ROWS
             rows = audited(reader, listing.summaries(ids[group][(current - 1) * size : current * size]))
-            sections += _sections(group, rows, 0 if only or len(ids[group]) <= size else len(ids[group]))
+            is_cut = not only and len(ids[group]) > size
+            sections += _sections(group, rows, len(ids[group]) if is_cut else 0)
         spent = daily(reader.projection, [today])[today]
     return page(
         request,
@@ -115,7 +116,9 @@ def _sections(group: Group, rows: list[Summary], more: int) -> list[Section]:
 def _short_names(repos: set[str]) -> dict[str, str]:
     """A repository's folder, with the one above it where two have the same."""
     names = Counter(PurePath(repo).name for repo in repos)
-    return {
-        repo: "/".join(PurePath(repo).parts[-1 if names[PurePath(repo).name] == 1 else -2 :])
-        for repo in repos
-    }
+    short = {}
+    for repo in repos:
+        path = PurePath(repo)
+        kept = 1 if names[path.name] == 1 else 2
+        short[repo] = "/".join(path.parts[-kept:])
+    return short

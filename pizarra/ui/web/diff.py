@@ -33,9 +33,9 @@ def parse_diff(raw: bytes) -> Diff:
     files: dict[str, list[Row]] = {}
     try:
         for file in read_diff(raw):
-            files.setdefault(readable(file.path), []).extend(
-                row for hunk in file.hunks for row in _rows(hunk)
-            )
+            rows = files.setdefault(readable(file.path), [])
+            for hunk in file.hunks:
+                rows.extend(_rows(hunk))
     except Invalid:
         lines = readable(raw.decode(errors="surrogateescape")).split("\n")
         files = {"": [Row(_KINDS.get(line[:1], ""), None, None, line) for line in lines]}

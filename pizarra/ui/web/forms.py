@@ -1,20 +1,61 @@
-"""Turns a person's decisions into inbox files. A form that is refused comes back with what was typed."""
+"""Reads forms, and turns decisions into inbox files. A refused form comes back with what was typed."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import ImmutableMultiDict
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from blackboard import rejected
 from blackboard.board import Board
+from pizarra.inbox.attachments import MAX_TOTAL_BYTES
 from pizarra.inbox.post import post_answer, post_integration, post_task
+from pizarra.inbox.task_file import read_amount
 from pizarra.tasks.decision import joined
 from pizarra.tasks.record import TaskRecord
 from pizarra.ui.web import board_page, task_page
-from pizarra.ui.web.form_data import Form, budget_in, read_form
-from pizarra.ui.web.pending import pending_answers
 from pizarra.ui.web.site import site_of
 from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Answer, Task
+
+Form = ImmutableMultiDict[str, str]
+
+# A task may be 1 MB, and a form's encoding can triple that.
+_TEXT_BYTES = 4 * 2**20
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    data: bytes
+
+
+async def read_form(request: Request) -> tuple[Form, list[Upload]]:
+    size = request.headers.get("content-length", "")
+    if not size.isdecimal():
+        raise HTTPException(411, "The form does not say how large it is.")
+    # Room for attachments well over their limit, so that the form comes back with its words and the cause.
+    if int(size) > _TEXT_BYTES + 4 * MAX_TOTAL_BYTES:
+        limit = MAX_TOTAL_BYTES // 2**20
+        raise HTTPException(
+            413, f"The form is too large; a task may be 1 MB, and its attachments {limit} MB."
+        )
+    fields, uploads = [], []
+    async with request.form(max_part_size=_TEXT_BYTES) as sent:
+        for name, value in sent.multi_items():
+            if isinstance(value, str):
+                fields.append((name, value.replace("\r\n", "\n").strip()))
+            elif value.filename:
+                plain = PurePosixPath(value.filename.replace("\0", "")).name[-60:].lstrip(".")
+                uploads.append(Upload(plain or "file", await value.read()))
+    return Form(fields), uploads
+
+
+def budget_in(form: Form) -> float | None:
+    return read_amount(form["budget"]) if form.get("budget") else None
 
 
 async def decide(request: Request) -> Response:
@@ -55,7 +96,8 @@ def _post(board: Board, task_id: str, form: Form) -> str:
         repo = earlier.repo / earlier.state.tests.folder
         return post_task(board, Task(form.get("text", ""), repo=str(repo), test=earlier.state.test))
     answer = _answer(task_id, form)
-    for first in pending_answers(board, task_id) if answer.seq else ():
+    earlier_answers = task_page.pending_answers(board, task_id) if answer.seq else []
+    for first in earlier_answers:
         if first.command == "cancel" or (first.command != "tell" and first.seq == answer.seq):
             raise Invalid(
                 f"another decision ({first.command}, by {first.by}) came first, and is in the inbox"
@@ -66,11 +108,11 @@ def _post(board: Board, task_id: str, form: Form) -> str:
 def _answer(task_id: str, form: Form) -> Answer:
     """`do` is the button that was pressed."""
     test = _new_test(form)
-    match do := form.get("do"):
+    match form.get("do"):
         case "cancel":
             return Answer("cancel", task_id)
-        case "revise" | "tell":
-            return Answer("revise" if do == "revise" else "tell", task_id, text=form.get("text", ""))
+        case "revise" | "tell" as command:
+            return Answer(command, task_id, text=form.get("text", ""))
         case "approve" | "accept" if form.get("text") or test:
             raise Invalid("no agent would read what you wrote; send it with the other button, or clear it")
         case "accept":
@@ -82,7 +124,9 @@ def _answer(task_id: str, form: Form) -> Answer:
         case "order":
             return Answer("answer", task_id, _seq(form), _order(form))
         case "retry":
-            text = form.get("text") or ("" if test else "try again")
+            text = form.get("text", "")
+            if not text and not test:
+                text = "try again"
             return Answer("answer", task_id, _seq(form), text, test=test, verbatim=True)
         case "answer":
             text, budget = form.get("text") or _replies(form), budget_in(form)

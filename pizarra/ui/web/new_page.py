@@ -12,7 +12,7 @@ from blackboard import rejected
 from blackboard.board import Board
 from pizarra.inbox.post import post_task
 from pizarra.ui.web import rejected_page
-from pizarra.ui.web.form_data import Form, Upload, budget_in, read_form
+from pizarra.ui.web.forms import Form, Upload, budget_in, read_form
 from pizarra.ui.web.site import page, site_of
 from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Task
@@ -41,7 +41,7 @@ async def submit(request: Request) -> Response:
 
 def _post(board: Board, form: Form, uploads: list[Upload]) -> str:
     mended = rejected_page.by_key(board, form["mends"]) if form.get("mends") else None
-    task = _task(form, (mended and mended.task) or Task())
+    task = _task(form, mended.task if mended and mended.task else Task())
     with tempfile.TemporaryDirectory() as folder:
         # A folder each, because two may have the same name.
         paths = [Path(folder, str(number), upload.name) for number, upload in enumerate(uploads)]
@@ -89,7 +89,7 @@ def _lines(form: Form, name: str) -> tuple[str, ...]:
 
 
 def _as_typed(task: Task) -> dict[str, object]:
-    return {
+    typed: dict[str, object] = {
         "task": without_tokens(task.task),
         "repo": task.repo or "",
         "base": task.base or "",
@@ -100,4 +100,7 @@ def _as_typed(task: Task) -> dict[str, object]:
         "files": "\n".join(task.files),
         "allow": "\n".join(task.allow),
         "attached": task.attachments,
-    } | ({"skip_gates": True} if task.skip_gates else {})
+    }
+    if task.skip_gates:
+        typed["skip_gates"] = True
+    return typed

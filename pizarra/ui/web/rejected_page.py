@@ -22,7 +22,7 @@ _SHOWN = 50
 
 
 @dataclass(frozen=True)
-class Returned:
+class RejectedFile:
     """`text` is the person's words, or the whole file. `task` is what the form can send again."""
 
     rejection: Rejection
@@ -32,29 +32,28 @@ class Returned:
 
 def show(request: Request) -> Response:
     standing = rejected.standing(site_of(request).board)
-    return page(
-        request, "rejected", count=len(standing), returned=[read_back(one) for one in standing[:_SHOWN]]
-    )
+    returned = [_read_back(one) for one in standing[:_SHOWN]]
+    return page(request, "rejected", count=len(standing), returned=returned)
 
 
-def about_task(board: Board, task_id: str) -> list[Returned]:
+def about_task(board: Board, task_id: str) -> list[RejectedFile]:
     """Pizarra names the file of a task, and of each decision about it, after its id."""
-    return [read_back(one) for one in rejected.standing(board) if one.name.startswith(f"{task_id}.")]
+    return [_read_back(one) for one in rejected.standing(board) if one.name.startswith(f"{task_id}.")]
 
 
-def by_key(board: Board, key: str) -> Returned | None:
-    return next((read_back(one) for one in rejected.standing(board) if one.key == key), None)
+def by_key(board: Board, key: str) -> RejectedFile | None:
+    return next((_read_back(one) for one in rejected.standing(board) if one.key == key), None)
 
 
-def read_back(rejection: Rejection) -> Returned:
+def _read_back(rejection: Rejection) -> RejectedFile:
     try:
         raw = read_whole(rejection.path)
         text = without_tokens(typed_text(raw))
     except (PizarraError, OSError):
-        return Returned(rejection)
+        return RejectedFile(rejection)
     with suppress(PizarraError):
         parsed = read_inbox_file(rejection.name, raw)
         if not isinstance(message := parsed.message, Task):
-            return Returned(rejection, without_tokens(message.text or parsed.body))
-        return Returned(rejection, without_tokens(message.task), message)
-    return Returned(rejection, clip(text, 20_000), Task(text))
+            return RejectedFile(rejection, without_tokens(message.text or parsed.body))
+        return RejectedFile(rejection, without_tokens(message.task), message)
+    return RejectedFile(rejection, clip(text, 20_000), Task(text))

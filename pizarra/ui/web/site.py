@@ -98,19 +98,21 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    for function in (
-        labels.label,
-        labels.tone,
-        labels.note,
-        timeline.entry_tone,
-        labels.words,
-        labels.remarks,
-        labels.counted,
-        findings.tally,
-        findings.worst_first,
-    ):
-        templates.filters[function.__name__] = function
-    templates.filters.update(usd=labels.usd, ago=labels.ago, describe=timeline.describe, markdown=_markdown)
+    templates.filters.update(
+        label=labels.label,
+        tone=labels.tone,
+        note=labels.note,
+        words=labels.words,
+        remarks=labels.remarks,
+        counted=labels.counted,
+        usd=labels.usd,
+        ago=labels.ago,
+        entry_tone=timeline.entry_tone,
+        describe=timeline.describe,
+        tally=findings.tally,
+        worst_first=findings.worst_first,
+        markdown=_markdown,
+    )
     templates.tests["web_address"] = lambda text: str(text).startswith(("https://", "http://"))
     return templates
 

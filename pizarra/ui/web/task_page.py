@@ -5,16 +5,20 @@ import shlex
 import time
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
 from blackboard import artifacts
+from blackboard.board import Board
 from blackboard.calls import task_calls
-from pizarra.audit.standing import audited
+from blackboard.inbox import read_whole
+from pizarra.audit.cached import audited
 from pizarra.flow.state import BuildState, ReviewState
 from pizarra.flow.steps import Await, Wait
+from pizarra.forge.issue_tasks import is_arriving
 from pizarra.inbox.title import title_of
 from pizarra.reports import notices
 from pizarra.tasks import decision
@@ -28,11 +32,12 @@ from pizarra.tasks.rounds import rounds
 from pizarra.tasks.summary import Summary, summarise
 from pizarra.ui.web import rejected_page
 from pizarra.ui.web.diff import parse_diff
-from pizarra.ui.web.pending import is_arriving, pending_answers
 from pizarra.ui.web.site import board_state, page, site_of, unchanged, version_of
+from schemas import codec
 from schemas.base import Ref
 from schemas.calls import Call
 from schemas.errors import PizarraError
+from schemas.inbox import Answer
 from schemas.replies import Verdict
 from schemas.trail import Entry
 
@@ -82,9 +87,10 @@ def artifact(request: Request) -> Response:
     """Only a file that the trail names, found by its hash: no path comes from the address."""
     board, task_id = site_of(request).board, id_in(request)
     entries = TaskRecord.load(board, task_id).trail.entries if entry_count(board, task_id) else []
-    for ref in (ref for entry in entries for ref in artifacts.named_in(entry)):
-        if ref.sha256 == request.path_params["sha256"]:
-            return PlainTextResponse(artifacts.read(board, ref))
+    for entry in entries:
+        for ref in artifacts.named_in(entry):
+            if ref.sha256 == request.path_params["sha256"]:
+                return PlainTextResponse(artifacts.read(board, ref))
     raise HTTPException(404, f"The trail of {task_id} names no such artifact.")
 
 
@@ -93,6 +99,17 @@ def id_in(request: Request) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,79}", task_id, re.ASCII):
         raise HTTPException(404, "That is not a task's id.")
     return task_id
+
+
+def pending_answers(board: Board, task_id: str) -> list[Answer]:
+    """The decisions about the task, and the revision that makes it, which no supervisor has applied yet."""
+    pattern, found = f"{task_id}.*-*.json", []
+    # A file goes from the inbox to `.taken`, so it is read in one or the other.
+    for folder, glob in ((board.inbox, pattern), (board.taken, f"*/{pattern}")):
+        for path in sorted(folder.glob(glob)):
+            with suppress(PizarraError, OSError):
+                found.append(codec.loads(Answer, read_whole(path)))
+    return list(dict.fromkeys(found))
 
 
 def _contents(reader: Reader, task_id: str) -> dict[str, object]:

@@ -70,5 +70,6 @@ def _scores(board: Board, first: date) -> dict[date, list[float]]:
 def _ticks(highest: float) -> list[float]:
     """Round amounts from 0 up to at least `highest`."""
     rough = max(highest / _STEPS, 0.01)
-    step = next(s for s in (n * 10.0 ** floor(log10(rough)) for n in (1, 2, 3, 5, 10)) if s >= rough)
+    power = 10.0 ** floor(log10(rough))
+    step = next(digit * power for digit in (1, 2, 3, 5, 10) if digit * power >= rough)
     return [step * number for number in range(_STEPS + 1)]

@@ -20,7 +20,7 @@ def run_board(board: Board, settings: Settings, options: Options) -> int:
     # Nothing is drawn until the board is ours, so that an error at the start stands alone.
     def started() -> None:
         nonlocal listener
-        _print_banner(banner(board, settings, options.default_repo))
+        _print_banner(_banner(board, settings, options.default_repo))
         listener = stack.enter_context(watching(board, options.only))
 
     with stop_requests() as stopping:
@@ -42,7 +42,7 @@ def watching(board: Board, only: frozenset[str] | None) -> AbstractContextManage
     return live.LiveTable(board, screen.open_console(), only)
 
 
-def banner(board: Board, settings: Settings, repo: Path | None) -> dict[str, str]:
+def _banner(board: Board, settings: Settings, repo: Path | None) -> dict[str, str]:
     config = settings.config
     roles: dict[str, list[str]] = {}
     for role, model in settings.models.roles.items():
