@@ -16,11 +16,11 @@ def audited(reader: Reader, tasks: list[Summary], *, every: bool = False) -> lis
     """Fills in `damage` for those that a person might merge, or for `every` one.
 
     It covers all the work on the branch."""
-    covered = {}
+    covered: dict[str, list[str]] = {}
     for task in tasks:
         if every or task.is_unmerged:
             covered[task.id] = [task.id, *(work.task_id for work in task.assurance.works)]
-    damage = _damage_by_id(reader, {task_id for ids in covered.values() for task_id in ids})
+    damage = _damage_by_id(reader, set().union(*covered.values()))
     checked = []
     for task in tasks:
         problems = [damage[task_id] for task_id in covered.get(task.id, ()) if damage[task_id]]

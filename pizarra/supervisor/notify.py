@@ -164,15 +164,15 @@ def _about(task: TaskRecord, entry: Entry) -> Notification | None:
         return None
     summary = summarise(task)
     branch = task.state.delivered.branch if task.state.delivered else None
-    file: Path | None
     if isinstance(step, End):
-        file = task.board.outbox / f"{task.id}.md" if step.state == "done" else None
         facts = [f"is {step.state}"]
         if summary.branch:
             facts += [f"on {summary.branch}", *summary.assurance.remarks()]
         words = f"{', '.join(facts)}: {summary.title}"
+        file = str(task.board.outbox / f"{task.id}.md") if step.state == "done" else None
     else:
-        file, words = task.board.notice(task.id), f"needs you: {_need(summary)}"
+        words = f"needs you: {_need(summary)}"
+        file = str(task.board.notice(task.id))
     return Notification(
         event=step.state if isinstance(step, End) else "waiting",
         message=one_line(f"{task.id} {words}")[:_MESSAGE_CHARS],
@@ -186,7 +186,7 @@ def _about(task: TaskRecord, entry: Entry) -> Notification | None:
         review=summary.review,
         unproven=summary.unproven,
         cost_usd=summary.cost_usd,
-        file=str(file) if file else None,
+        file=file,
     )
 
 

@@ -82,21 +82,27 @@ def _done(task: Summary) -> tuple[str, Tone]:
     merge, panel = task.merge, task.panel
     if panel and panel.critical:
         return counted(panel.critical, "critical finding"), "bad"
+    if panel and not panel.is_complete:
+        return "Review incomplete", "waiting"
     if panel:
-        return ("Reviewed", "quiet") if panel.is_complete else ("Review incomplete", "waiting")
+        return "Reviewed", "quiet"
     if merge and not merge.is_pending:
         return words(merge.status), "quiet"
     if flaws := task.assurance.flaws:
         return _FLAWS[flaws[0]]
+    if not task.branch and task.assurance.works:
+        return "Done, as a patch", "waiting"
     if not task.branch:
-        return ("Done, as a patch", "waiting") if task.assurance.works else ("Done", "quiet")
+        return "Done", "quiet"
     if merge and merge.status == "conflicts":
         return "Conflicts", "waiting"
     if merge and merge.is_edited:
         return "Edited since", "waiting"
     if merge:
         return "Ready to merge", "good"
-    return ("Branch is gone", "quiet") if task.is_current else ("Delivered", "good")
+    if task.is_current:
+        return "Branch is gone", "quiet"
+    return "Delivered", "good"
 
 
 def urgency(task: Summary) -> tuple[bool, bool, int, bool]:

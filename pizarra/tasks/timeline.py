@@ -58,8 +58,10 @@ def _tone_and_words(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
             return "waiting", f"needs you, for {event.waiting_for}. {' '.join(event.questions)}"
         case trail.Escalated():
             return "bad", f"needs you ({event.reason}): {event.detail}"
+        case trail.Started() if event.made_by:
+            return "quiet", f"from the work of {event.made_by}"
         case trail.Started():
-            return "quiet", f"from the work of {event.made_by}" if event.made_by else "from its own base"
+            return "quiet", "from its own base"
         case outcomes.Merged():
             conflicts = ", ".join(event.planned.files_to_modify)
             return "quiet", f"conflicts in {conflicts}" if conflicts else "git merged them all"
@@ -103,8 +105,10 @@ def _tone_and_words(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
             if event.findings:
                 return "bad", f"{words.strip()}; `{event.findings[0].command}` reports something new"
             return _TEST_TONES[event.result], words if event.run else "no test command"
+        case outcomes.Reviewed() if event.approved:
+            return "good", "approved"
         case outcomes.Reviewed():
-            return ("good", "approved") if event.approved else ("bad", "not approved")
+            return "bad", "not approved"
         case outcomes.Inspected():
             return "quiet", f"{event.findings} found"
         case trail.Resumed() | trail.Reconfigured() | trail.Delivering():

@@ -50,9 +50,9 @@ def obey(forge: Forge, command: CommentCommand, tasks: list[TaskRecord]) -> bool
     """`tasks` are those of its issue or pull request, oldest first. False if its turn has not come."""
     # The trail keeps this, so the comment's own id shows that it was applied.
     by = f"{command.author} (comment {command.id} on #{command.number})"
-    events = (entry.event for task in tasks for entry in task.trail.entries)
-    if any(isinstance(event, FromInbox) and event.by == by for event in events):
-        return True
+    for task in tasks:
+        if any(isinstance(entry.event, FromInbox) and entry.event.by == by for entry in task.trail.entries):
+            return True
     if not forge.may_write(command.author):
         log.warning("a command by %s is ignored: they may not write to %s", by, forge.address.url)
         return True

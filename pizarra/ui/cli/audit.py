@@ -36,10 +36,14 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with bundle.opened(args.bundle) if args.bundle else nullcontext(open_board(args.board)) as board:
-        tasks, whole = _by_commit(board, args) if args.commit else _by_id(board, args)
-        if not whole:
-            return 1
+    opened = bundle.opened(args.bundle) if args.bundle else nullcontext(open_board(args.board))
+    with opened as board:
+        if args.commit:
+            tasks = _by_commit(board, args)
+        else:
+            tasks, whole = _by_id(board, args)
+            if not whole:
+                return 1
         entries = sum(len(task.trail.entries) for task in tasks)
         noun = "task" if len(tasks) == 1 else "tasks"
         print(f"Whole: {len(tasks)} {noun}, {entries} entries.")
@@ -73,8 +77,9 @@ def _by_id(board: Board, args: argparse.Namespace) -> tuple[list[TaskRecord], bo
     return tasks, whole
 
 
-def _by_commit(board: Board, args: argparse.Namespace) -> tuple[list[TaskRecord], bool]:
-    origin = commits.trace(board, args.commit, find_root(expanded(args.repo)) if args.repo else Path.cwd())
+def _by_commit(board: Board, args: argparse.Namespace) -> list[TaskRecord]:
+    repo = find_root(expanded(args.repo)) if args.repo else Path.cwd()
+    origin = commits.trace(board, args.commit, repo)
     for task in origin.tasks:
         asked = task.state.submitted
         print(one_line(f"{task.id}, found by {origin.found_by}: {asked.title} (asked by {asked.by})"))
@@ -82,4 +87,4 @@ def _by_commit(board: Board, args: argparse.Namespace) -> tuple[list[TaskRecord]
         raise PizarraError(f"the trail is whole, but {origin.fault}")
     if origin.is_copy:
         print("This is a copy of the delivered change. Its message, author and parent are not checked.")
-    return origin.tasks, True
+    return origin.tasks

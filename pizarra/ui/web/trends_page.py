@@ -39,11 +39,11 @@ def show(request: Request) -> Response:
     with site_of(request).reading() as reader:
         spent = daily(reader.projection, [day.isoformat() for day in dates])
     scores = _scores(board, dates[0])
-    days = [
-        Day(day, spent[day.isoformat()], fmean(scores[day]) if scores[day] else None, len(scores[day]))
-        for day in dates
-    ]
-    every_score = [score for day in dates for score in scores[day]]
+    days, every_score = [], []
+    for day in dates:
+        mean = fmean(scores[day]) if scores[day] else None
+        days.append(Day(day, spent[day.isoformat()], mean, len(scores[day])))
+        every_score += scores[day]
     return page(
         request,
         "trends",
