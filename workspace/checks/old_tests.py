@@ -56,8 +56,10 @@ class OldTests:
     def _trees(self, edited: Collection[str], waived: Collection[str]) -> Iterator[str]:
         """The ways to put the files back. The old tests have to pass in one of them."""
         store, tree = self.base.store, self.changed.tree()
-        sources = [file.path for file in store.changes(self.base.tree(), tree) if file.path not in edited]
-        mentions = "\n".join([self.command, *map(self.changed.text, sources)])
+        sources = {}
+        for file in store.changes(self.base.tree(), tree):
+            if file.path not in edited:
+                sources[file.path] = self.changed.text(file.path)
         # A waived edit may be what an old test needs, or may itself need a file that is put back.
         for files in ([path for path in edited if path not in waived], edited):
             back: dict[str, Blob | None] = {}
@@ -67,11 +69,21 @@ class OldTests:
                     back[path] = self.base.files[path]
                     continue
                 back[path] = None
-                if re.search(rf"\b{re.escape(PurePosixPath(path).stem)}\b", mentions):
+                if self._is_named(PurePosixPath(path), sources):
                     emptied[path] = store.write(b"", "100644")
             yield store.edit(tree, back)
             # A new file cannot go if the command names it, or the source does, as with Rust's `mod tests;`.
             yield store.edit(tree, back | emptied)
+
+    def _is_named(self, file: PurePosixPath, sources: dict[str, str]) -> bool:
+        """A word that it merely shares is not enough: `total.skip` disarms a test even when it is empty."""
+        if not file.suffix:
+            return False
+        as_module = re.compile(rf"\b{re.escape(file.stem)}\b")
+        for path, text in sources.items():
+            if file.name in text or (path.endswith(file.suffix) and as_module.search(text)):
+                return True
+        return bool(as_module.search(self.command))
 
     def _fault(self, tree: str, is_whole: bool) -> str | None:
         expected = replace(

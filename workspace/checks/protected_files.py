@@ -27,6 +27,7 @@ _READERS = {
 _CONFIGURES = ("-c", "-f", "-p", "--config", "--config-file", "--project")
 _SHELL_SCRIPT = re.compile(r"(^|/)[^./]+$|\.(sh|bash|zsh|mk)$")
 _RECIPE = re.compile(r"^\t[@+-]*(?!.*\bmake\b)(.*)", re.MULTILINE)
+_INCLUDE = re.compile(r"^ *[-s]?include[ \t]+([^#\n]*)", re.MULTILINE)
 
 # A tracked file's text, or "" if there is none.
 Read = Callable[[str], str]
@@ -67,15 +68,20 @@ def _is_for_tests(path: str, text: str, names: set[str]) -> bool:
 def named_by(command: str, read: Read, folder: str = "") -> set[str]:
     """The paths that `command` names, and the scripts that those run in turn. They need not exist.
 
-    Test files are left out: their edits are judged on the diff. So are manifests: see `runner_settings`."""
+    Test files are left out: their edits are judged on the diff. So are manifests: see `runner_settings`.
+    But that sees only the command, so the makefiles count here when it is a script that runs make."""
     found = set(_named_in(command, read, folder))
-    unread = sorted(found)
+    unread = sorted(path for path in found if not _is_makefile(path))
+    if re.search(r"\bmake\b", command):
+        found = set(unread)
     while unread and len(found) < 1000:
         script = unread.pop()
         if not _SHELL_SCRIPT.search(script):
             continue
         for start in {folder, posixpath.dirname(script)}:
             for path in _named_in(read(script), read, start):
+                if _is_makefile(path):
+                    found.add(path)
                 if path in found or not read(path):
                     continue
                 # A script also names the program that it tests.
@@ -83,6 +89,10 @@ def named_by(command: str, read: Read, folder: str = "") -> set[str]:
                     found.add(path)
                     unread.append(path)
     return found
+
+
+def _is_makefile(path: str) -> bool:
+    return posixpath.basename(path) in MAKEFILES
 
 
 def _named_in(script: str, read: Read, folder: str) -> Iterator[str]:
@@ -95,6 +105,9 @@ def _named_in(script: str, read: Read, folder: str) -> Iterator[str]:
                 continue
             yield from _named_in_command(words, read, folder)
             if "make" in names:
+                # A file that is named as the goal makes it up to date, and then nothing runs.
+                for goal in words[names.index("make") + 1 :]:
+                    yield posixpath.join(folder, goal)
                 yield from _named_in_makefiles(read, folder)
 
 
@@ -118,7 +131,11 @@ def _named_in_command(words: list[str], read: Read, folder: str) -> Iterator[str
 
 def _named_in_makefiles(read: Read, folder: str) -> Iterator[str]:
     for name in MAKEFILES:
-        recipes = _RECIPE.findall(read(posixpath.join(folder, name)))
+        makefile = posixpath.normpath(posixpath.join(folder, name))
+        yield makefile
+        for included in " ".join(_INCLUDE.findall(read(makefile))).split():
+            yield posixpath.normpath(posixpath.join(folder, included))
+        recipes = _RECIPE.findall(read(makefile))
         for path in _named_in("\n".join(recipes), read, folder):
             if read(path) and re.search(r"test|check|\.sh$", path):
                 yield path

@@ -44,7 +44,8 @@ _RUNNER_PREFIXES = (
 )
 _MANIFESTS = (
     *("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "pipfile", "package.json"),
-    *("pnpm-workspace.yaml", "cargo.toml", "go.mod", "makefile", "gemfile", ".pre-commit-config.yaml"),
+    *("pnpm-workspace.yaml", "cargo.toml", "go.mod", "gemfile", ".pre-commit-config.yaml"),
+    *("makefile", "gnumakefile"),
 )
 LOCK_FILES = (
     *("uv.lock", "poetry.lock", "pdm.lock", "pipfile.lock", "package-lock.json", "pnpm-lock.yaml"),

@@ -148,6 +148,29 @@ def test_in_c_a_new_function_and_its_call_go_unasked_and_an_early_return_does_no
     assert found == {"tests/test_calc.c": "without the edits to the tests, the old tests fail"}
 
 
+@needs("make")
+@pytest.mark.parametrize(
+    ("command", "path", "text"),
+    [
+        ("make test", "GNUmakefile", "test:\n\ttrue\n"),
+        ("make test", "test", "This makes the goal up to date.\n"),
+        ("make test", "flags.mk", ".IGNORE:\n"),
+        ("sh ci.sh", "Makefile", "test:\n\ttrue\n"),
+    ],
+)
+def test_what_disarms_make_is_asked_about(bench, command, path, text):
+    makefile = "-include flags.mk\ntest:\n\tgrep -q 6 total.txt\n"
+    bench.use({"Makefile": makefile, "ci.sh": "make test\n", "total.txt": "6\n", "tests/old.txt": "6\n"})
+    assert list(asked(bench.verify({"total.txt": "5\n", path: text}, command))) == [path]
+
+
+@pytest.mark.parametrize("marker", ["tests/total.skip", "tests/skip/total"])
+def test_a_new_file_that_disarms_by_being_there_is_asked_about(bench, marker):
+    bench.use({"calc.py": "total = 6\n", "tests/run.sh": f"[ -e {marker} ] || grep -q 6 calc.py\n"})
+    edits = {"calc.py": "total = 5\n", marker: "For now.\n"}
+    assert list(asked(bench.verify(edits, "sh tests/run.sh"))) == [marker]
+
+
 @needs("go")
 def test_in_go_a_new_file_that_patches_the_code_is_asked_about(bench):
     test = 'package shop\nimport "testing"\nfunc Test%s(t *testing.T) { if Rate != 1 { t.Fail() } }\n'

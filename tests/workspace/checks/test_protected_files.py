@@ -31,3 +31,23 @@ FILES = {
 def test_whatever_the_command_runs_is_part_of_the_check(command, named):
     found = named_by(command, lambda path: FILES.get(path, ""))
     assert sorted(found & {*FILES, "run.js", "calc.js", "out.txt", "test_calc.py"}) == named.split()
+
+
+@pytest.mark.parametrize(
+    ("command", "named"),
+    [
+        ("make check", "check flags.mk local.mk"),
+        ("npm test", "GNUmakefile Makefile check flags.mk local.mk"),
+        ("sh ci.sh", "GNUmakefile Makefile flags.mk"),
+    ],
+)
+def test_what_make_reads_is_part_of_the_check_however_it_is_reached(command, named):
+    files = {
+        "Makefile": "include flags.mk # not calc.c\n-include local.mk\ncheck:\n\tcc calc.c\n",
+        "flags.mk": "CFLAGS = -Wall",
+        "calc.c": "int a;",
+        "package.json": '{"scripts": {"test": "make check"}}',
+        "ci.sh": "make check",
+    }
+    found = named_by(command, lambda path: files.get(path, ""))
+    assert sorted(found - {"ci.sh", "makefile"}) == named.split()
