@@ -81,6 +81,8 @@ def check(task: TaskRecord, answer: Answer) -> Wait | None:
     if not isinstance(step, Wait):
         raise Invalid(f"{task.id} is not waiting for anyone; the answer is stale")
     if answer.seq != step.seq and (answer.seq or answer.text or answer.command != "answer"):
+        if answer.seq is None:
+            raise Invalid(f"the answer names no question, so it may be stale; add `seq: {step.seq}` to it")
         raise Invalid(
             f"the answer is stale: it names entry {answer.seq}, and {task.id} waits at seq {step.seq}"
         )

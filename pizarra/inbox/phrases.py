@@ -31,5 +31,5 @@ def mentions(phrases: tuple[str, ...], text: str) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    """Any other mark, such as "?" or an emoji, stays, and so keeps the answer from matching."""
-    return re.sub(r'[,.!¡"“”`]', " ", fold(text)).split()
+    """Any other mark, such as "?", "..." or an emoji, stays, and so keeps the answer from matching."""
+    return re.sub(r'[,!¡"“”`]|(?<!\.)\.(?!\.)', " ", fold(text)).split()

@@ -71,9 +71,11 @@ def test_approve_is_refused_where_it_would_mean_something_else(world):
 
     approval = {"command": "approve", "task_id": "asks", "seq": len(world.trail("asks"))}
     world.drop("stale.json", json.dumps(approval | {"seq": 2}))
+    world.drop("bare.json", json.dumps(approval | {"seq": None}))
     world.drop("wordy.json", json.dumps(approval | {"text": "but keep the old case"}))
     world.run(code=3)
     assert "stale" in (world.board / "rejected" / "stale.json.error.txt").read_text()
+    assert f"add `seq: {approval['seq']}`" in (world.board / "rejected" / "bare.json.error.txt").read_text()
     assert "takes no text" in (world.board / "rejected" / "wordy.json.error.txt").read_text()
     assert world.branches() == []
 

@@ -13,6 +13,7 @@ def test_case_accents_and_plain_punctuation_do_not_matter(text):
     "text",
     [
         *("Qué va!", "ok change the plan", "is this correct", "Correct the plan please", "ok?", "¿sí?"),
+        *("ok...", "Si…", "y..."),
         *(
             "not ok",
             "yes 👎",
