@@ -20,7 +20,7 @@ _DIVIDER = re.compile(r"\s*(# )?---")
 
 def commit_message(title: str, plan: Plan, accepted: bool, assurance: Assurance) -> str:
     """The planner's message or, failing that, the task's title and the plan's steps."""
-    paragraphs = _paragraphs(plan.commit_message or "")
+    paragraphs = _paragraphs(plan.commit_message or "", title)
     if not paragraphs:
         paragraphs = [title, "\n".join(f"- {one_line(step)}" for step in plan.subtasks if step != title)]
     if accepted:
@@ -38,14 +38,20 @@ def _warning(assurance: Assurance) -> str:
     return "\n".join(rows)
 
 
-def _paragraphs(written: str) -> list[str]:
+def _paragraphs(written: str, title: str) -> list[str]:
+    """`title` stands in for a subject that cannot be kept, since a line of the body is no subject."""
     rows = [_printable(row[:MAX_BODY_CHARS]) for row in written.splitlines()]
-    rows = [row for row in rows if not _SPEAKS_FOR_ANOTHER.match(row)]
     subject, *rest = "\n".join(rows).strip().split("\n")
-    if _DIVIDER.match(subject) or not re.search(r"\w", subject):
-        return []
-    body = _shortened("\n".join(row for row in rest if not _DIVIDER.match(row)), MAX_BODY_CHARS)
-    return [_shortened(subject, MAX_SUBJECT_CHARS), *re.split(r"\n{2,}", body.strip("\n"))]
+    body = _shortened("\n".join(filter(_may_stay, rest)), MAX_BODY_CHARS).strip("\n")
+    if not (_may_stay(subject) and re.search(r"\w", subject)):
+        if not body:
+            return []
+        subject = title
+    return [_shortened(subject, MAX_SUBJECT_CHARS), *re.split(r"\n{2,}", body)]
+
+
+def _may_stay(row: str) -> bool:
+    return not (_SPEAKS_FOR_ANOTHER.match(row) or _DIVIDER.match(row))
 
 
 def _printable(row: str) -> str:

@@ -40,6 +40,7 @@ def test_with_no_usable_message_the_title_and_the_steps_stand(written):
             "Fix it\n\nWhy.\n  co-authored-by : A\nSigned\u200b-off-by: B\n\nCc: C <c@example.com>",
             "Fix it\n\nWhy.\n",
         ),
+        ("Reviewed-by: A\n\nIt subtracted,\nand now adds.", "The title\n\nIt subtracted,\nand now adds.\n"),
         ("Fix it\u2028Reviewed-by: A", "Fix it\n"),
         ("Fix it\n\nBREAKING CHANGE: it adds", "Fix it\n\nBREAKING CHANGE: it adds\n"),
     ],
