@@ -102,5 +102,7 @@ def day_of(call: Call) -> str:
 
 
 def _numbers(intent: Path) -> tuple[int, int]:
-    turn, number = intent.name.partition(".")[0].split("-")
+    turn, _, number = intent.name.partition(".")[0].partition("-")
+    if not (turn.isdecimal() and number.isdecimal()):
+        raise Damaged(f"{intent}: no call has a file of this name; move it away")
     return int(turn), int(number)

@@ -92,6 +92,11 @@ def post(board: Board, name: str, data: bytes) -> None:
     atomic.create(board.inbox / f"{name}.json", data)
 
 
+def is_arriving(board: Board, task_id: str) -> bool:
+    """In the inbox, or taken from it and yet to get its first entry."""
+    return is_in_inbox(board, task_id) or any(board.taken.glob(f"*/{task_id}.json"))
+
+
 def find_unread(board: Board, prefix: str) -> str | None:
     """The one submitted task that `prefix` names, if it has no trail yet."""
     if not re.fullmatch(r"[\w-]{1,80}", prefix) or (board.tasks / prefix / "head.json").exists():

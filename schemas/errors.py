@@ -11,3 +11,9 @@ class Invalid(PizarraError):
 
 class Damaged(PizarraError):
     """A file on the board is not what Pizarra wrote there."""
+
+
+def cause_of(error: Exception) -> str:
+    if isinstance(error, PizarraError | OSError):
+        return str(error)
+    return f"a defect in Pizarra: {error!r}"

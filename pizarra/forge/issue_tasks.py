@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from blackboard.board import Board
 from blackboard.config import load_config
-from blackboard.inbox import is_in_inbox
 from blackboard.trail import Trail
 from pizarra.forge.errors import ForgeUnavailable, TokenUnusable
 from pizarra.forge.hosted import Hosted, connect, required
@@ -28,10 +27,6 @@ def hosted_for(config: Config, task: Task, default_repo: Path | None) -> Hosted:
 
 def issue_key(folder: Path, given: int | str) -> str:
     return f"{folder} {given}"
-
-
-def is_arriving(board: Board, task_id: str) -> bool:
-    return is_in_inbox(board, task_id) or any(board.taken.glob(f"*/{task_id}.json"))
 
 
 def checked(board: Board, task: Task) -> Task:

@@ -22,7 +22,7 @@ from pizarra.inbox.title import slug
 from pizarra.supervisor.forge.service import Forges
 from pizarra.supervisor.open_tasks import OpenTasks
 from pizarra.tasks.record import TaskRecord
-from schemas.errors import Invalid, PizarraError
+from schemas.errors import Invalid, cause_of
 from schemas.inbox import Answer, Task
 from schemas.trail import Cancelled, Entry, FromInbox
 from text.secrets import without_tokens
@@ -192,8 +192,7 @@ class Intake:
         except Exception as error:
             if isinstance(error, OSError) and error.errno in _BOARD_FAULTS:
                 raise
-            is_expected = isinstance(error, PizarraError | OSError)
-            cause = without_tokens(str(error) if is_expected else f"a defect in Pizarra: {error!r}")
+            cause = without_tokens(cause_of(error))
             for path in beside:
                 why = f"inbox/{path.name}: it is attached to {taken.name}, which was rejected"
                 inbox.reject(self._board, inbox.take(self._board, path), why)

@@ -31,7 +31,7 @@ from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from schemas import codec
 from schemas.base import Work
-from schemas.errors import PizarraError
+from schemas.errors import PizarraError, cause_of
 from schemas.hazards import Hazard
 from schemas.trail import Asked, Entry, Escalated, Event, Fault, Submitted, Told
 from workspace.git.command import GitError
@@ -128,7 +128,7 @@ class OpenTasks:
             yield
         except Exception as error:
             expected = isinstance(error, PizarraError | OSError)
-            message = str(error) if expected else f"a defect in Pizarra: {error!r}"
+            message = cause_of(error)
             if task_id not in self._told:
                 self._told.add(task_id)
                 log.error("%s is stopped: %s", task_id, message, exc_info=not expected)

@@ -9,12 +9,13 @@ from msgspec.structs import replace
 
 from blackboard.board import Board
 from blackboard.forge_files import ForgeFiles
+from blackboard.inbox import is_arriving
 from pizarra.flow.steps import End
 from pizarra.forge import news
 from pizarra.forge.address import Address
 from pizarra.forge.client import Forge
 from pizarra.forge.hosted import Hosted, connect, hosting_of
-from pizarra.forge.issue_tasks import is_arriving, issue_key
+from pizarra.forge.issue_tasks import issue_key
 from pizarra.forge.issues import read_issue
 from pizarra.forge.lineage import issue_of, pull_of
 from pizarra.forge.remote import Remote

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Self
 from blackboard.board import Board
 from blackboard.clock import awake
 from blackboard.forge_files import ForgeFiles
+from blackboard.inbox import is_arriving
 from blackboard.lock import is_supervised
 from pizarra.flow.state import ReviewState
 from pizarra.flow.steps import End, Wait
 from pizarra.forge.hosted import Hosted, all_hosted, hosting_of
-from pizarra.forge.issue_tasks import hosted_for, is_arriving, issue_key, with_issue
+from pizarra.forge.issue_tasks import hosted_for, issue_key, with_issue
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from schemas.config import Config

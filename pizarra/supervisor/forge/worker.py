@@ -17,7 +17,7 @@ from pizarra.forge.errors import ForgeUnavailable, ForgeUnreachable, TokenUnusab
 from pizarra.forge.hosted import all_hosted
 from pizarra.supervisor.forge.jobs import ForgeJobs
 from pizarra.tasks.settings import Settings
-from schemas.errors import PizarraError
+from schemas.errors import cause_of
 from text import escape
 from text.secrets import without_tokens
 from workspace.process import ending_with
@@ -163,7 +163,7 @@ class ForgeWorker:
 
     def _note_failure(self, name: str, error: Exception, since: float, least_s: float) -> None:
         """The wait doubles from one second up to a poll or a few, but is never under `least_s`."""
-        cause = str(error) if isinstance(error, PizarraError | OSError) else f"a defect in Pizarra: {error!r}"
+        cause = cause_of(error)
         most_s, count = self._settings.config.forge_poll_s, 0
         if name != _ALL:
             cause = f"{name}: {cause}"

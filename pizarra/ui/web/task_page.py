@@ -14,11 +14,10 @@ from starlette.responses import PlainTextResponse, Response
 from blackboard import artifacts
 from blackboard.board import Board
 from blackboard.calls import task_calls
-from blackboard.inbox import read_whole
+from blackboard.inbox import is_arriving, read_whole
 from pizarra.audit.cached import audited
 from pizarra.flow.state import BuildState, ReviewState
 from pizarra.flow.steps import Await, Wait
-from pizarra.forge.issue_tasks import is_arriving
 from pizarra.inbox.title import title_of
 from pizarra.reports import notices
 from pizarra.tasks import decision
