@@ -174,7 +174,8 @@ class OpenTasks:
         if self.tasks.get(task.id) is not task:
             return
         with self.guard(task.id):
-            while event := self._own_step(task):
+            event = None
+            while event := self._own_step(task, event):
                 self._append(task, SUPERVISOR, event)
             self.board.fault(task.id).unlink(missing_ok=True)
             self.show_notice(task)
@@ -188,7 +189,7 @@ class OpenTasks:
             elif isinstance(task.state.next, End):
                 self._close(task)
 
-    def _own_step(self, task: TaskRecord) -> Event | None:
+    def _own_step(self, task: TaskRecord, just_written: Event | None) -> Event | None:
         calls = self.ledger.calls(task.id)
         try:
             match step := task.state.next:
@@ -202,6 +203,8 @@ class OpenTasks:
                     return splits.ending(task, step)
                 case Await():
                     return self._started(task, step)
+                case Publish() if step.event is just_written:  # Hazards were looked for a moment ago.
+                    return delivery.publish(task, step, calls, self.settings.config)
                 case Deliver() | Publish() if hazard := hazards.find(task):
                     if hazard == task.build.accepted_despite:
                         return delivery.conclude(task, calls)
