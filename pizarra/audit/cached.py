@@ -50,10 +50,13 @@ def _damage(board: Board, task_id: str) -> str:
 
 def _stamp(folder: str) -> str:
     """The time of a change, unlike that of a modification, cannot be set back."""
-    stamps = []
-    for above, _, names in os.walk(folder):
-        for name in names:
-            with suppress(OSError):
-                found = os.stat(f"{above}/{name}")  # noqa: PTH116
-                stamps.append((above, name, found.st_size, found.st_ctime_ns))
-    return sha256(repr(sorted(stamps)).encode()).hexdigest()[:24]
+    stamps, folders = [], [folder]
+    while folders:
+        with suppress(OSError), os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+                else:
+                    found = entry.stat()
+                    stamps.append(f"{entry.path} {found.st_size} {found.st_ctime_ns}")
+    return sha256(os.fsencode("\n".join(sorted(stamps)))).hexdigest()[:24]

@@ -23,6 +23,7 @@ Flaw = Literal[
 ]
 
 # These two, and `Flaw`, are in order, the worst first.
+_FLAWS: tuple[Flaw, ...] = get_args(Flaw)
 _TESTS: tuple[TestStatus, ...] = ("failed", "untested", "passed")
 _REVIEWS: tuple[ReviewStatus, ...] = ("rejected", "none", "advisory", "approved")
 
@@ -87,7 +88,7 @@ class Assurance:
         found = {flaw for work in self.works for flaw in work.flaws}
         if self.incomplete:
             found.add("incomplete")
-        return [flaw for flaw in get_args(Flaw) if flaw in found]
+        return sorted(found, key=_FLAWS.index)
 
     def warnings(self, lang: Lang = "en", said: Flaw | None = None) -> list[str]:
         """A few words for each flaw but the one already `said`."""
@@ -104,11 +105,11 @@ class Assurance:
 
     def remarks(self) -> list[str]:
         """The warnings, and then how much there is to read."""
-        remarks = self.warnings()
-        if self.unproven == 1:
+        remarks, unproven = self.warnings(), self.unproven
+        if unproven == 1:
             remarks.append("1 unproven hunk")
-        elif self.unproven:
-            remarks.append(f"{self.unproven} unproven hunks")
+        elif unproven:
+            remarks.append(f"{unproven} unproven hunks")
         return remarks
 
 

@@ -28,17 +28,28 @@ class Branch(msgspec.Struct, frozen=True, gc=False):
 
 
 def list_branches(repo: Path) -> dict[str, Branch]:
-    """Local and remote ones by their full ref, the last to gain a commit first."""
+    """Local and remote ones by their full ref, the last to gain a commit first; then the deliveries."""
     # Git would go on to a repository in a folder above.
     if not (repo / ".git").exists():
         raise GitError(f"{repo / '.git'} does not exist")
-    shown = "--format=" + "".join(f"%({field})%00" for field in _FIELDS)
-    listing = line(git(repo, "for-each-ref", "--sort=-committerdate", shown, LOCAL, REMOTE))
+    tips = _listed(repo, ("refname", "objectname", "worktreepath"), LOCAL, REMOTE)
+    # The dates and the upstreams of thousands of deliveries would take most of the time, and nobody asks.
+    folders = {"/".join(ref.split("/")[:3]) for ref, _, _ in tips} - {LOCAL + "pizarra"}
     found = {}
-    for row in f"{listing}\n".split("\0\n")[:-1]:
-        ref, tip, upstream, points_to, head, worktree = row.split("\0")
-        found[ref] = Branch(ref, tip, upstream, points_to, head == "*", bool(worktree))
+    if folders:
+        for row in _listed(repo, _FIELDS, "--sort=-committerdate", *folders):
+            ref, tip, upstream, points_to, head, worktree = row
+            found[ref] = Branch(ref, tip, upstream, points_to, head == "*", bool(worktree))
+    for ref, tip, worktree in tips:
+        if ref not in found:
+            found[ref] = Branch(ref, tip, "", "", is_current=False, is_checked_out=bool(worktree))
     return found
+
+
+def _listed(repo: Path, fields: tuple[str, ...], *arguments: str) -> list[list[str]]:
+    shown = "--format=" + "".join(f"%({field})%00" for field in fields)
+    listing = line(git(repo, "for-each-ref", shown, *arguments))
+    return [row.split("\0") for row in f"{listing}\n".split("\0\n")[:-1]]
 
 
 def branches_stamp(repo: Path) -> list[int]:
