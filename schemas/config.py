@@ -12,6 +12,8 @@ Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 SandboxMode = Literal["auto", "required", "off"]
 Limit = Annotated[float, Meta(ge=0, le=1_000_000)]
 Seconds = Annotated[float, Meta(gt=0, le=1_000_000)]
+# Everything, nothing, or a list of hosts, each perhaps with a port.
+Network = bool | tuple[str, ...]
 ForgeKind = Literal["github", "gitea"]
 ProfileName = Literal["full", "whole_files", "embedded", "embedded_tools"]
 
@@ -42,7 +44,9 @@ class RepoConfig(Message, frozen=True):
     base: str | None = None
     env: tuple[str, ...] = ()
     env_file: str | None = None
-    network: bool = False
+    network: Network = False
+    registries: tuple[str, ...] = ()
+    readable: tuple[str, ...] = ()
     test_parallel: Positive | None = None
     known_failures: tuple[str, ...] = ()
     unproven_timeout_s: Limit | None = None
@@ -79,6 +83,9 @@ class Config(Message, frozen=True):
     task_budget_usd: Dollars = 2.0
     daily_budget_usd: Dollars = 20.0
     test_timeout_s: Seconds = 600
+    test_memory_mb: Positive | None = None
+    test_processes: Positive = 1000
+    test_disk_mb: Positive = 10_000
     unproven_timeout_s: Limit = 120
     stall_timeout_s: Seconds = 30
     forge_poll_s: Seconds = 30
@@ -108,6 +115,14 @@ class ModelPolicy(Message, frozen=True):
         return not self.tests_decide
 
 
+class RunLimits(Message, frozen=True):
+    """For one run and all its processes. A null `memory_mb` is half of what the machine has."""
+
+    memory_mb: Positive | None = None
+    processes: Positive = 1000
+    disk_mb: Positive = 10_000
+
+
 class TestPolicy(Message, frozen=True):
     """How a task's tests run. A null `command` is detected from the base; an empty one means no tests.
 
@@ -117,7 +132,7 @@ class TestPolicy(Message, frozen=True):
     setup: str | None
     env: tuple[str, ...]
     env_file: str | None
-    network: bool
+    network: Network
     parallel: Positive | None
     known_failures: tuple[str, ...]
     timeout_s: Seconds
@@ -128,3 +143,6 @@ class TestPolicy(Message, frozen=True):
     folder: str = ""
     lend: tuple[str, ...] = ()
     protect: tuple[str, ...] = ()
+    registries: tuple[str, ...] = ()
+    readable: tuple[str, ...] = ()
+    limits: RunLimits = RunLimits()

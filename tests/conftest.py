@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.bench import Bench
 from tests.support.world import ROOT, World, clean_env
-from workspace.sandbox import isolation
+from workspace.sandbox import bubblewrap
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -84,5 +84,5 @@ def bench(world, monkeypatch):
 @pytest.fixture
 def old_bubblewrap(bench, monkeypatch):
     """As bubblewrap was before it had overlays."""
-    works = isolation._works
-    monkeypatch.setattr(isolation, "_works", lambda *extra: not extra and works())
+    works = bubblewrap.works
+    monkeypatch.setattr(bubblewrap, "works", lambda *extra: not extra and works())

@@ -8,6 +8,7 @@ from pathlib import Path
 from agents.runtime.prompting import fence
 from workspace.git import repository
 from workspace.sandbox import isolation
+from workspace.sandbox.site import RunSite
 
 TEST_COMMAND = "python3 -m unittest -v"
 _RAISES = """
@@ -48,7 +49,7 @@ class Case:
 
     def passes(self, code: str, with_hidden: bool = True) -> bool:
         with tempfile.TemporaryDirectory() as folder:
-            place = isolation.RunSite(Path(folder), Path(folder, "repo"), Path(folder, "board"))
+            place = RunSite(Path(folder), Path(folder, "repo"), Path(folder, "board"))
             _write(place.checkout, self.files(code, with_hidden))
             return isolation.run(TEST_COMMAND, place, "auto", 30, lambda: None).code == 0
 

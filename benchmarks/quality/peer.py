@@ -13,6 +13,7 @@ from benchmarks.quality.attempt import Attempt, Solution
 from benchmarks.quality.cases import TEST_COMMAND, shown
 from schemas.calls import Feedback, Prompt, Reply
 from workspace.sandbox import isolation
+from workspace.sandbox.site import RunSite
 
 # On import it greets, makes a folder in the user's home, and loads the keys that it finds there.
 _SETTINGS = tempfile.TemporaryDirectory()
@@ -35,7 +36,7 @@ _DURATION = re.compile(r" in \d+\.\d+s")
 
 def solve(attempt: Attempt) -> Solution:
     case, folder = attempt.case, attempt.folder
-    place = isolation.RunSite(folder, folder / "repo", folder / "board")
+    place = RunSite(folder, folder / "repo", folder / "board")
     case.make_repository(place.checkout)
     limits = {"step_limit": 0, "cost_limit": 0, "output_path": folder / "trajectory.json"}
     agent = DefaultAgent(PeerModel(attempt), PeerShell(place), **_CONFIG["agent"] | limits)
@@ -47,7 +48,7 @@ def solve(attempt: Attempt) -> Solution:
 
 
 class PeerShell(LocalEnvironment):
-    def __init__(self, place: isolation.RunSite) -> None:
+    def __init__(self, place: RunSite) -> None:
         super().__init__()
         self._place = place
         self._runs: Counter[tuple[str, str]] = Counter()

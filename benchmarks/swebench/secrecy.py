@@ -12,6 +12,7 @@ from schemas.errors import PizarraError
 from workspace.git import repository
 from workspace.git.command import NO_SETTINGS, git, line
 from workspace.sandbox import isolation, toolchains
+from workspace.sandbox.site import RunSite
 
 _PROBE = r"""
 printf '%s\n' "$SECRET" | while IFS= read -r path; do test -e "$path" && echo "secret $path"; done
@@ -78,7 +79,7 @@ def _look_around(commands: str, secret: list[Path]) -> dict[str, list[Path]]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         variables = {"SECRET": "\n".join(str(path.resolve()) for path in secret)}
-        place = isolation.RunSite(folder, folder / "repo", folder / "board", variables=variables)
+        place = RunSite(folder, folder / "repo", folder / "board", variables=variables)
         place.checkout.mkdir()
         done = isolation.run(f": {shlex.quote(commands)}{_PROBE}", place, "required", 600, lambda: None)
     if done.code != 0:

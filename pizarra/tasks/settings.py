@@ -13,7 +13,7 @@ from agents.model.providers import PROVIDERS, Provider
 from blackboard import caps, saving
 from blackboard.board import Board
 from blackboard.config import config_from, read_settings, repo_config
-from schemas.config import Backend, Config, TestPolicy
+from schemas.config import Backend, Config, RunLimits, TestPolicy
 from schemas.errors import PizarraError
 
 log = logging.getLogger("pizarra")
@@ -107,6 +107,9 @@ def test_policy(config: Config, repo: Path, command: str | None, folder: str = "
         folder=folder,
         lend=own.lend,
         protect=own.protect,
+        registries=own.registries,
+        readable=own.readable,
+        limits=RunLimits(config.test_memory_mb, config.test_processes, config.test_disk_mb),
     )
 
 

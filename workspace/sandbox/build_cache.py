@@ -25,7 +25,7 @@ from workspace.git import paths, trees
 from workspace.git.command import BULK_LIMIT_S
 from workspace.git.store import Store
 from workspace.process import run_utility
-from workspace.sandbox import isolation
+from workspace.sandbox import bubblewrap
 from workspace.sandbox.export import Export
 
 GO = "go"
@@ -67,7 +67,7 @@ class CachedRun:
             _copy(cache, folder)
             for name in self.places:
                 (folder / name).mkdir(exist_ok=True)
-        links, seen_at = [], isolation.BUILDS if sandboxed else folder
+        links, seen_at = [], bubblewrap.BUILDS if sandboxed else folder
         for name, path in self.places.items():
             if path and path not in lent and not os.path.lexists(export.root / path):
                 # Not a mount, which `cargo clean` could not delete.
@@ -78,7 +78,7 @@ class CachedRun:
     def _can_overlay(self, cache: BuildCache) -> bool:
         if self.fills or not all((cache.files / name).is_dir() for name in self.places):
             return False
-        return isolation.can_overlay(cache.files)
+        return bubblewrap.can_overlay(cache.files)
 
     def publish(self, export: Export, project: str) -> None:
         files, fresh = export.folder / "builds", export.folder / "new-cache"

@@ -17,8 +17,9 @@ from schemas.config import TestPolicy
 from workspace.git import history, paths, refs
 from workspace.git.store import SUBMODULE, Store
 from workspace.process import Finished
-from workspace.sandbox import build_cache, dependencies, environment, ignored, isolation, warm
+from workspace.sandbox import bubblewrap, build_cache, dependencies, environment, ignored, isolation, warm
 from workspace.sandbox.export import Contents, Export, Touched
+from workspace.sandbox.site import RunSite
 from workspace.sandbox.variables import granted_variables, redact
 
 # Some projects force colours, which would then fill most of the output.
@@ -55,6 +56,7 @@ class Sandbox:
             # With no sandbox nothing of a stranger's is run, so there is nothing to require.
             sandbox="off" if own.sandbox == "off" else "auto",
             folder=own.folder,
+            limits=own.limits,
         )
         return replace(self, policy=policy, foreign=True)
 
@@ -131,7 +133,7 @@ class Sandbox:
         # Only the sandbox makes sure that no process stays behind in a checkout, to write in a later run.
         store, lasting = self.store, self.isolates
         if lasting:
-            export, history_at = warm.take(store, folder), isolation.HISTORY
+            export, history_at = warm.take(store, folder), bubblewrap.HISTORY
         else:
             export, history_at = Export(store, folder, Contents()), self._history
         cache, links = None, []
@@ -175,7 +177,7 @@ class Sandbox:
         if builds:
             caches, links = builds.lay_out(export, lent, sandboxed=self.isolates)
             placed += links
-        place = isolation.RunSite(
+        place = RunSite(
             folder,
             repo,
             self.board.root,
@@ -188,6 +190,7 @@ class Sandbox:
             vouched=vouched,
             withheld=loan.withheld,
             builds=caches,
+            limits=self.policy.limits,
         )
         return Checkout(self, place, export, frozenset(placed), builds)
 
@@ -197,7 +200,7 @@ class Checkout:
     """`placed` are the files that it was given beyond the tree."""
 
     sandbox: Sandbox
-    place: isolation.RunSite
+    place: RunSite
     export: Export
     placed: frozenset[str]
     builds: build_cache.CachedRun | None
@@ -207,7 +210,7 @@ class Checkout:
     def run(self, command: str) -> Finished:
         policy = self.sandbox.policy
         done = isolation.run(command, self.place, policy.sandbox, policy.timeout_s, self.sandbox.check_wanted)
-        self._is_quiet = self.sandbox.isolates and isolation.has_ended(self.place)
+        self._is_quiet = self.sandbox.isolates and bubblewrap.has_ended(self.place)
         self._ran_to_its_end = done.code is not None and not done.death
         for folder in (self.place.checkout, self.place.reports):
             with suppress(OSError):

@@ -19,6 +19,7 @@ from schemas.errors import PizarraError
 from workspace.git import paths, repository
 from workspace.git.store import Blob, Store
 from workspace.sandbox import dependencies, isolation, toolchains
+from workspace.sandbox.site import RunSite
 from workspace.sandbox.variables import redact
 
 # What `setup` compiled from the old sources must not stand in for the change.
@@ -95,8 +96,16 @@ def _build(
     home = store.folder / "home"
     home.mkdir(exist_ok=True)
     submodules = dependencies.copy_submodules(store.repo, store.files(tree), folder)
-    place = isolation.RunSite(
-        folder, store.repo, board, submodules, home, network=True, installs=True, project=policy.folder
+    place = RunSite(
+        folder,
+        store.repo,
+        board,
+        submodules,
+        home,
+        network=True,
+        installs=True,
+        project=policy.folder,
+        limits=policy.limits,
     )
     done = isolation.run(policy.setup or "", place, policy.sandbox, max(policy.timeout_s, 600), check)
     if done.code != 0:

@@ -5,7 +5,7 @@ import pytest
 from tests.support.bench import needs_sandbox
 from tests.support.needs import needs
 from workspace.runners.suite import Suite
-from workspace.sandbox import isolation
+from workspace.sandbox import bubblewrap
 
 pytestmark = needs_sandbox
 CRATE = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
@@ -24,7 +24,7 @@ READ = 'cat "$GOCACHE/aa/notes" 2>/dev/null'
 @pytest.fixture(params=["overlay", "copy", "no sandbox"])
 def each_way(request, bench, monkeypatch):
     if request.param == "copy":
-        monkeypatch.setattr(isolation, "can_overlay", lambda folder: False)
+        monkeypatch.setattr(bubblewrap, "can_overlay", lambda folder: False)
     bench.world.configure(sandbox="off" if request.param == "no sandbox" else "required")
     return request.param
 

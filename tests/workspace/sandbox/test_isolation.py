@@ -8,7 +8,7 @@ from schemas.errors import PizarraError
 from tests.support.api import KEY
 from tests.support.bench import both_ways, needs_sandbox
 from tests.support.world import until
-from workspace.sandbox import isolation
+from workspace.sandbox import bubblewrap, isolation
 
 
 @both_ways
@@ -85,7 +85,7 @@ def test_read_only_leftovers_are_removed(bench, world):
 
 
 def test_without_bubblewrap_auto_says_so_and_required_refuses(monkeypatch):
-    monkeypatch.setattr(isolation, "_works", lambda: False)
+    monkeypatch.setattr(bubblewrap, "works", lambda: False)
     assert "can reach your files and the network" in isolation.describe("auto")
     with pytest.raises(PizarraError, match="bubblewrap is not installed"):
         isolation.is_sandboxed("required")

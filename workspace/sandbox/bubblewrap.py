@@ -1,0 +1,139 @@
+"""Confines a run with bubblewrap: its own mounts, processes and network."""
+
+import json
+import os
+import re
+import select
+import shutil
+from functools import cache
+from pathlib import Path
+
+from schemas.errors import PizarraError
+from workspace.process import run_bounded
+from workspace.sandbox import dependencies, run_env, toolchains
+from workspace.sandbox.site import Launch, RunSite
+
+# The same in every run, so that an environment built in one checkout works in the next.
+_CHECKOUT, _HOME, _REPORTS = Path("/checkout"), Path("/sandbox/home"), Path("/sandbox/reports")
+HISTORY, BUILDS = Path("/sandbox/history"), Path("/sandbox/builds")
+_STARTED = "bubblewrap.json"
+_ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+
+
+def launch(command: str, shell: list[str], site: RunSite) -> Launch:
+    env = run_env.of_run(site, _CHECKOUT, _HOME, _REPORTS) | {"TMPDIR": "/tmp"}
+    env |= run_env.of_caches(site, BUILDS)
+    words = [*_options(command, site, env["PATH"].split(":")), *shell]
+    return Launch(["/bin/sh", "-c", 'exec "$@" 9>"$0"', str(site.folder / _STARTED), *words], env)
+
+
+def has_ended(site: RunSite) -> bool:
+    """Waits for the processes that a sandboxed run left. The system kills them just after bubblewrap ends."""
+    try:
+        first = os.pidfd_open(json.loads((site.folder / _STARTED).read_bytes())["child-pid"])
+    except ProcessLookupError:
+        return True
+    except (OSError, ValueError, KeyError, AttributeError):
+        return False
+    try:
+        ending = select.poll()
+        ending.register(first, select.POLLIN)
+        return bool(ending.poll(5000))  # The first process of a namespace ends last.
+    finally:
+        os.close(first)
+
+
+def can_overlay(folder: Path) -> bool:
+    return bool(_overlay(folder))
+
+
+@cache
+def works(*extra: str) -> bool:
+    trial = ["bwrap", *_ISOLATION, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", *extra, "true"]
+    if not shutil.which("bwrap"):
+        return False
+    done = run_bounded(trial, Path("/"), dict(os.environ), 60, lambda: None)
+    if done.code is None:  # No answer is no reason to run a change's code without it.
+        raise PizarraError("bubblewrap did not end within 60 s when it was tried")
+    return done.code == 0
+
+
+def _options(command: str, site: RunSite, path: list[str]) -> list[str]:
+    path = [str(source / "bin") for source in site.lent.values()] + path
+    if site.vouched is not None:
+        command = re.sub(r"/[\w./+@-]*", " ", command) + f" {site.vouched}"
+    needed = toolchains.folders(command, path, toolchains.variables(downloads=site.installs))
+    mounts = _toolchain_mounts(needed, site)
+    mounts |= {Path("/tmp"): ["--tmpfs"], Path("/dev"): ["--dev"], Path("/proc"): ["--proc"]}
+    mounts |= {_CHECKOUT: ["--bind", str(site.checkout)], _REPORTS: ["--bind", str(site.reports)]}
+    mounts |= _home_mounts(site)
+    if site.history:
+        mounts[HISTORY] = ["--ro-bind", str(site.history)]
+    if site.builds and site.builds.is_relative_to(site.folder):
+        mounts[BUILDS] = ["--bind", str(site.builds)]
+    elif site.builds:
+        mounts[BUILDS] = _overlay(site.builds)
+    # An editable install points at the user's checkout, so the change is shown there too.
+    mounts.setdefault(site.repo, ["--ro-bind", str(site.checkout)])
+    for name, source in site.lent.items():
+        mounts[site.repo / name] = ["--ro-bind", str(source)]
+        # Node's tools insist on writing caches inside node_modules.
+        writes = Path(name).name == "node_modules"
+        if writes and not _overlay(source):
+            dependencies.link(site.checkout, name, source, site.repo / name)
+        else:
+            (site.checkout / name).mkdir(parents=True, exist_ok=True)
+            mounts[_CHECKOUT / name] = _overlay(source) if writes else ["--ro-bind", str(source)]
+    words = [shutil.which("bwrap") or "bwrap", *_ISOLATION, "--info-fd", "9"]
+    if site.network is True:
+        words.append("--share-net")
+    for target in sorted(mounts, key=lambda target: (len(target.parts), target)):
+        words += [*mounts[target], str(target)]
+    return [*words, "--remount-ro", "/", "--chdir", str(_CHECKOUT)]
+
+
+def _toolchain_mounts(needed: set[Path], site: RunSite) -> dict[Path, list[str]]:
+    """Nothing inside the repository or the board, and no folder that would show a private one."""
+    home = Path.home()
+    around_private = set()
+    for private in (home, site.board, site.repo, Path("/tmp"), Path("/run")):
+        around_private |= {private, *private.parents}
+    around_private -= set(map(Path, toolchains.SYSTEM))
+    visible = needed - around_private - {site.repo, site.board}
+    not_inside = {*visible, site.repo, site.board}
+    mounts = {}
+    for folder in visible:
+        if not_inside.isdisjoint(folder.parents):
+            mounts[folder] = ["--ro-bind", str(folder)]
+    for private in (home, site.board):
+        if not visible.isdisjoint(private.parents):
+            mounts[private] = ["--tmpfs"]  # It lies inside a system folder, and is covered over.
+    return mounts
+
+
+def _home_mounts(site: RunSite) -> dict[Path, list[str]]:
+    if site.home and site.installs:
+        return {_HOME: ["--bind", str(site.home)]}
+    if site.home and _overlay(site.home):
+        return {_HOME: _overlay(site.home)}
+    if site.home:
+        # The upper levels stay writable, for the locks and caches that tools make there.
+        kept = {path.relative_to(site.home): path for path in site.home.glob("*/*")}
+        kept = {name: path for name, path in kept.items() if _is_download(path, site.home)}
+    else:
+        cargo = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
+        kept = {Path(".cargo", name): cargo / name for name in ("registry", "git") if (cargo / name).is_dir()}
+    lent = {_HOME / name: _overlay(path) or ["--ro-bind", str(path)] for name, path in kept.items()}
+    return {_HOME: ["--tmpfs"]} | lent
+
+
+def _is_download(path: Path, home: Path) -> bool:
+    # `setup` wrote here, and a link that it left would be followed outside the sandbox.
+    real = path.resolve() == home.resolve() / path.relative_to(home)
+    return real and path.is_dir() and path.name != "go-build"
+
+
+def _overlay(source: Path) -> list[str]:
+    """Writable, with the writes thrown away. Empty before bubblewrap 0.11, and on some file systems."""
+    options = ["--overlay-src", str(source), "--tmp-overlay"]
+    return options if works(*options, "/tmp") else []
