@@ -86,3 +86,11 @@ def old_bubblewrap(bench, monkeypatch):
     """As bubblewrap was before it had overlays."""
     works = bubblewrap.works
     monkeypatch.setattr(bubblewrap, "works", lambda *extra: not extra and works())
+
+
+@pytest.fixture
+def no_bubblewrap(bench, world, monkeypatch):
+    """As on a stock Ubuntu 24.04: it is installed and may not run. Also for the world's processes."""
+    bench.program("bwrap", "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1")
+    monkeypatch.setenv("PATH", world.env["PATH"])
+    monkeypatch.setattr(bubblewrap, "works", lambda *extra: False)
