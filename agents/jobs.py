@@ -16,9 +16,10 @@ from blackboard import room
 from schemas import codec
 from schemas.errors import PizarraError
 from schemas.outcomes import Failed, Outcome
-from schemas.roles import ROLE_OF, Job
+from schemas.roles import ROLE_OF, RUN_CODE, Job
 from schemas.work import Interruption, ModelAccess, ModelItem, NoRoom, Stopped, Unwanted
 from workspace.process import ending_with
+from workspace.sandbox import isolation
 
 log = logging.getLogger("pizarra")
 JOBS: dict[Job, Callable[[Step[Any]], Outcome]] = {
@@ -34,6 +35,9 @@ def connect(access: ModelAccess) -> Client:
 
 def _run(step: AnyStep) -> Outcome:
     item, job = step.item, step.item.work.job
+    if item.role in RUN_CODE:
+        # Before a model is paid. The setting may have changed since this process started.
+        isolation.is_sandboxed(item.tests.sandbox)
     if isinstance(item, ModelItem) and item.model.profile != "full":
         return SMALL_JOBS.get(job, JOBS[job])(small_step(step))
     return JOBS[job](step)

@@ -37,6 +37,7 @@ ROLES = {
 }
 ROLE_OF = {job: name for name, row in ROLES.items() for job in row.jobs}
 AGENTS = tuple(name for name, row in ROLES.items() if row.jobs)
+RUN_CODE = ("verifier", *(name for name, row in ROLES.items() if "run_command" in row.tools))
 DEFAULT_MODELS = {name: row.model for name, row in ROLES.items() if row.model}
 
 # Messages are checked against these names, which a type checker cannot read out of a table.

@@ -16,8 +16,9 @@ from blackboard.board import open_board
 from blackboard.config import load_config
 from blackboard.home import expanded
 from blackboard.transport import open_queue
-from schemas.roles import AGENTS
+from schemas.roles import AGENTS, RUN_CODE
 from text.escape import terminal
+from workspace.sandbox import isolation
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +32,8 @@ def run(args: argparse.Namespace) -> int:
         args.usage_error("--slots must be 1 or more")
     board = open_board(args.board)
     config = load_config(board)
+    if args.role in RUN_CODE:
+        isolation.is_sandboxed(config.sandbox)  # It would take steps from agents that can do them.
     if args.work:
         board.work = expanded(args.work).resolve()
     elif config.broker:
@@ -39,6 +42,8 @@ def run(args: argparse.Namespace) -> int:
     queue = open_queue(board, config, args.slots)
     queue.check()
     print(terminal(f"The {args.role} agent serves {board.root}"))
+    if args.role in RUN_CODE:
+        print(f"Sandbox: {isolation.describe(config.sandbox)}")
     with suppress(KeyboardInterrupt):
         serve(board, queue, args.role)
     os._exit(0)  # Steps in hand are left as a kill would leave them; the supervisor sends them out again.

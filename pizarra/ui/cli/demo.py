@@ -15,6 +15,7 @@ from pizarra.ui.cli.foreground import run_board
 from schemas.config import Backend
 from text.escape import terminal
 from workspace.git import repository
+from workspace.sandbox import isolation
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 # A wheel carries the examples inside the package.
@@ -25,6 +26,7 @@ _BUG, _VAGUE, _BUNDLE = "fix-total", "mejora-la-tienda", "three-things"
 def demonstrate(board: Board, backend: Backend | None) -> int:
     """0 if the bug is fixed. The other two tasks are meant to stop at the gates."""
     take_board(board).release()
+    isolation.is_sandboxed(Settings(board).config.sandbox)  # A refusal leaves no tasks behind.
     if not backend and not Settings(board).provider.has_credentials():
         print("There is no Anthropic key, so the demo uses the embedded model.")
         backend = "local"
