@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT, CompletedProcess, Popen
-from typing import IO
+from typing import IO, Protocol
 
 from blackboard.clock import awake
 
@@ -26,7 +26,9 @@ _CHUNK_BYTES = 1 << 16
 _LAST_CHUNKS = 32
 _LOOK_S = 0.1
 # Standard input is a lifeline: when Pizarra dies, in any way, the pipe closes and the whole group is killed.
-_LIFELINE = 'exec 3<&0 </dev/null; (read _ <&3; kill -9 0) >/dev/null 2>&1 & exec 3<&-; exec "$@"'
+_LIFELINE = 'exec 3<&0 </dev/null; (read _ <&3; kill -9 0) >/dev/null 2>&1 8>&- & exec 3<&-; exec "$@"'
+# A watch's line arrives in place of standard error, because a shell can name only descriptors below 10.
+_AWAIT_WATCH = "exec 8>&2 2>&1; read _ <&8 || exit; "
 # Each line lists the groups that are running. Its input closes when we die, in any way. Git then gets a
 # second to finish, and one more to remove its locks.
 _WATCHER = """
@@ -43,15 +45,31 @@ class OverLimit(Exception):
     """The program was stopped; the message names the limit."""
 
 
+class Watch(Protocol):
+    """Measures a command. `look` and `end` say which limit it has passed, if any."""
+
+    # The command starts once it has read a line from this socket, and keeps it as descriptor 8.
+    line: int
+
+    def begin(self, pid: int) -> None: ...
+
+    def look(self) -> str: ...
+
+    def end(self) -> str: ...
+
+
 @dataclass(frozen=True)
 class Finished:
     code: int | None  # None if it ran out of time.
     output: str
     seconds: float
+    overrun: str = ""  # The limit that it passed. Its code is then that of a killed program.
 
     @property
     def death(self) -> str:
         """Names the signal that ended it, if one did. A shell, like bubblewrap, reports that as 128 + N."""
+        if self.overrun:
+            return f"was stopped: {self.overrun}"
         if not self.code:
             return ""
         try:
@@ -116,22 +134,45 @@ def run_utility(*command: str, limit_s: float) -> bytes:
 
 
 def run_bounded(
-    command: list[str], folder: Path, env: dict[str, str], limit_s: float, check_wanted: Callable[[], None]
+    command: list[str],
+    folder: Path,
+    env: dict[str, str],
+    limit_s: float,
+    check_wanted: Callable[[], None],
+    watch: Watch | None = None,
 ) -> Finished:
     """The start and the end of what it says. Whatever it leaves running in its group is killed."""
     started, output = awake(), _Excerpt()
-    tied = ["/bin/sh", "-c", _LIFELINE, "sh", *command]
+    script, errors, overrun = _LIFELINE, STDOUT, ""
+    if watch:
+        script, errors = _AWAIT_WATCH + _LIFELINE, watch.line
+
+    def look() -> None:
+        check_wanted()
+        if watch and (passed := watch.look()):
+            raise OverLimit(passed)
+
+    tied = ["/bin/sh", "-c", script, "sh", *command]
     with Popen(
-        tied, cwd=folder, env=env, stdin=PIPE, stdout=PIPE, stderr=STDOUT, start_new_session=True
+        tied, cwd=folder, env=env, stdin=PIPE, stdout=PIPE, stderr=errors, start_new_session=True
     ) as process:
         assert process.stdout
         readers: _Readers = {process.stdout: output.add}
         try:
-            code = _follow(process, None, readers, limit_s, check_wanted)
+            if watch:
+                watch.begin(process.pid)
+            code = _follow(process, None, readers, limit_s, look)
+        except OverLimit as error:
+            overrun = str(error)
         finally:
             _signal_group(process, signal.SIGKILL)
+            if watch:
+                at_the_end = watch.end()
+                overrun = overrun or at_the_end
         _read_the_rest(readers)
-    return Finished(code, output.text(), round(awake() - started, 2))
+    if overrun:
+        code = 128 + signal.SIGKILL
+    return Finished(code, output.text(), round(awake() - started, 2), overrun)
 
 
 def _follow(

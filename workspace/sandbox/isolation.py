@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from schemas.config import SandboxMode
 from schemas.errors import PizarraError
-from workspace.process import Finished, run_bounded
-from workspace.sandbox import bare, bubblewrap
+from workspace.process import Finished
+from workspace.sandbox import bare, bubblewrap, limits
 from workspace.sandbox.site import RunSite
 
 
@@ -31,7 +31,7 @@ def run(
         # The shell goes there, so that a change that removes the folder is a failed run like any other.
         shell = ["/bin/sh", "-c", 'cd "./$1" || exit 127; shift; exec "$@"', "sh", site.project, *shell]
     if is_sandboxed(mode):
-        launch = bubblewrap.launch(command, shell, site)
+        launch = bubblewrap.launch(command, limits.once_mounted(shell), site)
     else:
         launch = bare.launch(command, shell, site)
-    return run_bounded(launch.words, site.checkout, launch.env | site.variables, limit_s, check)
+    return limits.run(launch, site, limit_s, check)
