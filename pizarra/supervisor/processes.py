@@ -4,18 +4,17 @@ import logging
 import os
 import socket
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import httpx2
 from msgspec.structs import replace
 
-import agents
 from agents.small.embedded.fetch import model_file
 from agents.small.profiles import embedded_window
 from blackboard.board import Board
 from blackboard.clock import awake
+from blackboard.lifeline import module_command
 from schemas import codec
 from schemas.config import Config
 from schemas.errors import PizarraError
@@ -58,13 +57,9 @@ class Child:
             self._process.wait()
 
     def _start(self) -> subprocess.Popen[bytes]:
-        # -P and our own root first: a user's `agents` or `schemas` package must not be imported for ours.
-        root = str(Path(agents.__file__).parents[1])
-        start = f"import sys, runpy; sys.path.insert(0, {root!r}); "
-        start += f"runpy.run_module({self._module!r}, None, '__main__')"
         with (self._output or Path(os.devnull)).open("wb") as output:
             return subprocess.Popen(
-                [sys.executable, "-P", "-c", start, *self._arguments],
+                [*module_command(self._module), *self._arguments],
                 cwd=self._board.root,
                 env=os.environ | self._env,
                 stdin=subprocess.PIPE,
