@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,11 +39,31 @@ def _make_missing(folder: Path) -> list[Path]:
 
 
 def sync_folder(path: Path) -> None:
+    _sync(path)
+
+
+def _sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def sync_tree(root: Path) -> None:
+    """Syncs the files and folders under `root`, and waits for nothing else that the machine has written."""
+    from concurrent.futures import ThreadPoolExecutor  # Late: the hook imports this module.
+
+    paths = [root]
+    for path in paths:  # It grows as folders are found.
+        if path.is_dir():
+            for entry in path.iterdir():
+                # A link is synced with its folder, and opening a pipe would block.
+                if stat.S_IFMT(entry.lstat().st_mode) in (stat.S_IFREG, stat.S_IFDIR):
+                    paths.append(entry)
+    # Many at once, because a journal commits all that are waiting in one write.
+    with ThreadPoolExecutor(16) as threads:
+        list(threads.map(_sync, paths))
 
 
 @contextmanager

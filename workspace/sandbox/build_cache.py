@@ -20,6 +20,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from blackboard import atomic
 from blackboard.removal import remove
 from workspace.git import paths, trees
 from workspace.git.command import BULK_LIMIT_S
@@ -96,7 +97,7 @@ class CachedRun:
         older, home = _versions(export.store, project), _home(export.store, project)
         number = int(older[-1].name.partition("-")[0]) + 1 if older else 0
         home.mkdir(parents=True, exist_ok=True)
-        os.sync()  # cargo would believe in a file that a power cut has left empty.
+        atomic.sync_tree(fresh)  # cargo would believe in a file that a power cut has left empty.
         fresh.rename(home / f"{number:09}-{secrets.token_hex(4)}")
 
 
