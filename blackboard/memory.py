@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from schemas.errors import Invalid
 from text.decoding import typed_text
 from text.messages import LANGUAGES, message
+from text.reading import read_file
 
 if TYPE_CHECKING:
     from blackboard.board import Board
@@ -30,7 +31,7 @@ def read_memory(board: "Board", repo: Path | None) -> str:
 
 def read_whole(path: Path) -> str:
     try:
-        return typed_text(path.read_bytes())
+        return typed_text(read_file(path))
     except FileNotFoundError:
         return ""
     except Invalid as error:

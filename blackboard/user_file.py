@@ -11,6 +11,7 @@ from blackboard import atomic
 from schemas.errors import Invalid, PizarraError
 from text.decoding import decode, typed_text
 from text.escape import terminal
+from text.reading import read_file, read_line, standard_input
 from text.secrets import redact
 
 _ANSWERS = {"y": True, "yes": True, "s": True, "si": True, "sí": True, "n": False, "no": False}
@@ -70,7 +71,7 @@ class UserFile:
 
     def _read(self) -> bytes | None:
         try:
-            return self.path.read_bytes()
+            return read_file(self.path, str(self.path))
         except FileNotFoundError:
             return None
 
@@ -79,8 +80,9 @@ def consent(question: str) -> bool | None:
     """None at the end of input."""
     while True:
         print(f"{question} [y/n] ", end="", flush=True)
+        typed = read_line(standard_input(), "the answer", megabytes=1)
         try:
-            line = typed_text(sys.stdin.buffer.readline()) if sys.stdin else ""
+            line = typed_text(typed)
         except Invalid:
             line = "\ufffd"
         if not line or not sys.stdin.isatty():

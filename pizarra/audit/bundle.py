@@ -74,6 +74,8 @@ def _tar(files: dict[str, bytes]) -> bytes:
 
 
 def _read(path: Path) -> dict[str, bytes]:
+    if path.exists() and not path.is_file():  # An archive is read from its end, which a device may not have.
+        raise Damaged(f"{path}: this is a folder, a pipe or a device; give the bundle's own file")
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as zipped:
             return {name: zipped.read(name) for name in zipped.namelist()}

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from agents.gates.continuation import context_bonus, is_continuation
 from pizarra.claude_code import hook_board
 from pizarra.claude_code.transcript import is_machine_text, previous_turn
+from text.reading import read_all
 
 MIN_SMELLS = 2
 # Claude Code takes 10,000 characters of context at most.
@@ -66,7 +67,7 @@ def _read_event() -> Event | None:
     """None for a turn that no person typed."""
     if sys.stdin.isatty():
         raise ValueError("Claude Code runs this command; see `pizarra hook --help`")
-    fields = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", errors="replace"))
+    fields = json.loads(read_all(sys.stdin.buffer, "the event").decode("utf-8-sig", errors="replace"))
     if not isinstance(fields, dict) or not isinstance(prompt := fields.get("prompt"), str):
         raise ValueError('expected a JSON object with a "prompt" on standard input')
     if fields.get("hook_event_name") not in (None, "UserPromptSubmit"):

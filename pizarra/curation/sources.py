@@ -17,6 +17,7 @@ from pizarra.tasks.projection import Projection
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import Invalid, PizarraError
 from schemas.trail import Answered, Escalated
+from text import reading
 from text.decoding import typed_text
 from workspace.git import repository
 from workspace.git.command import git, line
@@ -142,8 +143,10 @@ def _lines(path: Path) -> Iterator[str]:
     try:
         with path.open("rb") as file:
             # Line by line: a transcript can be very large, and a torn character must spoil one line only.
-            # UTF-16 cannot be cut at a byte.
-            for piece in [file.read()] if b"\0" in file.peek()[:4] else file:
+            read = reading.read_line
+            if b"\0" in file.peek()[:4]:
+                read = reading.read_all  # UTF-16 cannot be cut at a byte.
+            while piece := read(file, f"an entry of {path}", megabytes=100):
                 try:
                     yield from typed_text(piece).removesuffix("\n").split("\n")
                 except Invalid:

@@ -20,6 +20,7 @@ from schemas.gates import GateResult
 from text.decoding import typed_text
 from text.escape import terminal
 from text.messages import message
+from text.reading import read_all, read_file, read_line, standard_input
 
 Judge = Callable[[str, str | None], GateResult]
 
@@ -43,7 +44,10 @@ def run(args: argparse.Namespace) -> int:
     previous = _read(args.prev) if args.prev else None
     if args.jsonl:
         return _run_lines(_judge(args) if args.model else evaluate, previous)
-    text = typed_text(sys.stdin.buffer.read()) if args.text == "-" else _encodable(args.text)
+    if args.text == "-":
+        text = typed_text(read_all(standard_input(), "the text"))
+    else:
+        text = _encodable(args.text)
     result = _judge(args)(text, previous)
     if args.json:
         print(_json(result))
@@ -66,7 +70,9 @@ def _judge(args: argparse.Namespace) -> Judge:
 def _run_lines(judged: Judge, previous: str | None) -> int:
     """A bad line gets an error in its place, so that the output stays in step with the input."""
     failed = False
-    for number, line in enumerate(sys.stdin.buffer, start=1):
+    # A line over the limit ends the run, since it may have no end to skip to.
+    lines = iter(partial(read_line, standard_input(), "a line of standard input"), b"")
+    for number, line in enumerate(lines, start=1):
         if not line.strip():
             continue
         try:
@@ -136,7 +142,7 @@ def _encodable(text: str) -> str:
 
 def _read(path: Path) -> str:
     try:
-        return typed_text(path.read_bytes())
+        return typed_text(read_file(path))
     except OSError as error:
         raise PizarraError(f"{path}: {error.strerror}") from None
     except Invalid as error:

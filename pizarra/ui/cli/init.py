@@ -7,11 +7,11 @@ Example: pizarra init --test "uv run pytest -q" --setup "uv sync"
 """
 
 import argparse
-import sys
 
 from blackboard.board import open_board
 from pizarra.setup.init import Options, init
 from text.escape import terminal
+from text.reading import typed_line
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +36,6 @@ def _say(text: str) -> None:
 
 def _confirm(question: str) -> bool:
     print(f"{question} [y/N] ", end="", flush=True)
-    answer = sys.stdin.readline().strip().lower()
+    answer = typed_line().strip().lower()
     print()
     return answer in ("y", "yes", "s", "si", "sí")

@@ -38,6 +38,7 @@ from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Task
 from schemas.review import Review
 from schemas.trail import Concluded, Entry
+from text.reading import standard_input
 from workspace.git import repository
 
 
@@ -139,7 +140,7 @@ def _repository(given: str | None) -> Path | None:
 def _file(what: str, repo: Path | None) -> bytes | None:
     """None if `what` names commits. Those come first, as a branch may share its name with a folder."""
     if what == "-":
-        return sys.stdin.buffer.read(review_subject.MAX_BYTES + 1)
+        return standard_input().read(review_subject.MAX_BYTES + 1)
     if repo and repository.resolve(repo, what):
         return None
     if not Path(what).exists() and not what.lower().endswith(DIFF_SUFFIXES):

@@ -23,6 +23,7 @@ from pizarra.ui.terminal.plain import is_terminal
 from schemas.errors import Invalid
 from schemas.inbox import Answer, Task
 from text.escape import terminal
+from text.reading import typed_line
 
 log = logging.getLogger("pizarra")
 
@@ -77,7 +78,7 @@ def _introduce(task: TaskRecord, waiting: Wait) -> Callable[[], Answer | None]:
 
 def _read_line(task: TaskRecord, waiting: Wait) -> Answer | None:
     print("Your answer (empty leaves it waiting): ", end="", flush=True)
-    if text := sys.stdin.readline().strip():
+    if text := typed_line().strip():
         return Answer("answer", task.id, waiting.seq, text)
     print()
     return None

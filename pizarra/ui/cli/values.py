@@ -1,12 +1,12 @@
 """Reads the values that several commands take."""
 
 import argparse
-import sys
 from datetime import date
 
 from pizarra.inbox.task_file import read_amount
 from schemas.errors import Invalid
 from text.decoding import typed_text
+from text.reading import read_all, standard_input
 
 
 def add_id(parser: argparse.ArgumentParser) -> None:
@@ -28,4 +28,6 @@ def day(text: str) -> str:
 
 
 def text_or_stdin(text: str) -> str:
-    return typed_text(sys.stdin.buffer.read()) if text == "-" else text
+    if text != "-":
+        return text
+    return typed_text(read_all(standard_input(), "the text", megabytes=1))

@@ -1,7 +1,6 @@
 """Puts a waiting task's question to the person at the terminal."""
 
 import re
-import sys
 
 from rich.console import Console
 from rich.panel import Panel
@@ -15,6 +14,7 @@ from pizarra.tasks.record import TaskRecord
 from pizarra.ui.terminal.screen import Report, line, prose
 from schemas.gates import Question
 from schemas.inbox import Answer
+from text.reading import typed_line
 
 
 def introduce(console: Console, task: TaskRecord, wait: Wait) -> None:
@@ -81,6 +81,6 @@ def _reply(console: Console, question: Question) -> str:
 
 def _typed(console: Console) -> str:
     console.print(Text("> ", "waiting"), end="")
-    if not (typed := sys.stdin.readline()):
+    if not (typed := typed_line()):
         console.print()
     return typed.strip()
