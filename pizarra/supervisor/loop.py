@@ -53,8 +53,7 @@ def supervise(board: Board, settings: Settings, options: Options) -> int:
         stack.callback(lock.release)
         board.pause_notice.unlink(missing_ok=True)
         config = settings.config
-        isolation.is_sandboxed(config.sandbox)
-        check_credentials(board, settings)
+        check_can_start(board, settings)
         checkouts.clear(board)
         queue = open_queue(board, config)
         queue.clear()
@@ -83,6 +82,12 @@ def supervise(board: Board, settings: Settings, options: Options) -> int:
         except Exception as error:
             notifier.fault(f"The supervisor has stopped: {error}")
             raise
+
+
+def check_can_start(board: Board, settings: Settings) -> None:
+    """A command that will supervise asks first, so that a refusal leaves no task behind."""
+    isolation.is_sandboxed(settings.config.sandbox)
+    check_credentials(board, settings)
 
 
 def check_credentials(board: Board, settings: Settings) -> None:

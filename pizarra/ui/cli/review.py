@@ -25,7 +25,7 @@ from pizarra.inbox.post import post_diff, post_task
 from pizarra.inbox.review_working import working_diff
 from pizarra.reports.review import formats, report
 from pizarra.supervisor.follower import Follower
-from pizarra.supervisor.loop import check_credentials
+from pizarra.supervisor.loop import check_can_start
 from pizarra.tasks import timeline
 from pizarra.tasks.projects import configured_folder
 from pizarra.tasks.record import TaskRecord
@@ -122,7 +122,7 @@ def _post(board: Board, args: argparse.Namespace) -> str | None:
     except Invalid as error:
         raise Invalid(f"{name}: {error}") from None
     if not is_supervised(board):
-        check_credentials(board, settings)
+        check_can_start(board, settings)
     if task.review:
         return post_task(board, task)
     return post_diff(board, task, Path(name).stem, diff)

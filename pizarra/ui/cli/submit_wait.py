@@ -14,7 +14,7 @@ from pizarra.inbox.post import post_answer, post_task
 from pizarra.reports import notices
 from pizarra.supervisor.follower import Follower
 from pizarra.supervisor.forge.service import await_news
-from pizarra.supervisor.loop import check_credentials
+from pizarra.supervisor.loop import check_can_start
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from pizarra.ui.cli.foreground import watching
@@ -30,7 +30,7 @@ log = logging.getLogger("pizarra")
 
 def submit_and_wait(board: Board, request: Task) -> int:
     if not is_supervised(board):
-        check_credentials(board, Settings(board))
+        check_can_start(board, Settings(board))
     task_id = post_task(board, request)
     print(task_id)
     # The table leaves the screen while a question is asked, so each stretch has its own listener.
