@@ -1,6 +1,6 @@
 """Runs with no sandbox, and only a scrubbed environment."""
 
-from workspace.sandbox import dependencies, run_env, watch
+from workspace.sandbox import dependencies, readable, run_env, watch
 from workspace.sandbox.site import Launch, RunSite
 
 
@@ -16,4 +16,5 @@ def launch(command: str, shell: list[str], site: RunSite) -> Launch:
     env["GIT_CEILING_DIRECTORIES"] = str(site.folder)
     if not site.installs:
         env |= watch.variables(site.folder, site.repo, env["PYTHONPATH"])
+    readable.link_beside(site)
     return Launch(shell, env)

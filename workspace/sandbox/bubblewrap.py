@@ -16,12 +16,13 @@ from workspace.sandbox.site import Launch, RunSite
 # The same in every run, so that an environment built in one checkout works in the next.
 _CHECKOUT, _HOME, _REPORTS = Path("/checkout"), Path("/sandbox/home"), Path("/sandbox/reports")
 HISTORY, BUILDS = Path("/sandbox/history"), Path("/sandbox/builds")
+_LENT = Path("/sandbox/lent")
 _STARTED = "bubblewrap.json"
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 
 
 def launch(command: str, shell: list[str], site: RunSite) -> Launch:
-    env = run_env.of_run(site, _CHECKOUT, _HOME, _REPORTS) | {"TMPDIR": "/tmp"}
+    env = run_env.of_run(site, _root(site), _HOME, _REPORTS) | {"TMPDIR": "/tmp"}
     env |= run_env.of_caches(site, BUILDS)
     words = [*_options(command, site, env["PATH"].split(":")), *shell]
     return Launch(["/bin/sh", "-c", 'exec "$@" 9>"$0"', str(site.folder / _STARTED), *words], env)
@@ -58,14 +59,23 @@ def works(*extra: str) -> bool:
     return done.code == 0
 
 
+def _root(site: RunSite) -> Path:
+    """Where a run sees its checkout. Only from the repository's own place does `../money` lead there."""
+    return site.repo if site.readable else _CHECKOUT
+
+
 def _options(command: str, site: RunSite, path: list[str]) -> list[str]:
     path = [str(source / "bin") for source in site.lent.values()] + path
     if site.vouched is not None:
         command = re.sub(r"/[\w./+@-]*", " ", command) + f" {site.vouched}"
     needed = toolchains.folders(command, path, toolchains.variables(downloads=site.installs))
-    mounts = _toolchain_mounts(needed, site)
+    mounts, root = _toolchain_mounts(needed | set(site.readable), site), _root(site)
+    if site.installs:  # pip builds a package among its sources.
+        mounts |= {folder: _overlay(folder) or ["--ro-bind", str(folder)] for folder in _real(site.readable)}
+    settings = site.folder / run_env.SETTINGS
+    mounts |= {_REPORTS.with_name(settings.name): ["--ro-bind", str(settings)], Path("/var/tmp"): ["--tmpfs"]}
     mounts |= {Path("/tmp"): ["--tmpfs"], Path("/dev"): ["--dev"], Path("/proc"): ["--proc"]}
-    mounts |= {_CHECKOUT: ["--bind", str(site.checkout)], _REPORTS: ["--bind", str(site.reports)]}
+    mounts |= {root: ["--bind", str(site.checkout)], _REPORTS: ["--bind", str(site.reports)]}
     mounts |= _home_mounts(site)
     if site.history:
         mounts[HISTORY] = ["--ro-bind", str(site.history)]
@@ -76,34 +86,44 @@ def _options(command: str, site: RunSite, path: list[str]) -> list[str]:
     # An editable install points at the user's checkout, so the change is shown there too.
     mounts.setdefault(site.repo, ["--ro-bind", str(site.checkout)])
     for name, source in site.lent.items():
-        mounts[site.repo / name] = ["--ro-bind", str(source)]
+        aside = _LENT / name if root == site.repo else site.repo / name
+        mounts[aside] = ["--ro-bind", str(source)]
         # Node's tools insist on writing caches inside node_modules.
         writes = Path(name).name == "node_modules"
         if writes and not _overlay(source):
-            dependencies.link(site.checkout, name, source, site.repo / name)
+            dependencies.link(site.checkout, name, source, aside)
         else:
             (site.checkout / name).mkdir(parents=True, exist_ok=True)
-            mounts[_CHECKOUT / name] = _overlay(source) if writes else ["--ro-bind", str(source)]
+            mounts[root / name] = _overlay(source) if writes else ["--ro-bind", str(source)]
     words = [shutil.which("bwrap") or "bwrap", *_ISOLATION, "--info-fd", "9"]
     if site.network is True:
         words.append("--share-net")
     for target in sorted(mounts, key=lambda target: (len(target.parts), target)):
         words += [*mounts[target], str(target)]
-    return [*words, "--remount-ro", "/", "--chdir", str(_CHECKOUT)]
+    return [*words, "--remount-ro", "/", "--chdir", str(root)]
+
+
+def _real(folders: tuple[Path, ...]) -> list[Path]:
+    return [folder for folder in folders if folder == folder.resolve()]
 
 
 def _toolchain_mounts(needed: set[Path], site: RunSite) -> dict[Path, list[str]]:
     """Nothing inside the repository or the board, and no folder that would show a private one."""
     home = Path.home()
     around_private = set()
-    for private in (home, site.board, site.repo, Path("/tmp"), Path("/run")):
+    for private in (home, site.board, site.repo, Path("/tmp"), Path("/var/tmp"), Path("/run")):
         around_private |= {private, *private.parents}
     around_private -= set(map(Path, toolchains.SYSTEM))
     visible = needed - around_private - {site.repo, site.board}
     not_inside = {*visible, site.repo, site.board}
     mounts = {}
     for folder in visible:
-        if not_inside.isdisjoint(folder.parents):
+        if not not_inside.isdisjoint(folder.parents):
+            continue
+        if folder.is_symlink() and folder.is_file() and folder.resolve() in needed:
+            # A program finds its installation by where it really is.
+            mounts[folder] = ["--symlink", str(folder.resolve())]
+        else:
             mounts[folder] = ["--ro-bind", str(folder)]
     for private in (home, site.board):
         if not visible.isdisjoint(private.parents):
@@ -123,6 +143,8 @@ def _home_mounts(site: RunSite) -> dict[Path, list[str]]:
     else:
         cargo = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
         kept = {Path(".cargo", name): cargo / name for name in ("registry", "git") if (cargo / name).is_dir()}
+        if (maven := Path.home() / ".m2/repository").is_dir():
+            kept[Path(".m2/repository")] = maven
     lent = {_HOME / name: _overlay(path) or ["--ro-bind", str(path)] for name, path in kept.items()}
     return {_HOME: ["--tmpfs"]} | lent
 

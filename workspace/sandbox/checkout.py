@@ -17,7 +17,16 @@ from schemas.config import TestPolicy
 from workspace.git import history, paths, refs
 from workspace.git.store import SUBMODULE, Store
 from workspace.process import Finished
-from workspace.sandbox import bubblewrap, build_cache, dependencies, environment, ignored, isolation, warm
+from workspace.sandbox import (
+    bubblewrap,
+    build_cache,
+    dependencies,
+    environment,
+    ignored,
+    isolation,
+    readable,
+    warm,
+)
 from workspace.sandbox.export import Contents, Export, Touched
 from workspace.sandbox.site import RunSite
 from workspace.sandbox.variables import granted_variables, redact
@@ -78,7 +87,7 @@ class Sandbox:
             loan = ignored.loan(self.store, self.policy)
             builds = stack.enter_context(self._builds(tree, folder, variables, loan, users_command))
             export = self._export(tree, folder, builds)
-            checkout = self._furnished(export, prepared, variables, loan, builds)
+            checkout = self._furnished(export, prepared, variables, loan, builds, users_command)
             yield checkout
             checkout.put_away()
         # After the sweep: a run that filled the disk has failed, but one that found it full proves nothing.
@@ -122,7 +131,8 @@ class Sandbox:
         if self.foreign or not places:
             yield None
             return
-        grants = sha256(ascii((variables, loan.stamp, self.isolates)).encode()).hexdigest()
+        outside = readable.stamp(environment.readable_folders(store, self.policy))
+        grants = sha256(ascii((variables, loan.stamp + outside, self.isolates)).encode()).hexdigest()
         on_base = users_command and tree == store.copy_commit(self.base)
         fills = on_base and refs.is_users_own(store.repo, self.base)
         with build_cache.latest(store, project, grants) as cache:
@@ -152,13 +162,17 @@ class Sandbox:
         variables: dict[str, str],
         loan: ignored.Loan,
         builds: build_cache.CachedRun | None,
+        users_command: bool,
     ) -> "Checkout":
         """With what a run needs beyond the tree. The sweep takes all of it away again."""
         repo, folder, tree = self.store.repo, export.folder, export.contents.tree
         files = self.store.select(tree, dependencies.is_landmark)
         home = vouched = None
+        if self.foreign or not users_command:
+            # A model's command must not bring a file into sight by naming it.
+            own = self.policy
+            vouched = " ".join(filter(None, (own.command, own.fix, *own.checks)))
         if self.foreign:
-            vouched = self.policy.command or ""
             # A new submodule could name any repository that the user keeps, ignored, in the checkout.
             known = self.store.files(self.store.copy_commit(self.base))
             files = {path: blob for path, blob in files.items() if blob.mode != SUBMODULE or path in known}
@@ -190,6 +204,7 @@ class Sandbox:
             vouched=vouched,
             withheld=loan.withheld,
             builds=caches,
+            readable=environment.readable_folders(self.store, self.policy),
             limits=self.policy.limits,
         )
         return Checkout(self, place, export, frozenset(placed), builds)

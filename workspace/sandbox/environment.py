@@ -15,10 +15,10 @@ from blackboard.board import Board
 from blackboard.queues import try_lock
 from blackboard.removal import remove
 from schemas.config import TestPolicy
-from schemas.errors import PizarraError
+from schemas.errors import Invalid, PizarraError
 from workspace.git import paths, repository
 from workspace.git.store import Blob, Store
-from workspace.sandbox import dependencies, isolation, toolchains
+from workspace.sandbox import dependencies, isolation, readable, toolchains
 from workspace.sandbox.site import RunSite
 from workspace.sandbox.variables import redact
 
@@ -31,6 +31,13 @@ _REQUIREMENTS = re.compile(r"requirements.*\.txt$")
 
 class SetupFailed(PizarraError):
     """A checkout cannot be made ready. If the `setup` command failed, the message ends with its output."""
+
+
+def readable_folders(store: Store, policy: TestPolicy) -> tuple[Path, ...]:
+    try:
+        return readable.folders(policy.readable, store.repo, store.folder.parents[2])
+    except Invalid as error:
+        raise SetupFailed(str(error)) from None
 
 
 def prepared(store: Store, tree: str, policy: TestPolicy, board: Path, check: Callable[[], None]) -> Path:
@@ -70,6 +77,7 @@ def with_lock_files(environment: Path, store: Store, tree: str, policy: TestPoli
 def _folder(store: Store, tree: str, policy: TestPolicy) -> Path:
     inputs = _inputs(store, tree, policy.folder)
     key = repr((policy.setup, policy.folder, isolation.is_sandboxed(policy.sandbox), inputs))
+    key += readable.stamp(readable_folders(store, policy))  # `setup` may have copied a package from there.
     return store.folder / "environments" / sha256(key.encode()).hexdigest()[:16]
 
 
@@ -105,6 +113,7 @@ def _build(
         network=True,
         installs=True,
         project=policy.folder,
+        readable=readable_folders(store, policy),
         limits=policy.limits,
     )
     done = isolation.run(policy.setup or "", place, policy.sandbox, max(policy.timeout_s, 600), check)

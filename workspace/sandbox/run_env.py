@@ -1,18 +1,27 @@
 """The variables that every run gets, given where it sees its folders."""
 
+import os
+import pwd
 from functools import partial
 from pathlib import Path
 
-from workspace.sandbox import dependencies, toolchains
+from workspace.sandbox import dependencies, pins, toolchains
 from workspace.sandbox.site import RunSite
+
+# A folder beside `reports`, both where it is and where a run sees it. It is for reading.
+SETTINGS = "settings"
+_IDENTITY = "[user]\n\tname = Pizarra\n\temail = pizarra@localhost\n"
 
 
 def of_run(site: RunSite, checkout: Path, home: Path, reports: Path) -> dict[str, str]:
     serving = partial(dependencies.serving, site.project, site.lent)
     own = [f"{checkout}/{name}/bin" for name in serving(".venv", "venv")]
     own += [f"{checkout}/{name}/.bin" for name in serving("node_modules")]
-    env = {"LANG": "C.UTF-8"} | toolchains.variables(downloads=site.installs)
+    env = {"LANG": "C.UTF-8"} | pins.variables(site) | toolchains.variables(downloads=site.installs)
     env |= {"PATH": ":".join(own + toolchains.search_path()), "HOME": str(home), "CI": "1", "NO_COLOR": "1"}
+    env |= dict.fromkeys(("USER", "LOGNAME"), _user())
+    env["JAVA_TOOL_OPTIONS"] = f'-Duser.home="{home}"'  # Java takes its home from /etc/passwd.
+    env |= _settings(site, reports.with_name(SETTINGS), mise="MISE_DATA_DIR" in env)
     if not site.installs:
         roots = dependencies.import_roots(site.checkout, site.lent, site.project)
         env |= {
@@ -29,3 +38,25 @@ def of_run(site: RunSite, checkout: Path, home: Path, reports: Path) -> dict[str
 
 def of_caches(site: RunSite, seen_at: Path) -> dict[str, str]:
     return {"GOCACHE": str(seen_at / "go")} if site.builds else {}
+
+
+def _user() -> str:
+    try:
+        return pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:  # As in a container that was given a bare number.
+        return "pizarra"
+
+
+def _settings(site: RunSite, seen_at: Path, *, mise: bool) -> dict[str, str]:
+    """Writes the files that stand for the user's own, and returns the variables that name them."""
+    folder = site.folder / SETTINGS
+    folder.mkdir(exist_ok=True)
+    # The system's file is the weakest. GIT_AUTHOR_NAME would beat a test's own `git config`.
+    (folder / "gitconfig").write_text(_IDENTITY)
+    env = {"GIT_CONFIG_SYSTEM": str(seen_at / "gitconfig")}
+    if mise:
+        (folder / "mise.toml").write_text(pins.mise_config(site))
+        env["MISE_GLOBAL_CONFIG_FILE"] = str(seen_at / "mise.toml")
+        env["MISE_TRUSTED_CONFIG_PATHS"] = "/"  # Whatever it finds has no more rights than the run.
+        env["MISE_OFFLINE"] = "1"
+    return env

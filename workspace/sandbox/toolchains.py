@@ -7,11 +7,14 @@ import shutil
 import sys
 from pathlib import Path
 
+from workspace.sandbox import installations
+
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/opt", "/nix/store")
 _ETC = (
     *("alternatives", "ld.so.*", "passwd", "group", "hosts", "resolv.conf", "nsswitch.conf", "localtime"),
     *("ssl/certs", "ssl/openssl.cnf", "ssl/cert.pem", "pki/tls/certs", "pki/ca-trust", "ca-certificates"),
     *("os-release", "mime.types", "protocols", "services", "fonts", "java*", "maven", "python3*"),
+    *("chromium.d", "debian_version", "timezone"),
 )
 # Version managers look for their toolchains under HOME, which a test run does not get.
 _HOMES = {
@@ -21,8 +24,11 @@ _HOMES = {
     "VOLTA_HOME": ".volta",
     "GOMODCACHE": "go/pkg/mod",
     "COREPACK_HOME": ".cache/node/corepack",
+    "MISE_DATA_DIR": ".local/share/mise",
+    "UV_PYTHON_INSTALL_DIR": ".local/share/uv/python",
 }
-_HARMLESS = ("LANG", "LC_ALL", "LC_CTYPE", "TZ", "JAVA_HOME", "GOROOT", "PYENV_VERSION", "RUSTUP_TOOLCHAIN")
+_CHOSEN_VERSION = re.compile(r"(PY|RB|NOD|GO|J)ENV_VERSION|(ASDF|MISE)_\w+_VERSION")
+_HARMLESS = ("LANG", "LC_ALL", "LC_CTYPE", "TZ", "JAVA_HOME", "GOROOT", "RUSTUP_TOOLCHAIN")
 _DOWNLOADS = re.compile(
     r"(?i)(https?|no|all)_proxy|SSL_CERT_(FILE|DIR)|\w+_CA_(BUNDLE|CERTS)|PIP_(CERT|INDEX_URL)"
     r"|UV_(DEFAULT_INDEX|INDEX_URL|NATIVE_TLS|SYSTEM_CERTS)|npm_config_(registry|cafile)|GOPROXY"
@@ -32,9 +38,16 @@ _DOWNLOADS = re.compile(
 def variables(*, downloads: bool) -> dict[str, str]:
     """With `downloads`, also the proxy, mirror and certificate settings."""
     found = {k: v for k, v in os.environ.items() if k in _HARMLESS or (downloads and _DOWNLOADS.fullmatch(k))}
-    homes = {name: Path(os.environ.get(name) or Path.home() / folder) for name, folder in _HOMES.items()}
+    found |= {k: v for k, v in os.environ.items() if _CHOSEN_VERSION.fullmatch(k)}
+    homes = {name: Path(os.environ.get(name) or _in_home(folder)) for name, folder in _HOMES.items()}
     writes = ("GOMODCACHE", "COREPACK_HOME") if downloads else ()
     return found | {name: str(home) for name, home in homes.items() if home.is_dir() and name not in writes}
+
+
+def _in_home(folder: str) -> Path:
+    if folder.startswith(".local/share/") and (data := os.environ.get("XDG_DATA_HOME")):
+        return Path(data, folder.removeprefix(".local/share/"))
+    return Path.home() / folder
 
 
 def search_path() -> list[str]:
@@ -45,15 +58,20 @@ def search_path() -> list[str]:
 
 def folders(command: str, path: list[str], settings: dict[str, str]) -> set[Path]:
     """What to mount read-only so that `command` and the programs on `path` can run."""
-    found = {Path(folder) for folder in SYSTEM} | {Path(sys.prefix), Path(sys.base_prefix)}
-    found |= _in_etc()
+    found = {Path(folder) for folder in SYSTEM} | _in_etc()
     found |= {Path(value) for value in settings.values() if value.startswith("/")}
-    found |= {_installation(Path(folder)) for folder in path}
+    own = [Path(folder) for folder in dict.fromkeys(path) if not _is_the_systems(folder)]
+    for folder in (*own, Path(sys.prefix, "bin"), Path(sys.base_prefix, "bin")):
+        found |= installations.of_folder(folder)
+    for folder in own:
+        found |= installations.linked_from(folder, found)
     for word in {*re.findall(r"[\w./+@-]+", command), "python", "python3", "node"}:
         if "/" in word and not word.startswith("/"):
             continue
         if program := shutil.which(word, path=":".join(path)):
-            found |= {_installation(link.parent) for link in _links(Path(program))}
+            found |= installations.of_program(Path(program))
+    # A variable such as JAVA_HOME, or PATH itself, may name the home.
+    found -= {Path.home(), *Path.home().parents} - set(map(Path, SYSTEM))
     return {folder for folder in found if os.access(folder, os.R_OK)}
 
 
@@ -67,18 +85,5 @@ def _in_etc() -> set[Path]:
     return found
 
 
-def _links(program: Path) -> list[Path]:
-    chain = [program]
-    while chain[-1].is_symlink() and len(chain) < 10:
-        chain.append(Path(os.path.normpath(chain[-1].parent / chain[-1].readlink())))
-    return [*chain, program.resolve()]
-
-
-def _installation(programs: Path) -> Path:
-    """The folder that the programs in `programs` need: its parent, if that is a toolchain's own."""
-    parent = programs.parent
-    personal = parent in (Path.home(), Path.home() / ".local", Path("/"))
-    signs = ("pyvenv.cfg", "lib", "libexec", "package.json")
-    if not personal and any(os.access(f"{parent}/{sign}", os.F_OK) for sign in signs):
-        return parent
-    return programs
+def _is_the_systems(folder: str) -> bool:
+    return f"{folder}/".startswith(tuple(f"{system}/" for system in SYSTEM))
