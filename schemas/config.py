@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from schemas import places
 from schemas.base import Count, Dollars, Message, Positive
 from schemas.roles import EffortKey, ModelKey, Role
 
@@ -62,6 +63,9 @@ class RepoConfig(Message, frozen=True):
     watch_label: str | None = None
 
     def __post_init__(self) -> None:
+        if isinstance(self.network, tuple):
+            places.check("network", self.network)
+        places.check("registries", self.registries)
         if not self.forge and (self.pull_request or self.watch_label or self.forge_url):
             raise ValueError('pull_request, watch_label and forge_url need forge = "github" or "gitea"')
         if self.forge and (granted := set(self.env).intersection(TOKEN_NAMES[self.forge])):

@@ -64,6 +64,9 @@ class Finished:
     output: str
     seconds: float
     overrun: str = ""  # The limit that it passed. Its code is then that of a killed program.
+    # The places, as HOST:PORT, that a run with a list of them was allowed and refused.
+    reached: tuple[str, ...] = ()
+    refused: tuple[str, ...] = ()
 
     @property
     def death(self) -> str:

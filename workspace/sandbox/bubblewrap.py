@@ -11,7 +11,7 @@ from pathlib import Path
 from schemas.errors import PizarraError
 from workspace.process import run_bounded
 from workspace.sandbox import dependencies, run_env, toolchains
-from workspace.sandbox.site import Launch, RunSite
+from workspace.sandbox.site import Entrance, Launch, RunSite
 
 # The same in every run, so that an environment built in one checkout works in the next.
 _CHECKOUT, _HOME, _REPORTS = Path("/checkout"), Path("/sandbox/home"), Path("/sandbox/reports")
@@ -21,10 +21,11 @@ _STARTED = "bubblewrap.json"
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 
 
-def launch(command: str, shell: list[str], site: RunSite) -> Launch:
+def launch(command: str, shell: list[str], site: RunSite, entrance: Entrance | None = None) -> Launch:
     env = run_env.of_run(site, _root(site), _HOME, _REPORTS) | {"TMPDIR": "/tmp"}
     env |= run_env.of_caches(site, BUILDS)
-    words = [*_options(command, site, env["PATH"].split(":")), *shell]
+    entrance = entrance or Entrance({}, [])
+    words = [*_options(command, site, env["PATH"].split(":"), entrance), *entrance.words, *shell]
     return Launch(["/bin/sh", "-c", 'exec "$@" 9>"$0"', str(site.folder / _STARTED), *words], env)
 
 
@@ -64,7 +65,7 @@ def _root(site: RunSite) -> Path:
     return site.repo if site.readable else _CHECKOUT
 
 
-def _options(command: str, site: RunSite, path: list[str]) -> list[str]:
+def _options(command: str, site: RunSite, path: list[str], entrance: Entrance) -> list[str]:
     path = [str(source / "bin") for source in site.lent.values()] + path
     if site.vouched is not None:
         command = re.sub(r"/[\w./+@-]*", " ", command) + f" {site.vouched}"
@@ -77,6 +78,7 @@ def _options(command: str, site: RunSite, path: list[str]) -> list[str]:
     mounts |= {Path("/tmp"): ["--tmpfs"], Path("/dev"): ["--dev"], Path("/proc"): ["--proc"]}
     mounts |= {root: ["--bind", str(site.checkout)], _REPORTS: ["--bind", str(site.reports)]}
     mounts |= _home_mounts(site)
+    mounts |= {target: ["--ro-bind", str(source)] for target, source in entrance.mounts.items()}
     if site.history:
         mounts[HISTORY] = ["--ro-bind", str(site.history)]
     if site.builds and site.builds.is_relative_to(site.folder):

@@ -1,6 +1,8 @@
 """Chooses how a command is confined, and runs it."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
 
 from schemas.config import SandboxMode
 from schemas.errors import PizarraError
@@ -30,6 +32,16 @@ def run(
     if site.project:
         # The shell goes there, so that a change that removes the folder is a failed run like any other.
         shell = ["/bin/sh", "-c", 'cd "./$1" || exit 127; shift; exec "$@"', "sh", site.project, *shell]
+    if is_sandboxed(mode) and site.needs_gateway:
+        # Most runs have no grant, and should not wait for these imports.
+        from workspace.sandbox.network.gateway import Gateway
+
+        with ExitStack() as cleanup:
+            gateway = Gateway(site, cleanup)
+            launch = bubblewrap.launch(command, limits.once_mounted(shell), site, gateway.listen_inside())
+            site = replace(site, variables=site.variables | gateway.variables)
+            done = limits.run(launch, site, limit_s, check)
+        return gateway.report(done)
     if is_sandboxed(mode):
         launch = bubblewrap.launch(command, limits.once_mounted(shell), site)
     else:

@@ -2,8 +2,22 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
 from schemas.config import Network, RunLimits
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
+
+class Logins(Protocol):
+    """Adds credentials to a run's requests outside the sandbox. It is asked only about granted places."""
+
+    def certificate(self, host: str, port: int) -> "SSLContext | None":
+        """With one, the gateway ends a tunnel's TLS itself, so that the requests in it can be signed."""
+
+    def sign(self, method: str, url: str) -> tuple[str, dict[str, str]]:
+        """The address to fetch, which is trusted, and the headers to set."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +43,14 @@ class RunSite:
     builds: Path | None = None
     readable: tuple[Path, ...] = ()
     limits: RunLimits = field(default_factory=RunLimits)
+    # With a list in `network`: every place that the run asks for is allowed, and recorded.
+    learns: bool = False
+    logins: Logins | None = None
+
+    @property
+    def needs_gateway(self) -> bool:
+        """An install gets one with an empty list too, so that what it is refused can be named."""
+        return isinstance(self.network, tuple) and bool(self.network or self.installs or self.learns)
 
     @property
     def checkout(self) -> Path:
@@ -49,3 +71,11 @@ class Launch:
 
     words: list[str]
     env: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Entrance:
+    """For a sandbox with its own network: what to show in it read-only, and the words before its command."""
+
+    mounts: dict[Path, Path]
+    words: list[str]

@@ -1,0 +1,129 @@
+"""Runs with a list of places. Every server is the test's own, and no name is really looked up."""
+
+import asyncio
+import shlex
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from tests.support.bench import needs_sandbox
+from workspace.sandbox import isolation
+from workspace.sandbox.network.streams import Stream
+from workspace.sandbox.site import RunSite
+
+pytestmark = needs_sandbox
+CLIENT = """
+import http.client, os, socket, sys, urllib.error, urllib.parse, urllib.request
+proxy = urllib.parse.urlsplit(os.environ["HTTPS_PROXY"]).netloc
+for word in sys.argv[1:]:
+    how, _, place = word.partition("=")
+    try:
+        client = http.client.HTTPConnection(place if how == "raw" else proxy, timeout=20)
+        if how == "tunnel":
+            client.set_tunnel(place)
+        client.request("GET", f"http://{place}/{how}" if how == "plain" else f"/{how}")
+        print(word, client.getresponse().status)
+    except OSError:
+        print(word, "failed")
+"""
+
+
+@pytest.fixture
+def serve():
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.server.seen.append(self.path)
+            self.send_response(200)
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    servers = []
+
+    def start():
+        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        server.seen = []
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        servers.append(server)
+        return server.server_port, server.seen
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+
+
+@pytest.fixture(autouse=True)
+def names(monkeypatch):
+    """`db.test` leads to this machine, and no other name leads anywhere."""
+    real = socket.getaddrinfo
+
+    def look_up(host, *args, **options):
+        if host not in ("db.test", "127.0.0.1"):
+            raise socket.gaierror(socket.EAI_NONAME, "no such name")
+        return real("127.0.0.1", *args, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    for name in ("http_proxy", "https_proxy", "all_proxy", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv(name.upper(), raising=False)
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(*attempts, **settings):
+        site = RunSite(tmp_path / ("deep" * 30), tmp_path / "repo", tmp_path / "board", **settings)
+        site.checkout.mkdir(parents=True, exist_ok=True)
+        command = shlex.join(["python3", "-S", "-c", CLIENT, *attempts])
+        done = isolation.run(command, site, "required", 60, lambda: None)
+        assert done.code == 0, done.output
+        return done, [line.split()[1] for line in done.output.splitlines()[: len(attempts)]]
+
+    return run
+
+
+def test_a_run_reaches_the_listed_port_and_no_other(run, serve):
+    (granted, seen), (other, unseen) = serve(), serve()
+    attempts = [f"{how}=localhost:{port}" for port in (granted, other) for how in ("raw", "plain", "tunnel")]
+    done, results = run(*attempts, f"raw=127.0.0.1:{granted}", network=(f"localhost:{granted}",))
+    assert results == ["200", "200", "200", "failed", "403", "failed", "200"]
+    assert (seen, unseen) == (["/raw", "/plain", "/tunnel", "/raw"], [])
+    assert done.refused == (f"localhost:{other}",)
+    assert f'network = ["localhost:{other}"]' in done.output
+    assert not any(thread.name == "gateway" for thread in threading.enumerate())
+
+
+def test_a_name_that_leads_to_this_machine_needs_the_address_too(run, serve):
+    port, seen = serve()
+    attempts = [f"{how}=db.test:{port}" for how in ("raw", "plain")]
+    done, results = run(*attempts, network=("db.test", f"db.test:{port}"))
+    assert (results, seen) == (["failed", "403"], [])
+    assert "db.test leads to 127.0.0.1" in done.output
+    assert run(*attempts, network=(f"db.test:{port}", *done.refused))[1] == ["200", "200"]
+
+
+def test_what_a_setup_learns_is_enough_for_the_next_and_no_more(run, serve):
+    (port, _), (other, unseen) = serve(), serve()
+    first, results = run(f"tunnel=db.test:{port}", network=(), learns=True, installs=True)
+    assert results == ["200"]
+    attempts = (f"tunnel=db.test:{port}", f"plain=localhost:{other}")
+    second, results = run(*attempts, network=first.reached, installs=True)
+    assert (results, unseen) == (["200", "403"], [])
+    assert f'registries = ["localhost:{other}"]' in second.output
+
+
+def test_a_low_port_and_an_address_need_no_proxy_in_the_client(run, serve, monkeypatch):
+    port, _ = serve()
+    dialled = []
+
+    async def to_the_tests_server(addresses, asked_port):
+        dialled.append((str(addresses[0]), asked_port))
+        return Stream(*await asyncio.open_connection("127.0.0.1", port))
+
+    monkeypatch.setattr("workspace.sandbox.network.dialer._first_to_answer", to_the_tests_server)
+    _, results = run("raw=localhost:80", "raw=192.0.2.7:5432", network=("localhost:80", "192.0.2.7:5432"))
+    assert results == ["200", "200"]
+    assert dialled == [("127.0.0.1", 80), ("192.0.2.7", 5432)]
