@@ -1,5 +1,6 @@
 """The builder edits the plan's source files, and no others. The tester works in the same way."""
 
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -19,6 +20,8 @@ from schemas.work import EditItem, Stopped
 from workspace.git.draft import Draft
 from workspace.sandbox.commands import run_on
 from workspace.sandbox.environment import SetupFailed
+
+log = logging.getLogger("pizarra")
 
 E = TypeVar("E", bound=Edited)
 EditStep = Step[EditItem]
@@ -66,7 +69,9 @@ def _fix(step: EditStep, draft: Draft) -> None:
     if command := step.item.tests.fix:
         edited = {file.path for file in step.store.changes(step.base_tree, draft.tree())}
         with suppress(SetupFailed):  # The test run that follows reports it.
-            run_on(step.sandbox, draft, command, {*edited, *draft.writable.named}.__contains__)
+            run = run_on(step.sandbox, draft, command, {*edited, *draft.writable.named}.__contains__)
+            if run.finished.overrun:
+                log.warning("%s: `fix` %s", step.item.task_id, run.finished.death)
 
 
 def _change(step: EditStep, draft: Draft) -> Change:

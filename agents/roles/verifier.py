@@ -21,6 +21,7 @@ from schemas.outcomes import (
     Verified,
 )
 from schemas.work import BaselineItem, MergeItem, ProbeItem, VerifyItem
+from text.messages import message
 from workspace.checks.green_run import Expected, judge
 from workspace.checks.guard import Guard
 from workspace.checks.linting import new_findings
@@ -45,16 +46,25 @@ def baseline(step: Step[BaselineItem]) -> Baselined | Failed:
     run = None
     if command:
         on_base = step.suite.run_once(tree, command)
-        if failed := broken_base(step, on_base):
+        if failed := _over_a_limit(step, command, on_base) or broken_base(step, on_base):
             return failed
         run = _record(step, command, on_base)
     for check in step.item.tests.checks:
         tried = step.suite.run_once(tree, check)
+        if failed := _over_a_limit(step, check, tried):
+            return failed
         if tried.ending in ("cannot_start", "timeout"):
             return Failed(
                 "environment", f"the check `{check}` cannot run on the base:\n{tried.output[-2000:]}"
             )
     return Baselined(tree, run, _caveats(step, base))
+
+
+def _over_a_limit(step: Step[BaselineItem], command: str, run: SuiteRun) -> Failed | None:
+    if not run.overrun:
+        return None
+    advice = message("stopped.base_over_a_limit", step.item.lang)
+    return Failed("environment", f"{advice}\n\n$ {command[:500]}\n{run.output[-2000:]}")
 
 
 def merge(step: Step[MergeItem]) -> Merged:

@@ -116,6 +116,9 @@ def retested(state: B, tests: TestPolicy, seq: int) -> B:
         job = "verify"
     if state.test_result == "failed" and job != "plan":
         job = "verify"
+    has_findings = bool(state.test_result and state.verified and state.verified.findings)
+    if has_findings and tests.limits != state.tests.limits and job != "plan":
+        job = "verify"  # A check may have been stopped at the old limit.
     if job != "baseline":
         state = replace(state, after_baseline=job)
     return replace(state, next=run("baseline"), step=seq, crashes=())

@@ -29,6 +29,8 @@ def new_findings(
     The command ran in `folder`; `files`, and those in the result, are from the repository's root."""
     if after.code == 0:
         return None
+    if after.overrun:
+        return NewFindings(command, (f"It was stopped: {after.overrun}.",), ())
     said_before, said_after = _CHECKOUT.sub("", before.output), _CHECKOUT.sub("", after.output)
     old, new = _findings(said_before, files, folder), _findings(said_after, files, folder)
     if after.code == before.code:

@@ -100,6 +100,8 @@ class OldTests:
         if judged.may_be_a_flake and not _lacks_only_coverage(run, judged):
             run = self.suite.run(tree, self.command)
             judged = judge(run, expected)
+        if run.overrun:
+            return f"the run of the old tests was stopped: {run.overrun}"
         if judged.failures:
             return f"these old tests fail: {_listed(judged.failures)}"
         if judged.red and not _lacks_only_coverage(run, judged):

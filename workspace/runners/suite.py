@@ -36,6 +36,7 @@ class SuiteRun(Struct, frozen=True):
     sandboxed: bool
     results: TestResults
     signalled: bool = False
+    overrun: str = ""
 
 
 @dataclass(frozen=True)
@@ -62,13 +63,17 @@ class Suite:
                     return SuiteRun("cannot_start", done.code, strayed, done.seconds, sandboxed, nothing)
         except environment.SetupFailed as error:
             return SuiteRun("cannot_start", None, str(error), 0, sandboxed, TestResults())
-        if done.death:
+        if done.overrun:
+            # Whatever its report says, such a run is red, has no excuse, and gets no second chance.
+            results = msgspec.structs.replace(results, dispute=done.overrun)
+        elif done.death:
             output += f"\n[The command {done.death}.]\n"
         if place.withheld:
             names = ", ".join(map(ascii, place.withheld[:10]))
             output = f"[Not lent, because they look like secrets: {names}]\n{output}"
         ending = _ending(done, results)
-        return SuiteRun(ending, done.code, output, done.seconds, sandboxed, results, bool(done.death))
+        signalled = bool(done.death)
+        return SuiteRun(ending, done.code, output, done.seconds, sandboxed, results, signalled, done.overrun)
 
     def within(self, seconds: float) -> "Suite":
         policy = msgspec.structs.replace(self.sandbox.policy, timeout_s=max(seconds, 0.1))
@@ -89,6 +94,7 @@ class Suite:
             command,
             policy.setup or "",
             policy.network,
+            policy.limits,
             self.sandbox.isolates,
         )
         try:
@@ -111,7 +117,7 @@ class Suite:
 
 def lacks_dependencies(run: SuiteRun) -> bool:
     """Whether nothing passed, and the likely cause is a package that is not installed."""
-    if run.ending != "failed":
+    if run.ending != "failed" or run.overrun:
         return run.ending == "cannot_start"
     if run.results.ran and not none_passed(run.results):
         return False

@@ -31,6 +31,8 @@ def run_on(
     """`wanted` narrows what is kept, beyond the draft's own rule."""
     with sandbox.checkout(draft.tree()) as checkout:
         finished = checkout.run(command)
+        if finished.overrun:
+            return CommandRun(finished, [], {})  # What it left is unfinished, and may be vast.
         try:
             index, changed = _changed(checkout, draft)
         except GitError as error:
