@@ -69,7 +69,9 @@ def _fix(step: EditStep, draft: Draft) -> None:
     if command := step.item.tests.fix:
         edited = {file.path for file in step.store.changes(step.base_tree, draft.tree())}
         with suppress(SetupFailed):  # The test run that follows reports it.
-            run = run_on(step.sandbox, draft, command, {*edited, *draft.writable.named}.__contains__)
+            run = run_on(
+                step.sandbox, draft, command, {*edited, *draft.writable.named}.__contains__, is_formatter=True
+            )
             if run.finished.overrun:
                 log.warning("%s: `fix` %s", step.item.task_id, run.finished.death)
 

@@ -1,13 +1,15 @@
-"""Runs a command on a draft. What it changes is kept where the draft may be written, and undone elsewhere."""
+"""Runs a command on a draft. What it changes is kept where the draft may be written, and undone elsewhere.
+
+A change that would lose earlier work is undone too, since no stash or backup outlasts the command."""
 
 import os
 import stat
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from schemas.errors import Invalid
-from workspace.git import paths, trees
+from workspace.git import earlier_work, paths, trees
 from workspace.git.command import GitError, records
 from workspace.git.draft import Draft
 from workspace.process import Finished
@@ -18,17 +20,27 @@ MAX_KEPT_BYTES = 20_000_000
 
 @dataclass(frozen=True)
 class CommandRun:
-    """`undone` maps each path to the reason."""
+    """`undone` maps each path to the reason. `saved` were undone too, for their earlier work's sake.
+
+    `altered` are those of `kept` in which earlier work was changed or removed."""
 
     finished: Finished
     kept: list[str]
     undone: dict[str, str]
+    saved: list[str] = field(default_factory=list)
+    altered: list[str] = field(default_factory=list)
 
 
 def run_on(
-    sandbox: Sandbox, draft: Draft, command: str, wanted: Callable[[str], bool] = lambda path: True
+    sandbox: Sandbox,
+    draft: Draft,
+    command: str,
+    wanted: Callable[[str], bool] = lambda path: True,
+    *,
+    discard: Collection[str] = (),
+    is_formatter: bool = False,
 ) -> CommandRun:
-    """`wanted` narrows what is kept, beyond the draft's own rule."""
+    """`wanted` narrows what is kept, beyond the draft's own rule. Earlier work in `discard` may be lost."""
     with sandbox.checkout(draft.tree()) as checkout:
         finished = checkout.run(command)
         if finished.overrun:
@@ -43,12 +55,37 @@ def run_on(
                 undone[path] = objection
             else:
                 kept.append(path)
+        if not kept:
+            return CommandRun(finished, [], undone)
         try:
-            if kept:
-                draft.adopt(_tree_with(checkout, index, kept))
+            tree = _tree_with(checkout, index, kept)
+            lost = earlier_work.losses(draft.store, draft.store.copy_commit(sandbox.base), draft.tree(), tree)
+            at_risk = _at_risk(lost, finished, is_formatter)
+            saved = _entangled(kept, [path for path in at_risk if not trees.is_within(path, discard)])
+            if saved:
+                kept = sorted(set(kept) - set(saved))
+                tree = _tree_with(checkout, index, kept)
+            draft.adopt(tree)
         except (GitError, Invalid) as error:
             return CommandRun(finished, [], undone | dict.fromkeys(kept, str(error)))
-    return CommandRun(finished, kept, undone)
+    altered = sorted({*lost.wiped, *lost.altered} - set(saved))
+    return CommandRun(finished, kept, undone, saved, altered)
+
+
+def _at_risk(lost: earlier_work.Losses, finished: Finished, is_formatter: bool) -> list[str]:
+    """A command that fails may have stopped before the step that was to put the work back."""
+    failed = finished.code != 0
+    if is_formatter:  # The user chose it to rewrite lines, and many exit with 1 when they have.
+        return lost.wiped if failed else []
+    if failed:
+        return lost.wiped + lost.altered
+    return lost.wiped
+
+
+def _entangled(changed: list[str], files: list[str]) -> list[str]:
+    """`files`, and the changes that cannot be kept without them: a file and a folder of the same name."""
+    places, above = set(files), trees.folders_above(files)
+    return [path for path in changed if trees.is_within(path, places) or path in above]
 
 
 def _changed(checkout: Checkout, draft: Draft) -> tuple[Path, list[str]]:

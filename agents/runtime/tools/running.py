@@ -15,6 +15,10 @@ from workspace.sandbox.environment import SetupFailed
 _OUTPUT_CHARS = 12_000
 _COMMAND_BYTES = 100_000
 _NAMED_PATHS = 30
+_HOW_TO_DISCARD = (
+    "[These files are as they were before the command, and no stash outlasts it. "
+    "If you meant the change, run it again with their paths in `discard`.]"
+)
 
 
 class RunTests(ToolUse):
@@ -39,9 +43,11 @@ class RunCommand(ToolUse):
     """Run a command with `sh -c` in a git checkout of the work so far; get its exit code and output.
 
     Each call starts anew: only changes to files that you may write outlast it, so chain the steps that need
-    each other. It has the tests' dependencies and time limit, no input, and usually no network."""
+    each other. It has the tests' dependencies and time limit, no input, and usually no network.
+    Your earlier work is uncommitted there. A command can take it back only in the paths in `discard`."""
 
     command: str
+    discard: list[str] | None = None
 
     @classmethod
     def is_available(cls, step: AnyStep) -> bool:
@@ -50,8 +56,9 @@ class RunCommand(ToolUse):
     def run(self, step: AnyStep, draft: Draft) -> str:
         if "\0" in self.command or len(self.command.encode()) > _COMMAND_BYTES:
             raise Invalid(f"a command holds no null character, and {_COMMAND_BYTES:,} bytes at most")
+        discard = {paths.clean(path.rstrip("/")) for path in self.discard or ()}
         try:
-            run = run_on(step.sandbox, draft, self.command)
+            run = run_on(step.sandbox, draft, self.command, discard=discard)
         except SetupFailed as error:
             raise Invalid(str(error)) from None
         code = run.finished.code
@@ -61,6 +68,11 @@ class RunCommand(ToolUse):
         rows = [ending, clip(run.finished.output, _OUTPUT_CHARS).rstrip("\n")]
         if run.kept:
             rows.append(f"[Changes kept: {some(run.kept)}]")
+        if run.altered:
+            rows.append(f"[That changed or removed earlier work in: {some(run.altered)}]")
+        if run.saved:
+            rows.append(f"[Changes undone (they would lose earlier work): {some(run.saved)}]")
+            rows.append(_HOW_TO_DISCARD)
         for why in dict.fromkeys(run.undone.values()):
             undone = [path for path in run.undone if run.undone[path] == why]
             rows.append(f"[Changes undone ({why}): {some(undone)}]")
