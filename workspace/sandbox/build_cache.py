@@ -59,16 +59,16 @@ class CachedRun:
     grants: str
     fills: bool
 
-    def lay_out(self, export: Export, lent: Collection[str], *, sandboxed: bool) -> tuple[Path, list[str]]:
+    def lay_out(self, export: Export, lent: Collection[str], *, mounted: bool) -> tuple[Path, list[str]]:
         """The folder to give the run, and the links to it that were put in the checkout."""
         cache, folder = self.cache, export.folder / "builds"
-        if cache and sandboxed and self._can_overlay(cache):
+        if cache and mounted and self._can_overlay(cache):
             folder = cache.files
         else:
             _copy(cache, folder)
             for name in self.places:
                 (folder / name).mkdir(exist_ok=True)
-        links, seen_at = [], bubblewrap.BUILDS if sandboxed else folder
+        links, seen_at = [], bubblewrap.BUILDS if mounted else folder
         for name, path in self.places.items():
             if path and path not in lent and not os.path.lexists(export.root / path):
                 # Not a mount, which `cargo clean` could not delete.

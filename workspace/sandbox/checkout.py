@@ -73,6 +73,15 @@ class Sandbox:
     def isolates(self) -> bool:
         return isolation.is_sandboxed(self.policy.sandbox)
 
+    @property
+    def way(self) -> isolation.Way:
+        return isolation.way(self.policy.sandbox)
+
+    @property
+    def has_mounts(self) -> bool:
+        """Then a checkout has the same path in every run, and its processes have a namespace."""
+        return self.way == "bubblewrap"
+
     @contextmanager
     def checkout(self, tree: str, *, users_command: bool = False) -> Iterator["Checkout"]:
         """For one run. It waits for a free slot, and may raise SetupFailed.
@@ -132,7 +141,7 @@ class Sandbox:
             yield None
             return
         outside = readable.stamp(environment.readable_folders(store, self.policy))
-        grants = sha256(ascii((variables, loan.stamp + outside, self.isolates)).encode()).hexdigest()
+        grants = sha256(ascii((variables, loan.stamp + outside, self.way)).encode()).hexdigest()
         on_base = users_command and tree == store.copy_commit(self.base)
         fills = on_base and refs.is_users_own(store.repo, self.base)
         with build_cache.latest(store, project, grants) as cache:
@@ -140,8 +149,8 @@ class Sandbox:
         build_cache.drop_outdated(store, project, folder.parent)
 
     def _export(self, tree: str, folder: Path, builds: build_cache.CachedRun | None) -> Export:
-        # Only the sandbox makes sure that no process stays behind in a checkout, to write in a later run.
-        store, lasting = self.store, self.isolates
+        # Only a namespace makes sure that no process stays behind in a checkout, to write in a later run.
+        store, lasting = self.store, self.has_mounts
         if lasting:
             export, history_at = warm.take(store, folder), bubblewrap.HISTORY
         else:
@@ -189,7 +198,7 @@ class Sandbox:
         placed += ignored.copy_files(repo, loan.files, export.root, list(lent))
         caches = None
         if builds:
-            caches, links = builds.lay_out(export, lent, sandboxed=self.isolates)
+            caches, links = builds.lay_out(export, lent, mounted=self.has_mounts)
             placed += links
         place = RunSite(
             folder,
@@ -225,7 +234,7 @@ class Checkout:
     def run(self, command: str) -> Finished:
         policy = self.sandbox.policy
         done = isolation.run(command, self.place, policy.sandbox, policy.timeout_s, self.sandbox.check_wanted)
-        self._is_quiet = self.sandbox.isolates and bubblewrap.has_ended(self.place)
+        self._is_quiet = self.sandbox.has_mounts and bubblewrap.has_ended(self.place)
         self._ran_to_its_end = done.code is not None and not done.death
         for folder in (self.place.checkout, self.place.reports):
             with suppress(OSError):

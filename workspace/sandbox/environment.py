@@ -76,7 +76,7 @@ def with_lock_files(environment: Path, store: Store, tree: str, policy: TestPoli
 
 def _folder(store: Store, tree: str, policy: TestPolicy) -> Path:
     inputs = _inputs(store, tree, policy.folder)
-    key = repr((policy.setup, policy.folder, isolation.is_sandboxed(policy.sandbox), inputs))
+    key = repr((policy.setup, policy.folder, isolation.way(policy.sandbox), inputs))
     key += readable.stamp(readable_folders(store, policy))  # `setup` may have copied a package from there.
     return store.folder / "environments" / sha256(key.encode()).hexdigest()[:16]
 

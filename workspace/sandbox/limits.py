@@ -36,7 +36,7 @@ def run(launch: Launch, site: RunSite, limit_s: float, check: Callable[[], None]
         words = ["/bin/sh", "-c", _HANG_UP, "sh", *words]
     ours, theirs = socket.socketpair()
     with ours, theirs:
-        watch = _Watch(site, ours, theirs, has_mounts)
+        watch = _Watch(site, ours, theirs, has_mounts, launch.settle)
         env = launch.env | site.variables | watch.processes.variables
         try:
             done = run_bounded(words, site.checkout, env, limit_s, check, watch)
@@ -48,7 +48,15 @@ def run(launch: Launch, site: RunSite, limit_s: float, check: Callable[[], None]
 
 
 class _Watch:
-    def __init__(self, site: RunSite, ours: socket.socket, theirs: socket.socket, has_mounts: bool) -> None:
+    def __init__(
+        self,
+        site: RunSite,
+        ours: socket.socket,
+        theirs: socket.socket,
+        has_mounts: bool,
+        settle: Callable[[], None],
+    ) -> None:
+        self._settle = settle
         self._limits, self._ours, self._theirs, self._has_mounts = site.limits, ours, theirs, has_mounts
         self._memory_mb = site.limits.memory_mb or memory.of_machine() // 2 // _MB
         folders = [site.folder]
@@ -80,6 +88,7 @@ class _Watch:
         return self._too_much_disk() or self._too_much_memory()
 
     def end(self) -> str:
+        self._settle()
         self.processes.end()
         self.files.look_at_the_end()
         return self._too_much_disk()

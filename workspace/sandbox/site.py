@@ -1,5 +1,6 @@
 """What a way to confine is given, and what it gives back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -67,10 +68,13 @@ class RunSite:
 
 @dataclass(frozen=True)
 class Launch:
-    """The program that starts a run, and its variables."""
+    """The program that starts a run, and its variables.
+
+    `settle` waits for the sandbox to clear up after the run, before whatever is left gets killed."""
 
     words: list[str]
     env: dict[str, str]
+    settle: Callable[[], None] = lambda: None
 
 
 @dataclass(frozen=True)

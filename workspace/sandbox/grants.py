@@ -1,0 +1,98 @@
+"""The one policy for the ways that have no mounts: what a run may read, write and reach, at its real path."""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from workspace.sandbox import run_env, toolchains
+from workspace.sandbox.site import RunSite
+
+
+@dataclass(frozen=True)
+class Grants:
+    """`ports` are on this machine's loopback."""
+
+    readable: list[Path]
+    writable: list[Path]
+    network: bool
+    ports: list[int]
+
+
+def of(command: str, site: RunSite, env: dict[str, str], ports: tuple[int, ...]) -> Grants:
+    path = [str(source / "bin") for source in site.lent.values()] + env["PATH"].split(":")
+    if site.vouched is not None:
+        command = re.sub(r"/[\w./+@-]*", " ", command) + f" {site.vouched}"
+    needed = toolchains.folders(command, path, toolchains.variables(downloads=site.installs))
+    own = [*site.lent.values(), *filter(None, [site.history, site.home]), *_users_downloads(site).values()]
+    own.append(site.folder / run_env.SETTINGS)
+    readable = _without_private(_toolchains(needed, site) | _real([*own, *site.readable]), site)
+    writable = [site.checkout, site.reports, site.folder / "tmp", home(site)]
+    if site.builds:
+        writable.append(site.builds)
+    return Grants(sorted(readable), sorted(_real(writable)), site.network is True, list(ports))
+
+
+def home(site: RunSite) -> Path:
+    """Only `setup` writes in the home that runs share."""
+    if site.home and site.installs:
+        return site.home
+    return site.folder / "home"
+
+
+def lend_downloads(site: RunSite) -> None:
+    """By links in the run's own home. Its upper levels stay writable, for the tools' locks and caches."""
+    kept = _users_downloads(site)
+    if site.home and not site.installs:
+        for path in site.home.glob("*/*"):
+            if path.is_dir() and path.name != "go-build":
+                kept[path.relative_to(site.home)] = path
+    for name, source in kept.items():
+        with suppress(FileExistsError):
+            (home(site) / name).parent.mkdir(parents=True, exist_ok=True)
+            (home(site) / name).symlink_to(source)
+
+
+def _users_downloads(site: RunSite) -> dict[Path, Path]:
+    if site.home:
+        return {}
+    cargo = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
+    places = {Path(".cargo", name): cargo / name for name in ("registry", "git")}
+    places[Path(".m2/repository")] = Path.home() / ".m2/repository"
+    return {name: folder for name, folder in places.items() if folder.is_dir()}
+
+
+def _toolchains(needed: set[Path], site: RunSite) -> set[Path]:
+    """Nothing inside the repository or the board, and no folder that merely lies around a private one."""
+    around = set()
+    for private in _private(site):
+        around |= {private, *private.parents}
+    around -= _real(map(Path, toolchains.SYSTEM))
+    closed = _real([site.repo, site.board])
+    return {folder for folder in _real(needed) - around if closed.isdisjoint(folder.parents)}
+
+
+def _without_private(folders: set[Path], site: RunSite) -> set[Path]:
+    """A grant has no exceptions, so a folder that holds a private one is granted entry by entry."""
+    private, found, waiting = _private(site), set(), list(folders)
+    above = {parent for one in private for parent in one.parents}
+    while waiting:
+        folder = waiting.pop()
+        if folder in private:
+            continue
+        if folder not in above:
+            found.add(folder)
+            continue
+        with suppress(OSError):
+            waiting += [entry for entry in folder.iterdir() if not entry.is_symlink()]
+    return found
+
+
+def _private(site: RunSite) -> set[Path]:
+    return _real([Path.home(), site.board, site.repo, Path("/tmp"), Path("/var/tmp"), Path("/run")])
+
+
+def _real(paths: Iterable[Path]) -> set[Path]:
+    return {Path(os.path.realpath(path)) for path in paths}
