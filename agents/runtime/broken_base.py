@@ -1,6 +1,7 @@
 """Stops a task whose tests cannot import anything on the base, unless mending that is what it asks for."""
 
 import re
+from pathlib import Path
 
 from agents.gates.prose import plain
 from agents.runtime.step import Step
@@ -9,6 +10,7 @@ from schemas.work import BaselineItem
 from text.messages import message
 from workspace.runners.results import none_passed
 from workspace.runners.suite import SuiteRun
+from workspace.sandbox import readable
 
 _CULPRITS = (
     r"No module named '?(?:\w+\.)*(\w+)",
@@ -17,6 +19,7 @@ _CULPRITS = (
     r"""Cannot find (?:module|package) ['"](?:[^'"]*/)?([\w-]+)""",
     r"""File "(?:[^"]*/)?(\w+\.py)", line \d+\n.*\n.*\^\n\W*(?:E +)?(?:Syntax|Indentation)Error""",
 )
+_GO_ON = re.compile(r"\b(go on|sigue)\b")
 _ABOUT_IT = re.compile(
     r"\b(importerror|modulenotfounderror|syntax\w*|sintaxis|dependenc\w+|go on|sigue"
     r"|import\w* (error|fail\w*)|(failing|broken|red) (tests?|imports?)"
@@ -25,6 +28,8 @@ _ABOUT_IT = re.compile(
 
 
 def broken_base(step: Step[BaselineItem], run: SuiteRun) -> Failed | None:
+    if run.unseen and not run.results.passed and (failed := _lacks_a_folder(step, run)):
+        return failed
     if step.item.is_integration or run.ending != "failed":
         return None
     if run.results.ran and not none_passed(run.results):
@@ -38,3 +43,12 @@ def broken_base(step: Step[BaselineItem], run: SuiteRun) -> Failed | None:
         return None
     advice = message("stopped.broken_base", step.item.lang, culprits=", ".join(culprits[:10]))
     return Failed("environment", f"{advice}\n\n{run.output[-2000:]}")
+
+
+def _lacks_a_folder(step: Step[BaselineItem], run: SuiteRun) -> Failed | None:
+    item = step.item
+    if run.ending == "failed" and any(_GO_ON.search(plain(one.text)) for one in item.guidance):
+        return None
+    advice = message("stopped.unseen_folder", item.lang, folders=", ".join(run.unseen))
+    lines = readable.offer(run.unseen, item.tests.readable, Path(item.repo, item.tests.folder))
+    return Failed("environment", f"{advice}\n\n{lines}\n\n{run.output[-1500:]}")

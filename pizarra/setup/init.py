@@ -27,7 +27,7 @@ from workspace.runners.detect import detect_test
 from workspace.runners.project import Project
 from workspace.runners.results import excused, none_passed
 from workspace.runners.suite import SuiteRun, lacks_dependencies
-from workspace.sandbox import dependencies, ignored, isolation
+from workspace.sandbox import dependencies, ignored, isolation, readable
 from workspace.sandbox.checkout import Sandbox
 
 _SHOWN = 20
@@ -85,9 +85,12 @@ def init(board: Board, options: Options, say: Say, confirm: Confirm) -> None:
 
     sandbox = Sandbox(board, store, commit, test_policy(config, repo, test, folder), "init", lambda: None)
     trials = Trials(sandbox, Project(base, folder), say)
+    readable.folders(own.readable, repo, board.root)  # A wrong entry is no fault of the test command.
     first = trials.run(test, setup, lend)
+    _require_folders(trials, first)
     may_lend = options.lend is None and "lend" not in written
     best = trials.improve(first, setup=given_setup is None, build=not given_test, lend=may_lend)
+    _require_folders(trials, best)
     _show_result(trials, first, best)
     linting = _choose_linters(trials, best, options, written)
     known, obstacle = _settle_failures(trials, best, own.known_failures, options, confirm)
@@ -112,6 +115,22 @@ def _find_project(config: Config, options: Options) -> tuple[Path, str, str]:
         named = inner_folder(repo, configured_folder(config, repo, Path.cwd()))
     commit = repository.resolve_base(repo, repo_config(config, repo, named).base or "HEAD")
     return repo, project_folder(config, repo, named, commit), commit
+
+
+def _require_folders(trials: Trials, trial: Trial) -> None:
+    """Only the user may grant a folder, and no other setting can stand in for it."""
+    unseen, sandbox = trial.run.unseen, trials.sandbox
+    if not unseen:
+        return
+    trials.say(trial.run.output[-1500:])
+    for folder, origin in unseen.items():
+        trials.say(f"Not seen   {folder}, which {origin} leads to")
+    lines = readable.offer(unseen, sandbox.policy.readable, sandbox.store.repo / sandbox.policy.folder)
+    trials.say(f"To let tests and models read there, put this in {sandbox.board.config}:\n\n{lines}\n")
+    raise PizarraError(
+        f"the tests depend on {some(list(unseen))}, outside the repository, so nothing was written; "
+        "list that in `readable`, and run `pizarra init` again"
+    )
 
 
 def _show_result(trials: Trials, first: Trial, best: Trial) -> None:

@@ -16,10 +16,19 @@ from schemas.outcomes import TestResults
 from text.clipping import clip
 from workspace.git.draft import Draft
 from workspace.process import Finished
-from workspace.runners import table
+from workspace.runners import outside, table
 from workspace.runners.project import Project
 from workspace.runners.results import NAMING, none_passed, results_of
-from workspace.sandbox import build_cache, dependencies, environment, ignored, toolchains, watch
+from workspace.sandbox import (
+    build_cache,
+    dependencies,
+    environment,
+    ignored,
+    pins,
+    readable,
+    toolchains,
+    watch,
+)
 from workspace.sandbox.checkout import Sandbox
 from workspace.sandbox.variables import granted_variables
 
@@ -37,6 +46,8 @@ class SuiteRun(Struct, frozen=True):
     results: TestResults
     signalled: bool = False
     overrun: str = ""
+    # The folders that a failed base depends on and could not see, each with the file that says so.
+    unseen: dict[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -98,11 +109,13 @@ class Suite:
             self.sandbox.isolates,
         )
         try:
-            lent = ignored.loan(store, policy).stamp
+            granted = environment.readable_folders(store, policy)
+            lent = ignored.loan(store, policy).stamp + readable.stamp(granted)
         except environment.SetupFailed:
             return self.run(tree, command)  # It reports the cause.
-        outside = (installed, lent, granted_variables(policy, repo), toolchains.search_path())
-        path = store.folder / "baselines" / sha256(ascii((key, outside)).encode()).hexdigest()[:24]
+        tools = (toolchains.search_path(), pins.stamp(repo, policy.folder))
+        around = (installed, lent, granted_variables(policy, repo), tools)
+        path = store.folder / "baselines" / sha256(ascii((key, around)).encode()).hexdigest()[:24]
         with environment.slot(path, 1, self.sandbox.check_wanted):
             if afresh:
                 path.unlink(missing_ok=True)
@@ -110,9 +123,25 @@ class Suite:
                 return msgspec.json.decode(path.read_bytes(), type=SuiteRun)
             except (FileNotFoundError, msgspec.DecodeError):
                 run = self.run(tree, command, users_command=True)
+            if unseen := self._unseen(tree, run, granted):
+                return msgspec.structs.replace(run, unseen=unseen)
             if not (run.ending == "timeout" or run.signalled or lacks_dependencies(run)):
                 atomic.replace(path, msgspec.json.encode(run), sync=False)
             return run
+
+    def _unseen(self, tree: str, run: SuiteRun, granted: tuple[Path, ...]) -> dict[str, str]:
+        if run.ending not in ("failed", "cannot_start") or self.sandbox.foreign:
+            return {}
+        store, policy = self.sandbox.store, self.sandbox.policy
+        borrowed = {}
+        if not policy.setup:
+            landmarks = store.select(tree, dependencies.is_landmark)
+            borrowed = dependencies.borrowed(store.repo, landmarks, policy.folder)
+        needed = outside.needed_folders(Draft(store, tree), store.repo, policy.folder, borrowed, granted)
+        # A package need not be called as its folder is.
+        if _NO_PACKAGE.search(run.output) or any(folder.name in run.output for folder in needed):
+            return {str(folder): origin for folder, origin in needed.items()}
+        return {}
 
 
 def lacks_dependencies(run: SuiteRun) -> bool:

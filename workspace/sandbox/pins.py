@@ -33,7 +33,7 @@ _MISE_SETTINGS = ("idiomatic_version_file_enable_tools", "legacy_version_file", 
 
 def variables(site: RunSite) -> dict[str, str]:
     """For asdf, and for pyenv and its kin. A variable beats any file, so the tree's pins get none."""
-    found, outside = {}, _folders_outside(site)
+    found, outside = {}, _folders_outside(site.repo / site.project)
     inside = [site.checkout / above for above in paths.upwards(site.project)]
     for file, name in _FILES.items():
         if any(os.path.lexists(folder / file) for folder in inside):
@@ -52,13 +52,19 @@ def variables(site: RunSite) -> dict[str, str]:
     return found
 
 
-def mise_config(site: RunSite) -> str:
+def stamp(repo: Path, project: str) -> str:
+    """Changes when a pin outside the tree does."""
+    files = [folder / name for folder in _folders_outside(repo / project) for name in _FILES]
+    return mise_config(repo / project) + ascii(list(map(_rows, files)))
+
+
+def mise_config(project: Path) -> str:
     """To stand for the user's global one. It has versions only: `[env]` and a tool's options stay behind."""
     home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "mise"
     home = Path(os.environ.get("MISE_CONFIG_DIR") or home)
     own = Path(os.environ.get("MISE_GLOBAL_CONFIG_FILE") or home / "config.toml")
     configs = [_toml(file) for file in (*sorted(home.glob("conf.d/*.toml")), own)]
-    for folder in _folders_outside(site):
+    for folder in _folders_outside(project):
         configs.append({"tools": _tool_versions(folder)})
         configs += [_toml(folder / name) for name in _MISE_FILES]
     tools: dict[str, list[str]] = {}
@@ -73,9 +79,8 @@ def mise_config(site: RunSite) -> str:
     return tomlkit.dumps({"tools": tools, "settings": settings})
 
 
-def _folders_outside(site: RunSite) -> list[Path]:
+def _folders_outside(project: Path) -> list[Path]:
     """Where the user's own shell looks for pins, from the farthest to the nearest."""
-    project = site.repo / site.project
     return [Path.home(), *reversed(project.parents), project]
 
 

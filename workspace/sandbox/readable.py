@@ -1,10 +1,12 @@
 """The folders outside the repository that `readable` lets runs read."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
+
+import tomlkit
 
 from blackboard.home import expanded
 from schemas.errors import Invalid
@@ -74,3 +76,13 @@ def link_beside(site: RunSite) -> None:
         name = folder.relative_to(site.repo.parent).parts[0]
         with suppress(FileExistsError):
             (site.folder / name).symlink_to(site.repo.parent / name)
+
+
+def offer(needed: Iterable[str], granted: Sequence[str], project: Path) -> str:
+    """The lines for config.toml that grant these folders too."""
+    entries = list(granted)
+    for folder in map(Path, needed):
+        if folder.is_relative_to(Path.home()):
+            folder = "~" / folder.relative_to(Path.home())
+        entries.append(str(folder))
+    return tomlkit.dumps({"repos": {str(project): {"readable": entries}}}).strip()

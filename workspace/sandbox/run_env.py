@@ -55,7 +55,7 @@ def _settings(site: RunSite, seen_at: Path, *, mise: bool) -> dict[str, str]:
     (folder / "gitconfig").write_text(_IDENTITY)
     env = {"GIT_CONFIG_SYSTEM": str(seen_at / "gitconfig")}
     if mise:
-        (folder / "mise.toml").write_text(pins.mise_config(site))
+        (folder / "mise.toml").write_text(pins.mise_config(site.repo / site.project))
         env["MISE_GLOBAL_CONFIG_FILE"] = str(seen_at / "mise.toml")
         env["MISE_TRUSTED_CONFIG_PATHS"] = "/"  # Whatever it finds has no more rights than the run.
         env["MISE_OFFLINE"] = "1"

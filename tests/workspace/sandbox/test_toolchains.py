@@ -126,4 +126,4 @@ def test_pins_from_outside_the_tree_are_passed_on_and_nothing_else(tmp_path, mon
     site = RunSite(tmp_path / "run", tmp_path / "code/shop", tmp_path / "board")
     assert pins.variables(site) == {"PYENV_VERSION": "3.12:3.11", "ASDF_RUBY_VERSION": "3.3.0"}
     tools = {"node": ["22"], "go": ["1.22"], "ruby": ["3.3.0"], "erlang": ["27"]}
-    assert tomllib.loads(pins.mise_config(site)) == {"tools": tools, "settings": {}}
+    assert tomllib.loads(pins.mise_config(site.repo)) == {"tools": tools, "settings": {}}
