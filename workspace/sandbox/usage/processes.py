@@ -19,6 +19,9 @@ _MARK_VARIABLE = "PIZARRA_RUN"
 # The kernel counts threads too, and all of the user's, so its cap has to stand well above ours.
 _ROOM_FOR_THREADS = 8000
 _ENDING_S = 30
+_SEARCHES_IN_DOUBT = 20
+# For so long, no process id can have come round again.
+_IDS_STAY_S = 0.5
 
 
 class Processes:
@@ -28,6 +31,8 @@ class Processes:
         self._mark = 2**40 + secrets.randbits(40)
         self._first = 0
         self._seen = set(psutil.pids())
+        self._elders, self._began = frozenset(self._seen), awake()
+        self._missed_one = False
         self._members: dict[int, psutil.Process] = {}
         self.variables: dict[str, str] = {}
         if not IS_LINUX:
@@ -53,16 +58,21 @@ class Processes:
     def find(self, enough: float = float("inf")) -> list[psutil.Process]:
         """It stops at `enough`, because a fork loop makes them faster than they can be looked at."""
         found: dict[int, psutil.Process] = {}
-        present = psutil.pids()
-        seen = self._seen.intersection(present)
+        present = self._candidates()
+        seen = self._seen.intersection([*present, *self._elders])
+        self._missed_one = False
         for pid in present:
             if len(found) >= enough:
                 if pid in self._members:
                     found[pid] = self._members[pid]
                 continue
-            with suppress(psutil.Error, OSError):
+            try:
                 if process := self._as_member(pid, found):
                     found[pid] = process
+            except (psutil.NoSuchProcess, ProcessLookupError):
+                self._missed_one = True
+            except (psutil.Error, OSError):
+                pass  # It is another user's.
             seen.add(pid)
         self._seen, self._members = seen, found
         return list(found.values())
@@ -86,12 +96,15 @@ class Processes:
     def end(self) -> None:
         """Goes on until a search finds none that was not killed already, since they may fork meanwhile."""
         killed: set[psutil.Process] = set()
-        deadline = awake() + _ENDING_S
+        deadline, doubts = awake() + _ENDING_S, 0
         while awake() < deadline:
             self._kill_marked()
             left = set(self.find()) - killed
             if not left:
-                return
+                # One that ended before we saw whose it was may have left a child.
+                if not self._missed_one or doubts == _SEARCHES_IN_DOUBT:
+                    return
+                doubts += 1
             for process in left:
                 with suppress(psutil.Error):
                     process.kill()
@@ -102,10 +115,16 @@ class Processes:
         a stranger, because the run began in a session of its own."""
         if not IS_LINUX:
             return
-        for pid in reversed(psutil.pids()):
+        for pid in reversed(self._candidates()):
             with suppress(OSError):
                 if self._has_mark(pid):
                     os.killpg(os.getpgid(pid), signal.SIGKILL)
+
+    def _candidates(self) -> list[int]:
+        """A short run does not pay for all the processes that the machine had before it."""
+        if awake() - self._began > _IDS_STAY_S:
+            self._elders = frozenset()
+        return [pid for pid in psutil.pids() if pid not in self._elders]
 
     def _as_member(self, pid: int, found: dict[int, psutil.Process]) -> psutil.Process | None:
         if pid in self._members and self._members[pid].is_running():
