@@ -48,18 +48,23 @@ class Server:
             except OSError:
                 await asyncio.sleep(0.1)  # Out of descriptors, most likely.
                 continue
-            await self._room.acquire()
+            try:
+                await self._room.acquire()
+            except asyncio.CancelledError:
+                connection.close()
+                raise
             self._start(self._answer(connection, handler))
 
     async def _answer(self, connection: socket.socket, handler: Handler) -> None:
-        reader = asyncio.StreamReader()
-        # With a callback the stream counts as a server's, which decides its side in TLS.
-        protocol = asyncio.StreamReaderProtocol(reader, lambda *_: None)
+        made: list[Stream] = []
+        protocol = asyncio.StreamReaderProtocol(
+            asyncio.StreamReader(), lambda *ends: made.append(Stream(*ends))
+        )
         try:
             with suppress(OSError):
-                transport, _ = await self._loop.connect_accepted_socket(lambda: protocol, connection)
-                with closing(asyncio.StreamWriter(transport, protocol, reader, self._loop)) as writer:
-                    await handler(Stream(reader, writer))
+                await self._loop.connect_accepted_socket(lambda: protocol, connection)
+                with closing(made[0].writer):
+                    await handler(made[0])
         finally:
             self._room.release()
 

@@ -2,9 +2,7 @@
 
 import asyncio
 import shlex
-import socket
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -31,48 +29,6 @@ for word in sys.argv[1:]:
 
 
 @pytest.fixture
-def serve():
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.server.seen.append(self.path)
-            self.send_response(200)
-            self.end_headers()
-
-        def log_message(self, *_):
-            pass
-
-    servers = []
-
-    def start():
-        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        server.seen = []
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        servers.append(server)
-        return server.server_port, server.seen
-
-    yield start
-    for server in servers:
-        server.shutdown()
-        server.server_close()
-
-
-@pytest.fixture(autouse=True)
-def names(monkeypatch):
-    """`db.test` leads to this machine, and no other name leads anywhere."""
-    real = socket.getaddrinfo
-
-    def look_up(host, *args, **options):
-        if host not in ("db.test", "127.0.0.1"):
-            raise socket.gaierror(socket.EAI_NONAME, "no such name")
-        return real("127.0.0.1", *args, **options)
-
-    monkeypatch.setattr(socket, "getaddrinfo", look_up)
-    for name in ("http_proxy", "https_proxy", "all_proxy", "no_proxy"):
-        monkeypatch.delenv(name, raising=False)
-        monkeypatch.delenv(name.upper(), raising=False)
-
-
-@pytest.fixture
 def run(tmp_path):
     def run(*attempts, **settings):
         site = RunSite(tmp_path / ("deep" * 30), tmp_path / "repo", tmp_path / "board", **settings)
@@ -90,7 +46,7 @@ def test_a_run_reaches_the_listed_port_and_no_other(run, serve):
     attempts = [f"{how}=localhost:{port}" for port in (granted, other) for how in ("raw", "plain", "tunnel")]
     done, results = run(*attempts, f"raw=127.0.0.1:{granted}", network=(f"localhost:{granted}",))
     assert results == ["200", "200", "200", "failed", "403", "failed", "200"]
-    assert (seen, unseen) == (["/raw", "/plain", "/tunnel", "/raw"], [])
+    assert ([request.path for request in seen], unseen) == (["/raw", "/plain", "/tunnel", "/raw"], [])
     assert done.refused == (f"localhost:{other}",)
     assert f'network = ["localhost:{other}"]' in done.output
     assert not any(thread.name == "gateway" for thread in threading.enumerate())
