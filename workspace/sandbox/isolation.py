@@ -73,7 +73,7 @@ def run(
     with ExitStack() as cleanup:
         gateway = Gateway(site, cleanup)
         launch = _confined(chosen, command, shell, site, gateway)
-        site = replace(site, variables=site.variables | gateway.variables)
+        site = replace(site, variables=site.variables | gateway.variables(launch.env | site.variables))
         done = limits.run(launch, site, limit_s, check)
     return gateway.report(done)
 

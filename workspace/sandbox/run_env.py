@@ -5,6 +5,7 @@ import pwd
 from functools import partial
 from pathlib import Path
 
+from schemas import places
 from workspace.sandbox import dependencies, pins, toolchains
 from workspace.sandbox.site import RunSite
 
@@ -31,9 +32,16 @@ def of_run(site: RunSite, checkout: Path, home: Path, reports: Path) -> dict[str
             "PYTEST_ADDOPTS": f"--junitxml='{reports}/junit.xml' --continue-on-collection-errors",
             "UV_NO_SYNC": "1",
         }
-    if not site.network:
+    if not _may_fetch_crates(site):
         env["CARGO_NET_OFFLINE"] = "true"  # Otherwise it retries for a long time.
     return env
+
+
+def _may_fetch_crates(site: RunSite) -> bool:
+    """Granting a test its database must not send cargo online, where it would be refused."""
+    if isinstance(site.network, bool):
+        return site.network
+    return site.installs or not all(places.parse(entry).is_localhost for entry in site.network)
 
 
 def of_caches(site: RunSite, seen_at: Path) -> dict[str, str]:

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from schemas.places import Place, parse
 from workspace.process import Finished
-from workspace.sandbox.network import namespace, notes, rules, variables
+from workspace.sandbox.network import namespace, notes, peers, rules, variables
 from workspace.sandbox.network.dialer import Dialer, Refused, Unreachable
 from workspace.sandbox.network.proxy import Proxy
 from workspace.sandbox.network.server import Server
@@ -24,11 +24,11 @@ _SEEN_AT = Path("/sandbox/network")
 
 
 class Gateway:
-    """Nothing runs until one of the two `listen` methods is called. That sets `variables`."""
+    """Nothing runs until one of the two `listen` methods is called."""
 
     def __init__(self, site: RunSite, cleanup: ExitStack) -> None:
         assert isinstance(site.network, tuple)
-        self.variables: dict[str, str] = {}
+        self._address = namespace.PROXY
         self._site = site
         self._cleanup = cleanup
         self._setting = "registries" if site.installs else "network"
@@ -37,14 +37,14 @@ class Gateway:
 
     @property
     def local_ports(self) -> tuple[int, ...]:
-        return tuple(one.port for one in self._dialer.grants if one.port and rules.is_on_this_machine(one))
+        return tuple(one.port for one in self._dialer.grants if one.port and one.is_localhost)
 
     def listen_on_loopback(self) -> int:
         """For a sandbox that shares this machine's network. Returns the proxy's port."""
         listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
         port: int = listener.getsockname()[1]
-        self._server().serve(listener, self._proxy.serve)
-        self.variables = variables.for_proxy(Place("127.0.0.1", port), installs=self._site.installs)
+        self._server().serve(listener, self._serve_this_user)
+        self._address = Place("127.0.0.1", port)
         return port
 
     def listen_inside(self) -> Entrance:
@@ -60,16 +60,23 @@ class Gateway:
         usher.start()
         self._cleanup.callback(usher.join)
         self._cleanup.callback(door.shutdown, socket.SHUT_RDWR)  # The sandbox may never have started.
-        self.variables = variables.for_proxy(namespace.PROXY, installs=self._site.installs)
         script = [*namespace.python(), f"{_SEEN_AT}/listen.py", f"{_SEEN_AT}/door", *map(str, addresses)]
         words = ["/bin/sh", "-c", f'{shlex.join(script)} && exec "$@"', "sh"]
         return Entrance({_SEEN_AT: folder, Path("/etc/hosts"): folder / "hosts"}, words)
+
+    def variables(self, given: dict[str, str]) -> dict[str, str]:
+        """To set over `given`, once it listens."""
+        goes_out = not all(map(rules.is_on_this_machine, self._dialer.grants))
+        return variables.for_proxy(self._address, given, installs=self._site.installs, goes_out=goes_out)
 
     def report(self, done: Finished) -> Finished:
         """`done`, with what was reached and refused. For after the gateway has closed."""
         dialer = self._dialer
         output = done.output
-        if note := notes.of_run(dialer.refused, dialer.failed, self._setting):
+        note = notes.of_run(dialer.refused, dialer.failed, self._setting)
+        if not note and done.code != 0 and not dialer.learns:
+            note = notes.hint(output, list(dialer.grants), self._setting)
+        if note:
             output += note + "\n"
         reached, refused = sorted(map(str, dialer.reached)), sorted(map(str, dialer.refused))
         return replace(done, output=output, reached=tuple(reached), refused=tuple(refused))
@@ -92,6 +99,12 @@ class Gateway:
             if listener := listeners.get(str(namespace.PROXY)):
                 server.serve(listener, self._proxy.serve)
                 channel.send(b"!")
+
+    async def _serve_this_user(self, client: Stream) -> None:
+        """Another user must not borrow the logins of the registries, or of the user's proxy."""
+        peer, own = map(client.writer.get_extra_info, ("peername", "sockname"))
+        if peer and peers.is_this_user(peer, own):
+            await self._proxy.serve(client)
 
     async def _forward(self, place: Place, client: Stream) -> None:
         with suppress(Refused, Unreachable):  # The run's output will name it.

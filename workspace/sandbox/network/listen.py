@@ -2,15 +2,16 @@
 
 So nothing of ours runs beside the command. It needs only the standard library.
 
-    listen.py PATH HOST:PORT...                 inside the sandbox, before its command
-    listen.py --enter NETWORK CHANNEL HOST:PORT...   outside, for what takes privileges; two descriptors
+    listen.py SOCKET HOST:PORT...                          inside the sandbox, before its command
+    listen.py --enter NETWORK_FD SOCKET_FD HOST:PORT...    outside, for what takes privileges
 """
 
 import os
 import socket
 import sys
+from contextlib import suppress
 
-_NS_GET_USERNS, _SIOCSIFADDR = 0xB701, 0x8916
+_NS_GET_USERNS, _SIOCSIFADDR, _IP_FREEBIND = 0xB701, 0x8916, 15
 
 
 def main(words: list[str]) -> None:
@@ -31,13 +32,12 @@ def _hand_over(channel: socket.socket, addresses: list[str], *, privileged: bool
         host, _, port = address.rpartition(":")
         host = host.strip("[]")
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        try:
+        with suppress(OSError), socket.socket(family) as listener:
             if privileged and not host.startswith("127.") and host != "::1":
                 _add_address(family, host, number)
-            listener = socket.create_server((host, int(port)), family=family, backlog=1024)
-        except OSError:
-            continue
-        with listener:
+                listener.setsockopt(socket.IPPROTO_IP, _IP_FREEBIND, 1)  # An IPv6 address takes a moment.
+            listener.bind((host, int(port)))
+            listener.listen(1024)
             socket.send_fds(channel, [address.encode()], [listener.fileno()])
 
 
@@ -55,7 +55,6 @@ def _enter(network: int) -> None:
 def _add_address(family: socket.AddressFamily, host: str, number: int) -> None:
     import fcntl
     import struct
-    from contextlib import suppress
 
     packed = socket.inet_pton(family, host)
     if family == socket.AF_INET:

@@ -1,7 +1,9 @@
 """The gateway's proxy, with this process as its client."""
 
+import os
 import socket
 import ssl
+import sys
 from base64 import b64encode
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
@@ -84,6 +86,15 @@ def test_the_users_proxy_may_speak_socks(connect, serve, monkeypatch):
     monkeypatch.setenv("ALL_PROXY", f"socks5://me:pw@127.0.0.1:{serve(handler=Socks)[0]}")
     assert ask(connect("api.test"), "http://api.test/", b"hello") == (200, b"hello")
     assert heard == [b"\5\1\2", b"\1\2me\2pw", b"\5\1\0\3\x08api.test\0\x50"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells a socket's owner")
+def test_another_user_is_not_served(connect, serve, monkeypatch):
+    port, seen = serve()
+    monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
+    with pytest.raises(ConnectionError):
+        ask(connect(f"localhost:{port}"), f"http://localhost:{port}/")
+    assert not seen
 
 
 def test_a_server_that_is_down_is_named(connect):

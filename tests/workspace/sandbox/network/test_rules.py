@@ -7,7 +7,7 @@ import pytest
 
 from schemas.config import RepoConfig
 from schemas.places import address_of, parse
-from workspace.sandbox.network import rules, upstream
+from workspace.sandbox.network import rules, upstream, variables
 from workspace.sandbox.network.dialer import Dialer, Refused
 
 
@@ -75,3 +75,9 @@ def test_a_name_does_not_open_a_guarded_address(host):
 )
 def test_no_proxy(no_proxy, place, exempt):
     assert upstream.is_exempt(parse(place), no_proxy) == exempt
+
+
+def test_java_keeps_its_other_options():
+    given = {"JAVA_TOOL_OPTIONS": "-Duser.home=/h"}
+    env = variables.for_proxy(parse("127.0.0.1:3128"), given, installs=True, goes_out=True)
+    assert {"-Duser.home=/h", "-Dhttps.proxyPort=3128"} <= set(env["JAVA_TOOL_OPTIONS"].split())
