@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from workspace.sandbox import run_env, toolchains
+from workspace.sandbox import bare, editable, run_env, toolchains
 from workspace.sandbox.site import RunSite
 
 
@@ -35,6 +35,15 @@ def of(command: str, site: RunSite, env: dict[str, str], ports: tuple[int, ...])
     return Grants(sorted(readable), sorted(_real(writable)), site.network is True, list(ports))
 
 
+def furnish(site: RunSite) -> dict[str, str]:
+    """Lays out the run's folders, and returns its variables."""
+    env = bare.furnish(site, home(site))
+    _lend_downloads(site)
+    if not site.installs:
+        env |= editable.variables(site, env["PYTHONPATH"])
+    return env
+
+
 def home(site: RunSite) -> Path:
     """Only `setup` writes in the home that runs share."""
     if site.home and site.installs:
@@ -42,7 +51,7 @@ def home(site: RunSite) -> Path:
     return site.folder / "home"
 
 
-def lend_downloads(site: RunSite) -> None:
+def _lend_downloads(site: RunSite) -> None:
     """By links in the run's own home. Its upper levels stay writable, for the tools' locks and caches."""
     kept = _users_downloads(site)
     if site.home and not site.installs:

@@ -13,28 +13,32 @@ from pathlib import Path
 
 from schemas.errors import PizarraError
 from workspace.process import run_bounded
-from workspace.sandbox import bare, grants
+from workspace.sandbox import grants
 from workspace.sandbox.site import Launch, RunSite
 from workspace.sandbox.warden import kernel, ruleset
 from workspace.sandbox.warden.orders import Orders
 
 _ORDERS = "warden.orders"
 _START = "import sys; sys.path += [sys.argv.pop(1)]; from workspace.sandbox.warden import main; main.main()"
-_DEVICES = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"]
-# A rule cannot name each process's own part of /proc. Landlock itself hides the others' memory and variables.
-_KERNEL = ["/proc", "/sys/devices/system/cpu", "/sys/fs/cgroup", "/sys/kernel/mm/transparent_hugepage"]
+_DEVICES = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/ptmx", "/dev/tty"]
+_KERNEL = ["/sys/devices/system/cpu", "/sys/fs/cgroup", "/sys/kernel/mm/transparent_hugepage"]
+# Tools look for these in every folder above theirs, and stop at one that they cannot read. So it is empty.
+_SOUGHT_UPWARDS = (
+    *(".cargo/config", ".cargo/config.toml", "rustfmt.toml", ".rustfmt.toml", ".editorconfig"),
+    *("pyproject.toml", "setup.cfg", "tox.ini", "uv.toml", "ruff.toml", ".python-version", ".tool-versions"),
+)
 # The path of a Unix socket holds 107 bytes, and programs make theirs in the temporary folder.
 _LONGEST_TMP = 60
 
 
 def launch(command: str, shell: list[str], site: RunSite, ports: tuple[int, ...]) -> Launch:
     (site.folder / "shm").mkdir(exist_ok=True)
-    env = bare.furnish(site, grants.home(site))
-    grants.lend_downloads(site)
+    env = grants.furnish(site)
     orders = _orders(grants.of(command, site, env, ports), site.folder)
-    orders["blanks"] = _cargo_settings_above(site)
+    orders["blanks"] = _settings_above(site)
     if len(os.fsencode(orders["tmp"])) > _LONGEST_TMP:
         env["TMPDIR"] = orders["short_tmp"] = f"/tmp/pizarra-{secrets.token_hex(6)}"
+    env["JAVA_TOOL_OPTIONS"] += f' -Djava.io.tmpdir="{env["TMPDIR"]}"'  # Java ignores the variable.
     return Launch([*_warden(orders, site.folder), *shell], env, partial(_wait_for_end, site))
 
 
@@ -86,10 +90,6 @@ def _warden(orders: Orders, folder: Path) -> list[str]:
     return [sys.executable, "-I", "-S", "-c", _START, str(Path(__file__).parents[2]), str(folder / _ORDERS)]
 
 
-def _cargo_settings_above(site: RunSite) -> list[str]:
-    """cargo stops at one that it finds and cannot read, and the user's own may hold a login."""
-    if not any((folder / "Cargo.toml").exists() for folder in (site.checkout, site.workdir)):
-        return []
-    places = [above / ".cargo" for above in site.folder.resolve().parents]
-    files = [str(place / name) for place in places for name in ("config", "config.toml")]
+def _settings_above(site: RunSite) -> list[str]:
+    files = [str(above / name) for above in site.folder.resolve().parents for name in _SOUGHT_UPWARDS]
     return [file for file in files if os.access(file, os.F_OK)]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from schemas.errors import PizarraError
 from workspace.process import run_bounded
-from workspace.sandbox import bare, grants
+from workspace.sandbox import grants
 from workspace.sandbox.site import Launch, RunSite
 
 PROGRAM = "/usr/bin/sandbox-exec"
@@ -33,8 +33,7 @@ _TRUST = '(allow mach-lookup (global-name "com.apple.trustd.agent"))'
 
 
 def launch(command: str, shell: list[str], site: RunSite, ports: tuple[int, ...]) -> Launch:
-    env = bare.furnish(site, grants.home(site))
-    grants.lend_downloads(site)
+    env = grants.furnish(site)
     return Launch([*words(grants.of(command, site, env, ports)), *shell], env)
 
 

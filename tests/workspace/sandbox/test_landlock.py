@@ -4,11 +4,13 @@ import os
 import shlex
 import socket
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from tests.support.needs import needs
+from tests.support.world import write_files
 from workspace.sandbox import grants, isolation, landlock, seatbelt
 from workspace.sandbox.site import RunSite
 from workspace.sandbox.warden import kernel, ruleset
@@ -78,6 +80,10 @@ def test_only_its_own_processes_are_in_reach(site, any_kernel):
         script = f"""
 refused(os.kill, {other.pid}, signal.SIGTERM)
 refused(open, "/proc/{other.pid}/environ")
+refused(open, "/proc/{other.pid}/cmdline")
+refused(open, f"/proc/self/fd/{{os.open('/proc/{other.pid}/cmdline', os.O_PATH)}}")
+assert open("/proc/self/stat").read().startswith(f"{{os.getpid()}} ") and open("/proc/meminfo").read()
+assert os.isatty(os.openpty()[1])
 refused(os.setpriority, os.PRIO_PROCESS, {other.pid}, 19)
 refused(resource.prlimit, {other.pid}, resource.RLIMIT_NOFILE, (9, 9))
 for end in (os.kill, os.killpg):
@@ -141,6 +147,31 @@ print(own)
         kernel.call("shmctl", segment, 0, 0)
     with pytest.raises(OSError):
         kernel.call("shmctl", own, 0, 0)
+
+
+def test_settings_above_the_board_read_as_empty(site, tmp_path):
+    (tmp_path / ".cargo").mkdir()
+    (tmp_path / ".cargo/config.toml").write_text("token = 'private'")
+    assert python(site, f"print(repr(open('{tmp_path}/.cargo/config.toml').read()))") == "''\n"
+
+
+def test_an_editable_install_that_names_the_checkout_in_code_gets_the_change(bench, world, no_bubblewrap):
+    repo = bench.use({"lib/shop/__init__.py": "", "lib/shop/cart.py": "V = 0", "more/till.py": "V = 0"})
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", repo / ".venv"], check=True)
+    hook = f"""
+import sys
+from importlib.util import spec_from_file_location
+class Finder:
+    def find_spec(name, path, target=None):
+        if name == "shop":
+            return spec_from_file_location(name, "{repo}/lib/shop/__init__.py")
+sys.meta_path.append(Finder)
+sys.path.append("{repo}/more")
+"""
+    write_files(next(repo.glob(".venv/lib/*/site-packages")), {"hook.py": hook, "hook.pth": "import hook"})
+    edits = {"lib/shop/cart.py": "V = 1", "more/till.py": "V = 2"}
+    run = bench.run("python -c 'import shop.cart, till; print(shop.cart.V, till.V)'", edits)
+    assert run.output == "1 2\n"
 
 
 def test_a_folder_around_the_board_and_the_repository_is_granted_without_them(site, tmp_path):

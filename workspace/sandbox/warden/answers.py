@@ -3,7 +3,7 @@
 import _thread
 import errno
 
-from workspace.sandbox.warden import attributes, kernel, processes, seccomp, shared_memory
+from workspace.sandbox.warden import attributes, kernel, processes, seccomp, shared_memory, stand_ins
 from workspace.sandbox.warden.calls import PROCEED, Call
 from workspace.sandbox.warden.orders import Orders
 from workspace.sandbox.warden.sockets import Sockets
@@ -42,6 +42,10 @@ class Answers:
             call.answer(result)
 
     def _decide(self, call: Call) -> int:
+        if call.name in ("open", "openat"):
+            return stand_ins.open_file(call, self._orders)
+        if call.name == "ioctl":
+            return stand_ins.open_terminal(call)
         if call.name == "connect":
             return self._sockets.connect(call)
         if call.name == "listen":
@@ -59,5 +63,5 @@ class Answers:
                 raise kernel.error(errno.EPERM)
             processes.require_own(call.integer(1))
         else:
-            return shared_memory.redirect(call, self._orders["shared_memory"], self._orders["blanks"])
+            return shared_memory.link_or_unlink(call, self._orders["shared_memory"])
         return PROCEED

@@ -6,6 +6,7 @@ last word."""
 
 import ctypes
 import errno
+import fcntl
 import os
 import struct
 from contextlib import suppress
@@ -14,16 +15,22 @@ from workspace.sandbox.warden import kernel, processes
 
 PROCEED = -1
 _RECEIVE, _SEND, _IS_WAITING, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40082102, 0x40182103
+_SET_FLAGS = 0x40082104
 _PAGE = _PATH_MAX = 4096
 _NAMES = {number: name for name, number in kernel.NUMBERS.items()}
+
+
+def hand_over_directly(listener: int) -> None:
+    """The caller and the warden take turns on one processor, which is much quicker. From Linux 6.6."""
+    with suppress(OSError):
+        kernel.call("ioctl", listener, _SET_FLAGS, 1)
 
 
 class Call:
     def __init__(self, listener: int) -> None:
         """Raises OSError if the caller has gone in the meantime."""
-        notice = ctypes.create_string_buffer(80)
-        kernel.call("ioctl", listener, _RECEIVE, notice)
-        ticket, thread, _, number, _, _, *arguments = struct.unpack("QIIiIQ6Q", notice.raw)
+        notice = fcntl.ioctl(listener, _RECEIVE, bytes(80))
+        ticket, thread, _, number, _, _, *arguments = struct.unpack("QIIiIQ6Q", notice)
         self._listener = listener
         self._ticket: int = ticket
         self._held: list[int] = []
@@ -60,9 +67,13 @@ class Call:
 
     def locate(self, path: str, folder: int = kernel.AT_FDCWD, *, follow: bool = True) -> int:
         """A handle on what the caller means by `path`, until the answer."""
-        for alias, meant in (("/proc/self/", ""), ("/proc/thread-self/", ""), ("/dev/fd/", "fd/")):
-            if path.startswith(alias):
-                path = f"/proc/{self.thread}/{meant}{path.removeprefix(alias)}"
+        if path.startswith(("/proc/", "/dev/fd/")):
+            process = f"/proc/{processes.status(self.thread, b'Tgid')}/"
+            thread = f"{process}task/{self.thread}/"
+            aliases = {"/proc/self/": process, "/proc/thread-self/": thread, "/dev/fd/": f"{process}fd/"}
+            for alias, meant in aliases.items():
+                if path.startswith(alias):
+                    path = meant + path.removeprefix(alias)
         start = None
         if folder == kernel.AT_FDCWD:
             start = self.hold(os.open(f"/proc/{self.thread}/cwd", os.O_PATH))
@@ -84,4 +95,4 @@ class Call:
             os.close(self._held.pop())
         response = struct.pack("QqiI", self._ticket, max(result, 0), -error, result == PROCEED)
         with suppress(OSError):  # It was killed.
-            kernel.call("ioctl", self._listener, _SEND, response)
+            fcntl.ioctl(self._listener, _SEND, response)

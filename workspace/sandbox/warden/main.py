@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
-from workspace.sandbox.warden import kernel, processes, ruleset, seccomp
+from workspace.sandbox.warden import calls, kernel, processes, ruleset, seccomp
 from workspace.sandbox.warden.answers import Answers
 from workspace.sandbox.warden.orders import Orders
 
@@ -70,7 +70,7 @@ def _become(orders: Orders, command: list[str], warden: socket.socket) -> int:
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     ruleset.restrict(orders["readable"], orders["writable"] + orders["devices"], orders["abi"])
-    listener = seccomp.install(orders["abi"], network=orders["network"], every_open=bool(orders["blanks"]))
+    listener = seccomp.install(orders["abi"], network=orders["network"])
     rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, listener.to_bytes(4, sys.byteorder))
     warden.sendmsg([b"."], [rights])
     os.close(listener)
@@ -84,6 +84,7 @@ def _serve(answers: Answers, listener: int, child: int, first: int) -> int:
     signal.signal(signal.SIGCHLD, lambda number, frame: None)
     signal.siginterrupt(signal.SIGCHLD, False)
     os.write(alarm, b".")  # It may have ended already.
+    calls.hand_over_directly(listener)
     events = select.poll()
     for source in (listener, deaths, first):
         events.register(source, select.POLLIN)

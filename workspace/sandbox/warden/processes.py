@@ -18,12 +18,12 @@ def status(process: int, field: bytes) -> int:
 
 def require_own(target: int) -> None:
     """`target` is as `kill` takes it. Groups lie within a session, and a run shares none with others."""
-    if target == 0 or (target > 0 and _is_own(target)):
+    if target == 0 or (target > 0 and is_own(target)):
         return
     if target < -1:
         for process in _all():
             with suppress(OSError):
-                if os.getpgid(process) == -target and _is_own(process):
+                if os.getpgid(process) == -target and is_own(process):
                     return
         raise kernel.error(errno.ESRCH)
     raise kernel.error(errno.EPERM)
@@ -37,7 +37,7 @@ def end_all() -> None:
                 pass
             for process in reversed(_all()):
                 with suppress(OSError):
-                    if _is_own(process):
+                    if is_own(process):
                         _kill_with_group(process)
             os.sched_yield()
 
@@ -50,7 +50,7 @@ def _kill_with_group(process: int) -> None:
         os.killpg(group, signal.SIGKILL)
 
 
-def _is_own(process: int) -> bool:
+def is_own(process: int) -> bool:
     while process > 1:
         process = status(process, b"PPid")
         if process == os.getpid():

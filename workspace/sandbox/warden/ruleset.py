@@ -31,6 +31,7 @@ def restrict(readable: list[str], writable: list[str], abi: int) -> None:
     rules = kernel.call("landlock_create_ruleset", handled, len(handled), 0)
     for path in readable:
         _allow(rules, path, _EXECUTE | _READ_FILE | _READ_DIR)
+    _allow(rules, "/proc", _READ_DIR)  # The warden opens the files there.
     for path in writable:
         _allow(rules, path, _ALL & ~_MAKE_DEVICES)
     kernel.call("landlock_restrict_self", rules, 0)

@@ -17,6 +17,7 @@ _WORD = 0xFFFFFFFF
 _FIRST_UNKNOWN = 452
 _SET_FILTER, _NEW_LISTENER, _WAIT_KILLABLE = 1, 8, 32
 _F_SETOWN, _F_SETOWN_EX = 8, 15
+_OPEN_TERMINAL_PEER = 0x5441
 _SET_OWNER_IOCTLS = (0x8901, 0x8902)
 # Typing into a terminal; and a file's flags, attributes, version, verity and encryption.
 _DENIED_IOCTLS = (0x5412, 0x541C, 0x40086602, 0x401C5820, 0x40087602, 0x40086604, 0x40806685, 0x800C6613)
@@ -36,11 +37,11 @@ TUNING = ("prlimit64", "sched_setaffinity", "sched_setattr", "sched_setparam", "
 PRIORITIES = ("setpriority", "ioprio_set")
 
 
-def install(abi: int, *, network: bool, every_open: bool) -> int:
+def install(abi: int, *, network: bool) -> int:
     """The descriptor on which the calls arrive."""
     code = [_step(_LOAD, 4), _step(_IF_EQUAL, kernel.ARCHITECTURE, 1, 0), *_end(_ABSENT)]
     code += [_step(_LOAD, 0), _step(_IF_AT_LEAST, _FIRST_UNKNOWN, 0, 1), *_end(_ABSENT)]
-    for name, rule in (_of_files(every_open) | _of_processes(abi) | _of_sockets(network)).items():
+    for name, rule in (_of_files() | _of_processes(abi) | _of_sockets(network)).items():
         if name in kernel.NUMBERS:
             code += [_step(_IF_EQUAL, kernel.NUMBERS[name], 0, len(rule)), *rule]
     code += _end(_ALLOW)
@@ -49,19 +50,18 @@ def install(abi: int, *, network: bool, every_open: bool) -> int:
     return kernel.call("seccomp", _SET_FILTER, _NEW_LISTENER | _WAIT_KILLABLE, program)
 
 
-def _of_files(every_open: bool) -> dict[str, _Code]:
+def _of_files() -> dict[str, _Code]:
     rules = dict.fromkeys((*ATTRIBUTES, "link", "unlink"), _end(_ASK))
     rules |= dict.fromkeys(_XATTRS, _end(_FAIL | errno.EOPNOTSUPP))
     rules["io_uring_setup"] = _end(_ABSENT)  # Its requests pass no filter.
     if "link" not in kernel.NUMBERS:
         for name in ("linkat", "unlinkat"):
             rules[name] = _when(0, kernel.AT_FDCWD, _end(_ASK)) + _end(_ALLOW)
-    # Asking takes time. These flags are those with which the C library opens what is in /dev/shm.
-    exclusive = os.O_RDWR | os.O_EXCL
+    # Asking takes time, and the warden has nothing to offer for these.
     for name, flags in (("open", 1), ("openat", 2)):
-        rule = _when(flags, os.O_NOFOLLOW, _end(_ASK), mask=os.O_NOFOLLOW | os.O_DIRECTORY)
-        rule += _when(flags, exclusive, _end(_ASK), mask=exclusive)
-        rules[name] = rule + _end(_ASK if every_open else _ALLOW)
+        rule = _when(flags, os.O_DIRECTORY, _end(_ALLOW), mask=os.O_DIRECTORY)
+        rule += _when(flags, os.O_WRONLY, _end(_ALLOW), mask=os.O_ACCMODE)
+        rules[name] = rule + _end(_ASK)
     return rules
 
 
@@ -77,7 +77,7 @@ def _of_processes(abi: int) -> dict[str, _Code]:
         owners = _when(1, _F_SETOWN, _end(_ASK)) + _when(1, _F_SETOWN_EX, _end(_DENY))
         rules["fcntl"] = owners + _end(_ALLOW)
         ioctls += _SET_OWNER_IOCTLS
-    rules["ioctl"] = []
+    rules["ioctl"] = _when(1, _OPEN_TERMINAL_PEER, _end(_ASK))
     for request in ioctls:
         rules["ioctl"] += _when(1, request, _end(_DENY))
     rules["ioctl"] += _end(_ALLOW)

@@ -13,31 +13,25 @@ _IPC_CREAT, _IPC_EXCL = 0o1000, 0o2000
 _BY_INDEX = {"shmctl": (1, (13, 15)), "semctl": (2, (18, 20))}
 
 
-def redirect(call: Call, folder: str, blanks: list[str]) -> int:
-    """What is in /dev/shm is kept in `folder`, and `blanks` read as empty. The rest is up to Landlock."""
+def link_or_unlink(call: Call, folder: str) -> int:
+    """What is in /dev/shm is kept in `folder`. The rest is up to Landlock."""
     first = 1 if call.name.endswith("at") else 0
     try:
-        path = call.text(first)
+        own = moved(call.text(first), folder)
     except OSError:
         return PROCEED
-    if path in blanks and call.name.startswith("open"):
-        return call.give(os.open(os.devnull, os.O_RDONLY), call.integer(first + 1))
-    own = _moved(path, folder)
     if not own:
         return PROCEED
-    if call.name.startswith("open"):
-        flags = call.integer(first + 1)
-        return call.give(os.open(own, flags | os.O_NOFOLLOW, 0o600), flags)
     if call.name.startswith("unlink"):
         os.unlink(own)
-    elif new := _moved(call.text(2 * first + 1), folder):
+    elif new := moved(call.text(2 * first + 1), folder):
         os.link(own, new)
     else:
         raise kernel.error(errno.EXDEV)
     return 0
 
 
-def _moved(path: str, folder: str) -> str:
+def moved(path: str, folder: str) -> str:
     name = path.removeprefix(_SHM)
     if not path.startswith(_SHM) or "/" in name or name in ("", ".", ".."):
         return ""
