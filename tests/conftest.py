@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.bench import Bench
+from tests.support.bench import HAS_SANDBOX, Bench
+from tests.support.needs import EVERYTHING
 from tests.support.world import ROOT, World, clean_env
-from workspace.sandbox import bubblewrap
+from workspace.sandbox import bubblewrap, landlock, seatbelt
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -68,6 +69,8 @@ def no_real_home_or_key(monkeypatch, tmp_path_factory):
 
 @pytest.fixture
 def world(tmp_path):
+    if not HAS_SANDBOX and not EVERYTHING:
+        pytest.skip("no sandbox works here, so Pizarra would refuse to start")
     made = World(tmp_path.resolve())
     yield made
     made.close()
@@ -91,6 +94,8 @@ def old_bubblewrap(bench, monkeypatch):
 @pytest.fixture
 def no_bubblewrap(bench, world, monkeypatch):
     """As on a stock Ubuntu 24.04: it is installed and may not run. Also for the world's processes."""
+    if not (landlock.works() or seatbelt.works() or EVERYTHING):
+        pytest.skip("Landlock is missing or cannot run")
     bench.program("bwrap", "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1")
     monkeypatch.setenv("PATH", world.env["PATH"])
     monkeypatch.setattr(bubblewrap, "works", lambda *extra: False)

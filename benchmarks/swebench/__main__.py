@@ -26,7 +26,7 @@ from pizarra.tasks.settings import dollars
 from schemas.config import Config
 from schemas.errors import Invalid, PizarraError
 from text.escape import terminal
-from workspace.sandbox import isolation
+from workspace.sandbox import bubblewrap
 
 
 def main() -> int:
@@ -66,7 +66,7 @@ def _run(args: argparse.Namespace) -> int:
     chosen = set(args.only or ids)
     if unknown := sorted(chosen - ids):
         raise Invalid(f"{args.instances} has no instance {unknown[0]}")
-    if not isolation.is_sandboxed("auto"):
+    if not bubblewrap.works():
         raise PizarraError("bubblewrap is missing or cannot run; without it, tests could read the answers")
     board = open_board(args.out / "board")
     if not (lock := try_lock(board.queues / "swebench.lock")):

@@ -26,7 +26,7 @@ from schemas.errors import PizarraError
 from schemas.roles import AGENTS
 from workspace.git import repository
 from workspace.git.command import git, line
-from workspace.sandbox import apparmor, isolation
+from workspace.sandbox import apparmor, bubblewrap, isolation
 
 _OLDEST_GIT = (2, 39)
 _LEAST_FREE_BYTES = 100_000_000
@@ -136,9 +136,13 @@ def _budgets(board: Board) -> str:
 
 def _sandbox(board: Board) -> str:
     mode = load_config(board).sandbox
-    if mode != "off" and not isolation.is_sandboxed("auto") and apparmor.blocks_bubblewrap():
-        raise PizarraError(f"AppArmor blocks bubblewrap, so tests have no sandbox. {apparmor.REMEDY}")
-    return isolation.describe(mode)
+    hint = ""
+    if mode != "off" and not bubblewrap.works() and apparmor.blocks_bubblewrap():
+        hint = f". AppArmor blocks bubblewrap, the fuller sandbox. {apparmor.REMEDY}"
+    try:
+        return isolation.describe(mode) + hint
+    except PizarraError as error:
+        raise PizarraError(f"{error}{hint}") from None
 
 
 def _remote_roles_without_broker(board: Board) -> str:

@@ -14,9 +14,9 @@ from tests.support import script
 from tests.support.api import use
 from tests.support.needs import needs
 from tests.support.world import snapshot, until
-from workspace.sandbox import isolation
+from workspace.sandbox import bubblewrap
 
-sandboxed = needs("bwrap", isolation.is_sandboxed("auto"))
+sandboxed = needs("bwrap", bubblewrap.works())
 SECRET = "kept-from-agents"
 LOOK = "git log --all -p; git tag -n9; git cat-file --batch-all-objects --batch; grep -r kept- . ; mount"
 LATIN = b"# coding: latin-1\n# a\xf1adir\n"

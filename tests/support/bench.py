@@ -18,11 +18,12 @@ from workspace.git.authority import Writable
 from workspace.git.draft import Draft
 from workspace.git.store import Store
 from workspace.runners.suite import Suite
-from workspace.sandbox import bubblewrap, isolation
+from workspace.sandbox import bubblewrap, landlock, seatbelt
 from workspace.sandbox.checkout import Sandbox
 
 PYTEST = "python3 -m pytest -q"
-needs_sandbox = needs("bubblewrap", isolation.is_sandboxed("auto"))
+HAS_SANDBOX = bubblewrap.works() or landlock.works() or seatbelt.works()
+needs_sandbox = needs("a sandbox", HAS_SANDBOX)
 needs_bubblewrap = needs("bubblewrap", bubblewrap.works())
 both_ways = pytest.mark.parametrize("mode", [pytest.param("required", marks=needs_sandbox), "off"])
 

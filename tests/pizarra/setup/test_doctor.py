@@ -27,15 +27,11 @@ def test_live_tries_each_model_once_and_says_what_to_do(world):
     assert "proxy in ALL_PROXY" in world.cli("doctor", "--live", code=1).stdout
 
 
-def test_remote_roles_without_a_broker_and_a_blocked_bubblewrap_are_flagged(world):
-    blocked = world.folder / "bin" / "bwrap"
-    blocked.parent.mkdir()
-    blocked.write_text("#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2\nexit 1\n")
-    blocked.chmod(0o755)
-    world.env["PATH"] = f"{blocked.parent}:{world.env['PATH']}"
+def test_remote_roles_without_a_broker_are_flagged_and_a_blocked_bubblewrap_is_hinted(world, no_bubblewrap):
     world.configure(remote_roles=["builder"])
     said = world.cli("doctor", code=1).stdout
     assert "Set broker or remove remote_roles" in said and "bwrap-userns-restrict" in said
+    assert "ok    sandbox    Landlock" in said
 
 
 def test_a_git_older_than_the_readme_requires_is_flagged(world):

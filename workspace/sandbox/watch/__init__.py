@@ -22,6 +22,6 @@ def strayed(folder: Path, tracked: Collection[str]) -> str:
     if path := next((path for path in imported if path in tracked), None):
         return (
             f"the tests imported {path} from your checkout, not from the work under test, as an editable "
-            "install does when there is no sandbox; install bubblewrap, or give the repository a `setup`"
+            "install does when the sandbox is off; turn it on, or give the repository a `setup`"
         )
     return ""
