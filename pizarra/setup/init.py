@@ -136,6 +136,8 @@ def _require_folders(trials: Trials, trial: Trial) -> None:
 def _show_result(trials: Trials, first: Trial, best: Trial) -> None:
     """Raises if the tests did not run at all."""
     say = trials.say
+    if overrun := best.run.overrun:
+        raise PizarraError(f"`{first.test}` was stopped: {overrun}. Nothing was written; raise that setting")
     causes = {"cannot_start": "cannot start", "timeout": "ran out of time (test_timeout_s)"}
     if cause := causes.get(best.run.ending):
         say(best.run.output[-3000:])
@@ -164,7 +166,7 @@ def _choose_linters(trials: Trials, best: Trial, options: Options, written: set[
     given_checks = list(filter(None, options.checks or ()))
     for command in filter(None, [options.fix, *given_checks]):
         tried = trials.run(command, best.setup, best.lend).run
-        if tried.ending in ("cannot_start", "timeout"):
+        if tried.overrun or tried.ending in ("cannot_start", "timeout"):
             trials.say(tried.output[-3000:])
             raise PizarraError(f"`{command}` cannot run on the base, so nothing was written")
     wants_fix = options.fix is None and "fix" not in written

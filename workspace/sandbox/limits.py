@@ -91,7 +91,7 @@ class _Watch:
         self._settle()
         self.processes.end()
         self.files.look_at_the_end()
-        return self._too_much_disk()
+        return self._too_much_disk() or self._over_memory(memory.Held())
 
     def _too_much_disk(self) -> str:
         if self.files.total > self._limits.disk_mb * _MB:
@@ -110,6 +110,10 @@ class _Watch:
             held = memory.exactly(members)
         if held.along_with(files) > limit:
             held = memory.steadily(members)
+        return self._over_memory(held)
+
+    def _over_memory(self, held: memory.Held) -> str:
+        limit, files = self._memory_mb * _MB, self.files.in_memory
         if held.along_with(files) <= limit:
             return ""
         said = f"it used more than {self._memory_mb} MB of memory (test_memory_mb)"

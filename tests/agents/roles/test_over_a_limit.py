@@ -40,6 +40,11 @@ def test_each_stop_names_the_setting_and_raising_it_lets_the_task_go_on(world):
     assert "test_disk_mb" in world.api.conversations("builder")[1].prompt
 
 
+def test_init_names_the_setting(world):
+    world.configure(test_disk_mb=2)
+    assert "test_disk_mb" in world.cli("init", "--test", WRITES, code=None).stderr
+
+
 def test_setup_names_the_setting(bench):
     bench.world.configure({"setup": f"seq 5000; {WRITES}"}, test_disk_mb=2)
     run = bench.run("true")

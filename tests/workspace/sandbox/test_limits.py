@@ -9,14 +9,14 @@ import psutil
 import pytest
 
 from schemas.config import RunLimits
-from workspace.sandbox import bubblewrap, isolation
+from tests.support.bench import needs_bubblewrap
+from workspace.sandbox import bubblewrap, isolation, landlock
 from workspace.sandbox.site import RunSite
 from workspace.sandbox.usage import processes
 
 PRELUDE = "import mmap, os, subprocess, sys, tempfile, threading, time\nMB = 10**6\n"
 SMALL = RunLimits(memory_mb=100, processes=20, disk_mb=20)
-needs_bubblewrap = pytest.mark.skipif(not bubblewrap.works(), reason="needs bubblewrap")
-either_way = pytest.mark.parametrize("mode", ["auto", "off"])
+either_way = pytest.mark.parametrize("mode", ["auto", "second", "off"])
 
 
 def python(code):
@@ -24,8 +24,13 @@ def python(code):
 
 
 @pytest.fixture
-def run(tmp_path):
+def run(tmp_path, monkeypatch):
     def run(command, mode, limits=SMALL, name="run", **more):
+        if mode == "second":
+            if not landlock.works():
+                pytest.skip("needs Landlock")
+            monkeypatch.setattr(bubblewrap, "works", lambda *extra: False)
+            mode = "auto"
         site = RunSite(tmp_path / name, tmp_path / "repo", tmp_path / "board", limits=limits, **more)
         site.checkout.mkdir(parents=True, exist_ok=True)
         return isolation.run(command, site, mode, 60, lambda: None)
@@ -121,7 +126,7 @@ def test_shared_memory_and_overlays_count_as_files(run, tmp_path):
 
 @needs_bubblewrap
 def test_files_in_memory_name_both_settings(run):
-    command = "head -c 40000000 /dev/zero > /tmp/big; sleep 15; echo survived"
+    command = "head -c 40000000 /dev/zero > /tmp/big"
     done = run(command, "auto", RunLimits(memory_mb=30))
     assert_stopped(done, "test_memory_mb")
     assert_stopped(done, "test_disk_mb")
@@ -156,6 +161,7 @@ def test_what_setup_downloads_counts(run, tmp_path):
 
 @either_way
 def test_the_checkout_and_the_writing_of_others_are_free(run, tmp_path, mode):
+    run("true", mode, name="other")  # If this way is missing, it skips before a thread waits for it.
     checkout, home = tmp_path / "run/checkout", tmp_path / "home"
     checkout.mkdir(parents=True)
     home.mkdir()
@@ -166,7 +172,7 @@ def test_the_checkout_and_the_writing_of_others_are_free(run, tmp_path, mode):
         Path(home, "download").write_bytes(bytes(25_000_000))
         (checkout / "go").touch()
 
-    other = threading.Thread(target=other_task)
+    other = threading.Thread(target=other_task, daemon=True)
     other.start()
     done = run("exec 5<data; touch began; until [ -e go ]; do sleep 0.01; done; sleep 0.2", mode, home=home)
     other.join()
