@@ -50,6 +50,10 @@ _CANNOT_START_LINES = (
     r"^bwrap: ",
     r"^\S*python[\d.]*: (No module named|can't open file)",
     r"^error: Failed to spawn",
+    # A version manager lacks the pinned tool.
+    r"^mise ERROR ",
+    r"^\w+env: version .* is not installed",
+    r"^No (preset version installed|version is set) for command ",
 )
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from schemas.errors import PizarraError
 from workspace.process import run_bounded
-from workspace.sandbox import dependencies, run_env, toolchains
+from workspace.sandbox import dependencies, readable, run_env, toolchains
 from workspace.sandbox.site import Entrance, Launch, RunSite
 
 # The same in every run, so that an environment built in one checkout works in the next.
@@ -71,8 +71,8 @@ def _options(command: str, site: RunSite, path: list[str], entrance: Entrance) -
         command = re.sub(r"/[\w./+@-]*", " ", command) + f" {site.vouched}"
     needed = toolchains.folders(command, path, toolchains.variables(downloads=site.installs))
     mounts, root = _toolchain_mounts(needed | set(site.readable), site), _root(site)
-    if site.installs:  # pip builds a package among its sources.
-        mounts |= {folder: _overlay(folder) or ["--ro-bind", str(folder)] for folder in _real(site.readable)}
+    if site.installs:
+        mounts |= _mounts_to_build_in(site)
     settings = site.folder / run_env.SETTINGS
     mounts |= {_REPORTS.with_name(settings.name): ["--ro-bind", str(settings)], Path("/var/tmp"): ["--tmpfs"]}
     mounts |= {Path("/tmp"): ["--tmpfs"], Path("/dev"): ["--dev"], Path("/proc"): ["--proc"]}
@@ -105,8 +105,17 @@ def _options(command: str, site: RunSite, path: list[str], entrance: Entrance) -
     return [*words, "--remount-ro", "/", "--chdir", str(root)]
 
 
-def _real(folders: tuple[Path, ...]) -> list[Path]:
-    return [folder for folder in folders if folder == folder.resolve()]
+def _mounts_to_build_in(site: RunSite) -> dict[Path, list[str]]:
+    """`setup` may write in the `readable` folders, and what it writes is thrown away."""
+    mounts = {}
+    for number, folder in enumerate(site.readable):
+        if any(above in site.readable for above in folder.parents):
+            continue
+        if overlay := _overlay(folder.resolve()):
+            mounts[folder] = overlay
+        elif copy := readable.copy_to_build(site, folder, site.folder / f"readable-{number}"):
+            mounts[folder] = ["--bind", str(copy)]
+    return mounts
 
 
 def _toolchain_mounts(needed: set[Path], site: RunSite) -> dict[Path, list[str]]:

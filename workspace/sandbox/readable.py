@@ -1,6 +1,8 @@
 """The folders outside the repository that `readable` lets runs read."""
 
 import os
+import secrets
+import shutil
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from hashlib import sha256
@@ -69,13 +71,29 @@ def stamp(granted: Sequence[Path]) -> str:
 def link_beside(site: RunSite) -> None:
     """Where nothing can be mounted, links make `../money` lead to it. Only the repository's neighbours get
     one, because the level above belongs to all runs."""
+    taken = {path.name for path in site.folder.iterdir()}
     for folder in site.readable:
-        if not folder.is_relative_to(site.repo.parent):
+        if not folder.is_relative_to(site.repo.parent) or any(up in site.readable for up in folder.parents):
             continue
-        # For `../libs/money` all of `libs` is linked. A link grants nothing.
-        name = folder.relative_to(site.repo.parent).parts[0]
-        with suppress(FileExistsError):
-            (site.folder / name).symlink_to(site.repo.parent / name)
+        name = folder.relative_to(site.repo.parent)
+        if name.parts[0] in taken:
+            continue
+        # In the checkout, a copy is among what `setup` made, so an editable install finds it in later runs.
+        source = copy_to_build(site, folder, site.checkout / f".readable-{secrets.token_hex(4)}") or folder
+        (site.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (site.folder / name).symlink_to(source)
+
+
+def copy_to_build(site: RunSite, folder: Path, target: Path) -> Path | None:
+    """setuptools writes among the sources that it builds, so `setup` gets a copy of a Python package."""
+    manifests = ("pyproject.toml", "setup.py", "*/pyproject.toml", "*/setup.py")
+    if not site.installs or not any(any(folder.glob(manifest)) for manifest in manifests):
+        return None
+    with suppress(shutil.Error):  # All is copied but sockets, and files that the user may not read.
+        shutil.copytree(
+            folder, target, symlinks=True, ignore=shutil.ignore_patterns(".venv", "venv", "target")
+        )
+    return target
 
 
 def offer(needed: Iterable[str], granted: Sequence[str], project: Path) -> str:

@@ -22,7 +22,7 @@ def of_run(site: RunSite, checkout: Path, home: Path, reports: Path) -> dict[str
     env |= {"PATH": ":".join(own + toolchains.search_path()), "HOME": str(home), "CI": "1", "NO_COLOR": "1"}
     env |= dict.fromkeys(("USER", "LOGNAME"), _user())
     env["JAVA_TOOL_OPTIONS"] = f'-Duser.home="{home}"'  # Java takes its home from /etc/passwd.
-    env |= _settings(site, reports.with_name(SETTINGS), mise="MISE_DATA_DIR" in env)
+    env |= _settings(site, checkout, reports.with_name(SETTINGS), mise="MISE_DATA_DIR" in env)
     if not site.installs:
         roots = dependencies.import_roots(site.checkout, site.lent, site.project)
         env |= {
@@ -55,7 +55,7 @@ def _user() -> str:
         return "pizarra"
 
 
-def _settings(site: RunSite, seen_at: Path, *, mise: bool) -> dict[str, str]:
+def _settings(site: RunSite, checkout: Path, seen_at: Path, *, mise: bool) -> dict[str, str]:
     """Writes the files that stand for the user's own, and returns the variables that name them."""
     folder = site.folder / SETTINGS
     folder.mkdir(exist_ok=True)
@@ -66,5 +66,6 @@ def _settings(site: RunSite, seen_at: Path, *, mise: bool) -> dict[str, str]:
         (folder / "mise.toml").write_text(pins.mise_config(site.repo / site.project))
         env["MISE_GLOBAL_CONFIG_FILE"] = str(seen_at / "mise.toml")
         env["MISE_TRUSTED_CONFIG_PATHS"] = "/"  # Whatever it finds has no more rights than the run.
+        env["MISE_CEILING_PATHS"] = str(checkout.parent)  # It stops at a file that it sees and may not read.
         env["MISE_OFFLINE"] = "1"
     return env

@@ -36,6 +36,22 @@ def test_setup_and_the_base_follow_a_change_to_the_folder(bench, world, money, m
 
 
 @needs_sandbox
+@pytest.mark.parametrize("lacking", ["nothing", "overlays", "bubblewrap"])
+def test_setup_builds_a_python_package_and_leaves_it_as_it_was(
+    bench, world, money, request, monkeypatch, lacking
+):
+    if lacking == "overlays":
+        monkeypatch.setattr(bubblewrap, "_overlay", lambda source: [])
+    if lacking == "bubblewrap":
+        request.getfixturevalue("no_bubblewrap")
+    (money / "setup.py").touch()
+    setup = "mkdir ../money/money.egg-info && realpath ../money > editable"
+    world.configure(repo={"readable": ["../money"], "setup": setup})
+    assert "'one'" in bench.run('cat "$(cat editable)/index.js"').output
+    assert not (money / "money.egg-info").exists()
+
+
+@needs_sandbox
 def test_it_cannot_be_changed_and_a_stranger_does_not_get_it(bench, world, money):
     world.configure(repo={"readable": ["../money"]})
     assert "'one'" in bench.run("touch ../money/new; cat ../money/index.js").output
