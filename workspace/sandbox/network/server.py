@@ -62,6 +62,8 @@ class Server:
         )
         try:
             with suppress(OSError):
+                # Otherwise an answer's body waits for the client to acknowledge its head.
+                connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 await self._loop.connect_accepted_socket(lambda: protocol, connection)
                 with closing(made[0].writer):
                     await handler(made[0])
