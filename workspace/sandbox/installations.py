@@ -25,7 +25,7 @@ def of_folder(programs: Path) -> set[Path]:
     """For a folder on PATH."""
     found = {programs}
     for folder in {programs, Path(os.path.realpath(programs))}:
-        found |= {folder, *_around(folder)}
+        found |= {folder, *(_packages_around(folder) or _parts(folder.parent))}
     return found
 
 
@@ -36,7 +36,10 @@ def of_program(program: Path) -> set[Path]:
         chain.append(Path(os.path.normpath(chain[-1].parent / chain[-1].readlink())))
     found = {*chain, Path(os.path.realpath(program))}
     for folder in {file.parent for file in found}:
-        found |= _around(folder)
+        if packages := _packages_around(folder):
+            found |= packages
+        elif folder.name in _PROGRAMS:
+            found |= _parts(folder.parent)
     return found
 
 
@@ -55,25 +58,34 @@ def linked_from(programs: Path, shown: set[Path]) -> set[Path]:
     return found
 
 
-def _around(programs: Path) -> set[Path]:
-    for above in reversed((programs, *programs.parents)):
-        if above.name == "node_modules":
-            return {above}  # A package needs those that were installed with it.
-    if programs.name in _PROGRAMS:
-        return _parts(programs.parent)
-    return set()
+def _packages_around(programs: Path) -> set[Path]:
+    """A node package needs those that were installed with it."""
+    if "node_modules" not in programs.parts:
+        return set()
+    return {Path(*programs.parts[: programs.parts.index("node_modules") + 1])}
 
 
 def _parts(prefix: Path) -> set[Path]:
     # In these, `share` and `lib` hold the data of all the user's programs.
     if prefix in (Path.home(), Path("/")) or prefix.name == ".local":
         return set()
-    found = {prefix / name for name in _STANDARD}
+    try:
+        names = os.listdir(prefix)  # noqa: PTH208 - Plain names are quicker, and this comes before every run.
+    except OSError:
+        return set()
+    found = {prefix / name for name in names if name in _STANDARD}
     for sign, patterns in _LAYOUTS.items():
-        if os.access(f"{prefix}/{sign}", os.F_OK):
+        if sign.partition("/")[0] in names and os.access(f"{prefix}/{sign}", os.F_OK):
             for pattern in patterns:
-                found.update(prefix.glob(pattern))
-    # A part that is a link back to the prefix, or above it, would show all of it.
-    real = Path(os.path.realpath(prefix))
-    there = [part for part in found if os.access(part, os.F_OK)]
-    return {part for part in there if not (part.is_symlink() and real.is_relative_to(part.resolve()))}
+                if "*" in pattern:
+                    found.update(prefix.glob(pattern))
+                elif pattern.partition("/")[0] in names:
+                    found.add(prefix / pattern)
+    return {part for part in found if not _leads_back(part)}
+
+
+def _leads_back(part: Path) -> bool:
+    """A link to the prefix, or above it, would show all of it."""
+    if not os.path.islink(part):  # noqa: PTH114
+        return False
+    return part.parent.resolve().is_relative_to(os.path.realpath(part))
