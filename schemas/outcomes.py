@@ -185,12 +185,23 @@ class NewTest(Message, frozen=True):
     name: str
 
 
+class Survivor(Message, frozen=True):
+    """An alteration that no test noticed: `before` can be `after`, or be dropped if that is empty."""
+
+    line: Count
+    before: str
+    after: str
+
+
 class SourceHunk(Message, frozen=True):
-    """Changed lines of a file, as numbered after the change. With no lines, it is the whole file."""
+    """Changed lines of a file, as numbered after the change. With no lines, it is the whole file.
+
+    If it is unproven, `survivors` say how. With none, it can be undone."""
 
     path: str
     first: Count | None
     last: Count | None
+    survivors: tuple[Survivor, ...] = ()
 
     def __str__(self) -> str:
         if self.first is None:
@@ -201,13 +212,24 @@ class SourceHunk(Message, frozen=True):
 
 
 class Proof(Message, frozen=True):
-    """Each hunk of source was undone in turn. A test noticed `proven` of them, and none noticed `unproven`.
+    """The changed source, in stretches. Tests noticed all that was done to `proven` of them.
 
-    `untried` are those that the time limit left out."""
+    Each of `unproven` can be undone or altered unnoticed, and the time limit left out `untried`.
+    `noticed` counts the single undoings and alterations that a test noticed."""
 
     proven: Count
     unproven: tuple[SourceHunk, ...]
     untried: tuple[SourceHunk, ...]
+    noticed: Count = 0
+
+    @property
+    def evidence(self) -> Literal["proven", "partial", "none"] | None:
+        """None if no source changed."""
+        if not (self.unproven or self.untried):
+            return "proven" if self.proven else None
+        if self.proven or self.noticed or self.untried:
+            return "partial"
+        return "none"
 
 
 class Verified(Tagged, frozen=True, tag="verified"):
