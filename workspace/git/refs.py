@@ -60,6 +60,18 @@ def is_users_own(repo: Path, base: str) -> bool:
         return False
 
 
+def users_own_part(repo: Path, base: str) -> str | None:
+    """The newest commit in `base` that the user has committed or merged, which may be `base` itself."""
+    excluded = [f"--exclude={glob}" for glob in _LEFTOVERS + _DELIVERIES]
+    try:
+        listed = git(repo, "rev-list", "--boundary", "--topo-order", base, "--not", *excluded, "--all", "--")
+    except GitError:
+        return None
+    if not listed:
+        return base
+    return next((word[1:] for word in listed.decode().split() if word.startswith("-")), None)
+
+
 def _unreached(repo: Path, base: str, left_out: tuple[str, ...], trailer: str) -> list[str]:
     """The `trailer` of each commit that only `base` and the refs `left_out` reach, oldest last."""
     shown = ("-z", "--topo-order", "--no-show-signature", f"--format=%(trailers:key={trailer}) ")

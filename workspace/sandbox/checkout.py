@@ -22,6 +22,7 @@ from workspace.sandbox import (
     build_cache,
     dependencies,
     environment,
+    homes,
     ignored,
     isolation,
     readable,
@@ -65,6 +66,7 @@ class Sandbox:
             # With no sandbox nothing of a stranger's is run, so there is nothing to require.
             sandbox="off" if own.sandbox == "off" else "auto",
             folder=own.folder,
+            registries=own.registries,  # They are for `setup`, which runs on the base alone.
             limits=own.limits,
         )
         return replace(self, policy=policy, foreign=True)
@@ -128,7 +130,8 @@ class Sandbox:
             if tree == base:
                 return None  # The stranger's work is in the base itself.
             tree = base
-        return environment.prepared(self.store, tree, self.policy, self.board.root, self.check_wanted)
+        board = self.board.root
+        return environment.prepared(self.store, self.base, tree, self.policy, board, self.check_wanted)
 
     @contextmanager
     def _builds(
@@ -186,7 +189,7 @@ class Sandbox:
             known = self.store.files(self.store.copy_commit(self.base))
             files = {path: blob for path, blob in files.items() if blob.mode != SUBMODULE or path in known}
         if prepared:
-            home = self.store.folder / "home"
+            home = homes.of(prepared, self.store)
             placed, lent = environment.copy_outputs(export.root, prepared)
         else:
             lent = dependencies.borrowed(repo, files, self.policy.folder)

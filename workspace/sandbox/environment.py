@@ -6,6 +6,8 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from time import sleep
@@ -16,9 +18,11 @@ from blackboard.queues import try_lock
 from blackboard.removal import remove
 from schemas.config import TestPolicy
 from schemas.errors import Invalid, PizarraError
-from workspace.git import paths, repository
+from workspace.git import paths, refs, repository
 from workspace.git.store import Blob, Store
-from workspace.sandbox import dependencies, isolation, readable, toolchains
+from workspace.process import Finished
+from workspace.sandbox import dependencies, homes, isolation, readable, toolchains
+from workspace.sandbox.registries.settings import Base, without_logins
 from workspace.sandbox.site import RunSite
 from workspace.sandbox.variables import redact
 
@@ -40,14 +44,39 @@ def readable_folders(store: Store, policy: TestPolicy) -> tuple[Path, ...]:
         raise SetupFailed(str(error)) from None
 
 
-def prepared(store: Store, tree: str, policy: TestPolicy, board: Path, check: Callable[[], None]) -> Path:
-    """A checkout in which `setup` has run. It is built once for each state of the manifests."""
-    folder = _folder(store, tree, policy)
-    if not (folder / "made").exists():
-        with slot(store.folder / "setup", 1, check):
-            if not (folder / "made").exists():
-                _build(store, tree, folder, policy, board, check)
-    return folder.resolve()
+def prepared(
+    store: Store, base: str, tree: str, policy: TestPolicy, board: Path, check: Callable[[], None]
+) -> Path:
+    """A checkout in which `setup` has run. It is built once for each state of the manifests.
+
+    Only a commit of the user's own is built with the whole network, and never with a file of `tree`."""
+    as_own, as_work = _folder(store, tree, policy, is_own=True), _folder(store, tree, policy, is_own=False)
+    if _is_made(as_own):
+        return as_own.resolve()
+    if _is_made(as_work) and tree != store.copy_commit(base):
+        return as_work.resolve()
+    commit = refs.users_own_part(store.repo, base)
+    own = store.copy_commit(commit) if commit else None
+    with slot(store.folder / "setup", 1, check):
+        build = partial(_build, store, own, policy, board, check)
+        if tree == own:
+            build(tree, as_own)
+        elif own:
+            # It shows where the project's packages come from, and it may serve this tree as it is.
+            folder = _folder(store, own, policy, is_own=True)
+            if not folder.with_suffix(".failed").exists():
+                try:
+                    build(own, folder)
+                except SetupFailed:
+                    folder.with_suffix(".failed").touch()  # The change may be what mends it.
+        if _is_made(as_own):
+            return as_own.resolve()
+        build(tree, as_work)
+    return as_work.resolve()
+
+
+def _is_made(folder: Path) -> bool:
+    return (folder / "made").exists()
 
 
 def with_lock_files(environment: Path, store: Store, tree: str, policy: TestPolicy) -> str:
@@ -70,13 +99,13 @@ def with_lock_files(environment: Path, store: Store, tree: str, policy: TestPoli
         return tree
     tree = store.edit(tree, edits)
     with suppress(FileExistsError):  # The new lock files describe this very environment.
-        _folder(store, tree, policy).symlink_to(environment.name)
+        _folder(store, tree, policy, is_own=False).symlink_to(environment.name)
     return tree
 
 
-def _folder(store: Store, tree: str, policy: TestPolicy) -> Path:
+def _folder(store: Store, tree: str, policy: TestPolicy, *, is_own: bool) -> Path:
     inputs = _inputs(store, tree, policy.folder)
-    key = repr((policy.setup, policy.folder, isolation.way(policy.sandbox), inputs))
+    key = repr((policy.setup, policy.folder, isolation.way(policy.sandbox), inputs, is_own))
     key += readable.stamp(readable_folders(store, policy))  # `setup` may have copied a package from there.
     return store.folder / "environments" / sha256(key.encode()).hexdigest()[:16]
 
@@ -96,13 +125,21 @@ def _is_input_of_a_build(path: str, blob: Blob) -> bool:
 
 
 def _build(
-    store: Store, tree: str, folder: Path, policy: TestPolicy, board: Path, check: Callable[[], None]
+    store: Store,
+    own: str | None,
+    policy: TestPolicy,
+    board: Path,
+    check: Callable[[], None],
+    tree: str,
+    folder: Path,
 ) -> None:
+    """`own` is the tree of the newest commit that is the user's own."""
+    if _is_made(folder):
+        return
     remove(folder)
     store.export(tree, folder / "checkout", folder / "index")
     repository.stand_in(folder / "checkout", store.repo)
-    home = store.folder / "home"
-    home.mkdir(exist_ok=True)
+    home = homes.shared(store) if tree == own else homes.copied(folder, store)
     submodules = dependencies.copy_submodules(store.repo, store.files(tree), folder)
     place = RunSite(
         folder,
@@ -116,7 +153,7 @@ def _build(
         readable=readable_folders(store, policy),
         limits=policy.limits,
     )
-    done = isolation.run(policy.setup or "", place, policy.sandbox, max(policy.timeout_s, 600), check)
+    done = _run_setup(place, Base(store, own, policy.folder, policy.setup or ""), tree, policy, check)
     if done.code != 0:
         remove(folder)
         room.require(Board(board))
@@ -125,9 +162,34 @@ def _build(
         if done.code is None:
             ending = "ran out of time"
         output = redact(done.output, logins)[-4000:]
-        raise SetupFailed(f"the setup command `{policy.setup}` {ending}:\n{output}")
+        raise SetupFailed(f"the setup command `{without_logins(policy.setup or '')}` {ending}:\n{output}")
     made = [path for path in store.untracked(tree, place.checkout) if Path(path).name not in _BUILD_OUTPUTS]
     atomic.replace(folder / "made", "\0".join(made).encode())
+
+
+def _run_setup(
+    place: RunSite, base: Base, tree: str, policy: TestPolicy, check: Callable[[], None]
+) -> Finished:
+    run = partial(isolation.run, mode=policy.sandbox, limit_s=max(policy.timeout_s, 600), check=check)
+    if not isolation.is_sandboxed(policy.sandbox):
+        return run(base.command, place)
+    # Most runs find their environment made, and should not wait for these imports.
+    from workspace.sandbox.registries.access import Access
+
+    access = Access(base, policy)
+    assert place.home
+    access.furnish(place.home)
+    place = replace(place, variables=place.variables | access.variables, logins=access.logins)
+    if tree != base.tree:
+        return run(access.command, replace(place, network=access.places(tree, check)))
+    done = run(access.command, replace(place, network=policy.registries, learns=True))
+    access.remember(done.reached)
+    if done.code and not done.death:
+        # The user's own commit may use a program that heeds no proxy.
+        direct = run(access.command, replace(place, network=True))
+        if direct.code == 0:
+            return direct
+    return done
 
 
 def copy_outputs(checkout: Path, environment: Path) -> tuple[list[str], dict[str, Path]]:

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 class Logins(Protocol):
     """Adds credentials to a run's requests outside the sandbox. It is asked only about granted places."""
 
+    @property
+    def trust(self) -> "SSLContext":
+        """Checks the servers that signed requests go to."""
+
     def certificate(self, host: str, port: int) -> "SSLContext | None":
         """With one, the gateway ends a tunnel's TLS itself, so that the requests in it can be signed."""
 

@@ -86,7 +86,7 @@ def test_setup_runs_again_only_when_what_it_installs_from_changes(bench, world, 
     tree = bench.suite().sandbox.with_lock_files(bench.base, bench.edited({"requirements.txt": "b\na\n"}))
     assert bench.store.read(bench.store.files(tree)["uv.lock"]) == b"a\nb\n"
     assert bench.suite().run(tree, "cat deps/runs deps/list").output.split() == ["2", "b", "a"]
-    assert seen({"fast.c": "2"}) == ["3", "b"]
+    assert seen({"fast.c": "2"}) == ["2", "b"]  # In a new copy of the base's home.
     assert not (world.repo / "deps").exists()
 
 

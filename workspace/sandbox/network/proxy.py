@@ -118,7 +118,7 @@ class Proxy:
 
     @cached_property
     def _trust(self) -> ssl.SSLContext:
-        return ssl.create_default_context()
+        return self._logins.trust if self._logins else ssl.create_default_context()
 
 
 async def _exchange(client: Http, server: Http) -> None:
