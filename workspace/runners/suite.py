@@ -106,7 +106,7 @@ class Suite:
             policy.setup or "",
             policy.network,
             policy.limits,
-            self.sandbox.isolates,
+            self.sandbox.way,
         )
         try:
             granted = environment.readable_folders(store, policy)

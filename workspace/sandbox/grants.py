@@ -56,8 +56,10 @@ def _lend_downloads(site: RunSite) -> None:
     kept = _users_downloads(site)
     if site.home and not site.installs:
         for path in site.home.glob("*/*"):
-            if path.is_dir() and path.name != "go-build":
-                kept[path.relative_to(site.home)] = path
+            name = path.relative_to(site.home)
+            # `setup` wrote here, and a link that it left would have us list a folder outside.
+            if path.resolve() == site.home.resolve() / name and path.is_dir() and path.name != "go-build":
+                kept[name] = path
     for name, source in kept.items():
         with suppress(FileExistsError):
             (home(site) / name).parent.mkdir(parents=True, exist_ok=True)

@@ -70,7 +70,9 @@ def test_go_compiles_only_the_change_and_never_repeats_a_cached_pass(bench):
     bench.use({"go.mod": "module shop\ngo 1.19\n", "shop_test.go": test, "check.sh": "exit 0"})
     assert bench.suite().run_once(bench.base, "go test -vet=off ./...").ending == "passed"
     run = bench.run("go test -x -vet=off ./...", {"check.sh": "exit 1"})
-    assert run.ending == "failed" and "/link " in run.output and "/compile " not in run.output
+    assert run.ending == "failed" and "/link " in run.output
+    # Go's cache goes by a package's path, which only mounts keep the same.
+    assert "/compile " not in run.output or not bubblewrap.works()
 
 
 def test_only_the_users_command_on_the_users_commit_writes_the_cache(bench, world, each_way):

@@ -35,7 +35,7 @@ def test_no_accident_loses_earlier_work(bench, draft):
         "git reset --hard",
         "git reset -q && git clean -fd",
         "git checkout -q calc.py notes.md && echo '# more' | tee -a calc.py notes.md",
-        "mv new.py /tmp/aside && no-such-program > calc.py; true",
+        "mv new.py $TMPDIR/aside && no-such-program > calc.py; true",
         "sed -i 's/y = 2/y = 3/' new.py && false && sed -i 's/y = 3/y = 2/' new.py",
         "rm new.py && mkdir new.py && echo z > new.py/inside",
     ):

@@ -174,6 +174,13 @@ sys.path.append("{repo}/more")
     assert run.output == "1 2\n"
 
 
+def test_what_setup_downloaded_is_lent_and_its_links_are_not_followed(bench, world, no_bubblewrap):
+    (world.home / "private").mkdir()
+    world.configure({"setup": f"mkdir -p ~/.m2/a && echo jar > ~/.m2/a/b && ln -s {world.home} ~/link"})
+    run = bench.run("cat ~/.m2/a/b && touch ~/.m2/lock && ! touch ~/.m2/a/c 2>/dev/null && ls -A ~")
+    assert run.output == "jar\n.m2\n"
+
+
 def test_a_folder_around_the_board_and_the_repository_is_granted_without_them(site, tmp_path):
     for name in ("repo", "neighbour"):
         (tmp_path / name).mkdir(exist_ok=True)

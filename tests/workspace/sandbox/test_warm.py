@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.bench import both_ways, needs_sandbox
+from tests.support.bench import both_ways, needs_bubblewrap
 from tests.support.world import until
 from workspace.sandbox import export
 from workspace.sandbox.commands import run_on
 
-pytestmark = needs_sandbox
+pytestmark = needs_bubblewrap
 FILES = {
     ".gitignore": "*.log\n",
     "a/same.txt": "of a\n",
