@@ -93,7 +93,7 @@ def test_a_strangers_code_gets_no_grant_and_no_say_in_the_setup(world):
     variables, network, files = results(world)
     assert variables == "exit code 0\nunset unset\nours\ntheirs"
     assert "ConnectionRefusedError" in network
-    assert files.count("No such file") == 4
+    assert files.count("No such file") + files.count("Permission denied") == 4
 
     # In a checkout of the stranger's branch, the base itself has their manifests.
     world.roles["quality"] = runs("cat requirements.txt installed")

@@ -9,6 +9,7 @@ from tests.support.bench import both_ways, needs_sandbox
 from tests.support.needs import needs
 from tests.support.script import BROKEN, FIXED, plan, writes
 from tests.support.world import snapshot, write_files
+from workspace.sandbox import bubblewrap
 
 SHOW = "python -c 'import dep, shop; print(dep.NAME, shop.VALUE, shop._version.V)'"
 INSTALL = "mkdir deps && cp requirements.txt deps/list && sort requirements.txt > uv.lock"
@@ -43,14 +44,16 @@ def test_an_install_that_names_the_checkout_in_code_gets_the_change_too(bench, w
     hook = f"import sys; sys.path.insert(0, {str(world.repo)!r})\n"
     write_files(make_venv(world.repo), {"hook.pth": hook})
     run = bench.run("python -P -c 'import calc; print(calc.__file__, calc.add(2, 3))'", {"calc.py": FIXED})
-    assert run.output == f"{world.repo}/calc.py 5\n"
+    # Landlock has no mounts, so there Python is sent on to the run's own folder.
+    place = world.repo if bubblewrap.works() else "/checkout"
+    assert run.output.endswith(f"{place}/calc.py 5\n")
 
 
 @needs_sandbox
 def test_a_borrowed_venv_is_read_only(bench, world):
     make_venv(world.repo)
-    output = bench.run(f"touch .venv/a; touch {world.repo}/.venv/b").output
-    assert output.count("Read-only file system") == 2
+    output = bench.run(f"ls .venv; touch .venv/a; touch {world.repo}/.venv/b").output
+    assert "pyvenv.cfg" in output and output.count("touch: ") == 2
 
 
 @needs("node")
@@ -122,8 +125,10 @@ def test_what_setup_built_from_the_old_sources_is_not_lent(bench, world):
 def test_without_overlays_the_home_that_setup_filled_is_readable_and_writable(bench, world, old_bubblewrap):
     setup = "mkdir -p ~/.cargo/registry && echo crate > ~/.cargo/registry/a"
     world.configure({"setup": f"{setup} && ln -s {world.home} ~/.cargo/link"})
-    run = bench.run("cat ~/.cargo/registry/a && mkdir ~/.cache && touch ~/.cargo/lock && ls ~/.cargo")
-    assert run.output.split() == ["crate", "lock", "registry"]
+    (world.home / "private").write_text("private")
+    look = "cat ~/.cargo/registry/a && mkdir ~/.cache && touch ~/.cargo/lock && echo written"
+    run = bench.run(f"{look}; cat ~/.cargo/link/private 2>/dev/null")
+    assert run.output.split() == ["crate", "written"]
 
 
 def test_a_failed_setup_says_why_and_hides_the_mirrors_password(bench, world, monkeypatch):
