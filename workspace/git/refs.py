@@ -64,6 +64,8 @@ def users_own_part(repo: Path, base: str) -> str | None:
     """The newest commit in `base` that the user has committed or merged, which may be `base` itself."""
     excluded = [f"--exclude={glob}" for glob in _LEFTOVERS + _DELIVERIES]
     try:
+        if git(repo, "rev-list", "--max-count=1", *(f"--glob={glob}" for glob in _DELIVERIES), "--"):
+            excluded += ["--exclude=HEAD", "--exclude=*/HEAD"]  # To check one out is not to take it.
         listed = git(repo, "rev-list", "--boundary", "--topo-order", base, "--not", *excluded, "--all", "--")
     except GitError:
         return None

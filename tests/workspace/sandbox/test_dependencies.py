@@ -131,11 +131,12 @@ def test_without_overlays_the_home_that_setup_filled_is_readable_and_writable(be
     assert run.output.split() == ["crate", "written"]
 
 
-def test_a_failed_setup_says_why_and_hides_the_mirrors_password(bench, world, monkeypatch):
+@both_ways
+def test_a_failed_setup_says_why_and_hides_the_mirrors_password(bench, world, monkeypatch, mode):
     monkeypatch.setenv("PIP_INDEX_URL", "https://ana:swordfish@mirror.invalid/simple")
-    world.configure({"setup": "echo cannot reach $PIP_INDEX_URL; false"})
+    world.configure({"setup": "echo cannot reach $PIP_INDEX_URL; false"}, sandbox=mode)
     run = bench.run("true")
-    assert run.ending == "cannot_start" and "cannot reach [PIP_INDEX_URL]" in run.output
+    assert run.ending == "cannot_start" and "\ncannot reach " in run.output and "swordfish" not in run.output
 
 
 def test_the_base_runs_again_once_a_dependency_is_installed(bench, world):
