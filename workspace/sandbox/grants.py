@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,6 +10,9 @@ from pathlib import Path
 
 from workspace.sandbox import bare, editable, run_env, toolchains
 from workspace.sandbox.site import RunSite
+
+_FENCE = "pytest.ini"
+_PYTEST_ROOTS = (_FENCE, ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg", "setup.py")
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ def of(command: str, site: RunSite, env: dict[str, str], ports: tuple[int, ...])
         command = re.sub(r"/[\w./+@-]*", " ", command) + f" {site.vouched}"
     needed = toolchains.folders(command, path, toolchains.variables(downloads=site.installs))
     own = [*site.lent.values(), *filter(None, [site.history, site.home]), *_users_downloads(site).values()]
-    own.append(site.folder / run_env.SETTINGS)
+    own += [site.folder / run_env.SETTINGS, site.folder / _FENCE]
     readable = _without_private(_toolchains(needed, site) | _real([*own, *site.readable]), site)
     writable = [site.checkout, site.reports, site.folder / "tmp", home(site)]
     if site.builds:
@@ -41,7 +45,22 @@ def furnish(site: RunSite) -> dict[str, str]:
     _lend_downloads(site)
     if not site.installs:
         env |= editable.variables(site, env["PYTHONPATH"])
+        env["PYTEST_ADDOPTS"] += _fence_for_pytest(site)
     return env
+
+
+def _fence_for_pytest(site: RunSite) -> str:
+    """A board may lie inside a project, which pytest would take for its root and fail to read."""
+
+    def is_root(folder: Path) -> bool:
+        return any(os.access(folder / name, os.F_OK) for name in _PYTEST_ROOTS)
+
+    if not any(map(is_root, site.folder.parents)):
+        return ""
+    (site.folder / _FENCE).touch()
+    inside = [one for one in (site.workdir, *site.workdir.parents) if one.is_relative_to(site.checkout)]
+    root = next(filter(is_root, inside), site.workdir)
+    return " " + shlex.join([f"--rootdir={root}", f"--confcutdir={root}"])
 
 
 def home(site: RunSite) -> Path:

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.support import script
-from tests.support.bench import both_ways, needs_sandbox
+from tests.support.bench import both_ways, needs_bubblewrap, needs_sandbox
 from tests.support.needs import needs
 from tests.support.script import BROKEN, FIXED, plan, writes
 from tests.support.world import snapshot, write_files
@@ -39,7 +39,7 @@ def test_an_editable_install_imports_the_change_and_not_the_users_checkout(bench
     assert snapshot(repo) == before
 
 
-@needs_sandbox
+@needs_bubblewrap
 def test_an_install_that_names_the_checkout_in_code_gets_the_change_too(bench, world):
     hook = f"import sys; sys.path.insert(0, {str(world.repo)!r})\n"
     write_files(make_venv(world.repo), {"hook.pth": hook})
@@ -121,7 +121,7 @@ def test_what_setup_built_from_the_old_sources_is_not_lent(bench, world):
     assert bench.run("cat dist/calc.py 2>/dev/null; cat deps/calc.py").output == BROKEN
 
 
-@needs_sandbox
+@needs_bubblewrap
 def test_without_overlays_the_home_that_setup_filled_is_readable_and_writable(bench, world, old_bubblewrap):
     setup = "mkdir -p ~/.cargo/registry && echo crate > ~/.cargo/registry/a"
     world.configure({"setup": f"{setup} && ln -s {world.home} ~/.cargo/link"})

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.bench import PYTEST
 from tests.support.needs import needs
 from tests.support.world import write_files
 from workspace.sandbox import grants, isolation, landlock, seatbelt
@@ -153,6 +154,13 @@ def test_settings_above_the_board_read_as_empty(site, tmp_path):
     (tmp_path / ".cargo").mkdir()
     (tmp_path / ".cargo/config.toml").write_text("token = 'private'")
     assert python(site, f"print(repr(open('{tmp_path}/.cargo/config.toml').read()))") == "''\n"
+
+
+def test_pytest_takes_no_project_above_the_board_for_its_root(bench, world, no_bubblewrap):
+    write_files(world.board.parent, {"pytest.ini": "[pytest]\naddopts = --nonsense", "conftest.py": "1/0"})
+    bench.use({"test_a.py": "def test_a(request): assert request.node.nodeid == 'test_a.py::test_a'"})
+    run = bench.run(PYTEST)
+    assert run.ending == "passed", run.output
 
 
 def test_an_editable_install_that_names_the_checkout_in_code_gets_the_change(bench, world, no_bubblewrap):
