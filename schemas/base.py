@@ -19,6 +19,7 @@ Reason = Literal[
     "cycle_cap",
     "no_progress",
     "blocked",
+    "unproven",
     "budget",
     "invalid_output",
     "model_error",

@@ -146,9 +146,12 @@ class Edited(Tagged, frozen=True):
 
 
 class TestsWritten(Edited, frozen=True, tag="tests_written"):
-    """The tester's work. `covers` is only its claim."""
+    """The tester's work. `covers` is only its claim.
+
+    The caveats of its `extra` round, on the unproven lines, are what the request left to the builder."""
 
     covers: tuple[Pairing, ...] = ()
+    extra: bool = False
 
 
 class Built(Edited, frozen=True, tag="built"):

@@ -22,7 +22,7 @@ ROLES = {
     "reflexive": RoleRow({"reflect": "At the gates"}, HAIKU),
     "scope_governor": RoleRow({"scope": "At the gates"}),
     "planner": RoleRow({"plan": "Planning"}, OPUS, TRY),
-    "tester": RoleRow({"write_tests": "Writing tests"}, SONNET, EDIT),
+    "tester": RoleRow({"write_tests": "Writing tests", "pin": "Adding tests"}, SONNET, EDIT),
     "builder": RoleRow({"build": "Building"}, SONNET, EDIT),
     "verifier": RoleRow(
         {"baseline": "Testing the base", "merge": "Merging", "probe": "Trying the tests", "verify": "Testing"}

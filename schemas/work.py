@@ -189,13 +189,16 @@ class EditItem(RequestItem, frozen=True, kw_only=True):
 
 
 class ReviewItem(RequestItem, frozen=True, kw_only=True):
-    """For the reviewer. Only work that a person accepted untested has not been `verified`."""
+    """For the reviewer. Only work that a person accepted untested has not been `verified`.
+
+    `decided` is what the code does where, as the tester found, the request says nothing."""
 
     planned: Planned
     change: Change
     merged: Merged | None
     probed: Probed | None
     verified: Verified | None
+    decided: tuple[str, ...] = ()
 
 
 ModelItem = RequestItem | PanelItem

@@ -21,6 +21,10 @@ def write_tests(step: EditStep) -> TestsWritten:
     return tester.write_tests(step, _write, _start(step, step.item.planned.test_files))
 
 
+def pin(step: EditStep) -> TestsWritten:
+    return tester.pin(step, _write)
+
+
 def build(step: EditStep) -> Built:
     return builder.build(step, _write, _start(step, step.item.planned.files_to_modify))
 

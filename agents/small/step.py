@@ -75,6 +75,7 @@ def _prompt_without_sources(context: ReviewContext, rows: list[str], unseen: int
 SMALL_JOBS: dict[Job, Callable[[Step[Any]], Outcome]] = {
     "plan": planner.plan,
     "write_tests": editors.write_tests,
+    "pin": editors.pin,
     "build": editors.build,
     "synthesize": _synthesize,
 }

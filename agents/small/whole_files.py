@@ -33,7 +33,8 @@ class Reader:
     def __init__(self, step: EditStep, draft: Draft) -> None:
         self._step, self._draft = step, draft
         self._is_builder = step.item.role == "builder"
-        self._told_of_no_change = self._told_of_omissions = False
+        self._told_of_no_change = step.item.work.job == "pin"  # That round may have nothing to add.
+        self._told_of_omissions = False
         calls = step_files(step.board, step.item.task_id, step.item.step_name)
         stored = calls.read("prompt", Prompt)
         self._as_released = stored is not None and stored.is_from_first_release

@@ -112,7 +112,7 @@ def retested(state: B, tests: TestPolicy, seq: int) -> B:
     if tests == state.tests or not state.baselined or not isinstance(state.next, Run):
         return state
     job = state.next.works[0].job
-    if state.test_result and job == "review":
+    if state.test_result and job in ("pin", "review"):
         job = "verify"
     if state.test_result == "failed" and job != "plan":
         job = "verify"

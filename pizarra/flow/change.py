@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import assert_never
 
-from pizarra.flow import building, released
+from pizarra.flow import building, pinning, released
 from pizarra.flow.state import ChangeState
 from pizarra.flow.steps import Ask, Conclude, Deliver, Escalate, run
 from schemas.base import Reason
@@ -43,7 +43,9 @@ def after(state: ChangeState, outcome: Outcome) -> ChangeState:
         case Baselined():
             return _baselined(building.baselined(state, outcome))
         case Planned():
-            return _planned(state, outcome)
+            return _planned(replace(state, green=None), outcome)
+        case TestsWritten() | Failed() if state.next == run("pin"):
+            return _pinned(replace(state, extra_round="used"), outcome)
         case TestsWritten() | Built() if blocker := outcome.blocker or _outgrown(state, outcome):
             job: Job = "build" if isinstance(outcome, Built) else "write_tests"
             return _blocked(replace(state, change=outcome.change, blocker=blocker, blocked_job=job))
@@ -52,9 +54,12 @@ def after(state: ChangeState, outcome: Outcome) -> ChangeState:
         case Probed():
             return _tests_in(replace(state, probed=outcome))
         case Built():
-            return _edited(replace(state, change=outcome.change, blocker=None))
+            return _edited(replace(state, change=outcome.change, blocker=None, green=None))
+        case Verified() if state.green and pinning.spoils(state.green.verified, outcome):
+            return pinning.undone(state, state.green)
         case Verified():
-            return _verified(replace(state, verified=outcome, change=outcome.change, reviewed=None), outcome)
+            state = replace(state, verified=outcome, change=outcome.change, reviewed=None, green=None)
+            return _verified(state, outcome)
         case Reviewed() | Failed() if released.was_only_advice(state):
             return released.advised(state, outcome)
         case Reviewed():
@@ -98,7 +103,7 @@ def _planned(before: ChangeState, plan: Planned) -> ChangeState:
     state = replace(before, planned=plan, change=plan.kept, probed=None, verified=None, reviewed=None)
     state = replace(state, sent_back=None, builder_follows=True)
     if not plan.kept:
-        state = replace(state, approved_paths=())
+        state = replace(state, approved_paths=(), decided=())
     if not plan.files_to_modify and not plan.test_files:
         return replace(state, change=None, next=Conclude())
 
@@ -187,6 +192,25 @@ def _verified(state: ChangeState, outcome: Verified) -> ChangeState:
         for found in outcome.findings:
             files += found.files or [None]
         return _send_back(state, files)
+    if pinning.is_due(state):
+        return replace(state, next=run("pin"))
+    return _passed(state)
+
+
+def _pinned(state: ChangeState, outcome: TestsWritten | Failed) -> ChangeState:
+    if isinstance(outcome, Failed):
+        return _passed(state)
+    state = replace(state, decided=outcome.caveats)
+    if state.change and state.change.tree == outcome.change.tree:
+        return _passed(state)
+    return pinning.written(state, outcome)
+
+
+def _passed(state: ChangeState) -> ChangeState:
+    proof = state.verified.proof if state.verified else None
+    is_unnoticed = proof is not None and proof.evidence == "none"
+    if is_unnoticed and not state.models.has_reviewer and not released.ignores_unproven_lines(state):
+        return replace(state, next=Escalate("unproven"), resume=run("build"))  # Nothing has judged it.
     return building.passed(state)
 
 

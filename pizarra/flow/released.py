@@ -63,6 +63,11 @@ def asks_before_the_review(state: State) -> bool:
     return state.submitted.flow <= 3
 
 
+def ignores_unproven_lines(state: State) -> bool:
+    """They lead neither to the tester's extra round nor to a person."""
+    return state.submitted.flow <= 3
+
+
 def gate_says_architecture(state: ChangeState) -> bool:
     """In these flows that made the plan wait for approval."""
     if state.submitted.flow > 3 or state.reflected is None:

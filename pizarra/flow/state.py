@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from typing import Literal
 
 from pizarra.flow.steps import Next
 from schemas.base import Work
@@ -119,6 +120,14 @@ class BuildState(State):
         return tuple(edit for edit in self.verified.guarded if (edit.path, edit.blob) not in approved)
 
 
+@dataclass(frozen=True)
+class Green:
+    """How the work stood before the tester's extra round."""
+
+    verified: Verified
+    probed: Probed | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class ChangeState(BuildState):
     """A request, a revision of delivered work, or a part of a split."""
@@ -132,6 +141,11 @@ class ChangeState(BuildState):
     blocked_job: Job = "build"
     # False while the tester mends a fault that is the tester's alone.
     builder_follows: bool = True
+    extra_round: Literal["unused", "used", "undone"] = "unused"
+    # Kept until the tests of that round have been judged.
+    green: Green | None = None
+    # That round's caveats.
+    decided: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -55,10 +55,11 @@ def work_item(task_id: str, state: State, work: Work, model: ModelAccess | None)
         return ProbeItem(**shared, planned=state.planned, base_run=state.baselined.run)
 
     merged = probed = blocker = None
+    decided: tuple[str, ...] = ()
     if isinstance(state, IntegrationState):
         merged = state.merged
     if isinstance(state, ChangeState):
-        probed, blocker = state.probed, state.blocker
+        probed, blocker, decided = state.probed, state.blocker, state.decided
     if work.job == "verify":
         assert state.planned
         return VerifyItem(
@@ -88,7 +89,7 @@ def work_item(task_id: str, state: State, work: Work, model: ModelAccess | None)
             blocker=blocker,
         )
     if work.job == "review":
-        return ReviewItem(**shared, merged=merged, probed=probed, verified=state.verified)
+        return ReviewItem(**shared, merged=merged, probed=probed, verified=state.verified, decided=decided)
     return EditItem(
         **shared, merged=merged, verified=state.verified, reviewed=state.reviewed, blocker=blocker
     )

@@ -152,7 +152,9 @@ class Dispatcher:
 
     def _try(self, task: TaskRecord, work: Work, slot: Slot) -> None:
         open_tasks, role = self._open, ROLE_OF[work.job]
+        is_extra = work.job == "pin"
         last = role in EDITORS and task.build.corrections > 0 and task.build.corrections_left == 0
+        last = last and not is_extra
         model = model_access(open_tasks.settings.config, role, self._local_url, last_correction=last)
         usual = Decimal(0)
         if model:
@@ -165,8 +167,9 @@ class Dispatcher:
         out = self.attempts
         load = Load(self.pause.holds, any(item.role == role for item in out), self._has_suspect(role))
         own = _granted(item for item in out if item.task_id == task.id)
-        budget = Budget(task.state.budget_usd, open_tasks.ledger.spent(task.id), own)
-        day = Budget(open_tasks.settings.daily_budget, open_tasks.ledger.spent_today(), _granted(out))
+        kept = self._price_of_a_review() if is_extra else Decimal(0)
+        budget = Budget(task.state.budget_usd - kept, open_tasks.ledger.spent(task.id), own)
+        day = Budget(open_tasks.settings.daily_budget - kept, open_tasks.ledger.spent_today(), _granted(out))
         match admit(demand, load, budget, day):
             case Go(grant):
                 item = work_item(task.id, task.state, work, model)
@@ -182,8 +185,8 @@ class Dispatcher:
                 self._queue.put(role, slot.item)
                 if model:
                     self.pause.note_trial()
-            case OverCap(cap) if isinstance(task.state, ReviewState):
-                # Nobody is there to answer: the report lists what could not be paid for.
+            case OverCap(cap) if isinstance(task.state, ReviewState) or is_extra:
+                # Nobody is there to answer for a review, and green work does not wait for the extra round.
                 del self._slots[task.id][work]
                 open_tasks.record(
                     task, SUPERVISOR, Failed("budget", f"the {cap} budget cannot cover it"), work
@@ -191,6 +194,13 @@ class Dispatcher:
             case OverCap(cap):
                 stop = Escalate("budget", cap=cap, needs_usd=slot.needs, daily_budget_usd=day.cap)
                 open_tasks.escalate(task, stop)
+
+    def _price_of_a_review(self) -> Decimal:
+        """The tester's extra round must leave this much, or it could hold up the work that it adds to."""
+        model = model_access(self._open.settings.config, "reviewer", self._local_url)
+        if model is None:
+            return Decimal(0)
+        return prices.worst_case(model.price, _USUAL_PROMPT_TOKENS, model.max_tokens)
 
     def _has_suspect(self, role: str) -> bool:
         """Whether a step of this role that has crashed is out, or is due to go."""

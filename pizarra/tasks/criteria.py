@@ -25,7 +25,13 @@ def criteria_of(task: TaskRecord) -> Criteria:
     verified = state.verified if state.test_result else None
     green = verified.turned_green if verified and not verified.doubt else ()
     written = [entry.event for entry in task.trail.entries if isinstance(entry.event, TestsWritten)]
-    return pair(plan.acceptance_criteria, [event.covers for event in written], green)
+    rounds: list[tuple[Pairing, ...]] = []
+    for event in written:
+        claims = event.covers
+        if event.extra:  # That round only adds tests, so it withdraws no claim.
+            claims = _standing(rounds) + claims
+        rounds.append(claims)
+    return pair(plan.acceptance_criteria, rounds, green)
 
 
 def pair(criteria: tuple[str, ...], rounds: list[tuple[Pairing, ...]], green: tuple[str, ...]) -> Criteria:
@@ -42,6 +48,14 @@ def pair(criteria: tuple[str, ...], rounds: list[tuple[Pairing, ...]], green: tu
         paired[criterion] = list(dict.fromkeys(names))
         taken.update(names)
     return Criteria(paired, [name for name in green if name not in taken])
+
+
+def _standing(rounds: list[tuple[Pairing, ...]]) -> tuple[Pairing, ...]:
+    standing: tuple[Pairing, ...] = ()
+    for claims in rounds:
+        named = {_plain(claim.criterion) for claim in claims}
+        standing = tuple(old for old in standing if _plain(old.criterion) not in named) + claims
+    return standing
 
 
 def _tests_named_by(claim: str, green: tuple[str, ...]) -> list[str]:

@@ -17,6 +17,7 @@ _NEEDS = {"clarification": "Needs an answer", "split": "Needs an order", "approv
 _REASONS = {
     "cycle_cap": "Out of corrections",
     "no_progress": "No progress",
+    "unproven": "No test notices it",
     "budget": "Over budget",
     "invalid_output": "No usable reply",
     "environment": "Set-up problem",

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from pizarra.flow.state import ChangeState
 from pizarra.tasks.assurance import assurance_of
 from pizarra.tasks.record import TaskRecord
+from schemas.base import Lang
 from schemas.errors import PizarraError
-from schemas.outcomes import Edited, Planned
+from schemas.outcomes import Edited, Planned, TestsWritten
 from schemas.plan import Plan
 from text.escape import one_line
+from text.messages import message
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,13 @@ def remarks_of(task: TaskRecord) -> Remarks:
     caveats = {}
     for one in _loaded(task, [*(work.task_id for work in assurance.works), task.id]):
         for role, edited in _kept_edits(one):
-            for caveat in edited.caveats:
+            for caveat in _caveats(edited, task.state.submitted.lang):
                 caveats[caveat] = Remark(one.id, role, caveat)
-    done = [Remark(task.id, role, edited.summary) for role, edited in _kept_edits(task)]
+    is_undone = isinstance(task.state, ChangeState) and task.state.extra_round == "undone"
+    done = []
+    for role, edited in _kept_edits(task):
+        if not (is_undone and _is_extra(edited)):
+            done.append(Remark(task.id, role, edited.summary))
     parts = _loaded(task, [part.id for part in task.ended_parts])
     follow_ups: list[str] = []
     for one in (task, *parts):
@@ -48,6 +55,19 @@ def remarks_of(task: TaskRecord) -> Remarks:
         next((plan.cause for plan in reversed(_plans(task)) if plan.cause), None),
         list(dict.fromkeys(filter(None, follow_ups))),
     )
+
+
+def _caveats(edited: Edited, lang: Lang) -> list[str]:
+    if not _is_extra(edited):
+        return list(edited.caveats)
+    caveats = [message("warning.decided_for_you", lang, caveat=caveat) for caveat in edited.caveats]
+    if edited.blocker:
+        caveats.append(edited.blocker)  # It stopped nothing, so this is where a person hears of it.
+    return caveats
+
+
+def _is_extra(edited: Edited) -> bool:
+    return isinstance(edited, TestsWritten) and edited.extra
 
 
 def _kept_edits(task: TaskRecord) -> list[tuple[str, Edited]]:

@@ -99,12 +99,17 @@ class Walk:
                 made = outcomes.Change(tree * 40, REF, (outcomes.FileChange("a.py", 1, 1),) * (tree != "0"))
                 kind = outcomes.Built if job == "build" else outcomes.TestsWritten
                 return kind(made, "", choose([None] * 7 + ["blocked"]))
+            case "pin":
+                made = choose([change, replace(change, tree="6" * 40)])
+                return outcomes.TestsWritten(made, "", extra=True)
             case "probe":
                 return outcomes.Probed(self.run("failed"), True)
             case "verify":
                 result = choose(["passed", "failed"]) if self.has_tests else "untested"
                 gutted = outcomes.GuardedEdit("test_a.py", change.tree, "")
-                return outcomes.Verified(change, result, guarded=choose([(), (), (gutted,)]))
+                gap = outcomes.Proof(choose([0, 1]), (outcomes.SourceHunk("a.py", 1, 1),), ())
+                proof = choose([None, gap]) if result == "passed" else None
+                return outcomes.Verified(change, result, guarded=choose([(), (), (gutted,)]), proof=proof)
         return outcomes.Reviewed(
             change.tree, REF, choose([False, True]), choose([("a.py",), ("test_a.py",), ()])
         )
@@ -126,13 +131,23 @@ class Walk:
 def assert_delivery_was_earned(walk):
     events = [entry.event for entry in walk.entries]
     delivering = next(event for event in events if isinstance(event, trail.Delivering))
-    last_edit = max(n for n, event in enumerate(events) if isinstance(event, outcomes.Edited))
+    edits = [n for n, event in enumerate(events) if isinstance(event, outcomes.Edited)]
+    # The extra round alone may come to nothing.
+    was_kept = walk.state.extra_round != "undone"
+    last_edit = edits[0]
+    for n in edits:
+        is_extra = getattr(events[n], "extra", False)
+        if not is_extra or (was_kept and events[n].change != events[last_edit].change):
+            last_edit = n
     assert delivering.tree == events[last_edit].change.tree != "0" * 40
     since = {trail.kind_of(event): event for event in events[last_edit:]}
     assert delivering.accepted == ("accepted" in since)
     if not delivering.accepted:
         assert since["verified"].result == ("passed" if walk.has_tests else "untested")
         assert walk.has_tests if walk.tests_decide else since["reviewed"].approved
+        assert since["verified"].change.tree == delivering.tree
+        if walk.tests_decide and since["verified"].proof:
+            assert since["verified"].proof.evidence != "none"
         assert set(since["verified"].guarded) <= set(walk.state.approved_edits)
     assert not (delivering.reviewed and walk.tests_decide)
 
@@ -149,5 +164,6 @@ def test_any_results_end_within_the_caps_and_deliver_only_approved_work(dice):
         if isinstance(walk.state.next, End):
             break
         walk.decide()
+    assert sum(getattr(entry.event, "extra", False) for entry in walk.entries) <= 1
     if walk.state.delivering:
         assert_delivery_was_earned(walk)
