@@ -29,9 +29,10 @@ class Registry:
                 self.send_header("Content-Type", kind)
                 self.send_header("Content-Length", str(len(body)))
                 self.end_headers()
-                self.wfile.write(body)
+                if self.command != "HEAD":
+                    self.wfile.write(body)
 
-            do_PUT = do_GET
+            do_HEAD = do_GET
 
             def log_message(self, *_):
                 pass

@@ -139,11 +139,11 @@ def test_a_delivered_branch_is_a_models_work_until_the_user_merges_it(bench, wor
 @needs_sandbox
 def test_what_a_models_setup_leaves_in_the_home_reaches_no_other_setup(bench, world):
     world.commit({"requirements.txt": "first"})
-    world.configure({"setup": "cat requirements.txt >> ~/left"})
-    assert bench.run("cat ~/left", {"requirements.txt": ",model"}).output == "first,model"
-    assert bench.run("cat ~/left", {"requirements.txt": ",another"}).output == "first,another"
+    world.configure({"setup": "cat requirements.txt >> ~/left; cp ~/left ."})
+    assert bench.run("cat left", {"requirements.txt": ",model"}).output == "first,model"
+    assert bench.run("cat left", {"requirements.txt": ",another"}).output == "first,another"
     world.commit({"requirements.txt": ",second"})
-    assert bench.run("cat ~/left").output == "first,second"
+    assert bench.run("cat left").output == "first,second"
 
 
 def test_the_bases_files_name_hosts_only_where_packages_come_from(bench, world):
