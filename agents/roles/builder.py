@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from agents.model.structured import read_reply
 from agents.runtime.consulted import excerpts
 from agents.runtime.conversation import converse
+from agents.runtime.file_faults import normalized
 from agents.runtime.prompting import house_rules, make_prompt, shown_files
 from agents.runtime.step import Step
 from schemas.calls import Prompt
@@ -59,9 +60,10 @@ def edit(
         _fix(step, draft)
     blocker = (report.blocker or "").strip() or None
     refused = tuple(dict.fromkeys(draft.refused))
-    before_fix = None if own == draft.tree() else own
+    change = _change(step, draft)
+    before_fix = None if own == change.tree else own
     caveats = tuple(filter(None, map(str.strip, report.caveats)))
-    return kind(_change(step, draft), report.summary, blocker, refused, before_fix, caveats), report
+    return kind(change, report.summary, blocker, refused, before_fix, caveats), report
 
 
 def _fix(step: EditStep, draft: Draft) -> None:
@@ -81,7 +83,7 @@ def _change(step: EditStep, draft: Draft) -> Change:
     changed = step.store.changes(step.tree, draft.tree())
     if strays := [file.path for file in changed if file.path not in draft.writable]:
         raise Stopped(Failed("invalid_output", f"the change touches unplanned files: {', '.join(strays)}"))
-    return step.change(draft.tree())
+    return step.change(normalized(step, draft.tree()))
 
 
 def editing_prompt(

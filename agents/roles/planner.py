@@ -20,7 +20,8 @@ from schemas.outcomes import Planned, TestResults
 from schemas.plan import Plan
 from schemas.replies import PlanReply
 from schemas.work import PlanItem
-from workspace.git import paths
+from workspace.git import paths, trees
+from workspace.git.collisions import collisions
 from workspace.git.draft import Draft, check_place
 from workspace.git.history import recent_subjects
 
@@ -139,10 +140,21 @@ def checked(step: PlanStep, base: Draft, made: Plan, *, allows_folders: bool) ->
     tests = tuple(dict.fromkeys(map(planned_path, made.test_files)))
     if not (sources or tests or (made.answer or "").strip()):
         raise Invalid("a plan needs files_to_modify, test_files, questions or an answer")
+    _check_names(base, sources + tests)
     criteria = tuple(dict.fromkeys(step.task.acceptance + made.acceptance_criteria))
     return replace(
         made, acceptance_criteria=criteria, files_to_modify=sources, test_files=tests, questions=()
     )
+
+
+def _check_names(base: Draft, planned: tuple[str, ...]) -> None:
+    """A planned file may be renamed away, but the editors could not mend a collision with any other."""
+    folders = tuple(name for name in planned if name.endswith("/"))
+    old_folders = {f"{folder}/" for folder in trees.folders_above(base.files)}
+    staying = [path for path in base.files if path not in planned and not path.startswith(folders)]
+    new = [name.rstrip("/") for name in planned if name not in base.files and name not in old_folders]
+    for fault in collisions(base.files, staying + new).values():
+        raise Invalid(f"{fault}, for which the plan needs both names")
 
 
 def _planned_path(step: PlanStep, base: Draft, allows_folders: bool, given: str) -> str:

@@ -3,16 +3,19 @@
 from dataclasses import dataclass
 from functools import cache
 from inspect import cleandoc
+from typing import cast
 
 import msgspec
 from jsonschema import Draft202012Validator
 
-from agents.runtime.step import AnyStep
+from agents.runtime import file_faults
+from agents.runtime.step import AnyStep, Step
 from agents.runtime.tools import editing, reading, running
 from agents.runtime.tools.base import ToolUse, Unsuccessful
 from schemas.calls import Tool, ToolCall, ToolResult
 from schemas.errors import Invalid
 from schemas.validation import explain, snake_case
+from schemas.work import BuildItem
 from workspace.git.draft import Draft
 
 TOOLS: dict[str, type[ToolUse]] = {
@@ -33,6 +36,7 @@ class Toolbox:
     draft: Draft
 
     def use(self, call: ToolCall) -> ToolResult:
+        before = self.draft.tree()
         try:
             if call.name not in [tool.name for tool in offered(self.step)]:
                 raise Invalid(f"refused: your role has no tool {call.name}")
@@ -41,7 +45,16 @@ class Toolbox:
             said = msgspec.convert(call.arguments, TOOLS[call.name], strict=False).run(self.step, self.draft)
         except (Invalid, msgspec.ValidationError) as error:
             return ToolResult(call.id, str(error), is_error=True)
-        return ToolResult(call.id, str(said) or "(nothing)", False, isinstance(said, Unsuccessful))
+        text = str(said) or "(nothing)"
+        if warning := self._warning(before):
+            text = f"{text.removeprefix('Done.')}\n{warning}".strip()
+        return ToolResult(call.id, text, False, isinstance(said, Unsuccessful))
+
+    def _warning(self, before: str) -> str:
+        if self.draft.tree() == before:
+            return ""
+        # Only the steps of a build can write.
+        return file_faults.warning(cast("Step[BuildItem]", self.step), before, self.draft.tree())
 
 
 @cache
