@@ -27,12 +27,13 @@ from workspace.checks.guard import Guard
 from workspace.checks.linting import new_findings
 from workspace.checks.new_tests import new_tests
 from workspace.checks.old_tests import OldTests
-from workspace.checks.unproven_lines import prove
+from workspace.checks.proof.search import prove
+from workspace.checks.proof.verdicts import Verdict
 from workspace.git import paths, repository
 from workspace.git.draft import Draft
 from workspace.git.store import SUBMODULE
 from workspace.runners.detect import detect_test
-from workspace.runners.results import NAMING
+from workspace.runners.results import NAMING, excused
 from workspace.runners.suite import SuiteRun
 from workspace.runners.table import narrow
 
@@ -143,9 +144,9 @@ def verify(step: Step[VerifyItem]) -> Verified:
         return replace(verified, result="untested")
     if failed or verified.findings or not step.item.tests.unproven_timeout_s:
         return verified
-    return replace(
-        verified, proof=_proof(step, base_run.command, tree, run, replace(expected, base=run.results))
-    )
+    # A known failure that passed this time may well fail the next.
+    unsteady = verified.flaky + excused(expected.base, expected.base, expected.known_failures)
+    return replace(verified, proof=_proof(step, base_run.command, tree, run, unsteady))
 
 
 def _expected(step: Step[VerifyItem], base_run: TestRun, tree: str) -> Expected:
@@ -167,25 +168,22 @@ def _expected(step: Step[VerifyItem], base_run: TestRun, tree: str) -> Expected:
     )
 
 
-def _proof(step: Step[VerifyItem], command: str, tree: str, green: SuiteRun, expected: Expected) -> Proof:
-    """`expected` has the green run for its base: a hunk is noticed if undoing it gives anything less."""
-    red_tree = None
-    # Without its only hunk the work is the base, or the base and the new tests, and those have been run.
+def _proof(step: Step[VerifyItem], command: str, tree: str, green: SuiteRun, flaky: tuple[str, ...]) -> Proof:
+    known: dict[str, Verdict] = {}
+    # Without its source the work is the base and the new tests, and those have been run.
     if step.item.probed and step.item.probed.failed_on_base:
-        red_tree, _ = _with_tests_alone(step)
-
-    def notices(undone: str, left_s: float) -> bool | None:
-        if undone == red_tree:
-            return True
-        if undone == step.base_tree:
-            return judge(step.suite.run_once(undone, command), expected).is_worse
-        hung_s = 5 * green.seconds + 10
-        run = step.suite.within(min(left_s, hung_s)).run(undone, command)
-        if run.ending == "timeout" and left_s < hung_s:
-            return None
-        return judge(run, expected).is_worse
-
-    return prove(step.store, step.base_tree, tree, notices, step.item.tests.unproven_timeout_s, step.is_test)
+        known[_with_tests_alone(step)[0]] = "noticed"
+    return prove(
+        step.suite,
+        step.base_tree,
+        tree,
+        command,
+        step.item.tests.unproven_timeout_s,
+        green=green,
+        is_test=step.is_test,
+        flaky=flaky,
+        known=known,
+    )
 
 
 def _guard(step: Step[VerifyItem], tree: str) -> Guard:

@@ -44,10 +44,6 @@ class RunJudgement(Struct, frozen=True, kw_only=True):
     evidence: Evidence
     turned_green: tuple[str, ...]
 
-    @property
-    def is_worse(self) -> bool:
-        return self.red or self.shrunk or bool(self.absent)
-
 
 def judge(run: SuiteRun, expected: Expected) -> RunJudgement:
     after, base, probe = run.results, expected.base, expected.probe
@@ -178,10 +174,10 @@ def _loads_now(file: str, newly_run: Collection[str]) -> bool:
 
 
 def _is_among(test: NewTest, names: Iterable[str]) -> bool:
-    return any(_is_name_of(test, name) for name in names if test.name in name)
+    return any(is_name_of(test, name) for name in names if test.name in name)
 
 
-def _is_name_of(test: NewTest, name: str) -> bool:
+def is_name_of(test: NewTest, name: str) -> bool:
     if test.path.endswith(".py"):
         parts = _parts(_without_parameters(name))
         # unittest, run as a script, calls the module __main__.

@@ -36,6 +36,11 @@ class Cargo(Runner):
             options.append(f"--test={crate[1]}")
         return words[:2] + options + words[2:]
 
+    def stop_early(self, words: list[str]) -> list[str] | None:
+        if program_names(words)[:2] != ["cargo", "test"]:
+            return None
+        return [word for word in words if word != "--no-fail-fast"]
+
     def read_cases(self, log: Log) -> list[Case]:
         cases, prefix = [], ""
         for program, doctests, name, state in find(f"{_HEADING}|{_TEST}", log.text):

@@ -38,6 +38,11 @@ class Go(Runner):
         packages = {"./" + re.sub(r"/?[^/]*\.go(::.*)?$", "", target) for target in targets}
         return [word for word in words if word != "./..."] + sorted(packages)
 
+    def stop_early(self, words: list[str]) -> list[str] | None:
+        if program_names(words)[:2] != ["go", "test"]:
+            return None
+        return [*words[:2], "-failfast", *words[2:]]
+
     def read_report(self, path: Path, project: Path) -> Report:
         report, red_packages = Report(), set()
         # Packages run at the same time. In the log, a test belongs to the next line that names a package.

@@ -19,6 +19,13 @@ class ScriptRunner(Runner):
     program = ""
     # What makes it write a report, with a space in front.
     report_options = ""
+    # What makes it end at its first failure.
+    bail_option = ""
+
+    def stop_early(self, words: list[str]) -> list[str] | None:
+        if not self.bail_option or not re.match(rf"{_LAUNCHERS}(?:{self.program})\b", " ".join(words)):
+            return None
+        return [*words, self.bail_option]
 
     def ask_for_names(self, command: str, scripts: dict[str, str]) -> str | None:
         if not self.report_options or "--outputFile" in command:

@@ -11,6 +11,7 @@ _MARKS: dict[CaseState, str] = {"passed": "[✔✓]", "skipped": "-", "failed": 
 
 class Mocha(ScriptRunner):
     program = "mocha"
+    bail_option = "--bail"
     summary_lines = (r"^\s*(\d+ (?:passing|failing))",)
     skip_lines = (r"^\s*(\d+) pending$",)
 

@@ -36,6 +36,11 @@ class Pytest(Runner):
                 kept.append(words[at])
         return kept + targets
 
+    def stop_early(self, words: list[str]) -> list[str] | None:
+        if "pytest" not in program_names(words):
+            return None
+        return [*words, "-x"]
+
     def read_cases(self, log: Log) -> list[Case]:
         names = find(r"^(?:FAILED|ERROR) (\S+\.py(?:::.+?)?)(?: - .*)?$", log.text)
         return [Case(name, "failed") for name in names]

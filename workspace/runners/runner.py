@@ -87,6 +87,10 @@ class Runner:
         """The command for these files or tests only, if it starts this runner and that is safe."""
         return None
 
+    def stop_early(self, words: list[str]) -> list[str] | None:
+        """The command, made to end at its first failure, if it starts this runner."""
+        return None
+
     def read_report(self, path: Path, project: Path) -> Report:
         return Report()
 

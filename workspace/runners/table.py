@@ -44,6 +44,12 @@ _MAX_REPORT_BYTES = 100_000_000
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # Words are split and quoted again, which would change the meaning of these.
 _SHELL_SYNTAX = re.compile(r"""[;&|<>`$()\n#*~]|^\s*(\w+=\S*\s+)*\w+=['"]""")
+_LINTER = re.compile(
+    r"(?:npx |pnpm exec |yarn |uv run |poetry run |\S*python[\d.]* -m )*(?:\S*/)?"
+    r"(?:eslint|standard|prettier|biome|oxlint|xo|ruff|flake8|pyflakes|pylint|black|isort|mypy|pyright"
+    r"|gofmt|go vet|golangci-lint|staticcheck|cargo fmt|cargo clippy|rubocop|shellcheck"
+    r"|(?:make )?lint)(?: [^;|]*)?"
+)
 # What the shell, the sandbox, Python and uv say, whichever runner they were to start.
 _CANNOT_START_LINES = (
     r"^\S*sh: .*not found$",
@@ -98,6 +104,30 @@ def try_to_narrow(command: str, targets: list[str], scripts: dict[str, str]) -> 
         if narrowed := runner.narrow(words, targets):
             return shlex.join(narrowed)
     return None
+
+
+def stop_early(command: str) -> str:
+    """`command`, made to end at its first failure where its last step is a runner that can."""
+    before, joint, last = command.rpartition("&& ")
+    if _SHELL_SYNTAX.search(last):
+        return command
+    try:
+        words = shlex.split(last)
+    except ValueError:
+        return command
+    for runner in RUNNERS:
+        if stopping := runner.stop_early(words):
+            return before + joint + shlex.join(stopping)
+    return command
+
+
+def without_linters(command: str, scripts: dict[str, str]) -> str:
+    """A guess, by their names. Run it before relying on it."""
+    steps = javascript.steps(command, scripts)
+    kept = [step for step in steps if not _LINTER.fullmatch(step)]
+    if not kept or kept == steps:
+        return command
+    return " && ".join(kept)
 
 
 def read_report(path: Path, project: Path) -> Report:

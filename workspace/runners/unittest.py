@@ -46,6 +46,11 @@ class Unittest(Runner):
             narrowed.append(target)
         return narrowed
 
+    def stop_early(self, words: list[str]) -> list[str] | None:
+        if "unittest" not in words:
+            return None
+        return [*words, "-f"]
+
     def read_totals(self, text: str) -> Totals:
         totals = Totals(skipped=add_up(r"^(?:OK|FAILED) \(.*skipped=(\d+)", text))
         if counts := find(r"^Ran (\d+) tests? in", text):

@@ -6,6 +6,7 @@ from workspace.runners.runner import Case, Log, find
 
 class Vitest(ScriptRunner):
     program = "vitest"
+    bail_option = "--bail=1"
     report_options = ' --reporter=default --reporter=junit --outputFile.junit="$PIZARRA_JUNIT"'
     summary_lines = (r"^\s*Tests\s+(\d+ [a-z].*)",)
     error_lines = (r"^\s*Errors\s+\d+ errors?$",)

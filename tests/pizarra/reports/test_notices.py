@@ -33,7 +33,7 @@ def test_a_report_opens_with_each_criterion_and_its_test_and_then_the_lines_to_r
     assert headings[:4] == ["Acceptance criteria", "Unproven lines", "Not checked", "What was done"]
     assert "- add(2, 3) is 5 → `test_sum.Case.test_sum` (failed before, passes now)\n" in report
     assert "- add(2, 0) is 2 → **no test shows it**\n" in report
-    assert "no test noticing:\n\n- `unused.py`\n\n" in report and world.status()["unproven"] == 1
+    assert "no test noticing:\n\n- `unused.py:1`\n\n" in report and world.status()["unproven"] == 1
     assert "Little is known" not in report
     silent = world.report("silent")
     assert silent.count("→ **no test is named for it**") == 2 and "\n- `test_sum.Case.test_sum`\n" in silent
@@ -47,15 +47,15 @@ def test_a_report_opens_with_each_criterion_and_its_test_and_then_the_lines_to_r
         ("true", 0, "an exit code and no names or count", "the search is switched off"),
         ("echo 'Ran 3 tests in 0.1s'; echo; echo OK", 0, "a count (3) and no names", "switched off"),
         (
-            "if [ -e b.py ] && [ ! -e a.py ]; then sleep 600; fi",
+            "if [ -e README ] && [ ! -e a.py ]; then sleep 600; fi",
             1,
             "an exit code",
-            "so read them:\n\n- `a.py`",
+            "so read them:\n\n- `a.py:1`",
         ),
     ],
 )
 def test_a_report_says_how_little_is_known(world, command, limit, known, said):
-    edits = {"a.py": "A = 1\n", "b.py": "B = 1\n"}
+    edits = {"a.py": "A = 1\n", "b.py": "B = 1\n", "README": "Words.\n"}
     world.configure(unproven_timeout_s=limit)
     world.roles.update(planner=plan(files_to_modify=list(edits)), builder=writes(edits))
     world.submit(test=command)

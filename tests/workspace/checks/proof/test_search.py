@@ -13,8 +13,8 @@ def test_the_reviewer_is_told_of_hunks_that_no_test_notices(world):
     world.roles["builder"] = writes(edits)
     world.submit()
     world.run()
-    told = world.api.of("reviewer")[0].prompt.partition("# Unproven hunks")[2]
-    assert [row for row in told.splitlines() if row.startswith("- ")] == ["- calc.py:7", "- unused.py"]
+    told = world.api.of("reviewer")[0].prompt.partition("# Unproven lines")[2]
+    assert [row for row in told.splitlines() if row.startswith("- ")] == ["- calc.py:7", "- unused.py:1"]
     assert [request.role for request in world.api.seen].count("reviewer") == 1
 
 
@@ -29,8 +29,8 @@ def test_comments_and_docstrings_do_not_count_and_a_removal_does(bench, world, e
 
 
 def test_the_time_is_bounded_and_zero_switches_it_off(bench, world):
-    edits = {"calc.py": FIXED, "a.py": "A = 1\n", "b.py": "B = 1\n"}
-    hangs_when_undone = "if [ -e b.py ] && [ ! -e a.py ]; then sleep 600; fi"
+    edits = {"calc.py": FIXED, "a.py": "A = 1\n", "b.py": "B = 1\n", "README": "Words.\n"}
+    hangs_when_undone = "if [ -e README ] && [ ! -e a.py ]; then sleep 600; fi"
     world.configure({"unproven_timeout_s": 1})
     proof = bench.verify(edits, hangs_when_undone).proof
     assert (proof.proven, proof.unproven, len(proof.untried)) == (0, (), 3)
