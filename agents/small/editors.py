@@ -22,6 +22,9 @@ def write_tests(step: EditStep) -> TestsWritten:
 
 
 def pin(step: EditStep) -> TestsWritten:
+    """The embedded model would take what the code does for what is right, so it is not asked."""
+    if profile_of(step).is_embedded:
+        return TestsWritten(step.change(step.tree), "", extra=True)
     return tester.pin(step, _write)
 
 

@@ -9,7 +9,7 @@ from schemas.outcomes import SourceHunk, TestsWritten, Verified
 
 
 def is_due(state: ChangeState) -> bool:
-    """A model that cannot review cannot tell what the request says from what the code does, either."""
+    """Where there is no reviewer, there is no tester either."""
     if state.extra_round != "unused" or released.ignores_unproven_lines(state):
         return False
     if not (state.is_tested and state.models.has_reviewer and state.planned and state.planned.test_files):

@@ -67,3 +67,14 @@ def test_the_round_leaves_the_reviewer_its_money(world):
     world.run()
     assert "failed" in world.kinds() and len(prompts(world, "tester")) == 1
     assert world.status()["review"] == "approved"
+
+
+def test_a_model_that_writes_whole_files_may_add_nothing(world):
+    world.configure(whole_files=True)
+    prepare(world, None)
+    world.roles["tester"] = Say(f"```\n{script.NEW_TEST}```")
+    world.roles["builder"] = Say("".join(f"{path}\n```\n{text}```\n" for path, text in FAULTY.items()))
+    world.submit()
+    world.run()
+    _, extra = world.api.of("tester")
+    assert "# What the tests do not pin" in extra.text and world.kinds().count("verified") == 1
