@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
-from workspace.checks.proof.faults import RULES, Fault, Rank, is_inert
+from workspace.checks.proof import expressions, statements
+from workspace.checks.proof.faults import Fault, Rank, is_inert
 from workspace.checks.proof.syntax import Source, code_lines, code_of, parse
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def alterations(path: str | PurePath, content: bytes, lines: Collection[int]) ->
     wanted = set(lines)
     by_line = defaultdict(list)
     for node in _nodes(source, wanted):
-        for rule in RULES:
+        for rule in (*expressions.RULES, *statements.RULES):
             for fault in rule(source, node):
                 by_line[source.line(fault.start)].append(fault)
     found = []

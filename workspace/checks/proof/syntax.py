@@ -23,6 +23,8 @@ LANGUAGES = {
 }
 STRINGS = {"string", "template_string", "string_literal", "raw_string_literal", "interpreted_string_literal"}
 COMMENTS = {"comment", "line_comment", "block_comment"}
+# Read as one token, since the tree leaves out some of their text.
+WHOLE = STRINGS | COMMENTS | {"token_repetition", "token_repetition_pattern"}
 # Comments that a compiler, a bundler or the kernel obeys.
 DIRECTIVE = re.compile(rb"//(go:|export |line | \+build|/\s*<reference)|/[/*\s]*(@jsx|webpack[A-Z])")
 PYTHON_HEADER = re.compile(rb"#!|#.*coding[:=]")
@@ -85,13 +87,20 @@ class Source:
             depth, node = stack.pop()
             if self.is_prose(node) or node.type == "line_continuation":
                 continue
-            if node.type in STRINGS or node.type in COMMENTS or not node.children:
+            if node.type in WHOLE or not node.children:
                 yield depth, node, node.type != "block" and depth > 0
                 continue
             yield depth, node, False
             children = [child for child in node.children if not self.is_prose(child)]
             if node.type in LISTS and len(children) > 2 and children[-2].type == ",":
                 del children[-2]
+            if (
+                node.type != "for_clause"
+                and self.language != "rust"
+                and children
+                and children[-1].type == ";"
+            ):
+                del children[-1]
             stack.extend((depth + 1, child) for child in reversed(children))
 
 
