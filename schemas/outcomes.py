@@ -164,6 +164,13 @@ class Probed(Tagged, frozen=True, tag="probed"):
     run: TestRun
     failed_on_base: bool
 
+    @property
+    def on_base(self) -> Literal["failed", "passed", "unknown"]:
+        """A run that is red anyway, or counts no test, may hide their failure."""
+        if self.failed_on_base:
+            return "failed"
+        return "passed" if self.run.outcome == "passed" and self.run.ran else "unknown"
+
 
 class NewFindings(Message, frozen=True):
     """What one of the repository's `checks` reports on the change and not on the base, and in which files."""

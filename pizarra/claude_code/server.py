@@ -95,8 +95,8 @@ def make_server(board: Board) -> MCPServer[Any]:
     def status(task_id: str | None = None) -> dict[str, Any]:
         """Where one task stands, or else the open and recent ones. Nothing moves until the user starts the
         supervisor (`pizarra run`). Only the user can move a waiting task (`pizarra answer ID TEXT`).
-        `tests`, `review` and `unproven` are the worst of all that merging `branch` would bring: tell the user
-        unless they are passed, approved and 0."""
+        `tests`, `review`, `evidence` and `unproven` cover all that merging `branch` would bring: tell the
+        user unless they are passed, approved, proven and 0."""
         with _explained():
             reader = Reader(board)
             reader.projection.refresh()

@@ -85,6 +85,9 @@ def linked(task_id: str, first: Submitted, parent: TaskRecord, text: str) -> Sub
         test_files=tuple(path for path in plan.test_files if path not in state.planned.protected),
     )
     keeps_plan = _is_small(text, parent, kept, first.base)
+    if review := state.submitted.findings:  # The work that it revises may have left some open.
+        copy = artifacts.save(parent.board, task_id, "findings.md", artifacts.read(parent.board, review))
+        first = replace(first, findings=copy)
     return replace(
         first,
         kind="revision",

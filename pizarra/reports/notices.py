@@ -2,7 +2,7 @@
 
 import shlex
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -11,15 +11,17 @@ from blackboard.calls import task_calls
 from pizarra.flow.state import BuildState, ChangeState, IntegrationState, State
 from pizarra.flow.steps import Ask, Escalate, Wait
 from pizarra.tasks.amount import Amount
-from pizarra.tasks.assurance import assurance_of
+from pizarra.tasks.assurance import Assurance, assurance_of
 from pizarra.tasks.criteria import criteria_of
 from pizarra.tasks.decision import gate_result
+from pizarra.tasks.findings import standing_findings
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.remarks import remarks_of
 from schemas.base import Lang
 from schemas.calls import Call
 from schemas.outcomes import MAX_NAMES
-from schemas.replies import Verdict
+from schemas.replies import Issue, Verdict
+from schemas.review import Finding
 from schemas.trail import Fault
 from text import escape
 from text.clipping import clip
@@ -105,7 +107,7 @@ def _escalation(task: TaskRecord, step: Escalate, calls: list[Call], commands: b
 
 
 def _about(task: TaskRecord, name: str, calls: list[Call], on_forge: bool = False, **values: object) -> str:
-    state = task.state
+    state, assurance = task.state, assurance_of(task)
     costs: dict[tuple[str, str], Amount] = defaultdict(Amount)
     for call in calls:
         costs[call.role, call.model] += Amount.of([call])
@@ -128,7 +130,8 @@ def _about(task: TaskRecord, name: str, calls: list[Call], on_forge: bool = Fals
         probed=state.probed if isinstance(state, ChangeState) else None,
         plan=task.plan(),
         verdict_of=lambda reviewed: task.read(reviewed.verdict, Verdict),
-        assurance=assurance_of(task),
+        assurance=assurance,
+        reviewers_warnings=partial(_reviewers_warnings, task, assurance),
         remarks=remarks_of(task),
         criteria_of=criteria,
         max_names=MAX_NAMES,
@@ -139,6 +142,16 @@ def _about(task: TaskRecord, name: str, calls: list[Call], on_forge: bool = Fals
         on_board=on_board,
         **values,
     )
+
+
+def _reviewers_warnings(task: TaskRecord, assurance: Assurance) -> list[tuple[str, Issue | Finding]]:
+    """Each with the task that it comes from."""
+    found: list[tuple[str, Issue | Finding]] = list(assurance.open_findings)
+    for work in assurance.own:
+        if "unreadable" not in work.flaws:
+            maker = task if work.task_id == task.id else TaskRecord.load(task.board, work.task_id)
+            found += [(maker.id, issue) for issue in standing_findings(maker) if issue.severity != "info"]
+    return sorted(found, key=lambda pair: pair[1].severity != "critical")
 
 
 def _render(name: str, lang: Lang, **values: object) -> str:

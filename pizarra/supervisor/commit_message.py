@@ -25,7 +25,8 @@ def commit_message(title: str, plan: Plan, accepted: bool, assurance: Assurance)
         paragraphs = [title, "\n".join(f"- {one_line(step)}" for step in plan.subtasks if step != title)]
     if accepted:
         paragraphs.append("Accepted by a person after an escalation, as it was.")
-    if assurance.flaws:
+    # A later test can notice this work, and a commit's words stay for good.
+    if set(assurance.flaws) - {"unnoticed"}:
         paragraphs.append(_warning(assurance))
     return without_tokens("\n\n".join(filter(None, paragraphs))) + "\n"
 

@@ -46,6 +46,7 @@ class Notification(msgspec.Struct, frozen=True, kw_only=True):
     tests: str | None = None
     review: str = "none"
     unproven: int | None = None
+    evidence: str | None = None
     cost_usd: float = 0
     file: str | None = None
 
@@ -167,7 +168,7 @@ def _about(task: TaskRecord, entry: Entry) -> Notification | None:
     if isinstance(step, End):
         facts = [f"is {step.state}"]
         if summary.branch:
-            facts += [f"on {summary.branch}", *summary.assurance.remarks()]
+            facts += [f"on {summary.branch}", *summary.assurance.remarks(), *summary.assurance.shown()]
         words = f"{', '.join(facts)}: {summary.title}"
         file = str(task.board.outbox / f"{task.id}.md") if step.state == "done" else None
     else:
@@ -185,6 +186,7 @@ def _about(task: TaskRecord, entry: Entry) -> Notification | None:
         tests=summary.tests,
         review=summary.review,
         unproven=summary.unproven,
+        evidence=summary.evidence,
         cost_usd=summary.cost_usd,
         file=file,
     )

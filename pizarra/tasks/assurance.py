@@ -8,29 +8,47 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from pizarra.flow.state import BuildState, IntegrationState
+from pizarra.flow.state import BuildState
 from pizarra.flow.steps import End
+from pizarra.tasks import doubts
+from pizarra.tasks.findings import panel_report
 from pizarra.tasks.record import TaskRecord
 from schemas.base import Lang
 from schemas.errors import PizarraError
-from schemas.outcomes import Verified
+from schemas.outcomes import Proof, Verified
+from schemas.review import Finding
 from text.messages import message
+from workspace.git import paths
 
 TestStatus = Literal["passed", "failed", "untested"]
 ReviewStatus = Literal["approved", "rejected", "advisory", "none"]
+EvidenceStatus = Literal["proven", "partial", "none"]
 Flaw = Literal[
-    "failed", "rejected", "findings", "unreadable", "untested", "unreviewed", "accepted", "incomplete"
+    "failed",
+    "rejected",
+    "critical",
+    "findings",
+    "unreadable",
+    "untested",
+    "unnoticed",
+    "unreviewed",
+    "accepted",
+    "incomplete",
 ]
 
 # These two, and `Flaw`, are in order, the worst first.
 _FLAWS: tuple[Flaw, ...] = get_args(Flaw)
 _TESTS: tuple[TestStatus, ...] = ("failed", "untested", "passed")
 _REVIEWS: tuple[ReviewStatus, ...] = ("rejected", "none", "advisory", "approved")
+_FIRST_FLOW_TO_ALTER_LINES = 4
 
 
 @dataclass(frozen=True)
 class CheckedWork:
-    """How one task's own change fared. The defaults are for a task whose trail cannot be read."""
+    """How one task's own change fared. The defaults are for a task whose trail cannot be read.
+
+    `proof` holds only the lines that are still its own, numbered as on the branch or else as in the commit
+    `numbered_at`. `is_only_undone`: its lines were undone, and never altered."""
 
     task_id: str
     tests: TestStatus = "untested"
@@ -38,11 +56,22 @@ class CheckedWork:
     flaws: tuple[Flaw, ...] = ("unreadable",)
     verified: Verified | None = None
     proof_is_off: bool = False
+    proof: Proof | None = None
+    numbered_at: str | None = None
+    is_only_undone: bool = False
+    has_source: bool = True
 
     @property
-    def is_proven(self) -> bool:
-        proof = self.verified.proof if self.verified else None
-        return proof is not None and not (proof.unproven or proof.untried)
+    def evidence(self) -> EvidenceStatus | None:
+        """None if it changed no source."""
+        if self.proof and self.proof.evidence == "proven" and self.is_only_undone:
+            return "partial"
+        if self.proof:
+            return self.proof.evidence
+        if not self.has_source:
+            return None
+        # With no search every line is untried, and with no green run no test can have noticed one.
+        return "partial" if self.tests == "passed" else "none"
 
     def warnings(self, lang: Lang = "en") -> list[str]:
         return [message(f"flaw.{flaw}", lang) for flaw in self.flaws]
@@ -55,8 +84,8 @@ class Assurance:
     own: tuple[CheckedWork, ...] = ()
     earlier: tuple[CheckedWork, ...] = ()
     incomplete: bool = False
-    # An integration's search for unproven hunks goes over the earlier work again.
-    is_integration: bool = False
+    # The critical findings of reviews that the branch was built on and has not mended, by the review's id.
+    open_findings: tuple[tuple[str, Finding], ...] = ()
 
     @property
     def works(self) -> tuple[CheckedWork, ...]:
@@ -68,19 +97,24 @@ class Assurance:
 
     @property
     def review(self) -> ReviewStatus:
+        if self.open_findings:
+            return "rejected"
         return min((work.review for work in self.works), key=_REVIEWS.index, default="none")
 
     @property
     def unproven(self) -> int | None:
-        """Zero only if every hunk was tried."""
-        works = self.own if self.is_integration else self.works
-        found = 0
-        for work in works:
-            if work.verified and work.verified.proof:
-                found += len(work.verified.proof.unproven)
-        if found or (works and all(work.is_proven for work in works)):
+        """How many stretches. Zero only if every line was tried."""
+        found = sum(len(work.proof.unproven) for work in self.works if work.proof)
+        if found or (self.works and all(work.proof and not work.proof.untried for work in self.works)):
             return found
         return None
+
+    @property
+    def evidence(self) -> EvidenceStatus | None:
+        found = {work.evidence for work in self.works if work.evidence}
+        if len(found) > 1:
+            return "partial"
+        return next(iter(found), None)
 
     @property
     def flaws(self) -> list[Flaw]:
@@ -88,11 +122,13 @@ class Assurance:
         found = {flaw for work in self.works for flaw in work.flaws}
         if self.incomplete:
             found.add("incomplete")
+        if self.open_findings:
+            found.add("critical")
         return sorted(found, key=_FLAWS.index)
 
     def warnings(self, lang: Lang = "en", said: Flaw | None = None) -> list[str]:
         """A few words for each flaw but the one already `said`."""
-        own = {flaw for work in self.own for flaw in work.flaws} | {"incomplete"}
+        own = {flaw for work in self.own for flaw in work.flaws} | {"incomplete", "critical"}
         warnings = []
         for flaw in self.flaws:
             if flaw == said:
@@ -107,45 +143,89 @@ class Assurance:
         """The warnings, and then how much there is to read."""
         remarks, unproven = self.warnings(), self.unproven
         if unproven == 1:
-            remarks.append("1 unproven hunk")
+            remarks.append("unproven lines in 1 place")
         elif unproven:
-            remarks.append(f"{unproven} unproven hunks")
+            remarks.append(f"unproven lines in {unproven} places")
         return remarks
+
+    def shown(self) -> list[str]:
+        """How much the tests show, if any source changed."""
+        return [f"evidence: {self.evidence}"] if self.evidence else []
+
+
+# The task that made some work, or only its id if its trail cannot be read.
+_Maker = TaskRecord | str
 
 
 def assurance_of(task: TaskRecord) -> Assurance:
-    state = task.state
-    own = tuple(_own(task))
-    earlier = tuple(reversed(list(_earlier(task, set())))) if own else ()
-    is_over = isinstance(state.next, End) or len(task.ended_parts) == len(task.children)
+    own = list(_own(task))
+    earlier = list(reversed(list(_earlier(task, set())))) if own else []
+    works, open_findings = _at_the_tip(earlier + own)
+    is_over = isinstance(task.state.next, End) or len(task.ended_parts) == len(task.children)
     incomplete = is_over and len(task.delivered_parts) < len(task.children)
-    return Assurance(own, earlier, incomplete, isinstance(state, IntegrationState))
+    first_own = len(works) - len(own)
+    return Assurance(tuple(works[first_own:]), tuple(works[:first_own]), incomplete, tuple(open_findings))
 
 
-def _own(task: TaskRecord) -> Iterator[CheckedWork]:
+def _at_the_tip(makers: list[_Maker]) -> tuple[list[CheckedWork], list[tuple[str, Finding]]]:
+    """Each work with what the later ones leave of its doubts, and the findings that none of them mends."""
+    of_works: dict[str, doubts.Doubts] = {}
+    of_reviews: dict[str, doubts.Doubts] = {}
+    lost, tip = [], None
+    for task in makers:
+        if isinstance(task, str):
+            continue
+        first, maker_id = task.state.submitted, None
+        if first.findings and first.parent and first.kind != "revision":
+            maker_id = first.parent
+            critical = _critical_findings(task, maker_id)
+            if critical is None:
+                lost.append(CheckedWork(maker_id))
+            of_reviews[maker_id] = doubts.Doubts(maker_id, first.base, findings=critical or [])
+        elif of_works:
+            maker_id = _maker_of_base(task)
+        for carried in (*of_works.values(), *of_reviews.values()):
+            carried.follow(task, maker_id)
+        of_works[task.id], tip = doubts.of_work(task), doubts.commit_of(task)
+    works = lost
+    for task in makers:
+        works.append(CheckedWork(task) if isinstance(task, str) else _checked(task, of_works[task.id], tip))
+    return works, [(name, finding) for name, left in of_reviews.items() for finding in left.findings]
+
+
+def _critical_findings(fix: TaskRecord, review_id: str) -> list[Finding] | None:
+    """None if the review cannot be read."""
+    try:
+        report = panel_report(TaskRecord.load(fix.board, review_id))
+    except (PizarraError, OSError):
+        return None
+    return [issue for issue in report.issues if issue.severity == "critical"] if report else []
+
+
+def _own(task: TaskRecord) -> Iterator[_Maker]:
     if task.state.has_work:
-        yield _checked(task)
+        yield task
     for ended in task.ended_parts:
         if part := _readable(task, ended.id):
             yield from _own(part)
         else:
-            yield CheckedWork(ended.id)
+            yield ended.id
     # The part in hand, or the one that was cancelled. It may not have begun.
     for started in task.children[len(task.ended_parts) :][:1]:
         if part := _readable(task, started.id):
             yield from _own(part)
 
 
-def _earlier(task: TaskRecord, seen: set[str]) -> Iterator[CheckedWork]:
+def _earlier(task: TaskRecord, seen: set[str]) -> Iterator[_Maker]:
     """The newest first."""
     seen.add(task.id)
     integrated = [merged.id for merged in reversed(task.state.submitted.integrates)]
     for maker_id in filter(None, [*integrated, _maker_of_base(task)]):
         maker = None if maker_id == task.id else _readable(task, maker_id)
         if not (maker and _is_built_on(task, maker)):
-            yield CheckedWork(maker_id)
+            yield maker_id
         elif maker_id not in seen:
-            yield _checked(maker)
+            yield maker
             yield from _earlier(maker, seen)
 
 
@@ -194,21 +274,44 @@ def _readable(beside: TaskRecord, task_id: str) -> TaskRecord | None:
         return None
 
 
-def _checked(task: TaskRecord) -> CheckedWork:
+def _checked(task: TaskRecord, left: doubts.Doubts, tip: str | None) -> CheckedWork:
     state = task.build
     verified = state.verified if state.test_result else None
     tests: TestStatus = verified.result if verified else "untested"
-    review = _review(state)
+    review, proof = _review(state), left.proof
+    has_lines = bool(proof and (proof.unproven or proof.untried))
+    is_released = state.submitted.flow < _FIRST_FLOW_TO_ALTER_LINES
     found: dict[Flaw, bool] = {
         "failed": tests == "failed",
         "rejected": review == "rejected",
         "findings": bool(verified and verified.findings),
         "untested": tests == "untested",
+        "unnoticed": bool(proof and proof.evidence == "none"),
         "unreviewed": review in ("none", "advisory"),
         "accepted": bool(state.delivering and state.delivering.accepted),
     }
     flaws = tuple(flaw for flaw, applies in found.items() if applies)
-    return CheckedWork(task.id, tests, review, flaws, verified, not state.tests.unproven_timeout_s)
+    return CheckedWork(
+        task.id,
+        tests,
+        review,
+        flaws,
+        verified,
+        proof_is_off=not state.tests.unproven_timeout_s,
+        proof=proof,
+        numbered_at=left.commit if has_lines and left.commit != tip else None,
+        is_only_undone=bool(is_released and proof and proof.proven and not proof.noticed),
+        has_source=proof is not None or _has_source(state),
+    )
+
+
+def _has_source(state: BuildState) -> bool:
+    """By the paths alone, for work that was not searched."""
+    for file in state.change.files if state.change else ():
+        is_manifest = paths.is_manifest(file.path) or paths.is_lock(file.path)
+        if not (is_manifest or paths.is_document(file.path) or paths.is_test(file.path, state.tests.protect)):
+            return True
+    return False
 
 
 def _review(state: BuildState) -> ReviewStatus:

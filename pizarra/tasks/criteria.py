@@ -14,10 +14,13 @@ from schemas.replies import Pairing
 
 @dataclass(frozen=True)
 class Criteria:
-    """`unpaired` also turned green, and nobody said for which criterion."""
+    """`unpaired` also turned green, and nobody said for which criterion.
+
+    `claimed` has the tester's own words for each criterion, whatever those tests did."""
 
     paired: dict[str, list[str]]
     unpaired: list[str]
+    claimed: dict[str, list[str]]
 
 
 def criteria_of(task: TaskRecord) -> Criteria:
@@ -36,7 +39,7 @@ def criteria_of(task: TaskRecord) -> Criteria:
 
 def pair(criteria: tuple[str, ...], rounds: list[tuple[Pairing, ...]], green: tuple[str, ...]) -> Criteria:
     """`rounds` are the tester's claims, reply by reply. Its last word on a criterion stands."""
-    paired, taken = {}, set()
+    paired, claims_of, taken = {}, {}, set()
     for criterion in criteria:
         claimed: list[str] = []
         for claims in rounds:
@@ -46,8 +49,9 @@ def pair(criteria: tuple[str, ...], rounds: list[tuple[Pairing, ...]], green: tu
         for test in claimed:
             names += _tests_named_by(test, green)
         paired[criterion] = list(dict.fromkeys(names))
+        claims_of[criterion] = list(dict.fromkeys(filter(str.strip, claimed)))
         taken.update(names)
-    return Criteria(paired, [name for name in green if name not in taken])
+    return Criteria(paired, [name for name in green if name not in taken], claims_of)
 
 
 def _standing(rounds: list[tuple[Pairing, ...]]) -> tuple[Pairing, ...]:

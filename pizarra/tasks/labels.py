@@ -25,9 +25,11 @@ _REASONS = {
 _FLAWS: dict[Flaw, tuple[str, Tone]] = {
     "failed": ("Done, tests failed", "bad"),
     "rejected": ("Done, rejected", "bad"),
+    "critical": ("Done, finding open", "bad"),
     "findings": ("Done, checks fail", "bad"),
     "unreadable": ("Done, unknown base", "bad"),
     "untested": ("Done, not tested", "waiting"),
+    "unnoticed": ("Done, not proven", "waiting"),
     "unreviewed": ("Done, not reviewed", "waiting"),
     "accepted": ("Done, accepted", "waiting"),
     "incomplete": ("Done in part", "waiting"),
@@ -134,7 +136,8 @@ def note(task: Summary) -> str:
     if task.state == "cancelled" and task.branch:
         return ", ".join([f"{task.branch} has the parts that were delivered", *remarks(task)])
     if task.state == "done" and task.branch:
-        return ", ".join(filter(None, [task.branch, *remarks(task), task.pull_request]))
+        said = [task.branch, *remarks(task), *task.assurance.shown(), task.pull_request]
+        return ", ".join(filter(None, said))
     if task.part and task.part.state == "waiting":
         return note(task.part)
     if task.awaits == "predecessors":

@@ -27,7 +27,7 @@ from pizarra.flow.steps import (
     Wait,
 )
 from pizarra.tasks.amount import Amount
-from pizarra.tasks.assurance import Assurance, ReviewStatus, TestStatus, assurance_of
+from pizarra.tasks.assurance import Assurance, EvidenceStatus, ReviewStatus, TestStatus, assurance_of
 from pizarra.tasks.card import stage_of
 from pizarra.tasks.findings import panel_report
 from pizarra.tasks.merge import Merge, MergeStatus
@@ -67,6 +67,7 @@ class Printed(Struct, frozen=True):
     tests: TestStatus | None
     review: ReviewStatus
     unproven: int | None
+    evidence: EvidenceStatus | None
     merge: MergeStatus | None
     pull_request: str | None
     title: str
@@ -115,6 +116,7 @@ class Summary(Struct, frozen=True, kw_only=True, omit_defaults=True):
     tests: TestStatus | None = None
     review: ReviewStatus = "none"
     unproven: int | None = None
+    evidence: EvidenceStatus | None = None
     panel: PanelResult | None = None
     caveats: int = 0
     pull_request: str | None = None
@@ -207,6 +209,7 @@ def summarise(task: TaskRecord) -> Summary:
         tests=assurance.tests,
         review=assurance.review,
         unproven=assurance.unproven,
+        evidence=assurance.evidence,
     )
     if is_done:
         summary = replace(summary, pull_request=ForgeFiles(task.board).pull_url(task.id))

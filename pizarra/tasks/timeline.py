@@ -12,6 +12,11 @@ from workspace.runners.results import describe_counts
 
 _MAX_CHARS = 300
 _TEST_TONES: dict[str, Tone] = {"passed": "good", "failed": "bad", "untested": "quiet"}
+_ON_THE_BASE = {
+    "failed": "the new tests fail on the base",
+    "passed": "the new tests do not fail on the base",
+    "unknown": "the run on the base names no new failure",
+}
 
 
 def line(entry: Entry, task: TaskRecord) -> str:
@@ -73,7 +78,8 @@ def _tone_and_words(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
             return "bad", event.detail
         case trail.Delivered():
             assurance = assurance_of(task)
-            return merge_tone(assurance), ", ".join([f"branch {event.branch}", *assurance.remarks()])
+            facts = [f"branch {event.branch}", *assurance.remarks(), *assurance.shown()]
+            return merge_tone(assurance), ", ".join(facts)
         case trail.Concluded():
             assurance = assurance_of(task)
             return merge_tone(assurance), ", ".join(assurance.remarks())
@@ -98,7 +104,7 @@ def _tone_and_words(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
             files = ", ".join(f"{file.path} +{file.added} -{file.removed}" for file in event.change.files)
             return "quiet", files or "no change"
         case outcomes.Probed():
-            return "quiet", f"the new tests {'fail' if event.failed_on_base else 'do not fail'} on the base"
+            return "quiet", _ON_THE_BASE[event.on_base]
         case outcomes.Verified():
             count = describe_counts(event.run.ran, event.run.skipped) if event.run else ""
             words = f"tests {event.result}{count} {' '.join(event.failures)}"

@@ -11,7 +11,7 @@ from jinja2 import Environment, nodes
 
 from agents.gates.language import detect
 from pizarra.curation.rules import _LASTING_TOPICS
-from pizarra.tasks.assurance import Flaw
+from pizarra.tasks.assurance import EvidenceStatus, Flaw
 from schemas.base import Lang
 from schemas.gates import Dimensions, Smell
 from schemas.hazards import HazardKind
@@ -29,6 +29,7 @@ SPANISH_DOCUMENTS = {"pizarra/claude_code/protocol.es.md.j2"}
 CHOSEN = {
     "checkout": get_args(Caveat),
     "doubt": (*get_args(Smell), *Dimensions.__struct_fields__),
+    "evidence": get_args(EvidenceStatus),
     "flaw": get_args(Flaw),
     "gap": get_args(Gap),
     "hazard": get_args(HazardKind),

@@ -90,6 +90,8 @@ def _print_rows(found: list[Summary]) -> None:
 
 
 def _state(task: Summary) -> str:
+    if task.is_ready and task.assurance.flaws:
+        return "doubtful"
     if task.state == "done" and task.merge:
         return task.merge.status
     return task.state
