@@ -41,7 +41,8 @@ def test_cargo_compiles_what_differs_from_its_cache_and_never_runs_old_code(benc
         "cargo run; git status --short", {"src/main.rs": RUST["src/main.rs"].replace("1", "2")}
     )
     assert edited.output.endswith("total 12\n M src/main.rs\n")
-    assert ("Compiling tax" in edited.output) == (each_way == "no sandbox")
+    # Only bubblewrap gives each run the same path.
+    assert ("Compiling tax" in edited.output) == (each_way == "no sandbox" or not bubblewrap.works())
     # A new base whose own run compiles nothing: the cache then holds code of the old one.
     world.commit({"tax/src/lib.rs": "pub const RATE: u8 = 30;\n"})
     on_base(bench, "true")
