@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from agents.runtime import integrating
+from agents.runtime import file_faults, integrating
 from agents.runtime.broken_base import broken_base
 from agents.runtime.step import AnyStep, Step
 from schemas.outcomes import (
@@ -95,7 +95,7 @@ def _with_tests_alone(step: Step[ProbeItem | VerifyItem]) -> tuple[str, list[str
 
 def verify(step: Step[VerifyItem]) -> Verified:
     base_run = step.item.baselined.run
-    tree = step.sandbox.with_lock_files(step.base_tree, step.tree)
+    tree = file_faults.normalized(step, step.sandbox.with_lock_files(step.base_tree, step.tree))
     change = step.item.change
     if tree != change.tree:
         change = step.change(tree)
@@ -202,7 +202,7 @@ def _guard(step: Step[VerifyItem], tree: str) -> Guard:
 
 def _findings(step: Step[VerifyItem], tree: str) -> tuple[NewFindings, ...]:
     suite, files = step.suite, step.store.files(tree).keys() | step.store.files(step.base_tree).keys()
-    findings = list(integrating.markers_left(step, tree))
+    findings = [*integrating.markers_left(step, tree), *file_faults.findings(step, tree)]
     for check in step.item.tests.checks:
         before, after = suite.run_once(step.base_tree, check), suite.run(tree, check)
         if found := new_findings(check, before, after, files, step.item.tests.folder):

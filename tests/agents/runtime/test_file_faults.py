@@ -99,6 +99,13 @@ def test_a_tool_warns_at_once_and_keeps_the_edit(bench, monkeypatch):
     assert "README.md" in use("write_file", path="readme.md", content="hi\n")
 
 
+def test_the_verifier_finds_all_but_the_fixtures(bench):
+    bench.use({"a.json": "{}", "tests/used.json": "{}", "tests/idle.json": "{}", "README.md": "hello\n"})
+    names = ("a.json", "tests/used.json", "tests/idle.json", "tests/new.json", "readme.md")
+    verified = bench.verify(dict.fromkeys(names, "{bad"), "grep -q bad tests/used.json")
+    assert [found.files for found in verified.findings] == [("a.json", "tests/idle.json"), ("readme.md",)]
+
+
 def test_files_are_stored_as_git_would(bench):
     rules = "*.bat eol=crlf\n*.txt text=auto\n*.bin -text\n*.ps1 text working-tree-encoding=UTF-16\n"
     bench.use({"old.txt": "1\r\n", "old.cmd": "1\r\n", "other": "1\r\n"})
@@ -117,3 +124,9 @@ def test_text_that_its_encoding_cannot_hold_is_not_garbled(bench, encoding):
     bench.use({".gitattributes": f"*.txt working-tree-encoding={encoding}\n"})
     with pytest.raises(Invalid, match=r"a\.txt"):
         as_git_stores(bench.store, bench.base, bench.edited({"a.txt": "\U0001f600\n"}))
+
+
+def test_the_verified_change_is_the_normalized_one(bench):
+    bench.use({".gitattributes": "*.bat eol=crlf\n"})
+    verified = bench.verify({"a.bat": "1\r\n"}, "true")
+    assert bench.store.read(bench.store.files(verified.change.tree)["a.bat"]) == b"1\n"
