@@ -53,11 +53,7 @@ def is_kept(repo: Path, base: str, trailer: str) -> bool:
 
 def is_users_own(repo: Path, base: str) -> bool:
     """Whether the user has committed or merged `base`. A delivered branch is not theirs until then."""
-    excluded = [f"--exclude={glob}" for glob in _LEFTOVERS + _DELIVERIES]
-    try:
-        return not git(repo, "rev-list", "--max-count=1", base, "--not", *excluded, "--all", "--")
-    except GitError:
-        return False
+    return users_own_part(repo, base) == base
 
 
 def users_own_part(repo: Path, base: str) -> str | None:
