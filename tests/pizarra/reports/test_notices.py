@@ -32,7 +32,7 @@ def test_a_report_opens_with_each_criterion_and_its_test_and_then_the_lines_to_r
     headings = re.findall("^## (.*)", report, re.MULTILINE)
     assert headings[:4] == ["Acceptance criteria", "Unproven lines", "Not checked", "What was done"]
     assert "- add(2, 3) is 5 → `test_sum.Case.test_sum` (failed before, passes now)\n" in report
-    assert "- add(2, 0) is 2 → **no test shows it**\n" in report
+    assert "is 2 → **named for it, but not seen to fail before and pass now**: `test_zero`\n" in report
     assert "no test noticing:\n\n- `unused.py:1`\n\n" in report and world.status()["unproven"] == 1
     assert "Little is known" not in report
     silent = world.report("silent")

@@ -59,7 +59,7 @@ def test_the_report_says_when_new_tests_pass_on_the_base(world):
     world.submit()
     world.run()
     assert "did not fail on the base" in world.report()
-    assert "also pass without the change" in world.api.of("reviewer")[0].prompt
+    assert "did not fail without the change" in world.api.of("reviewer")[0].prompt
 
 
 def test_with_no_test_command_the_first_line_says_not_tested(world):

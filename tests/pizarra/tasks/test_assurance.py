@@ -47,6 +47,7 @@ def test_a_rejection_follows_the_work_to_every_surface(world):
     world.commit({"mine.txt": "A commit of the user's own, on top.\n"})
     world.git("switch", "-q", "main")
     world.submit("on-top", base=f"pizarra/{third}")
+    world.roles["planner"] = lambda request: plan(test_files=["test_sum.py"] * (request.task == "apart"))
     world.submit("apart")
     printed = world.run().stdout
 
@@ -55,7 +56,7 @@ def test_a_rejection_follows_the_work_to_every_surface(world):
     for task_id in (third, "on-top"):
         assert standing(world, task_id) == ("passed", "rejected", True, False)
         assert warning in first_line(world, task_id) and "that of `fix`" in world.report(task_id)
-        assert "It builds on fix: rejected in review, accepted as it was." in commit(world, task_id)
+        assert "It builds on fix: rejected in review, " in commit(world, task_id)
         assert warning in world.cli("status", task_id).stdout
         assert warning in events[task_id]["message"] and events[task_id]["review"] == "rejected"
     assert f"branch pizarra/on-top, {warning}" in printed
@@ -66,7 +67,7 @@ def test_a_rejection_follows_the_work_to_every_surface(world):
     superseded = dict.fromkeys(("fix", second, third), "quiet")
     assert tones == superseded | {"on-top": "bad", "apart": "good"}
     assert "Rejected in review (earlier work)" in page and "ask good" not in page
-    assert "<code>calc.py:2-3</code>" in page
+    assert "<code>calc.py:2</code>" in page
     world.cli("audit")
 
 

@@ -67,8 +67,9 @@ def test_each_way_of_merging_is_known_and_gc_deletes_only_what_is_merged(world):
     before = snapshot(world.repo)
     assert states(world) == expected
     rows = [row.split(maxsplit=3) for row in world.cli("status").stdout.splitlines()]
-    assert [row[:2] for row in rows[:2]] == [["open", "ready"], ["grown", "ready"]]
-    assert "commits that Pizarra did not test" in rows[1][3]
+    first = {row[0]: row for row in rows[:2]}
+    assert first["open"][1] == first["grown"][1] == "doubtful"  # No test notices their work.
+    assert "commits that Pizarra did not test" in first["grown"][3]
     for unasked in ("", "n\n"):
         assert "pizarra/joined" in world.cli("gc", stdin=unasked).stdout
     assert snapshot(world.repo) == before

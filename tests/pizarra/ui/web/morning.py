@@ -65,7 +65,7 @@ def fill(world):
         "blog": world.make_repo("blog", script.FILES | red),
         "api": world.make_repo("api", {"a": ""}),
     }
-    world.configure(second_opinion=False, max_corrections=0)
+    world.configure(second_opinion=False, max_corrections=0, unproven_timeout_s=0)
     found = _issues("discount.py")[-1:]
     world.roles.update(planner=_plan, builder=_build, reviewer=_verdict, security=script.APPROVE)
     world.roles.update(
