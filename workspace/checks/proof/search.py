@@ -54,7 +54,9 @@ def prove(
     green = green or suite.run(tree, command)
     trials = Trials(suite, base, tree, command, green, flaky, limit_s)
     sources = source_paths(store, base, tree, is_test)
-    generated = {path for path, _ in rules.attributes_set(store.repo, sandbox.base, sources, _GENERATED)}
+    generated = {}
+    if any(path.endswith(".gitattributes") for path in store.files(base)):
+        generated = dict(rules.attributes_set(store.repo, sandbox.base, sources, _GENERATED))
     hunks = []
     for path in sources:
         if path not in generated:
@@ -167,9 +169,8 @@ class Search:
         if undone is None:
             return "untried"
         if line:
-            # That tests notice the whole hunk go says nothing of one line in it, unless it has no other.
-            is_shown = line.noticed or (undone == "noticed" and hunk.rows and len(hunk.lines) == 1)
-            return "proven" if is_shown and not line.waiting else "untried"
+            # That the hunk cannot be undone says nothing of any one line in it.
+            return "proven" if line.noticed and not line.waiting else "untried"
         if undone == "noticed" and not hunk.alterations:
             return "proven"
         return "idle" if hunk.has_grammar else "untried"

@@ -5,6 +5,8 @@ from collections.abc import Collection
 from functools import cached_property
 from posixpath import join
 
+from msgspec.structs import replace
+
 from blackboard.clock import awake
 from workspace.checks.green_run import is_name_of
 from workspace.checks.new_tests import new_tests
@@ -25,6 +27,10 @@ _MAX_TARGETS = 100
 
 class OutOfTime(Exception):
     pass
+
+
+def _hung_s(green: SuiteRun) -> float:
+    return 4 * green.seconds + 3
 
 
 class Trials:
@@ -65,13 +71,15 @@ class Trials:
 
     def _ask(self, altered: str, command: str) -> tuple[Verdict, set[str]]:
         """The verdict, and the tests that noticed."""
-        green = self._green_run(command)
-        assert green
         while True:
-            asked = command
-            if not (green.results.failed or self._flaky):  # Such a failure would hide the tests after it.
-                asked = table.stop_early(command)
+            green = self._green_run(command)
+            assert green
+            asked = self._stopping_early(command, green)
             run = self._run(altered, asked, green)
+            if not run.results.ran and self._green_run(asked) is None:
+                continue  # It was not the runner that it looked like, and refuses the option.
+            if run.ending == "timeout" and self._has_slowed(command, green):
+                continue
             found, noticers = verdict(run, green, self._flaky), failures(run, green) - self._flaky
             if not noticers or any(map(self._is_believed, noticers)):
                 return found, noticers
@@ -81,11 +89,28 @@ class Trials:
             if again:
                 return found, again
 
+    def _stopping_early(self, command: str, green: SuiteRun) -> str:
+        # A failure that counts for nothing would hide the tests after it.
+        if green.results.failed or self._flaky:
+            return command
+        stopping = table.stop_early(command)
+        if self._greens.get(stopping, green) is None:
+            return command
+        return stopping
+
+    def _has_slowed(self, command: str, green: SuiteRun) -> bool:
+        """Whether a busy machine could explain a timeout. Then later runs get more time."""
+        now = self._run(self._tree, command, green)
+        if now.seconds < _hung_s(green) / 2:
+            return False
+        self._greens[command] = replace(green, seconds=now.seconds)
+        return True
+
     def _is_believed(self, name: str) -> bool:
         return name in self._added or self._repeated[name] >= _REPEATS
 
     def _run(self, tree: str, command: str, green: SuiteRun) -> SuiteRun:
-        left_s, hung_s = self._deadline - awake(), 4 * green.seconds + 3
+        left_s, hung_s = self._deadline - awake(), _hung_s(green)
         if left_s <= 0:
             raise OutOfTime
         run = self._suite.within(min(left_s, hung_s)).run(tree, command)
