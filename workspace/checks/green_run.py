@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from schemas.outcomes import Evidence, NewTest, TestResults
 from workspace.runners.results import excused, none_passed
+from workspace.runners.runner import SUBTEST
 from workspace.runners.suite import SuiteRun
 
 # A time, an address or a random number or id, as a word of a test's title.
@@ -95,6 +96,10 @@ def no_longer_run(earlier: TestResults, after: TestResults) -> list[str]:
             continue
         if name not in earlier.unloaded or not _loads_now(name, ran.difference(earlier.passed)):
             absent.append(name)
+    # Such subtests have no names, so only their number shows that one which ran is skipped now.
+    for name in Counter(after.skipped) - Counter(earlier.skipped):
+        if name.endswith(SUBTEST) and name.removesuffix(SUBTEST) in before:
+            absent.append(name.removesuffix(SUBTEST))
     return absent
 
 

@@ -14,6 +14,7 @@ class Jest(ScriptRunner):
     program = "jest"
     report_options = f" --json --outputFile={REPORTS_FOLDER}/jest.json"
     report_name = "jest.json"
+    logs_only_failures = True
     summary_lines = (r"^\s*Tests:\s+(\d+ [a-z].*)",)
     low_coverage_lines = (r"coverage threshold .* not met",)
 

@@ -1,6 +1,7 @@
 """node's own runner, and borp, which wraps it. They are read from TAP or from the usual reporter."""
 
 import re
+from pathlib import Path
 
 from workspace.runners.javascript import ScriptRunner
 from workspace.runners.mocha import Mocha
@@ -35,9 +36,14 @@ class Node(ScriptRunner):
             state = _STATES.get(mark, "skipped")
             if re.search("(?i)skip|todo", note):
                 state = "skipped"
-            # node reports a file as a test if it does not load, or holds no test.
-            if not _FILE.fullmatch(name):
-                cases.append(Case(name, state))
-            elif state == "failed":
-                cases.append(Case(relative(name, log.project), "unloaded"))
+            cases += cases_of(name, state, log.project)
         return cases
+
+
+def cases_of(name: str, state: CaseState, project: Path) -> list[Case]:
+    """node reports a file as a test if it does not load, or holds no test."""
+    if not _FILE.fullmatch(name):
+        return [Case(name, state)]
+    if state == "failed":
+        return [Case(relative(name, project), "unloaded")]
+    return []

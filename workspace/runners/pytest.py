@@ -12,6 +12,7 @@ _TAKES_A_PATH = {"-c", "-k", "-m", "-p", "--confcutdir", "--cov", "--deselect", 
 
 
 class Pytest(Runner):
+    logs_only_failures = True
     summary_lines = (r"^(?:=+ )?((?:\d+ [a-z ]+?, )*\d+ [a-z ]+?) in [\d.]+s",)
     error_lines = (r"^INTERNALERROR>",)
     low_coverage_lines = (r"^FAIL Required test coverage", r"^Coverage failure: ")

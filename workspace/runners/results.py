@@ -6,7 +6,8 @@ from schemas.outcomes import TestResults
 from workspace.runners.runner import Case, CaseState, Log, Report
 
 # Raised when tests get other names, so that results which were stored earlier are not compared with new ones.
-NAMING = 2
+NAMING = 3
+_RED = ("failed", "unloaded")
 
 
 def results_of(reports: Sequence[Report], log: Log, redact: Callable[[str], str]) -> TestResults:
@@ -18,6 +19,11 @@ def results_of(reports: Sequence[Report], log: Log, redact: Callable[[str], str]
     from_the_log = bool(dispute) or not cases
     if from_the_log:
         cases = log.cases
+    else:
+        more_failures = sum(report.more_failures for report in reports)
+        cases += _unreported(cases, log, more_failures)
+        if log.totals.failed > len(_names(cases, "failed", "unloaded")) + more_failures:
+            unnamed_failure = True
 
     def named(*states: CaseState) -> tuple[str, ...]:
         """A name that two tests share is there twice."""
@@ -30,7 +36,7 @@ def results_of(reports: Sequence[Report], log: Log, redact: Callable[[str], str]
         ran = len(passed + failed)
     if totals.ran is not None:
         if totals.ran > len(passed + failed) + totals.failed:
-            passed = ()  # Only some are named, as when a command runs pytest twice and keeps the last report.
+            passed = ()  # Only some are named, as when one of a command's runners writes no report.
         if not passed:
             ran = totals.ran
     if from_the_log and totals.failed > len(failed) and not passed:
@@ -54,14 +60,29 @@ def results_of(reports: Sequence[Report], log: Log, redact: Callable[[str], str]
     )
 
 
+def _unreported(reported: list[Case], log: Log, more_failures: int) -> list[Case]:
+    """The tests that only the log names: a command may start several runners, and not all leave a report."""
+    candidates = log.listed
+    if log.totals.failed > len(_names(reported, "failed", "unloaded")) + more_failures:
+        candidates = log.cases
+    # A log may leave out the start of a name.
+    endings = set()
+    for case in reported:
+        parts = _dotted(case.name).split(".")
+        for start in range(1, len(parts)):
+            endings.add(("." + ".".join(parts[start:]), case.state in _RED))
+    return [case for case in candidates if (_dotted(case.name), case.state in _RED) not in endings]
+
+
 def _dispute(reported: list[Case], log: Log) -> str:
     if not reported:
         return ""
     failed_in_log, passed = _names(log.cases, "failed"), set(_names(reported, "passed"))
     if (failed_in_log or log.totals.failed) and not _names(reported, "failed", "unloaded"):
         return "the log shows a failure, and the report shows none"
+    only_passed = passed.difference(_names(reported, "failed"))
     for name in failed_in_log:
-        if name in passed:
+        if name in only_passed:
             return f"the log says that {name} failed, and the report that it passed"
     if log.totals.ran == 0 and passed:
         return "the log says that no test ran, and the report that some passed"
@@ -83,9 +104,13 @@ def excused(after: TestResults, before: TestResults, known: Iterable[str]) -> tu
         loose = [name for name in before.failed if spelt[name].endswith(entry) or entry.endswith(spelt[name])]
         if len(loose) == 1:
             meant.update(loose)
-    # A runner that gives short names may give two tests the same one.
-    ran = after.failed + after.passed
-    return tuple(name for name in after.failed if name in meant and ran.count(name) == 1)
+    # Two tests may share a name, and one test may run twice. No more of them may fail than on the base.
+    found = []
+    for name in after.failed:
+        as_before = after.failed.count(name) <= max(before.failed.count(name), 1)
+        if name in meant and as_before and name not in after.passed:
+            found.append(name)
+    return tuple(dict.fromkeys(found))
 
 
 def none_passed(results: TestResults) -> bool:

@@ -13,6 +13,8 @@ REPORTS_FOLDER = '"${PIZARRA_JUNIT%/*}"'
 
 # "unloaded" stands for a file or a package that failed before any of its tests could run.
 CaseState = Literal["passed", "failed", "skipped", "unloaded"]
+# After a test's name, it stands for one of its subtests that was skipped and has no name of its own.
+SUBTEST = " (subtest)"
 
 
 class Case(NamedTuple):
@@ -25,9 +27,12 @@ class Case(NamedTuple):
 
 @dataclass
 class Report:
-    """A file that a runner wrote. `log` is output that went into it in place of the terminal."""
+    """A file that a runner wrote. `log` is output that went into it in place of the terminal.
+
+    `more_failures` are those beyond one for each failed test, as when several of its subtests fail."""
 
     cases: list[Case] = field(default_factory=list)
+    more_failures: int = 0
     unnamed_failure: bool = False
     log: str = ""
 
@@ -49,11 +54,14 @@ class Totals:
 
 @dataclass
 class Log:
-    """What a command printed, without colours and blank lines, and what the runners read in it."""
+    """What a command printed, without colours and blank lines, and what the runners read in it.
+
+    `listed` are the cases of the runners that name passed tests too."""
 
     text: str
     project: Path
     totals: Totals = field(default_factory=Totals)
+    listed: list[Case] = field(default_factory=list)
     cases: list[Case] = field(default_factory=list)
     unnamed_failure: bool = False
 
@@ -65,6 +73,8 @@ class Runner:
     report_name = ""
     # Globs for the reports that it leaves in the project unasked.
     own_reports: tuple[str, ...] = ()
+    # Its log may spell them in another way than its report does.
+    logs_only_failures = False
 
     # The rest are patterns for lines of the log. The group of this one is like `3 passed, 1 failed`.
     summary_lines: tuple[str, ...] = ()

@@ -16,7 +16,7 @@ from schemas.outcomes import TestResults
 from text.clipping import clip
 from workspace.git.draft import Draft
 from workspace.process import Finished
-from workspace.runners import outside, table
+from workspace.runners import outside, overwritten, table
 from workspace.runners.project import Project
 from workspace.runners.results import NAMING, none_passed, results_of
 from workspace.sandbox import (
@@ -61,11 +61,12 @@ class Suite:
                 place = checkout.place
                 tracked = _own_reports(place.workdir)
                 project = Project(Draft(self.sandbox.store, tree), self.sandbox.policy.folder)
-                done = checkout.run(table.ask_for_names(command, project.scripts))
+                with overwritten.kept(place.reports / "junit.xml") as earlier:
+                    done = checkout.run(table.ask_for_names(command, project.scripts))
                 files = sorted(place.reports.glob("*"))
                 if not files:
                     files = sorted(_own_reports(place.workdir) - tracked)
-                reports = [table.read_report(file, place.workdir) for file in files]
+                reports = [table.read_report(file, place.workdir) for file in earlier + files]
                 diverted = clip("".join(report.log for report in reports), 900_000)
                 output = checkout.redact(diverted) + done.output
                 results = results_of(reports, table.read_log(output, place.workdir), checkout.redact)

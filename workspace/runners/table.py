@@ -148,7 +148,10 @@ def read_log(output: str, project: Path) -> Log:
     for runner in RUNNERS:
         log.totals.add(runner.read_totals(log.text))
     for runner in RUNNERS:
-        log.cases += runner.read_cases(log)
+        cases = runner.read_cases(log)
+        log.cases += cases
+        if not runner.logs_only_failures:
+            log.listed += cases
         if _has_line(runner.error_lines + runner.low_coverage_lines, log.text):
             log.unnamed_failure = True
     return log

@@ -5,7 +5,7 @@ import re
 import shlex
 
 from workspace.runners.project import Project
-from workspace.runners.runner import Case, Log, Runner, Totals, add_up, find, program_names
+from workspace.runners.runner import SUBTEST, Case, Log, Runner, Totals, add_up, find, program_names
 
 _CALL = re.compile(r"-m unittest( discover)?(?![\w.])(?! -\w+ discover)")
 _FAILURE = r"^(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\S+) \(([\w.]+)\)"
@@ -73,11 +73,14 @@ class Unittest(Runner):
         pieces = _START_OF_A_TEST.split(log.text)
         for method, place, said in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
             name = _full_name(method, place)
+            subtest = rf"^  {re.escape(f'{method} ({place})')} .*(?:\n(?!  ).*?)?? \.\.\. skipped ['\"].*"
+            said, skipped_subtests = re.subn(subtest, "", said, flags=re.MULTILINE)
+            cases += [Case(name + SUBTEST, "skipped")] * skipped_subtests
             if name in red_names:
                 continue
             if find(r"(^|\.\.\. )(skipped ['\"]|expected failure$)", said):
                 cases.append(Case(name, "skipped"))
-            elif find(r"ok$", said):
+            elif skipped_subtests or find(r"ok$", said):  # After a skipped subtest, it prints no `ok`.
                 cases.append(Case(name, "passed"))
         return cases
 

@@ -8,6 +8,7 @@ class Vitest(ScriptRunner):
     program = "vitest"
     bail_option = "--bail=1"
     report_options = ' --reporter=default --reporter=junit --outputFile.junit="$PIZARRA_JUNIT"'
+    logs_only_failures = True
     summary_lines = (r"^\s*Tests\s+(\d+ [a-z].*)",)
     error_lines = (r"^\s*Errors\s+\d+ errors?$",)
     low_coverage_lines = (r"^ERROR: Coverage for ",)  # c8 and nyc say the same.

@@ -128,18 +128,27 @@ def latest(store: Store, project: str, grants: str) -> Iterator[BuildCache | Non
 
 
 def file_times(
-    store: Store, base: str, tree: str, cache: BuildCache | None, *, moves: bool
+    store: Store, built: str, tree: str, cache: BuildCache | None, *, moves: bool
 ) -> dict[str, int]:
     """Compilers go by a file's time, so one that is not as they last saw it must be newer than their work.
 
+    `built` is the tree that `setup` ran on, or else the base.
     `moves`: the checkout has another path in each run, and cargo does not notice that."""
-    changed = set(store.differences(base, tree))
+    changed = set(store.differences(built, tree) if store.has(built) else store.files(tree))
     times, now = {}, time.time_ns()
     if cache:
         times, now = cache.source.times, max(now, cache.source.finished_ns + 1)
         changed |= store.differences(cache.source.tree, tree).keys()
         changed |= _rust_in_doubt(store, cache.source.tree, tree, everything=moves)
     return times | dict.fromkeys(changed | trees.folders_above(changed), now)
+
+
+def misleads_go(store: Store, cache: BuildCache, tree: str) -> bool:
+    """Go watches only a package's own folder, while its C and assembly may include any file."""
+    if all(path.endswith((".go", ".md")) for path in store.differences(cache.source.tree, tree)):
+        return False
+    includes = r'^(import)?[[:space:]]*"C"|^#include'
+    return bool(store.run("grep", "-lE", includes, tree, "--", "*.go", "*.s", ok=1))
 
 
 def _copy(cache: BuildCache | None, target: Path) -> None:
@@ -170,8 +179,9 @@ def _versions(store: Store, project: str) -> list[Path]:
 
 
 def _rust_in_doubt(store: Store, old: str, new: str, *, everything: bool) -> set[str]:
-    """A macro or a build script may read files that cargo does not watch, so a crate whose data or list
-    of files has changed is compiled again."""
+    """A macro or a build script may read files that cargo does not watch, in its crate or outside.
+
+    So any change to data has every crate compiled again, and a source that comes or goes has its own."""
     before, files = store.files(old), store.files(new)
 
     def crate(path: str) -> str | None:
@@ -181,9 +191,9 @@ def _rust_in_doubt(store: Store, old: str, new: str, *, everything: bool) -> set
         return None
 
     sources = {path for path in files if path.endswith(".rs")}
-    if everything:
-        return sources
     unwatched = store.differences(old, new).keys() - sources.intersection(before)
+    if everything or not all(path.endswith(".rs") for path in unwatched):
+        return sources
     crates = set(map(crate, unwatched)) - {None}
     if not crates:
         return set()

@@ -97,7 +97,7 @@ class Sandbox:
             stack.callback(remove, folder)
             loan = ignored.loan(self.store, self.policy)
             builds = stack.enter_context(self._builds(tree, folder, variables, loan, users_command))
-            export = self._export(tree, folder, builds)
+            export = self._export(tree, folder, builds, prepared)
             checkout = self._furnished(export, prepared, variables, loan, builds, users_command)
             yield checkout
             checkout.put_away()
@@ -148,10 +148,15 @@ class Sandbox:
         on_base = users_command and tree == store.copy_commit(self.base)
         fills = on_base and refs.is_users_own(store.repo, self.base)
         with build_cache.latest(store, project, grants) as cache:
-            yield build_cache.CachedRun(cache, places, grants, fills)
+            if cache and build_cache.GO in places and build_cache.misleads_go(store, cache, tree):
+                yield build_cache.CachedRun(None, places, grants, fills)
+            else:
+                yield build_cache.CachedRun(cache, places, grants, fills)
         build_cache.drop_outdated(store, project, folder.parent)
 
-    def _export(self, tree: str, folder: Path, builds: build_cache.CachedRun | None) -> Export:
+    def _export(
+        self, tree: str, folder: Path, builds: build_cache.CachedRun | None, prepared: Path | None
+    ) -> Export:
         # Only a namespace makes sure that no process stays behind in a checkout, to write in a later run.
         store, lasting = self.store, self.has_mounts
         if lasting:
@@ -161,7 +166,8 @@ class Sandbox:
         cache, links = None, []
         if builds:
             cache, links = builds.cache, [path for path in builds.places.values() if path]
-        times = build_cache.file_times(store, store.copy_commit(self.base), tree, cache, moves=not lasting)
+        built = environment.source_tree(prepared) if prepared else store.copy_commit(self.base)
+        times = build_cache.file_times(store, built, tree, cache, moves=not lasting)
         export.move_to(tree, times, lasting=lasting)
         export.attach(self.base, history_at, links)
         export.stamp()

@@ -30,6 +30,10 @@ from workspace.sandbox.variables import redact
 _BUILD_OUTPUTS = ("build", "dist", "target", "out", "__pycache__", ".git")
 _BUILDS_EXTENSIONS = {"pyproject.toml", "setup.py", "binding.gyp"}
 _COMPILED = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
+# Raised when an environment records more, so that older ones are built again.
+_LAYOUT = 2
+_PACKAGE_FOLDERS = ("venv", "node_modules")
+_MAX_COPIED_FILES, _MAX_COPIED_BYTES = 2_000, 200_000_000
 _REQUIREMENTS = re.compile(r"requirements.*\.txt$")
 
 
@@ -105,7 +109,7 @@ def with_lock_files(environment: Path, store: Store, tree: str, policy: TestPoli
 
 def _folder(store: Store, tree: str, policy: TestPolicy, *, is_own: bool) -> Path:
     inputs = _inputs(store, tree, policy.folder)
-    key = repr((policy.setup, policy.folder, isolation.way(policy.sandbox), inputs, is_own))
+    key = repr((policy.setup, policy.folder, isolation.way(policy.sandbox), inputs, is_own, _LAYOUT))
     key += readable.stamp(readable_folders(store, policy))  # `setup` may have copied a package from there.
     return store.folder / "environments" / sha256(key.encode()).hexdigest()[:16]
 
@@ -164,6 +168,7 @@ def _build(
         output = redact(done.output, logins)[-4000:]
         raise SetupFailed(f"the setup command `{without_logins(policy.setup or '')}` {ending}:\n{output}")
     made = [path for path in store.untracked(tree, place.checkout) if Path(path).name not in _BUILD_OUTPUTS]
+    atomic.replace(folder / "tree", tree.encode())
     atomic.replace(folder / "made", "\0".join(made).encode())
 
 
@@ -192,19 +197,44 @@ def _run_setup(
     return done
 
 
+def source_tree(environment: Path) -> str:
+    """The tree that `setup` ran on. Others with the same manifests share what it made."""
+    return (environment / "tree").read_text()
+
+
 def copy_outputs(checkout: Path, environment: Path) -> tuple[list[str], dict[str, Path]]:
-    """Copies the files that `setup` made into `checkout`. Returns them, and the folders to lend it."""
+    """Copies the files that `setup` made into `checkout`. Returns them, and the folders to lend it.
+
+    They keep their times, by which `make` sees that a source has changed since."""
     copied, lent = [], {}
     for name in filter(None, (environment / "made").read_text().split("\0")):
         source, target = environment / "checkout" / name, checkout / name
         inside = target.parent.is_dir() and target.parent.resolve().is_relative_to(checkout.resolve())
         if inside and not source.is_symlink() and not os.path.lexists(target):
-            if source.is_dir():
+            if source.is_dir() and _is_worth_copying(source):
+                shutil.copytree(source, target)
+                copied.append(name)
+            elif source.is_dir():
                 lent[name] = source
             elif source.is_file():
-                shutil.copy(source, target)
+                shutil.copy2(source, target)
                 copied.append(name)
     return copied, lent
+
+
+def _is_worth_copying(folder: Path) -> bool:
+    """A lent folder is read-only, and a build must be able to write in its `obj` or `bin` again."""
+    # Installs name these by the path that they were made at, which only a loan keeps readable.
+    if folder.name in _PACKAGE_FOLDERS or folder.name.startswith("."):
+        return False
+    size = 0
+    for count, path in enumerate(folder.rglob("*")):
+        if path.is_symlink() or not (path.is_file() or path.is_dir()) or not os.access(path, os.R_OK):
+            return False
+        size += path.stat().st_size
+        if count >= _MAX_COPIED_FILES or size > _MAX_COPIED_BYTES:
+            return False
+    return True
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import shutil
 from functools import partial
 from pathlib import Path
 
@@ -25,8 +26,10 @@ def of_run(site: RunSite, checkout: Path, home: Path, reports: Path) -> dict[str
     env |= _settings(site, checkout, reports.with_name(SETTINGS), mise="MISE_DATA_DIR" in env)
     if not site.installs:
         roots = dependencies.import_roots(site.checkout, site.lent, site.project)
+        python_path = [checkout / root for root in roots]
+        python_path.append(reports.with_name(SETTINGS) / _offer_pytest_plugin(site))
         env |= {
-            "PYTHONPATH": ":".join(str(checkout / root) for root in roots),
+            "PYTHONPATH": ":".join(map(str, python_path)),
             "PYTHONDONTWRITEBYTECODE": "1",
             "PIZARRA_JUNIT": f"{reports}/junit.xml",
             "PYTEST_ADDOPTS": f"--junitxml='{reports}/junit.xml' --continue-on-collection-errors",
@@ -35,6 +38,17 @@ def of_run(site: RunSite, checkout: Path, home: Path, reports: Path) -> dict[str
     if not _may_fetch_crates(site):
         env["CARGO_NET_OFFLINE"] = "true"  # Otherwise it retries for a long time.
     return env
+
+
+def _offer_pytest_plugin(site: RunSite) -> str:
+    """As an entry point: `-p` would stop pytest under a command that sets its own `PYTHONPATH`."""
+    folder = site.folder / SETTINGS / "pytest"
+    record = folder / "pizarra_subtests-1.dist-info"
+    record.mkdir(parents=True, exist_ok=True)
+    (record / "METADATA").write_text("Metadata-Version: 2.1\nName: pizarra-subtests\nVersion: 1\n")
+    (record / "entry_points.txt").write_text("[pytest11]\npizarra_subtests = pizarra_subtests\n")
+    shutil.copyfile(Path(__file__).with_name("pytest_plugin.py"), folder / "pizarra_subtests.py")
+    return folder.name
 
 
 def _may_fetch_crates(site: RunSite) -> bool:
