@@ -42,13 +42,17 @@ class Doubts:
 
     def _move(self, later: TaskRecord) -> None:
         state, proof = later.build, self.proof
-        has_lines = proof and (proof.unproven or proof.untried)
-        if not (state.change and (self.findings or has_lines)):
+        stretches = proof.unproven + proof.untried if proof else ()
+        paths = {stretch.path for stretch in stretches} | {finding.file or "" for finding in self.findings}
+        if not (state.change and paths):
             return
         try:
-            moves = Moves(artifacts.read(later.board, state.change.diff))
+            moves = Moves(artifacts.read(later.board, state.change.diff), paths)
         except (PizarraError, OSError):
             return  # The audit reports the damage, and the lines keep their numbers.
+        theirs = state.verified.proof if state.verified else None
+        if theirs and theirs.evidence is None and moves.takes_from(self._by_line(stretches, moves)):
+            return  # It only lays them out anew, so its own search did not try them.
         self.commit = commit_of(later)
         if proof:
             unproven = moves.stretches(self._by_line(proof.unproven, moves))
