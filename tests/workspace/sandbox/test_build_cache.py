@@ -52,11 +52,10 @@ def test_cargo_compiles_what_differs_from_its_cache_and_never_runs_old_code(benc
 @needs("cargo")
 def test_a_crate_is_compiled_again_for_data_that_cargo_does_not_watch(bench):
     script = 'fn main() { println!("cargo:rerun-if-changed=build.rs\\ncargo:rustc-env=WORD={}", '
-    script += 'std::fs::read_to_string("word.txt").unwrap()) }'
+    script += 'std::fs::read_to_string("../word.txt").unwrap()) }'
     main = 'fn main() { println!("word {}", env!("WORD")) }'
-    bench.use(
-        {"Cargo.toml": CRATE.format("shop"), "build.rs": script, "src/main.rs": main, "word.txt": "old"}
-    )
+    crate = {"app/Cargo.toml": CRATE.format("shop"), "app/build.rs": script, "app/src/main.rs": main}
+    bench.use(crate | {"Cargo.toml": '[workspace]\nmembers = ["app"]\n', "word.txt": "old"})
     assert "word old" in on_base(
         bench, "cargo run && mkdir -p target/tmp && touch target/tmp/a target/debug/b"
     )
