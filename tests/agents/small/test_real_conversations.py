@@ -144,3 +144,12 @@ def test_if_it_does_so_again_the_old_tests_stand_alone(world, play):
     world.roles["tester"] = world.roles["tester"](None)
     world.run()
     assert world.delivered("test_years.py").decode() == case.files()["test_years.py"]
+
+
+def test_work_that_no_test_notices_waits_for_accept(world, play):
+    world.configure(backend="local", local_model=str(world.folder / "model.gguf"))
+    world.roles["builder"] = Say(f"```\n{script.BROKEN}\n\nLIMIT = 5\n```")
+    world.submit()
+    world.run(code=3)
+    assert world.status()["reason"] == "unproven" and not world.branches()
+    assert "nothing shows that it is right" in world.notice() and "pizarra accept fix" in world.notice()
