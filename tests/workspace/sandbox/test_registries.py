@@ -94,6 +94,16 @@ def test_pip_gets_a_first_dependency_from_a_private_index_with_a_second_host(
 
 
 @needs_sandbox
+@needs("curl")
+def test_plain_http_through_a_tunnel_gets_its_login(bench, world, serve):
+    registry = serve(f"Bearer {SECRET}")
+    npmrc = f"@corp:registry={registry.url}/\n//{registry.place}/:_authToken={SECRET}\n"
+    write_files(Path.home(), {".npmrc": npmrc})
+    world.configure({"setup": f"curl -fsS --proxytunnel {registry.url}/ > page"})
+    assert bench.run("cat page").output == "here" and not holds_secret(bench.board)
+
+
+@needs_sandbox
 def test_a_change_reaches_what_the_base_did_and_a_refusal_names_the_setting(bench, world, serve):
     known, other = serve(), serve()
     world.commit({"fetch.py": FETCH, "requirements.txt": known.url})

@@ -52,8 +52,8 @@ class Proxy:
         self._logins = logins
         self._setting = setting
 
-    async def serve(self, stream: Stream, opened: Place | None = None) -> None:
-        """`opened` is the place of a tunnel whose TLS ends here."""
+    async def serve(self, stream: Stream, opened: _Url | None = None) -> None:
+        """`opened` is the address of a tunnel whose requests are read here, to be signed."""
         client = Http(stream, h11.SERVER)
         try:
             while isinstance(request := await client.receive(), h11.Request):
@@ -61,7 +61,7 @@ class Proxy:
                 if opened and not target.startswith("/"):
                     raise ValueError("a request inside a tunnel needs a path")
                 if opened:
-                    await self._fetch(client, request, _Url("https", opened, target))
+                    await self._fetch(client, request, replace(opened, path=target))
                 elif request.method == b"CONNECT":
                     await self._tunnel(client, _one_host(target, 443))
                 else:
@@ -86,7 +86,12 @@ class Proxy:
         if self._logins and (context := self._logins.certificate(place.host, place.port or 443)):
             await client.send(established)
             await client.stream.writer.start_tls(context)
-            await self.serve(client.stream, opened=place)
+            await self.serve(client.stream, opened=_Url("https", place, "/"))
+            return
+        plain = _Url("http", place, "/")
+        if self._logins and self._logins.sign("GET", str(plain))[1]:  # npm may tunnel plain HTTP too.
+            await client.send(established)
+            await self.serve(client.stream, opened=plain)
             return
         async with self._dialer.connection(place, "https") as (server, _):
             await client.send(established)
