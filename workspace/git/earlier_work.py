@@ -26,13 +26,20 @@ def losses(store: Store, base: str, before: str, after: str) -> Losses:
     if not changed:
         return found
     original, earlier, now = (store.some_files(tree, changed) for tree in (base, before, after))
-    moved = {now[path].id for path in now if path not in earlier and now[path] != original.get(path)}
+    created = [now[path] for path in now if path not in earlier and now[path] != original.get(path)]
+    moved = {blob.id for blob in created}
+    arrived: list[_Lines] = []
     for path in changed:
         first, old, new = original.get(path), earlier.get(path), now.get(path)
         if old == first:
             continue
         if old and not new and old.id in moved:
             continue
+        if old and not new:
+            arrived = arrived or [_lines(store, blob) for blob in created]
+            if _was_moved_and_edited(_lines(store, old) - _lines(store, first), arrived):
+                found.altered.append(path)
+                continue
         if new is None or new == first or (old and old.size and not new.size):
             found.wiped.append(path)
             continue
@@ -42,6 +49,11 @@ def losses(store: Store, base: str, before: str, after: str) -> Losses:
         elif _is_altered(first_lines, old_lines, new_lines):
             found.altered.append(path)
     return found
+
+
+def _was_moved_and_edited(work: _Lines, new_files: list[_Lines]) -> bool:
+    """Like git, it takes a new file that has half of the lines for the same file."""
+    return bool(work) and any(2 * (work & lines).total() >= work.total() for lines in new_files)
 
 
 def _is_altered(first: _Lines, old: _Lines, new: _Lines) -> bool:

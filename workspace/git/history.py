@@ -66,10 +66,16 @@ def attach(store: Store, base: str, new: list[str], checkout: Path, index: Path,
     for source in (history / "packed-refs", history / "shallow", index):
         with suppress(FileNotFoundError):
             shutil.copy2(source, git_dir / source.name)
-    if new:  # Marked to be added, so that `git diff` and `git ls-files` know them.
-        here = {"GIT_INDEX_FILE": str(git_dir / "index"), "GIT_WORK_TREE": str(checkout)}
-        add = ("add", "-N", "-f", "--pathspec-from-file=-", "--pathspec-file-nul")
-        store.run(*add, stdin=os.fsencode("\0".join(new)), ok=0, GIT_LITERAL_PATHSPECS="1", **here)
+    if new:
+        _stage_as_empty(store, new, git_dir)
+
+
+def _stage_as_empty(store: Store, new: list[str], git_dir: Path) -> None:
+    """So that `git diff` and `git ls-files` know them. After `git add -N`, `git stash` would fail."""
+    objects, index = str(git_dir / "objects"), str(git_dir / "index")
+    empty = line(store.run("hash-object", "-w", "--stdin", GIT_OBJECT_DIRECTORY=objects, stdin=b"", ok=0))
+    rows = os.fsencode("".join(f"100644 {empty}\t{path}\0" for path in new))
+    store.run("update-index", "-z", "--index-info", stdin=rows, ok=0, GIT_INDEX_FILE=index)
 
 
 def recent_subjects(repo: Path, base: str) -> list[str]:

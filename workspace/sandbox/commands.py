@@ -3,10 +3,13 @@
 A change that would lose earlier work is undone too, since no stash or backup outlasts the command."""
 
 import os
+import re
+import shlex
 import stat
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from schemas.errors import Invalid
 from workspace.git import earlier_work, paths, trees
@@ -16,6 +19,7 @@ from workspace.process import Finished
 from workspace.sandbox.checkout import Checkout, Sandbox
 
 MAX_KEPT_BYTES = 20_000_000
+_REMOVAL = re.compile(r"(?:^|[;&|(\n])\s*(?:git\s+)?rm\s([^;&|)\n]*)")
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,9 @@ def run_on(
             tree = _tree_with(checkout, index, kept)
             lost = earlier_work.losses(draft.store, draft.store.copy_commit(sandbox.base), draft.tree(), tree)
             at_risk = _at_risk(lost, finished, is_formatter)
+            if finished.code == 0:
+                left = draft.store.some_files(tree, kept)
+                at_risk = [path for path in at_risk if path in left or not _asks_to_remove(command, path)]
             saved = _entangled(kept, [path for path in at_risk if not trees.is_within(path, discard)])
             if saved:
                 kept = sorted(set(kept) - set(saved))
@@ -80,6 +87,16 @@ def _at_risk(lost: earlier_work.Losses, finished: Finished, is_formatter: bool) 
     if failed:
         return lost.wiped + lost.altered
     return lost.wiped
+
+
+def _asks_to_remove(command: str, path: str) -> bool:
+    """An `rm` that names a file, or a folder that holds it, is as plain a wish as `discard`."""
+    for arguments in _REMOVAL.findall(command):
+        with suppress(ValueError):  # Its quotes do not close, or it names no file.
+            for word in shlex.split(arguments):
+                if any(PurePosixPath(place).match(word) for place in paths.upwards(path)):
+                    return True
+    return False
 
 
 def _entangled(changed: list[str], files: list[str]) -> list[str]:

@@ -45,7 +45,7 @@ class RunCommand(ToolUse):
     Each call starts anew: only changes to files that you may write outlast it, so chain the steps that need
     each other. It has the tests' dependencies and time limit, no input, and usually no network.
     Put scratch files in $TMPDIR, since /tmp may be closed.
-    Your earlier work is uncommitted there. A command can take it back only in the paths in `discard`."""
+    Your earlier work is uncommitted there. Only `rm` can take it back outside the paths in `discard`."""
 
     command: str
     discard: list[str] | None = None

@@ -30,14 +30,14 @@ def run(bench, draft, command, **more):
 def test_no_accident_loses_earlier_work(bench, draft):
     before = draft.tree()
     for command in (
-        "git add -A && git stash && false && git stash pop",
+        "git stash && false && git stash pop",
         "git checkout .",
         "git reset --hard",
         "git reset -q && git clean -fd",
         "git checkout -q calc.py notes.md && echo '# more' | tee -a calc.py notes.md",
         "mv new.py $TMPDIR/aside && no-such-program > calc.py; true",
         "sed -i 's/y = 2/y = 3/' new.py && false && sed -i 's/y = 3/y = 2/' new.py",
-        "rm new.py && mkdir new.py && echo z > new.py/inside",
+        "mv new.py $TMPDIR && mkdir new.py && echo z > new.py/inside",
     ):
         said = run(bench, draft, command)
         assert draft.tree() == before, command
@@ -60,10 +60,19 @@ def test_edits_moves_and_a_stash_that_comes_back_are_kept(bench, draft):
     said = run(
         bench,
         draft,
-        "git add -A; git stash -q; git stash pop -q; mv new.py moved.py; echo z >> notes.md; false",
+        "git stash -q; ls new.py 2>&-; git stash pop -q; mv new.py moved.py; echo z >> notes.md; false",
     )
     assert said == "exit code 1\n[Changes kept: moved.py, new.py, notes.md]"
     assert "b + a" in draft.read("calc.py") and draft.read("notes.md").endswith("fixed now.\nz\n")
+
+
+def test_a_file_can_be_removed_by_name_or_moved_and_edited(bench, draft):
+    run(bench, draft, "mv new.py moved.py && sed -i s/y/z/ moved.py")
+    assert "new.py" not in draft.files and draft.read("moved.py") == "x = 1\nz = 2\n"
+    run(bench, draft, "rm moved.py && false")
+    assert "moved.py" in draft.files
+    run(bench, draft, "git checkout -q calc.py; rm -f './moved.py' *.md")
+    assert not {"moved.py", "notes.md"} & set(draft.files) and draft.read("calc.py") == FIXED
 
 
 def test_work_is_taken_back_only_where_that_is_asked_for(bench, draft):

@@ -41,7 +41,7 @@ def test_a_command_keeps_what_the_role_may_write_and_names_what_is_undone(world)
     first, status = said(world, "builder")
     assert "(not yours to change): docs/test_it.py, notes.md, stray.py, test_calc.py]" in first
     assert "a link out of the repository): docs/out" in first and "run.log" not in first
-    assert " M calc.py" in status and " A logo.png" in status and "stray" not in status
+    assert " M calc.py" in status and "AM logo.png" in status and "stray" not in status
 
 
 def test_readers_run_the_code_and_change_nothing(world):
