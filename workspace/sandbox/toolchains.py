@@ -41,7 +41,11 @@ def variables(*, downloads: bool) -> dict[str, str]:
     found |= {k: v for k, v in os.environ.items() if _CHOSEN_VERSION.fullmatch(k)}
     homes = {name: Path(os.environ.get(name) or _in_home(folder)) for name, folder in _HOMES.items()}
     writes = ("GOMODCACHE", "COREPACK_HOME") if downloads else ()
-    return found | {name: str(home) for name, home in homes.items() if home.is_dir() and name not in writes}
+    for name, home in homes.items():
+        # After `su`, a variable may name a folder of another user's, at which Path's test raises.
+        if name not in writes and os.path.isdir(home):  # noqa: PTH112
+            found[name] = str(home)
+    return found
 
 
 def _in_home(folder: str) -> Path:

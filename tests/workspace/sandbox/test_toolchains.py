@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.bench import both_ways, needs_sandbox
 from tests.support.needs import needs
-from workspace.sandbox import installations, pins
+from workspace.sandbox import installations, pins, toolchains
 from workspace.sandbox.commands import run_on
 from workspace.sandbox.site import RunSite
 
@@ -127,3 +127,8 @@ def test_pins_from_outside_the_tree_are_passed_on_and_nothing_else(tmp_path, mon
     assert pins.variables(site) == {"PYENV_VERSION": "3.12:3.11", "ASDF_RUBY_VERSION": "3.3.0"}
     tools = {"node": ["22"], "go": ["1.22"], "ruby": ["3.3.0"], "erlang": ["27"]}
     assert tomllib.loads(pins.mise_config(site.repo)) == {"tools": tools, "settings": {}}
+
+
+def test_a_toolchains_home_that_cannot_be_looked_at_is_left_out(monkeypatch):
+    monkeypatch.setenv("PYENV_ROOT", "/" + "x" * 300)  # Unlike a closed folder, this fails for root too.
+    assert "PYENV_ROOT" not in toolchains.variables(downloads=False)
