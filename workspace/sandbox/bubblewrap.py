@@ -10,7 +10,7 @@ from pathlib import Path
 
 from schemas.errors import PizarraError
 from workspace.process import run_bounded
-from workspace.sandbox import dependencies, readable, run_env, toolchains
+from workspace.sandbox import dependencies, homes, readable, run_env, toolchains
 from workspace.sandbox.site import Entrance, Launch, RunSite
 
 # The same in every run, so that an environment built in one checkout works in the next.
@@ -148,22 +148,13 @@ def _home_mounts(site: RunSite) -> dict[Path, list[str]]:
     if site.home and _overlay(site.home):
         return {_HOME: _overlay(site.home)}
     if site.home:
-        # The upper levels stay writable, for the locks and caches that tools make there.
-        kept = {path.relative_to(site.home): path for path in site.home.glob("*/*")}
-        kept = {name: path for name, path in kept.items() if _is_download(path, site.home)}
-    else:
-        cargo = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
-        kept = {Path(".cargo", name): cargo / name for name in ("registry", "git") if (cargo / name).is_dir()}
-        if (maven := Path.home() / ".m2/repository").is_dir():
-            kept[Path(".m2/repository")] = maven
-    lent = {_HOME / name: _overlay(path) or ["--ro-bind", str(path)] for name, path in kept.items()}
-    return {_HOME: ["--tmpfs"]} | lent
-
-
-def _is_download(path: Path, home: Path) -> bool:
-    # `setup` wrote here, and a link that it left would be followed outside the sandbox.
-    real = path.resolve() == home.resolve() / path.relative_to(home)
-    return real and path.is_dir() and path.name != "go-build"
+        own = site.folder / "home"
+        mounts = {_HOME / name: ["--ro-bind", str(path)] for name, path in homes.lend(site.home, own).items()}
+        return mounts | {_HOME: ["--bind", str(own)]}
+    mounts = {_HOME: ["--tmpfs"]}
+    for name, path in homes.users_downloads().items():
+        mounts[_HOME / name] = _overlay(path) or ["--ro-bind", str(path)]
+    return mounts
 
 
 def _overlay(source: Path) -> list[str]:

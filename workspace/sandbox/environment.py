@@ -30,6 +30,7 @@ from workspace.sandbox.variables import redact
 _BUILD_OUTPUTS = ("build", "dist", "target", "out", "__pycache__", ".git")
 _BUILDS_EXTENSIONS = {"pyproject.toml", "setup.py", "binding.gyp"}
 _COMPILED = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
+_INSTALL_SCRIPT = re.compile(r'"(?:preinstall|install|postinstall|prepare)"\s*:\s*"((?:\\.|[^"\\])*)"')
 # Raised when an environment records more, so that older ones are built again.
 _LAYOUT = 2
 _PACKAGE_FOLDERS = ("venv", "node_modules")
@@ -108,7 +109,7 @@ def with_lock_files(environment: Path, store: Store, tree: str, policy: TestPoli
 
 
 def _folder(store: Store, tree: str, policy: TestPolicy, *, is_own: bool) -> Path:
-    inputs = _inputs(store, tree, policy.folder)
+    inputs = _inputs(store, tree, policy.folder) + _scripts(store, tree, policy)
     key = repr((policy.setup, policy.folder, isolation.way(policy.sandbox), inputs, is_own, _LAYOUT))
     key += readable.stamp(readable_folders(store, policy))  # `setup` may have copied a package from there.
     return store.folder / "environments" / sha256(key.encode()).hexdigest()[:16]
@@ -118,6 +119,16 @@ def _inputs(store: Store, tree: str, project: str) -> list[tuple[str, str]]:
     builds = any(posixpath.join(project, name) in store.files(tree) for name in _BUILDS_EXTENSIONS)
     files = store.select(tree, _is_input_of_a_build if builds else _names_packages)
     return [(path, blob.id) for path, blob in files.items()]
+
+
+def _scripts(store: Store, tree: str, policy: TestPolicy) -> list[tuple[str, str]]:
+    """The files that `setup` names, itself or through the scripts that npm runs when it installs."""
+    files, commands = store.files(tree), [policy.setup or ""]
+    if manifest := files.get(posixpath.join(policy.folder, "package.json")):
+        commands += _INSTALL_SCRIPT.findall(store.read(manifest).decode(errors="replace"))
+    words = re.findall(r"[\w./+@-]+", " ".join(commands))
+    named = {posixpath.normpath(posixpath.join(policy.folder, word)) for word in words}
+    return [(path, files[path].id) for path in sorted(named) if path in files]
 
 
 def _names_packages(path: str, blob: Blob) -> bool:

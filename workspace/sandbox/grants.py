@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from workspace.sandbox import bare, editable, run_env, toolchains
+from workspace.sandbox import bare, editable, homes, run_env, toolchains
 from workspace.sandbox.site import RunSite
 
 _FENCE = "pytest.ini"
@@ -30,7 +30,9 @@ def of(command: str, site: RunSite, env: dict[str, str], ports: tuple[int, ...])
     if site.vouched is not None:
         command = re.sub(r"/[\w./+@-]*", " ", command) + f" {site.vouched}"
     needed = toolchains.folders(command, path, toolchains.variables(downloads=site.installs))
-    own = [*site.lent.values(), *filter(None, [site.history, site.home]), *_users_downloads(site).values()]
+    own = [*site.lent.values(), *filter(None, [site.history, site.home])]
+    if not site.home:
+        own += homes.users_downloads().values()
     own += [site.folder / run_env.SETTINGS, site.folder / _FENCE]
     readable = _without_private(_toolchains(needed, site) | _real([*own, *site.readable]), site)
     writable = [site.checkout, site.reports, site.folder / "tmp", home(site)]
@@ -71,27 +73,17 @@ def home(site: RunSite) -> Path:
 
 
 def _lend_downloads(site: RunSite) -> None:
-    """By links in the run's own home. Its upper levels stay writable, for the tools' locks and caches."""
-    kept = _users_downloads(site)
-    if site.home and not site.installs:
-        for path in site.home.glob("*/*"):
-            name = path.relative_to(site.home)
-            # `setup` wrote here, and a link that it left would have us list a folder outside.
-            if path.resolve() == site.home.resolve() / name and path.is_dir() and path.name != "go-build":
-                kept[name] = path
+    """By links in the run's own home."""
+    if not site.home:
+        kept = homes.users_downloads()
+    elif site.installs:
+        return
+    else:
+        kept = homes.lend(site.home, home(site))
     for name, source in kept.items():
         with suppress(FileExistsError):
             (home(site) / name).parent.mkdir(parents=True, exist_ok=True)
             (home(site) / name).symlink_to(source)
-
-
-def _users_downloads(site: RunSite) -> dict[Path, Path]:
-    if site.home:
-        return {}
-    cargo = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
-    places = {Path(".cargo", name): cargo / name for name in ("registry", "git")}
-    places[Path(".m2/repository")] = Path.home() / ".m2/repository"
-    return {name: folder for name, folder in places.items() if folder.is_dir()}
 
 
 def _toolchains(needed: set[Path], site: RunSite) -> set[Path]:

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from workspace.git.store import Store
 
+_COPIED_BYTES = 1_000_000
+
 
 def of(environment: Path, store: Store) -> Path:
     """The home that was filled along with `environment`."""
@@ -31,6 +33,37 @@ def copied(environment: Path, store: Store) -> Path:
         for name in (*folders, *files):
             _copy(Path(folder, name), copy / name, source, target)
     return target
+
+
+def lend(source: Path, target: Path, folder: Path = Path()) -> dict[Path, Path]:
+    """For a run that cannot have `source` with its writes thrown away. Returns what it is to get read-only.
+
+    The two upper levels are copied to `target`, since tools write their settings and locks there."""
+    lent: dict[Path, Path] = {}
+    (target / folder).mkdir(exist_ok=True)
+    if not os.access(source / folder, os.R_OK | os.X_OK):
+        return {}
+    for path in (source / folder).iterdir():
+        name = folder / path.name
+        found = path.lstat()  # `setup` wrote here, and its links may lead to the user's files.
+        if stat.S_ISDIR(found.st_mode):
+            if not folder.parts:
+                lent |= lend(source, target, name)
+            elif path.name != "go-build":
+                lent[name] = path
+        elif found.st_size > _COPIED_BYTES:
+            lent[name] = path
+        else:
+            _copy(path, target / name, source, target)
+    return lent
+
+
+def users_downloads() -> dict[Path, Path]:
+    """What a run borrows where there is no `setup`, by its place in the home."""
+    cargo = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
+    places = {Path(".cargo", name): cargo / name for name in ("registry", "git")}
+    places[Path(".m2/repository")] = Path.home() / ".m2/repository"
+    return {name: folder for name, folder in places.items() if os.path.isdir(folder)}  # noqa: PTH112
 
 
 def _copy(file: Path, copy: Path, source: Path, target: Path) -> None:

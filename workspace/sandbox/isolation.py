@@ -1,9 +1,11 @@
 """Chooses how a command is confined, and runs it."""
 
+import re
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from schemas.config import SandboxMode
@@ -22,6 +24,12 @@ _DESCRIPTIONS = {
     "seatbelt": "Seatbelt",
     "none": "none (turned off): tests get a scrubbed environment, but can reach your files and the network",
 }
+_SHARED_TMP = re.compile(r"(?<![\w./-])(/private)?(/var)?/tmp\b")
+_DENIED = re.compile(r"(?i)permission denied|operation not permitted|EACCES|EPERM|AccessDenied")
+_CLOSED_TMP = (
+    "\nPizarra's sandbox: without bubblewrap, a run cannot use /tmp or /var/tmp by name. "
+    "Use the folder in $TMPDIR or, on Linux, make bubblewrap work: `pizarra doctor` says how.\n"
+)
 
 
 def way(mode: SandboxMode) -> Way:
@@ -65,6 +73,24 @@ def run(
     chosen = way(mode)
     if chosen == "none":
         return limits.run(bare.launch(command, shell, site), site, limit_s, check)
+    done = _run_confined(chosen, command, shell, site, limit_s, check)
+    if chosen != "bubblewrap" and done.code and _was_denied_tmp(done.output, site):
+        return replace(done, output=done.output + _CLOSED_TMP)
+    return done
+
+
+def _was_denied_tmp(output: str, site: RunSite) -> bool:
+    for line in filter(_DENIED.search, output.splitlines()):
+        for elsewhere in (site.board, site.repo, Path.home()):  # These may lie in /tmp themselves.
+            line = line.replace(f"{elsewhere}/", "")
+        if _SHARED_TMP.search(line):
+            return True
+    return False
+
+
+def _run_confined(
+    chosen: Way, command: str, shell: list[str], site: RunSite, limit_s: float, check: Callable[[], None]
+) -> Finished:
     if not site.needs_gateway:
         return limits.run(_confined(chosen, command, shell, site, None), site, limit_s, check)
     # Most runs have no grant, and should not wait for these imports.

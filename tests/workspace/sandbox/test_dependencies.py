@@ -93,6 +93,14 @@ def test_setup_runs_again_only_when_what_it_installs_from_changes(bench, world, 
     assert not (world.repo / "deps").exists()
 
 
+def test_setup_runs_again_when_a_script_that_it_names_changes(bench, world):
+    manifest = '{"scripts": {"postinstall": "sh \\"inner.sh\\""}}'
+    world.commit({"bin/setup": "sh inner.sh > made", "inner.sh": "echo old", "package.json": manifest})
+    world.configure({"setup": "sh ./bin/setup"})
+    assert bench.run("cat made", {"bin/setup": "echo outer > made"}).output == "outer\n"
+    assert bench.run("cat made", {"inner.sh": "echo inner"}).output == "inner\n"
+
+
 def test_the_lock_file_joins_the_commit(world):
     world.commit(LOCKED)
     world.configure({"setup": INSTALL})
@@ -124,11 +132,14 @@ def test_what_setup_built_from_the_old_sources_is_not_lent(bench, world):
 @needs_bubblewrap
 def test_without_overlays_the_home_that_setup_filled_is_readable_and_writable(bench, world, old_bubblewrap):
     setup = "mkdir -p ~/.cargo/registry && echo crate > ~/.cargo/registry/a"
+    setup += " && echo a > ~/.toolrc && echo b > ~/.cargo/env"
     world.configure({"setup": f"{setup} && ln -s {world.home} ~/.cargo/link"})
     (world.home / "private").write_text("private")
     look = "cat ~/.cargo/registry/a && mkdir ~/.cache && touch ~/.cargo/lock && echo written"
-    run = bench.run(f"{look}; cat ~/.cargo/link/private 2>/dev/null")
-    assert run.output.split() == ["crate", "written"]
+    look += " && echo c >> ~/.toolrc && cat ~/.toolrc ~/.cargo/env"
+    for _ in range(2):
+        run = bench.run(f"{look}; cat ~/.cargo/link/private 2>/dev/null")
+        assert run.output.split() == ["crate", "written", "a", "c", "b"]
 
 
 @both_ways

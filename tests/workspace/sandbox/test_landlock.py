@@ -184,9 +184,28 @@ sys.path.append("{repo}/more")
 
 def test_what_setup_downloaded_is_lent_and_its_links_are_not_followed(bench, world, no_bubblewrap):
     (world.home / "private").mkdir()
-    world.configure({"setup": f"mkdir -p ~/.m2/a && echo jar > ~/.m2/a/b && ln -s {world.home} ~/link"})
-    run = bench.run("cat ~/.m2/a/b && touch ~/.m2/lock && ! touch ~/.m2/a/c 2>/dev/null && ls -A ~")
-    assert run.output == "jar\n.m2\n"
+    setup = "mkdir -p ~/.m2/a && echo jar > ~/.m2/a/b && echo rc > ~/.toolrc"
+    world.configure({"setup": f"{setup} && ln -s {world.home} ~/link"})
+    look = "cat ~/.m2/a/b ~/.toolrc && touch ~/.m2/lock ~/.toolrc && ! touch ~/.m2/a/c && ! ls ~/link/"
+    assert bench.run(f"({look}) 2>/dev/null && echo done").output == "jar\nrc\ndone\n"
+
+
+@needs("/etc/shells", Path("/etc/shells").is_file())
+def test_the_machines_settings_read_as_empty_unless_they_are_granted(site):
+    script = """
+assert open("/etc/shells").read() == "" and "root" in open("/etc/passwd").read()
+refused(open, "/etc/shadow")
+refused(open, "/etc/shells", "r+")
+"""
+    python(site, script)
+
+
+def test_a_run_that_fails_on_tmp_is_told_why(site, tmp_path):
+    def is_told(command):
+        return "$TMPDIR" in isolation.run(command, site, "auto", 60, lambda: None).output
+
+    assert is_told("mktemp -p /tmp") and is_told("mktemp -p /var/tmp")
+    assert not is_told(f"touch {site.board}/file")
 
 
 def test_a_folder_around_the_board_and_the_repository_is_granted_without_them(site, tmp_path):
