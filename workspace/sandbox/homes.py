@@ -10,6 +10,8 @@ from pathlib import Path
 from workspace.git.store import Store
 
 _COPIED_BYTES = 1_000_000
+# These tools stop at a cache that they cannot write in, and run well with an empty one.
+_MUST_BE_WRITABLE = ("go-build", "uv")
 
 
 def of(environment: Path, store: Store) -> Path:
@@ -49,7 +51,7 @@ def lend(source: Path, target: Path, folder: Path = Path()) -> dict[Path, Path]:
         if stat.S_ISDIR(found.st_mode):
             if not folder.parts:
                 lent |= lend(source, target, name)
-            elif path.name != "go-build":
+            elif path.name not in _MUST_BE_WRITABLE:
                 lent[name] = path
         elif found.st_size > _COPIED_BYTES:
             lent[name] = path

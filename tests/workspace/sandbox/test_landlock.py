@@ -184,9 +184,10 @@ sys.path.append("{repo}/more")
 
 def test_what_setup_downloaded_is_lent_and_its_links_are_not_followed(bench, world, no_bubblewrap):
     (world.home / "private").mkdir()
-    setup = "mkdir -p ~/.m2/a && echo jar > ~/.m2/a/b && echo rc > ~/.toolrc"
+    setup = "mkdir -p ~/.m2/a ~/.cache/uv && echo jar > ~/.m2/a/b && echo rc > ~/.toolrc"
     world.configure({"setup": f"{setup} && ln -s {world.home} ~/link"})
     look = "cat ~/.m2/a/b ~/.toolrc && touch ~/.m2/lock ~/.toolrc && ! touch ~/.m2/a/c && ! ls ~/link/"
+    look += " && mkdir -p ~/.cache/uv/lock"
     assert bench.run(f"({look}) 2>/dev/null && echo done").output == "jar\nrc\ndone\n"
 
 
