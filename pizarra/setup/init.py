@@ -1,7 +1,6 @@
 """`init`: detects a project's settings, tries them in the sandbox, and writes those that work."""
 
 import os
-import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +11,9 @@ from agents.runtime.tools.excerpts import some
 from blackboard.board import Board
 from blackboard.config import load_config, repo_config, write_repo_settings, written_settings
 from blackboard.home import expanded
-from pizarra.setup.install_commands import detect_setup, install_commands
-from pizarra.setup.linters import Linter, detect_linters, why_unusable
-from pizarra.setup.missing_packages import fails_to_load
+from pizarra.setup.failures import settle_failures
+from pizarra.setup.install_commands import detect_setup
+from pizarra.setup.linter_choice import choose_linters
 from pizarra.setup.trial import Trial, Trials
 from pizarra.tasks.projects import configured_folder, inner_folder, project_folder
 from pizarra.tasks.settings import test_policy
@@ -25,8 +24,6 @@ from workspace.git.draft import Draft
 from workspace.git.store import Store
 from workspace.runners.detect import detect_test
 from workspace.runners.project import Project
-from workspace.runners.results import excused, none_passed
-from workspace.runners.suite import SuiteRun, lacks_dependencies
 from workspace.sandbox import dependencies, ignored, isolation, readable
 from workspace.sandbox.checkout import Sandbox
 
@@ -92,8 +89,8 @@ def init(board: Board, options: Options, say: Say, confirm: Confirm) -> None:
     best = trials.improve(first, setup=given_setup is None, build=not given_test, lend=may_lend)
     _require_folders(trials, best)
     _show_result(trials, first, best)
-    linting = _choose_linters(trials, best, options, written)
-    known, obstacle = _settle_failures(trials, best, own.known_failures, options, confirm)
+    linting = choose_linters(trials, best, options.fix, options.checks, written)
+    known, obstacle = settle_failures(trials, best, own.known_failures, options.record_failures, confirm)
 
     # A new entry replaces the one above it, so it must repeat what the trial took from there.
     settings = {name: value for name, value in asdict(own).items() if value and name not in written}
@@ -159,99 +156,3 @@ def _show_result(trials: Trials, first: Trial, best: Trial) -> None:
         names = some(list(loan.withheld))
         say(f"Not lent, because they look like secrets: {names}. Use `env` or `env_file`.")
     say(f"Result     {best.summary}, {best.run.seconds} s")
-
-
-def _choose_linters(trials: Trials, best: Trial, options: Options, written: set[str]) -> dict[str, object]:
-    """`fix` and `checks`: as the options give them, or else detected if the config does not have them."""
-    given_checks = list(filter(None, options.checks or ()))
-    for command in filter(None, [options.fix, *given_checks]):
-        tried = trials.run(command, best.setup, best.lend).run
-        if tried.overrun or tried.ending in ("cannot_start", "timeout"):
-            trials.say(tried.output[-3000:])
-            raise PizarraError(f"`{command}` cannot run on the base, so nothing was written")
-    wants_fix = options.fix is None and "fix" not in written
-    wants_checks = options.checks is None and "checks" not in written
-    fixes, checks = [], given_checks
-    if options.fix:
-        fixes.append(options.fix)
-    for linter in detect_linters(trials.project, best.test):
-        fix = linter.fix if wants_fix else None
-        check = linter.check if wants_checks else None
-        wanted = " and ".join(filter(None, (fix, check)))
-        # The check is the same program, and also shows whether the base is in its format.
-        if not wanted or not _works(trials, best, linter, linter.check or wanted, wanted):
-            continue
-        if fix and (not linter.check or _works(trials, best, linter, fix, fix)):
-            fixes.append(fix)
-        if check:
-            checks.append(check)
-    settings: dict[str, object] = {}
-    if fixes or options.fix is not None:
-        settings["fix"] = "; ".join(fixes)
-        trials.say(f"Fix        {settings['fix'] or 'none'}")
-    if checks or options.checks:
-        settings["checks"] = checks
-        for command in checks or ["none"]:
-            trials.say(f"Check      {command}")
-    return settings
-
-
-def _works(trials: Trials, best: Trial, linter: Linter, command: str, at_stake: str) -> bool:
-    """Tries one of a linter's commands on the base. If it is of no use, `at_stake` is left out."""
-    why = why_unusable(linter, trials.run(command, best.setup, best.lend).run, trials.project)
-    if why:
-        trials.say(f"Left out   {at_stake}: {why}")
-    return not why
-
-
-def _settle_failures(
-    trials: Trials, best: Trial, known: tuple[str, ...], options: Options, confirm: Confirm
-) -> tuple[tuple[str, ...], str]:
-    """The known failures to write, and what still keeps the tests from running, if anything does."""
-    run, say = best.run, trials.say
-    new = _unexcused(run, known)
-    if run.results.failed and not new:
-        return known, ""
-    if obstacle := _obstacle(trials, best):
-        return known, obstacle
-    if new:
-        for name in new[:_SHOWN]:
-            say(f"  fails: {name}")
-        question = f"Record these failures ({len(new)}) as known_failures, so that they block no delivery?"
-        if options.record_failures or confirm(question):
-            known += new
-    elif run.ending == "failed":
-        say(run.output[-3000:])
-        say("The command fails and names no test, so a change is delivered only if it makes it pass.")
-    if unloaded := sorted(set(run.results.unloaded).intersection(_unexcused(run, known))):
-        return known, f"the tests in {some(unloaded)} cannot load; mend them, or record them with --yes"
-    return known, ""
-
-
-def _obstacle(trials: Trials, best: Trial) -> str:
-    """Why the run says too little about the project for its failures to be recorded."""
-    run = best.run
-    if missing := trials.missing(best):
-        trials.say(f"{run.output[-3000:]}\nNot installed: {some(missing)}")
-        advice = "Add that to the project's dependencies, or give --setup"
-        others = [command for command in install_commands(trials.project, missing) if command != best.setup]
-        if others and best.setup:
-            advice += f", such as {shlex.quote(others[0])}"
-        return f"the tests cannot run without {some(missing)}. {advice}"
-    if _cannot_load(run):
-        trials.say(run.output[-3000:])
-        return "the tests cannot load, and none passes; mend that, or give --setup, --lend or --test"
-    return ""
-
-
-def _cannot_load(run: SuiteRun) -> bool:
-    if lacks_dependencies(run):
-        return True
-    if run.results.unloaded and none_passed(run.results):
-        return True
-    return run.ending == "failed" and not run.results.ran and fails_to_load(run.output)
-
-
-def _unexcused(run: SuiteRun, known: tuple[str, ...]) -> tuple[str, ...]:
-    recorded = excused(run.results, run.results, known)
-    return tuple(name for name in dict.fromkeys(run.results.failed) if name not in recorded)
