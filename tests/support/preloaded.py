@@ -1,6 +1,7 @@
 """Starts Pizarra's processes by forking one that has imported everything, which saves seconds a start.
 
-They are real processes with their own environment, folder and streams. Only the imports are shared.
+They are real processes with their own environment, folder and streams. Only the imports and `first_uses` are
+shared.
 """
 
 import gc
@@ -20,7 +21,6 @@ from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from types import SimpleNamespace
 
 from setproctitle import setproctitle
 
@@ -84,31 +84,15 @@ def serve(address):
 def _preload(address):
     # The first call finds the room for a title, which it cannot do once the environment is replaced.
     setproctitle("pizarra's preloaded tests")
+    gc.disable()
     for root in ("schemas", "text", "blackboard", "workspace", "agents", "pizarra"):
         for found in pkgutil.walk_packages(import_module(root).__path__, f"{root}."):
             if not found.name.endswith(("__main__", ".embedded.server", ".embedded.convert", ".broker")):
                 import_module(found.name)
-    import_module("agents.gates.evaluate").evaluate("Add a test for the parser, and also rename its module")
     import_module("pizarra.supervisor.processes").Child._start = lambda child: _start_child(address, child)
-    _use_the_sdk_once()
+    import_module("tests.support.first_uses").make()
     gc.freeze()
-
-
-def _use_the_sdk_once():
-    """It builds its message classes at their first use, which would otherwise be in every agent."""
-    import anthropic
-    import httpx2
-
-    from tests.support.api import Say, events
-
-    seen = SimpleNamespace(input_tokens=0, body={"model": "any"}, role="any", turn=0)
-    body = events(Say("text", (("tool", {}),)), seen)
-    transport = httpx2.MockTransport(lambda request: httpx2.Response(200, text=body))
-    client = anthropic.Anthropic(
-        api_key="dummy", base_url="http://127.0.0.1", http_client=httpx2.Client(transport=transport)
-    )
-    with client.messages.stream(model="any", max_tokens=1, messages=[]) as stream:
-        stream.get_final_message().model_dump()
+    gc.enable()
 
 
 def _start_child(address, child):
