@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support import project_python
 from tests.support.bench import HAS_SANDBOX, Bench
 from tests.support.needs import EVERYTHING
 from tests.support.world import ROOT, World, clean_env
@@ -41,6 +43,10 @@ def pytest_collection_modifyitems(config, items):
     sys.addaudithook(skip_at_a_process)
 
 
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection walks through all that was imported.
+
+
 @pytest.fixture(scope="session", autouse=True)
 def preloaded(pytestconfig):
     if pytestconfig.getoption("--no-processes"):
@@ -53,6 +59,7 @@ def preloaded(pytestconfig):
         env = clean_env(folder) | {"OPENBLAS_NUM_THREADS": "1", "ROOM_FOR_TITLES": " " * 1000}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with subprocess.Popen(command, cwd=ROOT, env=env, **pipes) as server:
+            World.project_python = project_python.make(Path(folder).resolve() / "python")
             assert server.stdout.readline() == b"ready\n"
             yield
 

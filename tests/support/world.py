@@ -46,6 +46,8 @@ def snapshot(folder, leave_out=()):
 class World:
     # The address of a `preloaded` server. With none, as in the benchmarks, each process starts from nothing.
     preloaded = None
+    # The programs of a `project_python`. With none, projects use Pizarra's own Python.
+    project_python = None
 
     def __init__(self, folder):
         self.folder = folder
@@ -56,6 +58,8 @@ class World:
         self.roles = self.api.roles
         self.env = clean_env(self.home) | {"PIZARRA_BOARD": str(self.board), "PYTHONPATH": str(ROOT)}
         self.env |= {"ANTHROPIC_BASE_URL": self.api.url, "ANTHROPIC_API_KEY": KEY}
+        if self.project_python:
+            self.env["PATH"] = f"{self.project_python}:{self.env['PATH']}"
         self.command = COMMAND
         self.repo = self.make_repo("repo", script.FILES)
         self.started = []
