@@ -105,13 +105,12 @@ def test_a_server_that_is_down_is_named(connect):
     assert status == 502 and f"{place} is allowed, but could not be reached" in said.decode()
 
 
-def test_a_login_is_added_inside_a_tunnel_and_goes_only_to_a_trusted_server(
-    connect, serve, tmp_path, monkeypatch
-):
+def test_a_login_is_added_inside_a_tunnel_and_goes_only_to_a_trusted_server(connect, serve, tmp_path):
     trusted, stranger = _certificate(tmp_path / "trusted.pem"), _certificate(tmp_path / "stranger.pem")
-    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "trusted.pem"))
     logins = SimpleNamespace(
-        certificate=lambda host, port: trusted, sign=lambda method, url: (url, {"Authorization": url})
+        trust=ssl.create_default_context(cafile=tmp_path / "trusted.pem"),
+        certificate=lambda host, port: trusted,
+        sign=lambda method, url: (url, {"Authorization": url}),
     )
     for tls, status in ((trusted, 200), (stranger, 502)):
         port, seen = serve(tls)
