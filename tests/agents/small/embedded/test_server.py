@@ -1,13 +1,10 @@
 import json
-import os
 import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
 
-# Outside the home folder, and kept, so that the model is downloaded once.
-CACHE = os.environ.get("PIZARRA_TEST_CACHE") or f"{tempfile.gettempdir()}/pizarra-test-cache-{os.getuid()}"
+from tests.support.local_model import CACHE
 
 
 @pytest.mark.local_model
