@@ -105,8 +105,11 @@ def test_a_server_that_is_down_is_named(connect):
     assert status == 502 and f"{place} is allowed, but could not be reached" in said.decode()
 
 
-def test_a_login_is_added_inside_a_tunnel_and_goes_only_to_a_trusted_server(connect, serve, tmp_path):
+def test_a_login_is_added_inside_a_tunnel_and_goes_only_to_a_trusted_server(
+    connect, serve, tmp_path, monkeypatch
+):
     trusted, stranger = _certificate(tmp_path / "trusted.pem"), _certificate(tmp_path / "stranger.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "trusted.pem"))  # For the client.
     logins = SimpleNamespace(
         trust=ssl.create_default_context(cafile=tmp_path / "trusted.pem"),
         certificate=lambda host, port: trusted,
