@@ -25,6 +25,9 @@ from pathlib import Path
 from setproctitle import setproctitle
 
 _MAX_ORDER_BYTES = 2**20
+_LEFT_OUT = ("__main__", ".embedded.server", ".embedded.convert", ".broker")
+# No forked process needs these large ones, and all that is loaded makes each fork slower.
+_LEFT_OUT += (".claude_code.server", ".cli.mcp", ".pytest_plugin")
 
 
 class Forked:
@@ -87,7 +90,7 @@ def _preload(address):
     gc.disable()
     for root in ("schemas", "text", "blackboard", "workspace", "agents", "pizarra"):
         for found in pkgutil.walk_packages(import_module(root).__path__, f"{root}."):
-            if not found.name.endswith(("__main__", ".embedded.server", ".embedded.convert", ".broker")):
+            if not found.name.endswith(_LEFT_OUT):
                 import_module(found.name)
     import_module("pizarra.supervisor.processes").Child._start = lambda child: _start_child(address, child)
     import_module("tests.support.first_uses").make()
