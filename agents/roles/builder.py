@@ -19,8 +19,8 @@ from schemas.outcomes import Built, Change, Edited, Failed
 from schemas.replies import EditorReport, Verdict, WorkReport
 from schemas.work import EditItem, Stopped
 from workspace.git.draft import Draft
-from workspace.sandbox.commands import run_on
 from workspace.sandbox.environment import SetupFailed
+from workspace.sandbox.formatting import fix_own_lines
 
 log = logging.getLogger("pizarra")
 
@@ -67,15 +67,11 @@ def edit(
 
 
 def _fix(step: EditStep, draft: Draft) -> None:
-    """The repository's formatter. Under a planned folder, it keeps to the files that were edited."""
     if command := step.item.tests.fix:
-        edited = {file.path for file in step.store.changes(step.base_tree, draft.tree())}
         with suppress(SetupFailed):  # The test run that follows reports it.
-            run = run_on(
-                step.sandbox, draft, command, {*edited, *draft.writable.named}.__contains__, is_formatter=True
-            )
-            if run.finished.overrun:
-                log.warning("%s: `fix` %s", step.item.task_id, run.finished.death)
+            finished = fix_own_lines(step.sandbox, step.base_tree, draft, command)
+            if finished.overrun:
+                log.warning("%s: `fix` %s", step.item.task_id, finished.death)
 
 
 def _change(step: EditStep, draft: Draft) -> Change:

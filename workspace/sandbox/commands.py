@@ -109,7 +109,11 @@ def _changed(checkout: Checkout, draft: Draft) -> tuple[Path, list[str]]:
     """An index of the files that were touched, and the paths that differ.
 
     Files that git ignores are by-products, unless the draft names them."""
-    export, given = checkout.export, {".git", *checkout.placed, *checkout.place.lent}
+    export, given = checkout.export, {".git", *checkout.place.lent}
+    # What stands in for a tracked file, as Git LFS content does, may be deleted but never replaces it.
+    given |= {
+        path for path in checkout.placed if path not in draft.files or os.path.lexists(export.root / path)
+    }
     touched = sorted(path for path in checkout.touched.paths if not trees.is_within(path, given))
     index = export.index_of(trees.files_within(export.store.run, export.contents.tree, checkout.touched.lost))
     if not touched:

@@ -51,10 +51,14 @@ class RunSite:
     # With a list in `network`: every place that the run asks for is allowed, and recorded.
     learns: bool = False
     logins: Logins | None = None
+    # Ports on a run's own loopback, where a connection is refused and recorded unless `network` grants it.
+    decoys: tuple[int, ...] = ()
 
     @property
     def needs_gateway(self) -> bool:
         """An install gets one with an empty list too, so that what it is refused can be named."""
+        if self.decoys:
+            return True
         return isinstance(self.network, tuple) and bool(self.network or self.installs or self.learns)
 
     @property

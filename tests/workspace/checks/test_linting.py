@@ -12,12 +12,12 @@ ESLINT = "/checkout/src/a.py\n  {0}:1  error  no-var\n"
 
 
 def test_fix_runs_after_each_edit_and_only_planned_paths_keep_its_changes(world):
-    world.configure({"fix": "sed -i '1i # formatted' *.py; exit 1"})
+    world.configure({"fix": "sed -i '$a # formatted' *.py; exit 1"})
     world.roles["planner"] = plan(test_files=["test_sum.py"])
     world.submit()
     world.run()
-    assert world.delivered("calc.py").decode() == f"# formatted\n{FIXED}"
-    assert world.delivered("test_sum.py").decode() == f"# formatted\n{script.NEW_TEST}"
+    assert world.delivered("calc.py").decode() == f"{FIXED}# formatted\n"
+    assert world.delivered("test_sum.py").decode() == f"{script.NEW_TEST}# formatted\n"
     assert world.git("diff", "--name-only", "main", "pizarra/fix").split() == ["calc.py", "test_sum.py"]
     world.cli("replay", "fix")
 

@@ -27,12 +27,12 @@ class Gateway:
     """Nothing runs until one of the two `listen` methods is called."""
 
     def __init__(self, site: RunSite, cleanup: ExitStack) -> None:
-        assert isinstance(site.network, tuple)
+        assert site.network is not True
         self._address = namespace.PROXY
         self._site = site
         self._cleanup = cleanup
         self._setting = "registries" if site.installs else "network"
-        self._dialer = Dialer(map(parse, site.network), learns=site.learns)
+        self._dialer = Dialer(map(parse, site.network or ()), learns=site.learns)
         self._proxy = Proxy(self._dialer, site.logins, self._setting)
 
     @property
@@ -51,7 +51,8 @@ class Gateway:
         folder = Path(
             self._cleanup.enter_context(TemporaryDirectory(prefix="network", dir=self._site.folder))
         )
-        layout = namespace.layout(self._dialer.grants)
+        decoys = [Place("localhost", port) for port in self._site.decoys]
+        layout = namespace.layout([*self._dialer.grants, *decoys])
         (folder / "hosts").write_text(layout.hosts_file)
         shutil.copyfile(namespace.SCRIPT, folder / "listen.py")
         door = self._cleanup.enter_context(_unix_listener(folder, "door"))

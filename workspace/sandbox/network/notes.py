@@ -5,7 +5,7 @@ import re
 from schemas.places import Place
 
 _MAX_NAMED = 10
-_NO_CONNECTION = re.compile(
+NO_CONNECTION = re.compile(
     r"(?i)connection ?refused|network is unreachable|name resolution|name or service not known|no such host"
     r"|could not (resolve|connect)|couldn't connect|UnknownHost|ECONNREFUSED|ENETUNREACH|ENOTFOUND|EAI_AGAIN"
 )
@@ -30,7 +30,7 @@ def of_run(refused: dict[Place, Place], failed: dict[Place, str], setting: str) 
 
 def hint(output: str, grants: list[Place], setting: str) -> str:
     """A client that goes round the proxy is stopped by the system, and the gateway never learns its aim."""
-    if not grants or not _NO_CONNECTION.search(output):
+    if not grants or not NO_CONNECTION.search(output):
         return ""
     return f"\nPizarra's sandbox: this run could reach only {_some(grants)}. `{setting}` allows other places"
 
