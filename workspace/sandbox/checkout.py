@@ -29,6 +29,7 @@ from workspace.sandbox import (
     warm,
 )
 from workspace.sandbox.export import Contents, Export, Touched
+from workspace.sandbox.new_packages import private
 from workspace.sandbox.site import RunSite
 from workspace.sandbox.variables import granted_variables, redact
 
@@ -90,7 +91,7 @@ class Sandbox:
 
         `users_command`: the user chose what will run, so on the user's own commit it may fill the caches."""
         variables = granted_variables(self.policy, self.store.repo)
-        prepared = self._prepared(tree)
+        prepared, added = self._prepared(tree), self._private(tree)
         folder = self.board.work / "checkouts" / f"{self.owner}.{secrets.token_hex(4)}"
         slots = self.policy.parallel or os.cpu_count() or 1
         with environment.slot(self.store.folder / "tests", slots, self.check_wanted), ExitStack() as stack:
@@ -98,24 +99,25 @@ class Sandbox:
             loan = ignored.loan(self.store, self.policy)
             builds = stack.enter_context(self._builds(tree, folder, variables, loan, users_command))
             export = self._export(tree, folder, builds, prepared)
-            checkout = self._furnished(export, prepared, variables, loan, builds, users_command)
+            checkout = self._furnished(export, prepared, added, variables, loan, builds, users_command)
             yield checkout
             checkout.put_away()
         # After the sweep: a run that filled the disk has failed, but one that found it full proves nothing.
         room.require(self.board)
 
     def with_lock_files(self, base: str, tree: str) -> str:
-        """`tree`, with the lock files that `setup` writes for its changed manifests."""
-        if not self.policy.setup:
-            return tree
+        """`tree`, with the lock files that installing its changed manifests writes."""
         changed = [file.path for file in self.store.changes(base, tree)]
         if not any(paths.is_manifest(path) or paths.is_lock(path) for path in changed):
             return tree
         try:
-            prepared = self._prepared(tree)
+            prepared, added = self._prepared(tree), self._private(tree)
         except environment.SetupFailed:
             return tree  # The test run that follows reports it.
-        assert prepared
+        if added:
+            return environment.with_lock_files(added.folder, self.store, tree, added.policy)
+        if not prepared:
+            return tree
         return environment.with_lock_files(prepared, self.store, tree, self.policy)
 
     @property
@@ -132,6 +134,18 @@ class Sandbox:
             tree = base
         board = self.board.root
         return environment.prepared(self.store, self.base, tree, self.policy, board, self.check_wanted)
+
+    def _private(self, tree: str) -> private.Private | None:
+        """Borrowed packages cannot serve a change that edits the dependencies."""
+        if self.policy.setup or self.foreign:
+            return None
+        board = self.board.root
+        return private.built(self.store, self._own_tree, tree, self.policy, board, self.check_wanted)
+
+    @cached_property
+    def _own_tree(self) -> str:
+        """The base may hold an earlier task's work, whose packages the user has not installed."""
+        return self.store.copy_commit(refs.users_own_part(self.store.repo, self.base) or self.base)
 
     @contextmanager
     def _builds(
@@ -177,6 +191,7 @@ class Sandbox:
         self,
         export: Export,
         prepared: Path | None,
+        added: private.Private | None,
         variables: dict[str, str],
         loan: ignored.Loan,
         builds: build_cache.CachedRun | None,
@@ -200,6 +215,10 @@ class Sandbox:
         else:
             lent = dependencies.borrowed(repo, files, self.policy.folder)
             placed = dependencies.copy_version_files(repo, files, export.root)
+        if added:
+            copied, installed = environment.copy_outputs(export.root, added.folder)
+            lent = {name: lent[name] for name in lent if name not in added.replaces} | installed
+            placed += copied
         lent |= dependencies.copy_submodules(repo, files, folder)
         # A folder that the tree has turned into a link would take the loan out of the checkout.
         tracked = self.store.files(tree)

@@ -12,7 +12,8 @@ from workspace.git.command import git
 from workspace.git.store import SUBMODULE, Blob
 
 _INSTALLED = (".venv", "venv", "node_modules")
-_LANDMARKS = ("package.json", "__init__.py", "_version.py")
+_MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements.txt")
+_LANDMARKS = (*_MANIFESTS, "__init__.py", "_version.py")
 _CONTENTS = ("lib/*/site-packages/*", "*", "@*/*", ".pnpm/*")
 _CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest", "__pycache__")
 
@@ -20,13 +21,22 @@ _CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest", "__pycache__")
 def is_landmark(path: str, blob: Blob) -> bool:
     """The files that this module goes by. Its functions may be given these alone."""
     parts = path.split("/")
-    return blob.mode == SUBMODULE or parts[-1] in _LANDMARKS or any(part in _INSTALLED for part in parts)
+    if blob.mode == SUBMODULE or parts[-1] in _LANDMARKS or len(parts) == 2:
+        return True
+    return any(part in _INSTALLED for part in parts)
 
 
 def borrowed(repo: Path, files: Mapping[str, Blob], folder: str = "") -> dict[str, Path]:
-    """The installed dependencies and the submodules in the user's checkout."""
+    """The installed dependencies and the submodules in the user's checkout.
+
+    They are sought in the project and above it, beside each manifest, and in each folder at the top."""
     projects = {posixpath.join(above, "") for above in paths.upwards(folder)}
-    projects |= {path.removesuffix("package.json") for path in files if path.endswith("/package.json")}
+    for path in files:
+        above, _, name = path.rpartition("/")
+        if above:
+            projects.add(path.partition("/")[0] + "/")
+            if name in _MANIFESTS:
+                projects.add(f"{above}/")
     found = {}
     for project in sorted(projects):
         for installed in _INSTALLED:

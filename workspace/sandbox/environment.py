@@ -36,6 +36,10 @@ _LAYOUT = 2
 _PACKAGE_FOLDERS = ("venv", "node_modules")
 _MAX_COPIED_FILES, _MAX_COPIED_BYTES = 2_000, 200_000_000
 _REQUIREMENTS = re.compile(r"requirements.*\.txt$")
+_NOT_INSTALLED = "the change edits the dependencies, and installing them in a private environment"
+
+# Fills a new checkout before its `setup`, and returns the folders to lend it.
+Seed = Callable[[Path], dict[str, Path]]
 
 
 class SetupFailed(PizarraError):
@@ -78,6 +82,21 @@ def prepared(
             return as_own.resolve()
         build(tree, as_work)
     return as_work.resolve()
+
+
+def seeded(
+    store: Store, own: str, tree: str, policy: TestPolicy, board: Path, check: Callable[[], None], seed: Seed
+) -> Path:
+    """The same for a model's work, with a `setup` of ours that adds to what `seed` puts in the checkout."""
+    folder = _folder(store, tree, policy, is_own=False)
+    if not _is_made(folder):
+        with slot(store.folder / "setup", 1, check):
+            _build(store, own, policy, board, check, tree, folder, seed)
+    return folder.resolve()
+
+
+def digest(value: object) -> str:
+    return sha256(ascii(value).encode()).hexdigest()[:16]
 
 
 def _is_made(folder: Path) -> bool:
@@ -147,6 +166,7 @@ def _build(
     check: Callable[[], None],
     tree: str,
     folder: Path,
+    seed: Seed | None = None,
 ) -> None:
     """`own` is the tree of the newest commit that is the user's own."""
     if _is_made(folder):
@@ -155,12 +175,21 @@ def _build(
     store.export(tree, folder / "checkout", folder / "index")
     repository.stand_in(folder / "checkout", store.repo)
     home = homes.shared(store) if tree == own else homes.copied(folder, store)
-    submodules = dependencies.copy_submodules(store.repo, store.files(tree), folder)
+    lent = dependencies.copy_submodules(store.repo, store.files(tree), folder)
+    subject = f"the setup command `{without_logins(policy.setup or '')}`"
+    if seed:
+        subject = _NOT_INSTALLED
+        try:
+            lent |= seed(folder / "checkout")
+        except OSError as error:
+            remove(folder)
+            room.require(Board(board))
+            raise SetupFailed(f"{subject} failed:\n{str(error)[:2000]}") from None
     place = RunSite(
         folder,
         store.repo,
         board,
-        submodules,
+        lent,
         home,
         network=True,
         installs=True,
@@ -177,7 +206,7 @@ def _build(
         if done.code is None:
             ending = "ran out of time"
         output = redact(done.output, logins)[-4000:]
-        raise SetupFailed(f"the setup command `{without_logins(policy.setup or '')}` {ending}:\n{output}")
+        raise SetupFailed(f"{subject} {ending}:\n{output}")
     made = [path for path in store.untracked(tree, place.checkout) if Path(path).name not in _BUILD_OUTPUTS]
     atomic.replace(folder / "tree", tree.encode())
     atomic.replace(folder / "made", "\0".join(made).encode())

@@ -35,6 +35,8 @@ def of_run(site: RunSite, checkout: Path, home: Path, reports: Path) -> dict[str
             "PYTEST_ADDOPTS": f"--junitxml='{reports}/junit.xml' --continue-on-collection-errors",
             "UV_NO_SYNC": "1",
         }
+    if not (site.network or site.installs):
+        env["npm_config_fetch_retries"] = "0"  # Otherwise `npm install` takes over a minute to fail.
     if not _may_fetch_crates(site):
         env["CARGO_NET_OFFLINE"] = "true"  # Otherwise it retries for a long time.
     return env

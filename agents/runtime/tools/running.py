@@ -1,5 +1,7 @@
 """The tools that run code in the sandbox."""
 
+import re
+
 from agents.runtime.step import AnyStep
 from agents.runtime.tools.base import ToolUse, Unsuccessful
 from agents.runtime.tools.excerpts import some
@@ -18,6 +20,12 @@ _NAMED_PATHS = 30
 _HOW_TO_DISCARD = (
     "[These files are as they were before the command, and no stash outlasts it. "
     "If you meant the change, run it again with their paths in `discard`.]"
+)
+_INSTALLS = re.compile(r"\b(uv|poetry|pdm|pipenv|pip[\d.]*|npm|pnpm|yarn)\s+(-\S+\s+)*(add|install|i|sync)\b")
+_HOW_TO_INSTALL = (
+    "[A command cannot install packages. To add one, list it in the manifest (such as pyproject.toml, "
+    "requirements.txt or package.json), and leave the lock file alone: both are seen to before the next run. "
+    "If the manifest is not yours to change, say that it is needed.]"
 )
 
 
@@ -78,6 +86,8 @@ class RunCommand(ToolUse):
             undone = [path for path in run.undone if run.undone[path] == why]
             rows.append(f"[Changes undone ({why}): {some(undone)}]")
         if draft.writable.named:
+            if _INSTALLS.search(self.command):
+                rows.append(_HOW_TO_INSTALL)
             draft.refused += list(run.undone)[:_NAMED_PATHS]
         said = "\n".join(filter(None, rows))
         if code == 0:

@@ -30,7 +30,8 @@ def test_a_command_keeps_what_the_role_may_write_and_names_what_is_undone(world)
     strays = (
         "echo > test_calc.py; rm notes.md; touch stray.py docs/test_it.py docs/run.log; ln -s /etc docs/out"
     )
-    world.roles["builder"] = turns(command(f"{edits}; {strays}"), command("git status --short"), DONE)
+    look = "git status --short || uv add left"
+    world.roles["builder"] = turns(command(f"{edits}; {strays}"), command(look), DONE)
     world.submit()
     world.run()
 
@@ -42,6 +43,7 @@ def test_a_command_keeps_what_the_role_may_write_and_names_what_is_undone(world)
     assert "(not yours to change): docs/test_it.py, notes.md, stray.py, test_calc.py]" in first
     assert "a link out of the repository): docs/out" in first and "run.log" not in first
     assert " M calc.py" in status and "AM logo.png" in status and "stray" not in status
+    assert "list it in the manifest" in status and "manifest" not in first
 
 
 def test_readers_run_the_code_and_change_nothing(world):
