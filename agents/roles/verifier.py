@@ -36,6 +36,7 @@ from workspace.runners.detect import detect_test
 from workspace.runners.results import NAMING, excused
 from workspace.runners.suite import SuiteRun
 from workspace.runners.table import narrow
+from workspace.sandbox import lfs
 
 
 def baseline(step: Step[BaselineItem]) -> Baselined | Failed:
@@ -139,7 +140,11 @@ def verify(step: Step[VerifyItem]) -> Verified:
     )
     if run is not first and not judged.red:
         flake = _record(step, base_run.command, first)
-        verified = replace(verified, flake=flake, flaky=at_first.failures[:MAX_NAMES])
+        # Luck turned a flaky test green, and not the change.
+        mended = tuple(name for name in judged.turned_green if name not in at_first.failures)
+        verified = replace(
+            verified, flake=flake, flaky=at_first.failures[:MAX_NAMES], turned_green=mended[:MAX_NAMES]
+        )
     if judged.proves_nothing and not failed:
         return replace(verified, result="untested")
     if failed or verified.findings or not step.item.tests.unproven_timeout_s:
@@ -222,6 +227,6 @@ def _caveats(step: AnyStep, base: Draft) -> tuple[Caveat, ...]:
         caveats.append("dirty")
     if any(blob.mode == SUBMODULE for blob in base.files.values()):
         caveats.append("submodules")
-    if ".gitattributes" in base.files and b"filter=lfs" in step.store.read(base.files[".gitattributes"]):
+    if lfs.content(step.store, base.tree(), base.tree()).pointers:
         caveats.append("lfs")
     return tuple(caveats)

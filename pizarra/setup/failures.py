@@ -4,13 +4,16 @@ import shlex
 from collections.abc import Callable
 
 from agents.runtime.tools.excerpts import some
+from pizarra.setup.causes import outside_causes
 from pizarra.setup.install_commands import install_commands
 from pizarra.setup.missing_packages import fails_to_load
+from pizarra.setup.probes import Probes, sandbox_of
 from pizarra.setup.trial import Trial, Trials
 from workspace.runners.results import excused, none_passed
-from workspace.runners.suite import SuiteRun, lacks_dependencies
+from workspace.runners.suite import Suite, SuiteRun, lacks_dependencies
 
 _SHOWN = 20
+_RERUNS = 2
 
 
 def settle_failures(
@@ -21,9 +24,12 @@ def settle_failures(
     new = _unexcused(run, known)
     if run.results.failed and not new:
         return known, ""
-    if obstacle := _obstacle(trials, best):
+    if obstacle := _obstacle(trials, best, new):
         return known, obstacle
     if new:
+        new = _steady(trials, best, new)
+        if not new:
+            return known, ""
         for name in new[:_SHOWN]:
             say(f"  fails: {name}")
         question = f"Record these failures ({len(new)}) as known_failures, so that they block no delivery?"
@@ -37,7 +43,29 @@ def settle_failures(
     return known, ""
 
 
-def _obstacle(trials: Trials, best: Trial) -> str:
+def _steady(trials: Trials, best: Trial, failures: tuple[str, ...]) -> tuple[str, ...]:
+    """Those that fail every time. Recording a flaky test would excuse the change that really breaks it."""
+    suite = Suite(sandbox_of(trials, best))
+    for _ in range(_RERUNS):
+        again = suite.run(trials.project.draft.tree(), best.test)
+        if again.ending == "passed":
+            flaky = set(failures)
+        elif again.results.passed:
+            flaky = set(again.results.passed).difference(again.results.failed)
+        elif again.results.failed:  # This runner names only its failures.
+            flaky = set(failures).difference(again.results.failed)
+        else:
+            continue
+        for name in failures:
+            if name in flaky:
+                trials.say(f"  flaky: {name} failed and then passed, so it is not recorded")
+        failures = tuple(name for name in failures if name not in flaky)
+        if not failures:
+            break
+    return failures
+
+
+def _obstacle(trials: Trials, best: Trial, failures: tuple[str, ...]) -> str:
     """Why the run says too little about the project for its failures to be recorded."""
     run = best.run
     if missing := trials.missing(best):
@@ -47,6 +75,16 @@ def _obstacle(trials: Trials, best: Trial) -> str:
         if others and best.setup:
             advice += f", such as {shlex.quote(others[0])}"
         return f"the tests cannot run without {some(missing)}. {advice}"
+    if run.ending == "failed":
+        trials.say("Trying     to find whether the sandbox causes the failures")
+        if causes := outside_causes(Probes(trials, best, failures)):
+            trials.say(run.output[-3000:])
+            needs = "".join(f"\n  They need {cause}." for cause in causes[:_SHOWN])
+            return (
+                f"the tests fail for what they lack here, so no failure was recorded.{needs}\n"
+                f"Settings go in this repository's entry in {trials.sandbox.board.config}. "
+                "Then run `pizarra init` again"
+            )
     if _cannot_load(run):
         trials.say(run.output[-3000:])
         return "the tests cannot load, and none passes; mend that, or give --setup, --lend or --test"

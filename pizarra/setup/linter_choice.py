@@ -1,8 +1,12 @@
 """Tries a project's formatters and linters on the base, and chooses those that `init` writes."""
 
+from agents.runtime.tools.excerpts import some
 from pizarra.setup.linters import Linter, detect_linters, why_unusable
+from pizarra.setup.probes import sandbox_of
 from pizarra.setup.trial import Trial, Trials
 from schemas.errors import PizarraError
+from workspace.git.draft import Draft
+from workspace.sandbox.commands import run_on
 
 
 def choose_linters(
@@ -28,7 +32,10 @@ def choose_linters(
         if not wanted or not _works(trials, best, linter, linter.check or wanted, wanted):
             continue
         if fix and (not linter.check or _works(trials, best, linter, fix, fix)):
-            fixes.append(fix)
+            if changed := _changed_by(trials, best, fix):
+                trials.say(f"Left out   {fix}: it changes {some(changed)} on the untouched base")
+            else:
+                fixes.append(fix)
         if check:
             checks.append(check)
     settings: dict[str, object] = {}
@@ -40,6 +47,13 @@ def choose_linters(
         for command in checks or ["none"]:
             trials.say(f"Check      {command}")
     return settings
+
+
+def _changed_by(trials: Trials, best: Trial, fix: str) -> list[str]:
+    """A draft that may write nowhere has every change undone, and listed."""
+    base = trials.project.draft
+    undone = run_on(sandbox_of(trials, best), Draft(base.store, base.tree()), fix).undone
+    return [path for path in undone if path in base.files]
 
 
 def _works(trials: Trials, best: Trial, linter: Linter, command: str, at_stake: str) -> bool:

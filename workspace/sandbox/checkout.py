@@ -25,6 +25,7 @@ from workspace.sandbox import (
     homes,
     ignored,
     isolation,
+    lfs,
     readable,
     warm,
 )
@@ -42,7 +43,9 @@ class Sandbox:
     """Makes checkouts under one repository's settings. `owner` starts the name of each one's folder.
 
     Each is a git repository at the commit `base`, with its history. `foreign`: the trees are a stranger's
-    work, so the base alone decides what is installed and which submodules are lent."""
+    work, so the base alone decides what is installed and which submodules are lent.
+
+    `decoys` are ports on the loopback at which a run's connections are noted, and go nowhere."""
 
     board: Board
     store: Store
@@ -51,6 +54,7 @@ class Sandbox:
     owner: str
     check_wanted: Callable[[], None]
     foreign: bool = False
+    decoys: tuple[int, ...] = ()
 
     def for_strangers(self) -> "Sandbox":
         """With none of the repository's grants. What stays is listed, so that a new grant is off too."""
@@ -119,6 +123,11 @@ class Sandbox:
         if not prepared:
             return tree
         return environment.with_lock_files(prepared, self.store, tree, self.policy)
+
+    def lfs_content(self, tree: str) -> lfs.Content:
+        if self.foreign:  # The base itself may be the stranger's.
+            return lfs.Content()
+        return lfs.content(self.store, self.store.copy_commit(self.base), tree)
 
     @property
     def _history(self) -> Path:
@@ -224,6 +233,7 @@ class Sandbox:
         tracked = self.store.files(tree)
         lent = {name: lent[name] for name in lent if not any(up in tracked for up in paths.upwards(name)[1:])}
         placed += ignored.copy_files(repo, loan.files, export.root, list(lent))
+        placed += lfs.put_in_place(self.lfs_content(tree), export.root)
         caches = None
         if builds:
             caches, links = builds.lay_out(export, lent, mounted=self.has_mounts)
@@ -243,6 +253,7 @@ class Sandbox:
             builds=caches,
             readable=environment.readable_folders(self.store, self.policy),
             limits=self.policy.limits,
+            decoys=self.decoys,
         )
         return Checkout(self, place, export, frozenset(placed), builds)
 
