@@ -20,8 +20,6 @@ from workspace.runners.suite import Suite, SuiteRun
 
 # A suite that is quicker than this gains nothing from a run that checks a part of it.
 _WORTH_NARROWING_S = 1.0
-# Nor does one whose part takes more than this share of its time, as when most of it goes in starting.
-_MOST_FOR_A_PART = 0.5
 # An old test is believed once this many of its failures have come again.
 _REPEATS = 2
 _MAX_TARGETS = 100
@@ -58,7 +56,6 @@ class Trials:
         self._greens: dict[str, SuiteRun | None] = {command: green}
         # Tests that noticed something when the change's own did not. They are likely to notice its neighbour.
         self._watchers: list[str] = []
-        self._is_worth_narrowing = green.seconds >= _WORTH_NARROWING_S
 
     def judge(self, altered: str) -> Verdict:
         """It may raise OutOfTime."""
@@ -67,7 +64,7 @@ class Trials:
             if found != "missed":
                 return found
         found, noticers = self._ask(altered, self._whole)
-        if self._is_worth_narrowing:
+        if self._green.seconds >= _WORTH_NARROWING_S:
             for name in sorted(noticers)[:1]:
                 self._remember(name)
         return found
@@ -144,15 +141,12 @@ class Trials:
 
     def _part(self, watchers: list[str]) -> str | None:
         """The command for the change's own tests and these, if there is one that is quicker."""
-        if not self._is_worth_narrowing:
+        if self._green.seconds < _WORTH_NARROWING_S:
             return None
         targets = list(dict.fromkeys(watchers + self._own_targets))
         command = table.narrow(self._whole, targets, self._changed, self._folder)
         run = self._green_run(command)
         if command == self._whole or run is None or run.results.ran == self._green.results.ran:
-            return None
-        if run.seconds > _MOST_FOR_A_PART * self._green.seconds:
-            self._is_worth_narrowing = False  # Every later part would hold these tests too.
             return None
         return command
 

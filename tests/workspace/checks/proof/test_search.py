@@ -110,16 +110,7 @@ def commands(monkeypatch):
 
     monkeypatch.setattr(Suite, "run", recorded)
     monkeypatch.setattr(trials, "_WORTH_NARROWING_S", 0)
-    monkeypatch.setattr(trials, "_MOST_FOR_A_PART", float("inf"))
     return seen
-
-
-def test_a_part_of_the_suite_that_saves_little_is_run_only_once(bench, commands, monkeypatch):
-    monkeypatch.setattr(trials, "_MOST_FOR_A_PART", 0)
-    old = script.unit_test("edge", "not calc.small(20)")
-    bench.use({"calc.py": "def small(n):\n    return n < 9\n", "test_old.py": old, "test_other.py": NOTHING})
-    assert bench.verify(LIMIT | {"test_new.py": WEAK}, script.TEST_COMMAND).proof.evidence == "proven"
-    assert [command for command in commands if ".py" in command] == [f"{script.TEST_COMMAND} test_new.py"]
 
 
 def test_the_new_tests_run_first_and_an_old_one_that_noticed_joins_them(bench, world, commands):
