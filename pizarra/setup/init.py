@@ -12,6 +12,7 @@ from blackboard.board import Board
 from blackboard.config import load_config, repo_config, write_repo_settings, written_settings
 from blackboard.home import expanded
 from pizarra.setup.failures import settle_failures
+from pizarra.setup.fallbacks import first_that_runs
 from pizarra.setup.install_commands import detect_setup
 from pizarra.setup.linter_choice import choose_linters
 from pizarra.setup.trial import Trial, Trials
@@ -87,6 +88,8 @@ def init(board: Board, options: Options, say: Say, confirm: Confirm) -> None:
     _require_folders(trials, first)
     may_lend = options.lend is None and "lend" not in written
     best = trials.improve(first, setup=given_setup is None, build=not given_test, lend=may_lend)
+    if not given_test:
+        best = first_that_runs(trials, best, given_setup, lend=may_lend)
     _require_folders(trials, best)
     _show_result(trials, first, best)
     linting = choose_linters(trials, best, options.fix, options.checks, written)

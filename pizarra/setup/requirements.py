@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from workspace.runners.declared.candidate import Needs
 from workspace.runners.project import Project
 
 _FILE = re.compile(r"(?:(?:tests?|testing|ci)/)?(?:[\w.-]*requirements[\w.-]*|requirements/[\w.-]+)\.txt")
@@ -60,15 +61,40 @@ def package_name(requirement: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
-def for_tests(lists: list[PackageList], missing: Collection[str]) -> list[PackageList]:
-    """Those that are named for the tests, and then one for each package that these do not have."""
-    chosen = [one for one in lists if one.is_basic]
+def declared_lists(project: Project, needs: Needs) -> list[PackageList]:
+    """Those that a test command's declaration asks for, if the project has them."""
+    found, packages = [], iter(needs.packages)
+    for word in packages:
+        if word not in ("-r", "-c"):
+            found.append(PackageList("plain", word, (word,)))
+        elif (path := next(packages)) not in project.files:
+            continue  # An earlier step would have written it.
+        elif word == "-c":
+            found.append(PackageList("plain", path, ("-c", path)))
+        else:
+            found.append(PackageList("file", path, _texts(project.text(path).splitlines())))
+    if needs and not is_installable(project):
+        found += [one for one in package_lists(project) if one.is_basic]
+    known = {(one.kind, package_name(one.name)): one for one in package_lists(project)}
+    for name in needs.extras:  # setup.py may compute its extras.
+        found.append(known.get(("extra", package_name(name)), PackageList("extra", name, ())))
+    for name in needs.groups:
+        if group := known.get(("group", package_name(name))):
+            found.append(group)
+    return list(dict.fromkeys(found))
+
+
+def for_tests(
+    lists: list[PackageList], declared: list[PackageList], missing: Collection[str]
+) -> list[PackageList]:
+    """Those that are declared or else named for the tests, and one for each package that these lack."""
     named = [one for one in lists if one.is_called("test", "tests", "testing")]
     # Lists such as `test-mypy` and `tests-min` are for special runs, and may contradict the usual one.
-    chosen += [one for one in named if _words(one) == min(map(_words, named))]
-    for module in ("pytest", *missing):
+    usual = [one for one in named if _words(one) == min(map(_words, named))]
+    chosen = list(declared) or [one for one in lists if one.is_basic] + usual
+    for module in missing:
         holders = [one for one in lists if one.has(module)]
-        if holders and not any(one in chosen for one in holders):
+        if holders and not any(one.has(module) for one in chosen):
             chosen.append(min(holders, key=lambda one: (one not in named, not one.is_called("dev"))))
     return chosen
 
@@ -84,6 +110,8 @@ def _pyproject(project: Project) -> Iterator[PackageList]:
         yield PackageList("plain", "", _texts(own["dependencies"]))
     for name, needs in manifest.get("dependency-groups", {}).items():
         yield PackageList("group", name, _texts(needs))
+    for name, needs in manifest.get("tool", {}).get("pdm", {}).get("dev-dependencies", {}).items():
+        yield PackageList("group", name, _texts(needs))
     for name, needs in own.get("optional-dependencies", {}).items():
         yield PackageList("extra", name, _texts(needs))
     poetry = manifest.get("tool", {}).get("poetry", {})
@@ -93,9 +121,8 @@ def _pyproject(project: Project) -> Iterator[PackageList]:
     for name, group in poetry.get("group", {}).items():
         groups[name] = group.get("dependencies", {})
     for name, needs in groups.items():
-        # One with a table may come from git or a folder, and the index may have a stranger's by that name.
-        if names := tuple(need for need, version in needs.items() if isinstance(version, str)):
-            yield PackageList("plain", name, names)
+        if needs:
+            yield PackageList("group", name, _texts(needs))
 
 
 def _setup_cfg(project: Project) -> Iterator[PackageList]:

@@ -9,6 +9,7 @@ import msgspec
 from pizarra.setup import ignored_files
 from pizarra.setup.install_commands import install_commands
 from pizarra.setup.missing_packages import may_lack_a_package, missing_packages
+from workspace.runners.declared.candidate import Candidate
 from workspace.runners.project import Project
 from workspace.runners.results import describe_counts
 from workspace.runners.suite import Suite, SuiteRun, lacks_dependencies
@@ -51,6 +52,8 @@ class Trials:
     sandbox: Sandbox
     project: Project
     say: Callable[[str], None]
+    # The declaration whose dependencies are installed. None stands for the likeliest.
+    candidate: Candidate | None = None
 
     def run(self, command: str, setup: str | None, lend: tuple[str, ...]) -> Trial:
         policy = msgspec.structs.replace(self.sandbox.policy, setup=setup, lend=lend)
@@ -79,7 +82,7 @@ class Trials:
         tried, missing, last = {best.setup}, set[str](), best
         while len(tried) <= _MAX_SETUPS and self._wants_a_setup(best):
             missing.update(self.missing(last))
-            commands = install_commands(self.project, sorted(missing))
+            commands = install_commands(self.project, sorted(missing), self.candidate)
             untried = [command for command in commands if command not in tried]
             if not untried:
                 break

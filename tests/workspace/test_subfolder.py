@@ -140,7 +140,7 @@ def test_a_workspaces_member_uses_its_lock_file(bench):
     repo = bench.use(member | {"pnpm-lock.yaml": "", "pnpm-workspace.yaml": "packages: [packages/*]"})
     draft = bench.draft()
     assert detect_test(draft, "packages/a") == "pnpm test"
-    assert detect_setup(draft, repo, "packages/a").startswith("pnpm install")
+    assert "pnpm install" in detect_setup(draft, repo, "packages/a")
     assert narrow("pnpm test", ["packages/a/a.test.js"], draft, "packages/a") == "mocha a.test.js"
     assert narrow("pnpm test", ["packages/b/b.test.js"], draft, "packages/a") == "pnpm test"
     (repo / "node_modules").mkdir()

@@ -62,11 +62,7 @@ class Project:
 
     @cached_property
     def python_tests(self) -> list[str]:
-        """The files that hold its Python tests. A few of them in a node project do not count."""
         tests = [path for path in self.files if path.endswith(".py") and paths.is_test(path)]
-        is_python = "pyproject.toml" in self.files or "setup.py" in self.files
-        if "package.json" in self.files and not is_python and len(tests) * 10 < len(self.files):
-            return []
         return [path for path in tests if "test" in posixpath.basename(path)]
 
     def text(self, path: str) -> str:
@@ -131,7 +127,7 @@ def _inside(folder: str, files: Collection[str]) -> list[str]:
 
 
 def _parse(path: str, text: str) -> Any:
-    if path.endswith(".toml"):
+    if path.endswith((".toml", "Pipfile")):
         return tomllib.loads(text)
     if path.endswith(".json"):
         return json.loads(text)

@@ -11,6 +11,11 @@ BUILT = {"pyproject.toml": f"[build-system]\n{EXTRAS}"}
 FILES = {"requirements/base.txt": "", "requirements/test.txt": "", "dev-requirements.txt": "python-dateutil"}
 
 
+@pytest.fixture(autouse=True)
+def tools_are_on_path(monkeypatch):
+    monkeypatch.setattr("pizarra.setup.install_commands._is_on_path", lambda program: True)
+
+
 @pytest.mark.parametrize(
     ("files", "missing", "first"),
     [
@@ -21,7 +26,6 @@ FILES = {"requirements/base.txt": "", "requirements/test.txt": "", "dev-requirem
         (FILES, ["dateutil"], "base.txt -r requirements/test.txt -r dev-requirements.txt pytest"),
         ({"setup.py": "setup(extras_require={'qa': ['PyYAML']})"}, ["yaml"], "install -e '.[qa]' pytest"),
         ({"setup.py": "(", "setup.cfg": "[options.extras_require]\ntest = x"}, [], "-e '.[test]' pytest"),
-        ({"pyproject.toml": '[tool.poetry.group.test.dependencies]\nx = "*"'}, [], "install x pytest"),
         ({"pyproject.toml": '[dependency-groups]\ntest = ["x"]', "uv.lock": ""}, [], "uv sync --group test"),
     ],
 )

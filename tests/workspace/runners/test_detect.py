@@ -5,7 +5,6 @@ import pytest
 from pizarra.setup.install_commands import detect_setup
 from tests.support import script
 from workspace.runners.detect import detect_test
-from workspace.runners.vitest import Vitest
 
 PLAIN = {"tests/test_a.py": "def test_a():\n    pass\n"}
 UV = PLAIN | {"uv.lock": ""}
@@ -17,6 +16,11 @@ def package(**scripts):
 
 
 NODE = {"package.json": package(test="node --test")}
+
+
+@pytest.fixture(autouse=True)
+def tools_are_on_path(monkeypatch):
+    monkeypatch.setattr("pizarra.setup.install_commands._is_on_path", lambda program: True)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +46,7 @@ NODE = {"package.json": package(test="node --test")}
         (UV | {"pyproject.toml": "", "Cargo.toml": ""}, "uv run pytest -q", "uv sync"),
         (NODE | {"package-lock.json": "{}"}, "npm test", "npm install"),
         (NODE | {"pnpm-lock.yaml": ""}, "pnpm test", PNPM_INSTALL),
-        ({"package.json": package(test="tsc && vitest run")}, f"npm test --{Vitest.report_options}", None),
+        ({"package.json": package(test="tsc && vitest run")}, "npm test", None),
         ({"package.json": package(test='echo "Error: no test specified" && exit 1')}, None, None),
         ({"package.json": "[1"}, None, None),
         ({"Cargo.toml": ""}, "cargo test --no-fail-fast", None),

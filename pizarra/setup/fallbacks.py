@@ -1,0 +1,35 @@
+"""Turns to a project's other declarations when the likeliest one runs no test."""
+
+from dataclasses import replace
+
+from pizarra.setup.install_commands import detect_setup
+from pizarra.setup.trial import Trial, Trials
+from workspace.runners.detect import candidates
+
+_MAX_OTHERS = 4
+
+
+def first_that_runs(trials: Trials, best: Trial, given_setup: str | None, *, lend: bool) -> Trial:
+    """A command under which some tests pass is kept, even if another would be green: that may run fewer."""
+    project, last = trials.project, best
+    if _runs_tests(best) or best.run.ending == "timeout" or best.run.overrun:
+        return best
+    for candidate in candidates(project)[1 : _MAX_OTHERS + 1]:
+        if candidate.test == last.test and last.run.ending != "cannot_start":
+            continue  # It only installs less.
+        setup = given_setup
+        if setup is None:
+            setup = detect_setup(project.draft, trials.sandbox.store.repo, project.folder, candidate)
+        trials.say(f"No tests   passed under {last.test} ({last.summary})")
+        trials.say(f"Trying     {candidate.test}, from {candidate.source}")
+        other = replace(trials, candidate=candidate)
+        last = other.run(candidate.test, setup, best.lend)
+        last = other.improve(last, setup=given_setup is None, build=True, lend=lend)
+        if _runs_tests(last):
+            return last
+    return best
+
+
+def _runs_tests(trial: Trial) -> bool:
+    results = trial.run.results
+    return trial.run.ending == "passed" or bool(results.passed) or (results.ran or 0) > len(results.failed)
