@@ -60,6 +60,8 @@ def preloaded(pytestconfig):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with subprocess.Popen(command, cwd=ROOT, env=env, **pipes) as server:
             World.project_python = project_python.make(Path(folder).resolve() / "python")
+            # Also for tests with no world. A version manager's `python3` is a script, and slow to start.
+            os.environ["PATH"] = f"{World.project_python}:{os.environ['PATH']}"
             assert server.stdout.readline() == b"ready\n"
             yield
 
