@@ -4,7 +4,6 @@ import json
 import re
 from pathlib import Path
 
-from workspace.runners.project import Project
 from workspace.runners.runner import REPORTS_FOLDER, Case, CaseState, Log, Report, Runner, find, program_names
 
 _STATES: dict[str, CaseState] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
@@ -21,11 +20,6 @@ _NOT_BUILT = re.compile(r"^FAIL\s+((\S+) \[(?:build|setup) failed\])", re.MULTIL
 class Go(Runner):
     report_name = "go.json"
     cannot_start_lines = (r"^\S+: .*: dial tcp",)
-
-    def detect(self, project: Project) -> str | None:
-        if "go.mod" in project.files:
-            return "go test -v ./..."
-        return None
 
     def ask_for_names(self, command: str, scripts: dict[str, str]) -> str | None:
         if _CALL.search(command) and not _USES_THE_OUTPUT.search(command):

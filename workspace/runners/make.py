@@ -1,6 +1,5 @@
 """The `test` target of a Makefile, whichever runner it starts."""
 
-from workspace.runners.project import Project
 from workspace.runners.runner import Runner, find
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
@@ -8,11 +7,6 @@ MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 
 class Make(Runner):
     cannot_start_lines = (r"No rule to make target", r"^make.*Error 127")
-
-    def detect(self, project: Project) -> str | None:
-        if find(r"^test\s*:(?!=)", project.text("Makefile")):
-            return "make test"
-        return None
 
     def settings(self, manifest: str, text: str, command: str) -> object:
         if manifest in MAKEFILES and find(r"\bmake\b", command):

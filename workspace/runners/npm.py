@@ -1,15 +1,12 @@
 """The `test` script of `package.json`, under npm, pnpm or yarn, whichever runner it starts."""
 
 import json
-import re
 
 from workspace.runners.javascript import steps
-from workspace.runners.project import Project, package_scripts
+from workspace.runners.project import package_scripts
 from workspace.runners.runner import Runner
-from workspace.runners.vitest import Vitest
 
 _SETTINGS = ("jest", "mocha", "ava", "vitest", "c8", "nyc", "tap")
-_ENDS_IN_VITEST = re.compile(r"(^|&& )vitest\b[^;&|]*$")
 
 
 class Npm(Runner):
@@ -20,17 +17,6 @@ class Npm(Runner):
         r"^Usage Error: .*(install|script named)",
         r"^Internal Error: .*your lockfile",
     )
-
-    def detect(self, project: Project) -> str | None:
-        script = project.scripts.get("test", "")
-        if not script or "no test specified" in script:
-            return None
-        command = f"{project.package_manager} test"
-        if _ENDS_IN_VITEST.search(script) and "--reporter" not in script:
-            if project.package_manager == "npm":
-                command += " --"
-            command += Vitest.report_options
-        return command
 
     def settings(self, manifest: str, text: str, command: str) -> object:
         if manifest != "package.json" or not text:

@@ -3,11 +3,8 @@
 import configparser
 import tomllib
 
-from workspace.runners.project import Project
 from workspace.runners.runner import Case, Log, Runner, find, program_names
 
-_MAY_MENTION_IT = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt")
-_OWN_FILES = ("conftest.py", "pytest.ini", "pytest.toml")
 _TAKES_A_PATH = {"-c", "-k", "-m", "-p", "--confcutdir", "--cov", "--deselect", "--ignore", "--rootdir"}
 
 
@@ -16,13 +13,6 @@ class Pytest(Runner):
     summary_lines = (r"^(?:=+ )?((?:\d+ [a-z ]+?, )*\d+ [a-z ]+?) in [\d.]+s",)
     error_lines = (r"^INTERNALERROR>",)
     low_coverage_lines = (r"^FAIL Required test coverage", r"^Coverage failure: ")
-
-    def detect(self, project: Project) -> str | None:
-        if not project.python_tests or not _is_needed(project):
-            return None
-        if "uv.lock" in project.locks:
-            return "uv run pytest -q"
-        return "python3 -m pytest -q"
 
     def narrow(self, words: list[str], targets: list[str]) -> list[str] | None:
         names = program_names(words)
@@ -55,18 +45,3 @@ class Pytest(Runner):
             if "tool:pytest" in parser:
                 return dict(parser["tool:pytest"])
         return None
-
-
-def _is_needed(project: Project) -> bool:
-    """It is, unless nothing mentions it and the tests are all unittest's."""
-    for name in _MAY_MENTION_IT:
-        if "pytest" in project.text(name):
-            return True
-    for path in project.files:
-        if path.endswith(_OWN_FILES):
-            return True
-    for path in project.python_tests[:10]:
-        text = project.text(path)
-        if "TestCase" not in text or find(r"^def test|pytest", text):
-            return True
-    return False

@@ -2,9 +2,7 @@
 
 import posixpath
 import re
-import shlex
 
-from workspace.runners.project import Project
 from workspace.runners.runner import SUBTEST, Case, Log, Runner, Totals, add_up, find, program_names
 
 _CALL = re.compile(r"-m unittest( discover)?(?![\w.])(?! -\w+ discover)")
@@ -13,17 +11,6 @@ _START_OF_A_TEST = re.compile(r"^([\w.]+) \(([\w.]+)\)(?:\n.*?)?? \.\.\. ", re.M
 
 
 class Unittest(Runner):
-    def detect(self, project: Project) -> str | None:
-        if not project.python_tests:
-            return None
-        command = "python3 -m unittest"
-        if "uv.lock" in project.locks:
-            command = "uv run python -m unittest"
-        folder = posixpath.dirname(project.python_tests[0])
-        if folder and f"{folder}/__init__.py" not in project.files:
-            command += f" discover -s {shlex.quote(folder)}"
-        return f"{command} -v"
-
     def ask_for_names(self, command: str, scripts: dict[str, str]) -> str | None:
         if _CALL.search(command):
             return _CALL.sub(r"\g<0> -v", command)
