@@ -139,4 +139,4 @@ def test_init_turns_to_the_next_declaration_when_one_runs_no_test(bench, world):
     bench.use({"test_a.py": PACKAGE["tests/test_a.py"], "tox.ini": "[testenv]\ncommands = pytest gone"})
     output = world.cli("init").stdout
     assert f"No tests   passed under {PYTEST} gone" in output
-    assert f'test = "{PYTEST} -q"' in world.board.config.read_text()
+    assert f'test = "{PYTEST} -q"' in (world.board / "config.toml").read_text()
