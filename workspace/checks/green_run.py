@@ -189,10 +189,19 @@ def is_name_of(test: NewTest, name: str) -> bool:
         if PurePosixPath(test.path).stem not in parts and "__main__" not in parts:
             return False
         return bool(re.fullmatch(rf"{test.name}(_\d\w*)?", parts[-1]))  # Some libraries number the cases.
+    # A nested class is reported as `Outer$Inner`.
+    if test.path.endswith(".java") and PurePosixPath(test.path).stem not in re.split(r"::|[.$]", name):
+        return False
     file = re.match(r"(\S+\.[cm]?[jt]sx?)::", name)
-    if file and not f"/{test.path}".endswith(f"/{file[1]}"):
+    if file and not f"/{test.path}".endswith(f"/{file[1]}") and not _is_compiled_from(test.path, file[1]):
         return False
     return bool(re.search(rf"(?<!\w){re.escape(test.name)}$", name))
+
+
+def _is_compiled_from(source: str, file: str) -> bool:
+    """As in `tsc && node --test dist`."""
+    written, ran = PurePosixPath(source), PurePosixPath(file)
+    return written.stem == ran.stem and "ts" in written.suffix and "js" in ran.suffix
 
 
 def _parts(name: str) -> list[str]:

@@ -14,10 +14,13 @@ _TITLE = r"""^\s*(?:it|test)(?:\.(?:only|skip|concurrent))?\(\s*(['"`])(?P<name>
 _DECLARATIONS = {
     ".go": r"^func (?P<name>Test(?!Main\b|[a-z])\w*)\(",
     ".rs": r"^\s*#\[(?:\w+::)?test\]\s*(#\[.*\]\s*)*(?:pub )?(?:async )?fn (?P<name>\w+)",
+    ".java": r"^\s*@Test\b.*?\s+(?:public )?void (?P<name>\w+)\(\)",
+    ".kt": r"^\s*@Test\s+fun (`)?(?P<name>(?(1)[^`\n]+|\w+))`?\(\)",
     **dict.fromkeys(_JAVASCRIPT, _TITLE),
 }
+_CMAKE_TEST = re.compile(r"(?im)^add_test\s*\(\s*(?:NAME\s+|(?!NAME\s))([\w.-]+)\s")
 _BLOCK_COMMENT = re.compile(r"(?ms)^\s*/\*.*?\*/")
-_COLLECTED_BY_FOLDER = re.compile(r"(^|/)(tests/[^/]+\.rs$|__tests__/|test/.*[jt]s$)")
+_COLLECTED_BY_FOLDER = re.compile(r"(^|/)(tests/[^/]+\.rs$|__tests__/|test/.*[jt]s$|CMakeLists\.txt$)")
 
 
 def new_tests(base: Draft, changed: Draft) -> tuple[NewTest, ...]:
@@ -36,6 +39,10 @@ def _names(path: str, text: str) -> set[str]:
     suffix = PurePosixPath(path).suffix
     if suffix == ".py":
         return _python_names(text)
+    if path.endswith("CMakeLists.txt"):
+        return set(_CMAKE_TEST.findall(text))  # One that is indented may be for another platform.
+    if suffix in (".java", ".kt") and re.search(r"@DisplayName|abstract class|interface ", text):
+        return set()  # A report has the title in place of the name, or the class that inherits the test.
     if pattern := _DECLARATIONS.get(suffix):
         return {found["name"] for found in re.finditer(pattern, _BLOCK_COMMENT.sub("", text), re.MULTILINE)}
     return set()

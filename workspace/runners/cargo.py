@@ -26,14 +26,9 @@ class Cargo(Runner):
         return "cargo test --no-fail-fast"
 
     def narrow(self, words: list[str], targets: list[str]) -> list[str] | None:
-        if program_names(words)[:2] != ["cargo", "test"]:
+        options = test_options(targets)
+        if program_names(words)[:2] != ["cargo", "test"] or not options:
             return None
-        options = []
-        for target in targets:
-            crate = re.fullmatch(r"tests/([\w-]+)\.rs", target)
-            if not crate:
-                return None
-            options.append(f"--test={crate[1]}")
         return words[:2] + options + words[2:]
 
     def stop_early(self, words: list[str]) -> list[str] | None:
@@ -56,6 +51,17 @@ class Cargo(Runner):
         if manifest != "Cargo.toml":
             return None
         return _switched_off(tomllib.loads(text))
+
+
+def test_options(targets: list[str]) -> list[str]:
+    """What selects these files, if each is a crate of tests."""
+    options = []
+    for target in targets:
+        crate = re.fullmatch(r"tests/([\w-]+)\.rs", target)
+        if not crate:
+            return []
+        options.append(f"--test={crate[1]}")
+    return options
 
 
 def _switched_off(value: object) -> list[str]:

@@ -34,8 +34,12 @@ class ScriptRunner(Runner):
         if call := _LAST_SCRIPT_CALL.search(command):
             manager, name, arguments = call.groups("")
             script = scripts.get(name, "")
+            if script and manager == "pnpm":  # pnpm 9 refuses options after `pnpm test`.
+                command = f"{command[: call.start(1)]}pnpm run {command[call.start(2) :]}"
             if script and manager == "npm" and not arguments.startswith(" --"):
                 dashes = " --"
+        if scripts and "NODE_OPTIONS" not in f"{script} {command}":
+            return None  # The hook asks, unless that variable is replaced.
         last_step = re.search(rf"{_LAUNCHERS}(?:{self.program})\b[^;&|<>#]*$", script or command)
         if not last_step or re.search("--outputFile| -- ", f"{script} {last_step[0]}"):
             return None

@@ -13,7 +13,7 @@ _SEPARATOR = " \u203a "
 class Jest(ScriptRunner):
     program = "jest"
     report_options = f" --json --outputFile={REPORTS_FOLDER}/jest.json"
-    report_name = "jest.json"
+    report_name = "*jest.json"
     logs_only_failures = True
     summary_lines = (r"^\s*Tests:\s+(\d+ [a-z].*)",)
     low_coverage_lines = (r"coverage threshold .* not met",)

@@ -101,6 +101,10 @@ class Runner:
         """The command, made to end at its first failure, if it starts this runner."""
         return None
 
+    def tidy(self, text: str) -> str:
+        """The log, without what another runner would mistake for its own."""
+        return text
+
     def read_report(self, path: Path, project: Path) -> Report:
         return Report()
 

@@ -4,7 +4,6 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
-from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -16,7 +15,9 @@ from schemas.outcomes import TestResults
 from text.clipping import clip
 from workspace.git.draft import Draft
 from workspace.process import Finished
-from workspace.runners import outside, overwritten, table
+from workspace.runners import jvm, node_hook, outside, overwritten, table
+from workspace.runners.additions import Additions
+from workspace.runners.left_reports import LeftReports
 from workspace.runners.project import Project
 from workspace.runners.results import NAMING, none_passed, results_of
 from workspace.sandbox import (
@@ -48,6 +49,8 @@ class SuiteRun(Struct, frozen=True):
     overrun: str = ""
     # The folders that a failed base depends on and could not see, each with the file that says so.
     unseen: dict[str, str] = {}
+    # It ran as it was written, since asking for names changes its outcome.
+    as_written: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,17 +58,28 @@ class Suite:
     sandbox: Sandbox
 
     def run(self, tree: str, command: str, *, users_command: bool = False) -> SuiteRun:
-        sandboxed = self.sandbox.isolates
+        as_written = Additions(self.sandbox).are_left_out(command)
+        return self._run(tree, command, users_command=users_command, as_written=as_written)
+
+    def _project(self, tree: str) -> Project:
+        return Project(Draft(self.sandbox.store, tree), self.sandbox.policy.folder)
+
+    def _run(self, tree: str, command: str, *, users_command: bool, as_written: bool) -> SuiteRun:
+        sandboxed, project = self.sandbox.isolates, self._project(tree)
+        if not as_written:
+            command = node_hook.preamble(project) + table.ask_for_names(command, project.scripts)
         try:
             with self.sandbox.checkout(tree, users_command=users_command) as checkout:
                 place = checkout.place
-                tracked = _own_reports(place.workdir)
-                project = Project(Draft(self.sandbox.store, tree), self.sandbox.policy.folder)
+                node_hook.offer(place)
+                usual = [("", pattern) for runner in table.RUNNERS for pattern in runner.own_reports]
+                left = LeftReports(place.workdir, project.files, usual)
+                of_modules = LeftReports(place.workdir, project.files, jvm.report_globs(project.files))
                 with overwritten.kept(place.reports / "junit.xml") as earlier:
-                    done = checkout.run(table.ask_for_names(command, project.scripts))
-                files = sorted(place.reports.glob("*"))
-                if not files:
-                    files = sorted(_own_reports(place.workdir) - tracked)
+                    done = checkout.run(command)
+                # A report that was left unasked may hold the same tests as one that was asked for.
+                files = sorted(place.reports.glob("*")) or left.written()
+                files += [file for file in of_modules.written() if file not in files]
                 reports = [table.read_report(file, place.workdir) for file in earlier + files]
                 diverted = clip("".join(report.log for report in reports), 900_000)
                 output = checkout.redact(diverted) + done.output
@@ -85,7 +99,31 @@ class Suite:
             output = f"[Not lent, because they look like secrets: {names}]\n{output}"
         ending = _ending(done, results)
         signalled = bool(done.death)
-        return SuiteRun(ending, done.code, output, done.seconds, sandboxed, results, signalled, done.overrun)
+        run = SuiteRun(ending, done.code, output, done.seconds, sandboxed, results, signalled, done.overrun)
+        return msgspec.structs.replace(run, as_written=as_written)
+
+    def _run_and_check_additions(self, tree: str, command: str) -> SuiteRun:
+        """Runs the command as it was written too, if asking for names may have changed its outcome."""
+        run = self.run(tree, command, users_command=True)
+        additions, project = Additions(self.sandbox), self._project(tree)
+        has_options = table.ask_for_names(command, project.scripts) != command
+        if run.as_written or self.sandbox.foreign or not (has_options or node_hook.preamble(project)):
+            return run
+        if run.code is None or run.signalled or run.overrun:
+            return run
+        if run.code == 0 and (run.results.passed or not has_options):
+            additions.remember(command, "harmless")
+            return run
+        if additions.finding(command) and (run.results.passed or run.code == 0):
+            return run
+        plain = self._run(tree, command, users_command=True, as_written=True)
+        if _differs(run, plain):
+            run = self.run(tree, command, users_command=True)  # A flaky test differs too, but not each time.
+        if _differs(run, plain):
+            additions.remember(command, "harmful")
+            return plain
+        additions.remember(command, "harmless")
+        return run
 
     def within(self, seconds: float) -> "Suite":
         policy = msgspec.structs.replace(self.sandbox.policy, timeout_s=max(seconds, 0.1))
@@ -120,10 +158,12 @@ class Suite:
         with environment.slot(path, 1, self.sandbox.check_wanted):
             if afresh:
                 path.unlink(missing_ok=True)
-            try:
-                return msgspec.json.decode(path.read_bytes(), type=SuiteRun)
-            except (FileNotFoundError, msgspec.DecodeError):
-                run = self.run(tree, command, users_command=True)
+                Additions(self.sandbox).forget(command)
+            with suppress(FileNotFoundError, msgspec.DecodeError):
+                kept = msgspec.json.decode(path.read_bytes(), type=SuiteRun)
+                if kept.as_written == Additions(self.sandbox).are_left_out(command):
+                    return kept
+            run = self._run_and_check_additions(tree, command)
             if unseen := self._unseen(tree, run, granted):
                 return msgspec.structs.replace(run, unseen=unseen)
             if not (run.ending == "timeout" or run.signalled or lacks_dependencies(run)):
@@ -154,16 +194,16 @@ def lacks_dependencies(run: SuiteRun) -> bool:
     return bool(_NO_PACKAGE.search(run.output))
 
 
-def _own_reports(checkout: Path) -> set[Path]:
-    found = set()
-    for pattern in chain.from_iterable(runner.own_reports for runner in table.RUNNERS):
-        # The run may have left a loop of links, a locked folder or a name that is too long.
-        with suppress(OSError):
-            for path in checkout.glob(pattern):
-                with suppress(OSError, RuntimeError):
-                    if path.resolve().is_relative_to(checkout.resolve()):
-                        found.add(path)
-    return found
+def _differs(asked: SuiteRun, plain: SuiteRun) -> bool:
+    """More tests may run when names are asked for, since some runners are told to go on after a failure."""
+    if plain.code is None:
+        return False
+    if (asked.code == 0) != (plain.code == 0):
+        return True
+    ran, ran_plain = asked.results.ran or 0, plain.results.ran or 0
+    if ran == ran_plain and plain.results.failed and not plain.results.unnamed_failure:
+        return len(set(asked.results.failed)) > len(plain.results.failed)
+    return ran_plain > 0 and ran == 0
 
 
 def _ending(done: Finished, results: TestResults) -> Ending:

@@ -7,14 +7,19 @@ import shlex
 from pathlib import Path
 
 from workspace.git.draft import Draft
-from workspace.runners import javascript
+from workspace.runners import javascript, monorepo
 from workspace.runners.cargo import Cargo
+from workspace.runners.ctest import CTest
+from workspace.runners.django import Django
 from workspace.runners.go import Go
 from workspace.runners.jest import Jest
 from workspace.runners.junit import JUnit
+from workspace.runners.jvm import Jvm
 from workspace.runners.make import Make
 from workspace.runners.mocha import Mocha
+from workspace.runners.nextest import Nextest
 from workspace.runners.node import Node
+from workspace.runners.node_hook import NodeHook
 from workspace.runners.npm import Npm
 from workspace.runners.others import Ava, Others
 from workspace.runners.project import Project
@@ -25,15 +30,20 @@ from workspace.runners.vitest import Vitest
 
 # Where only one can answer, the first that does wins.
 RUNNERS: tuple[Runner, ...] = (
+    Nextest(),
     Cargo(),
     Go(),
     Jest(),
     Vitest(),
     Mocha(),
     Node(),
+    NodeHook(),
     Ava(),
     Pytest(),
+    Django(),
     Unittest(),
+    CTest(),
+    Jvm(),
     Npm(),
     Make(),
     Others(),
@@ -144,9 +154,18 @@ def read_report(path: Path, project: Path) -> Report:
 
 
 def read_log(output: str, project: Path) -> Log:
-    log = Log(_plain(output), project)
+    text = _plain(output)
     for runner in RUNNERS:
-        log.totals.add(runner.read_totals(log.text))
+        text = runner.tidy(text)
+    parts = monorepo.untangled(text)
+    log = Log("\n".join(parts), project)
+    for part in parts:
+        failed_before = log.totals.failed
+        for runner in RUNNERS:
+            log.totals.add(runner.read_totals(part))
+        # One package's known failure must not excuse another's build, or its crash.
+        if part is not parts[0] and monorepo.has_failed(part) and log.totals.failed == failed_before:
+            log.unnamed_failure = True
     for runner in RUNNERS:
         cases = runner.read_cases(log)
         log.cases += cases

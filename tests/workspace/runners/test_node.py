@@ -27,4 +27,4 @@ def test_node_is_read_test_by_test_and_run_in_part(bench, world):
     step = bench.step(edits, test_files=["c.test.js"])
     probed, verified = step.item.probed, verifier.verify(step)
     assert (probed.run.command, probed.run.ran, probed.failed_on_base) == ("node --test c.test.js", 1, True)
-    assert (verified.result, verified.run.ran, verified.excused) == ("passed", 3, ("bad",))
+    assert (verified.result, verified.run.ran, verified.excused) == ("passed", 3, ("b.test.js::bad",))
