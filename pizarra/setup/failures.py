@@ -69,6 +69,12 @@ def _obstacle(trials: Trials, best: Trial, failures: tuple[str, ...]) -> str:
     """Why the run says too little about the project for its failures to be recorded."""
     run = best.run
     if missing := trials.missing(best):
+        if other := _trial_that_had(trials, best, missing):
+            trials.say(other.run.output[-3000:])
+            return (
+                f"the tests need {some(missing)}. The setup `{other.setup}` installs that, but they do worse "
+                f"under it ({other.summary}). Mend the error above, and give it as --setup"
+            )
         trials.say(f"{run.output[-3000:]}\nNot installed: {some(missing)}")
         advice = "Add that to the project's dependencies, or give --setup"
         others = [command for command in install_commands(trials.project, missing) if command != best.setup]
@@ -89,6 +95,14 @@ def _obstacle(trials: Trials, best: Trial, failures: tuple[str, ...]) -> str:
         trials.say(run.output[-3000:])
         return "the tests cannot load, and none passes; mend that, or give --setup, --lend or --test"
     return ""
+
+
+def _trial_that_had(trials: Trials, best: Trial, missing: list[str]) -> Trial | None:
+    for trial in reversed(trials.history):
+        is_alike = trial.test == best.test and trial.run.ending == "failed"
+        if is_alike and trial.setup and set(missing).isdisjoint(trials.missing(trial)):
+            return trial
+    return None
 
 
 def _cannot_load(run: SuiteRun) -> bool:

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import msgspec
 
@@ -54,11 +54,15 @@ class Trials:
     say: Callable[[str], None]
     # The declaration whose dependencies are installed. None stands for the likeliest.
     candidate: Candidate | None = None
+    # Every trial so far, also those that were discarded.
+    history: list[Trial] = field(default_factory=list)
 
     def run(self, command: str, setup: str | None, lend: tuple[str, ...]) -> Trial:
         policy = msgspec.structs.replace(self.sandbox.policy, setup=setup, lend=lend)
         suite = Suite(replace(self.sandbox, policy=policy))
-        return Trial(command, setup, lend, suite.run_once(self.project.draft.tree(), command, afresh=True))
+        trial = Trial(command, setup, lend, suite.run_once(self.project.draft.tree(), command, afresh=True))
+        self.history.append(trial)
+        return trial
 
     def improve(self, best: Trial, *, setup: bool, build: bool, lend: bool) -> Trial:
         """The flags say what may be changed. What the user chose stays."""
@@ -91,7 +95,10 @@ class Trials:
             self.say(f"Lacking    {', '.join(self.missing(best)) or 'something'} ({best.summary})")
             self.say(f"Trying     {setup}")
             last = self.run(best.test, setup, best.lend)
+            # A package that is there at last may stop the tests in another way, which is the one to show.
             moved_on = last.score == best.score and self.missing(last) != self.missing(best)
+            if last.run.ending == "failed" and last.score[:2] == best.score[:2]:
+                moved_on |= bool(set(self.missing(best)) - set(self.missing(last)))
             if last.score > best.score or moved_on:
                 best = last
             elif last.run.ending == "cannot_start":

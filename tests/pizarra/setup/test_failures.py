@@ -84,3 +84,11 @@ def test_lfs_content_is_lent_if_its_hash_is_right_and_is_never_committed(bench):
 def test_no_fix_is_proposed_that_changes_the_base(bench):
     bench.use({"a.py": "import os\n", "ruff.toml": ""})
     assert choose_linters(*tried(bench, "true"), None, None, set()) == {"checks": ["ruff check ."]}
+
+
+def test_a_package_that_a_discarded_setup_installed_is_not_asked_for(bench):
+    bench.use(suite("import shop_orm"))
+    trials, best = tried(bench)
+    trials.run(COMMAND, "echo 'raise RuntimeError' > shop_orm.py", ())
+    known, obstacle = settle_failures(trials, best, (), True, lambda question: True)
+    assert not known and "shop_orm.py` installs that" in obstacle and "dependencies" not in obstacle

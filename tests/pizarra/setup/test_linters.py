@@ -92,7 +92,6 @@ def test_what_init_proposes_tells_new_findings_from_old(bench, world, mode):
     assert "Left out   flake8" in world.cli("init", "--test", "true").stdout
     assert settings(world) == {
         "test": "true",
-        "fix": "ruff check --fix .; ruff format .",
         "checks": ["ruff check .", "ruff format --check .", "mypy"],
     }
     assert not bench.verify({"a.py": f"# Moved.\n{OLD}"}).findings
