@@ -3,7 +3,6 @@
 import re
 import tomllib
 
-from workspace.runners.project import Project
 from workspace.runners.runner import Case, CaseState, Log, Runner, find, program_names
 
 _STATES: dict[str, CaseState] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
@@ -17,13 +16,6 @@ class Cargo(Runner):
     summary_lines = (r"^test result: \w+\. (.*)",)
     error_lines = (r"^error: could not compile", r"process didn't exit successfully.*signal")
     cannot_start_lines = (r"^error: no matching package named", r"^error: failed to (download|get) ")
-
-    def detect(self, project: Project) -> str | None:
-        if "Cargo.toml" not in project.files:
-            return None
-        if "pyproject.toml" in project.files and project.python_tests:
-            return None  # The crate is an extension of a Python package.
-        return "cargo test --no-fail-fast"
 
     def narrow(self, words: list[str], targets: list[str]) -> list[str] | None:
         options = test_options(targets)

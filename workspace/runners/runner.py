@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from workspace.runners.project import Project
-
 # For a shell command: the folder from which a run's reports are read.
 REPORTS_FOLDER = '"${PIZARRA_JUNIT%/*}"'
 
@@ -84,10 +82,6 @@ class Runner:
     error_lines: tuple[str, ...] = ()
     low_coverage_lines: tuple[str, ...] = ()
     cannot_start_lines: tuple[str, ...] = ()
-
-    def detect(self, project: Project) -> str | None:
-        """The test command, if the project's files show that it uses this runner."""
-        return None
 
     def ask_for_names(self, command: str, scripts: dict[str, str]) -> str | None:
         """`command`, made to name each test, if it starts this runner and that cannot change its result."""

@@ -38,6 +38,16 @@ commands =
 [testenv:lint]
 commands = flake8
 """
+DOCTESTS = """commands =
+    mypy: pytest -k types
+    tests: pytest
+[tox]
+envlist = 3.1{0-9}-{mypy,tests}, docs-doctests, doctest
+[testenv:docs-doctests]
+commands = sphinx-build -b doctest docs {envtmpdir}
+[testenv:doctest]
+commands = python -m doctest a.md
+"""
 TOX_TOML = """
 [env_run_base]
 commands = [["pytest", "--basetemp={env_tmp_dir}", {replace = "posargs", default = ["docs"], extend = true}]]
@@ -87,6 +97,7 @@ def tox(settings):
         (tox("commands = py.test --cov --cov-fail-under=90 []"), f"{PYTEST} --cov --cov-fail-under=90"),
         (tox("changedir = tests\ncommands = pytest {toxinidir}/docs"), f"cd tests && {PYTEST} ../docs"),
         (tox("commands =\n pytest\n python -m doctest a.md"), f"{PYTEST} && python3 -m doctest a.md"),
+        (tox(DOCTESTS), f"{PYTEST} && python3 -m doctest a.md"),
         (tox("commands = poetry run pytest -x"), f"{PYTEST} -x"),
         (tox("commands = {[testenv]commands}"), f"{PYTEST} -q"),
         (tox("commands = pytest 'open"), f"{PYTEST} -q"),

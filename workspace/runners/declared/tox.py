@@ -18,9 +18,10 @@ from workspace.runners.project import Project
 
 _OURS = f"py3{sys.version_info.minor}"
 _INTERPRETER = re.compile(r"(?:py|python|cpython|pypy)[\d.]*t?|3\.\d+t?")
-# Environments with these factors need a server, or try unreleased or outdated versions.
+# Environments with these factors need a server, try unreleased or outdated versions, or only check.
 _SPECIAL = re.compile(
     r"main|master|dev|latest|nightly|upstream|^pre|^min|lowest|oldest|pypy|postg|psycopg|^pg|mysql|maria|oracle"
+    r"|mypy|typing|lint|docs"
 )
 _CONDITION = re.compile(r"([\w!{},.-]+(?:, +[\w!{},.-]+)*):(?:\s+|$)(.*)")
 _INNERMOST = re.compile(r"(?<!\\)\{([^{}]*)\}")
@@ -181,9 +182,12 @@ def read(project: Project) -> Iterator[Candidate | None]:
     chosen = next((one for one in environments if any(map(python_steps.is_test, one.steps()))), default)
     steps, needs = chosen.steps(), chosen.needs()
     for name in names:
-        if "doctest" in name and steps and not _INTERPRETER.match(name):
-            steps += replace(default, name=name).steps()
-            needs += replace(default, name=name).needs()
+        other = replace(default, name=name)
+        if "doctest" not in name or _INTERPRETER.match(name):
+            continue
+        # Sphinx's doctests are left to the documentation's build.
+        if doctests := list(filter(python_steps.is_test, other.steps())):
+            yield python_steps.candidate(project, source, steps + doctests, needs + other.needs())
     yield python_steps.candidate(project, source, steps, needs)
 
 
