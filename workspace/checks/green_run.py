@@ -61,8 +61,9 @@ def judge(run: SuiteRun, expected: Expected) -> RunJudgement:
         if not doubt:
             doubt = _unusual_silence(expected, after)
     elif run.ending == "failed" and not after.dispute:
-        # A test that was red must turn green at once. Anything else gets a second chance.
-        may_be_a_flake = set(failures).isdisjoint(base.failed + probe.failed)
+        # A new test must turn green at once. An old one gets a second chance even if it failed on the base,
+        # whose one run may have been as unlucky.
+        may_be_a_flake = set(failures).isdisjoint(_without(probe.failed, {*base.passed, *base.failed}))
     return RunJudgement(
         red=red,
         may_be_a_flake=may_be_a_flake,

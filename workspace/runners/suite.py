@@ -152,6 +152,7 @@ class Suite:
             lent = ignored.loan(store, policy).stamp + readable.stamp(granted)
         except environment.SetupFailed:
             return self.run(tree, command)  # It reports the cause.
+        lent += "".join(self.sandbox.lfs_content(tree).sources)
         tools = (toolchains.search_path(), pins.stamp(repo, policy.folder))
         around = (installed, lent, granted_variables(policy, repo), tools)
         path = store.folder / "baselines" / sha256(ascii((key, around)).encode()).hexdigest()[:24]

@@ -74,7 +74,7 @@ def test_lfs_content_is_lent_if_its_hash_is_right_and_is_never_committed(bench):
     known, obstacle = settled(bench)
     assert not known and "a.bin" in obstacle and "git lfs pull" in obstacle
     write_files(repo, {f".git/lfs/objects/{DIGEST[:2]}/{DIGEST[2:4]}/{DIGEST}": "content"})
-    assert bench.suite().run(bench.base, COMMAND).ending == "passed"
+    assert bench.suite().run_once(bench.base, COMMAND).ending == "passed"
     draft, sandbox = bench.draft("a.bin"), bench.suite().sandbox
     assert run_on(sandbox, draft, "cat a.bin; touch a.bin").finished.output == "content"
     assert draft.tree() == bench.base

@@ -1,5 +1,6 @@
 import pytest
 
+from agents.roles import verifier
 from tests.support import script
 from tests.support.bench import PYTEST
 from tests.support.needs import needs
@@ -57,13 +58,27 @@ def test_a_new_failure_gets_one_rerun_and_a_flake_is_reported(world):
     assert "the rerun passed. `test_flaky.Case.test_flaky`" in world.report()
 
 
-@pytest.mark.parametrize(("files", "source", "expected"), [({}, WORSE, 3), (RED, FIXED, 2)])
-def test_only_a_new_failure_is_run_again_and_only_once(bench, world, files, source, expected):
+def test_a_flake_on_the_base_gets_its_second_run_and_proves_nothing(bench, world):
+    runs = world.folder / "runs"
+    lucky = f"(open('{runs}', 'a').write('x'), open('{runs}').read())[1] == 'change xx'"
+    world.commit({"test_flaky.py": script.unit_test("flaky", lucky)})
+    world.configure({"test": script.TEST_COMMAND}, sandbox="off")
+    step = bench.step({"calc.py": FIXED})
+    runs.write_text("change ")
+    verified = verifier.verify(step)
+    assert (verified.result, verified.flaky) == ("passed", ("test_flaky.Case.test_flaky",))
+    assert not verified.turned_green
+
+
+@pytest.mark.parametrize(("files", "source"), [({}, WORSE), (RED, FIXED)])
+def test_a_failure_is_run_again_only_once(bench, world, files, source):
     runs = world.folder / "runs"
     world.commit(files)
     world.configure({"test": f"echo >> {runs}; {script.TEST_COMMAND}"}, sandbox="off")
-    verified = bench.verify({"calc.py": source})
-    assert (verified.result, verified.flake, len(runs.read_text())) == ("failed", None, expected)
+    step = bench.step({"calc.py": source})
+    runs.write_text("")
+    verified = verifier.verify(step)
+    assert (verified.result, verified.flake, len(runs.read_text())) == ("failed", None, 2)
 
 
 @pytest.mark.parametrize(
