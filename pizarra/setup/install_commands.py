@@ -47,6 +47,8 @@ def _likeliest(project: Project) -> Candidate:
 
 
 def _lacks_packages(project: Project, repo: Path, candidate: Candidate) -> bool:
+    if candidate.stack == "java":
+        return True  # Its packages are kept in the user's home, which no run sees.
     if candidate.needs or _python_tool(project) not in ("pip", "uv"):
         places = [repo / one.folder / name for one in (project, *project.above) for name in (".venv", "venv")]
         return not any(place.is_dir() for place in places)
