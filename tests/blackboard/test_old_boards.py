@@ -1,6 +1,7 @@
 """Each fixture was written by a release, with scripted replies. Never edit or remake one: add another."""
 
 import json
+import re
 import shutil
 import tarfile
 from collections import defaultdict
@@ -120,7 +121,10 @@ def test_what_a_released_board_asks_is_shown_as_its_notice_has_it(released):
         # It also had no `approve`.
         approve = f'pizarra approve approval --board {released.board}\npizarra answer approval "no, …"'
         stored = stored.replace('pizarra answer approval "yes"', approve)
-        assert f"\n---\n\n{whole}\n" in stored and whole.startswith(brief)
+        assert whole.startswith(brief)
+        # Nor did it say how much is shown.
+        whole = re.sub(r"(?m)^\*\*Evidence: .*\n\n", "", whole)
+        assert f"\n---\n\n{whole}\n" in stored
         assert "pizarra cancel" in whole and "pizarra cancel" not in brief
 
 
