@@ -18,7 +18,7 @@ from workspace.git.draft import Draft
 from workspace.runners.declared.candidate import Candidate
 from workspace.runners.detect import candidates
 from workspace.runners.project import Project
-from workspace.sandbox import toolchains
+from workspace.sandbox import homes, toolchains
 from workspace.sandbox.lock_tools import TOOLS
 
 _INSTALL = {tool.program: tool.install for tool in TOOLS}
@@ -48,7 +48,8 @@ def _likeliest(project: Project) -> Candidate:
 
 def _lacks_packages(project: Project, repo: Path, candidate: Candidate) -> bool:
     if candidate.stack == "java":
-        return True  # Its packages are kept in the user's home, which no run sees.
+        # A run borrows the user's downloads for Maven, but not those for Gradle.
+        return "mvn" not in candidate.test or Path(".m2/repository") not in homes.users_downloads()
     if candidate.needs or _python_tool(project) not in ("pip", "uv"):
         places = [repo / one.folder / name for one in (project, *project.above) for name in (".venv", "venv")]
         return not any(place.is_dir() for place in places)

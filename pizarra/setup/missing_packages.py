@@ -32,6 +32,7 @@ _GAVE_UP = (
 )
 _MAY_BE_A_PACKAGE = (
     r"fixture '\w+' not found|unrecognized arguments:|Unknown config option|cannot import name"
+    r"|Could not transfer artifact"
 )
 
 
