@@ -11,7 +11,7 @@ MEND = use("write_file", path="calc.py", content=FIXED)
 
 def test_one_more_file_keeps_the_work_and_spends_no_correction(world):
     tests = {"test_files": ["test_sum.py"]}
-    world.configure(max_corrections=0)
+    world.configure(max_corrections=0, unproven_timeout_s=0)
     world.roles["planner"] = in_turn(plan(**tests), plan(files_to_modify=["calc.py", "other.py"], **tests))
     world.roles["builder"] = in_turn(turns(MEND, BLOCKED), writes({"other.py": "X = 1\n"}))
     world.submit()
