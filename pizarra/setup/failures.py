@@ -22,6 +22,8 @@ def settle_failures(
     """The known failures to write, and what still keeps the tests from running, if anything does."""
     run, say = best.run, trials.say
     new = _unexcused(run, known)
+    if run.results.failed and run.results.unnamed_failure:
+        say("Something that is no test fails too, so a change is delivered only if it mends that.")
     if run.results.failed and not new:
         return known, ""
     if obstacle := _obstacle(trials, best, new):

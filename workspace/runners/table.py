@@ -173,7 +173,20 @@ def read_log(output: str, project: Path) -> Log:
             log.listed += cases
         if _has_line(runner.error_lines + runner.low_coverage_lines, log.text):
             log.unnamed_failure = True
+    explained = [_shows_a_failed_test(step, project) for step in monorepo.failed_steps(log.text)]
+    # If none is, the runner may tell of its tests only in a report.
+    if any(explained) and not all(explained):
+        log.unnamed_failure = True
     return log
+
+
+def _shows_a_failed_test(text: str, project: Path) -> bool:
+    log = Log(text, project)
+    for runner in RUNNERS:
+        log.totals.add(runner.read_totals(text))
+    if log.totals.failed:
+        return True
+    return any(case.state == "failed" for runner in RUNNERS for case in runner.read_cases(log))
 
 
 def misses_coverage(output: str) -> bool:

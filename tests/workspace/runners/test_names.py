@@ -76,6 +76,7 @@ def test_a_package_that_fails_outside_its_tests_is_not_hidden_by_anothers_failur
             "python -m django test -v 2 && django-admin test -v 2",
         ),
         ("python manage.py testserver", {}, "python manage.py testserver"),
+        ("make test", {}, "make -k test"),
         ("pnpm test", {"test": "jest"}, "pnpm test"),
         ("pnpm test", {"test": "NODE_OPTIONS=--no-warnings jest"}, "pnpm run test"),
     ],
@@ -147,3 +148,20 @@ def test_new_tests_of_java_and_cmake_are_matched_with_their_names(bench):
     assert is_name_of(NewTest(java, "adds"), "a::x.ATest::adds")
     assert not is_name_of(NewTest(java, "adds"), "a::x.OtherTest::adds")
     assert is_name_of(NewTest(cmake, "sums"), "sums")
+
+
+RED = "not ok 1 - a\n# tests 1\n# suites 0\n# pass 0\n# fail 1\n"
+NPM, MAKE = "npm error workspace {}\n", "make{}: *** [Makefile:2: test] Error 1\n"
+
+
+@pytest.mark.parametrize(
+    ("log", "unnamed"),
+    [
+        (RED + NPM.format("a@1.0.0") + "> tsc\n" + NPM.format("b"), True),
+        (RED + NPM.format("a") * 2 + RED + NPM.format("b"), False),
+        (RED + MAKE.format("[1]") + MAKE.format("") + "b.c:1: error\n" + MAKE.format(""), True),
+        ((RED + MAKE.format("[1]") + MAKE.format("")) * 2, False),
+    ],
+)
+def test_a_failed_test_explains_only_its_own_package_or_target(log, unnamed, tmp_path):
+    assert read_log(log, tmp_path).unnamed_failure == unnamed
