@@ -11,6 +11,8 @@ from workspace.runners.project import Project
 
 PY = f"py3{sys.version_info.minor}"
 PACKAGE = {"setup.py": "", "shop.py": "", "tests/test_a.py": "def test_a():\n    pass\n"}
+MEASURED = "commands =\n coverage run -m pytest\n coverage report"
+THRESHOLD = {".coveragerc": "[report]\nfail_under = 90"}
 PYTEST = "python3 -m pytest"
 MATRIX = f"""
 [tox]
@@ -95,6 +97,10 @@ def tox(settings):
     [
         (tox("commands = pytest --doctest-modules {posargs}"), f"{PYTEST} --doctest-modules"),
         (tox("commands = py.test --cov --cov-fail-under=90 []"), f"{PYTEST} --cov --cov-fail-under=90"),
+        (tox("commands = pytest --cov shop --junitxml a.xml") | THRESHOLD, f"{PYTEST} --cov shop"),
+        (tox(MEASURED), PYTEST),
+        (tox(MEASURED) | THRESHOLD, "python3 -m coverage run -m pytest && python3 -m coverage report"),
+        (tox("commands = coverage report") | THRESHOLD, f"{PYTEST} -q"),
         (tox("changedir = tests\ncommands = pytest {toxinidir}/docs"), f"cd tests && {PYTEST} ../docs"),
         (tox("commands =\n pytest\n python -m doctest a.md"), f"{PYTEST} && python3 -m doctest a.md"),
         (tox(DOCTESTS), f"{PYTEST} && python3 -m doctest a.md"),

@@ -3,6 +3,7 @@
 import posixpath
 import re
 import shlex
+from itertools import pairwise
 
 from workspace.runners.declared.candidate import Candidate, Needs
 from workspace.runners.declared.steps import UNKNOWN, Step
@@ -38,9 +39,14 @@ _COVERAGE_VALUES = (
     "--concurrency",
     "--context",
 )
-# Pizarra asks for a report of its own, and a share of lines means nothing when a few tests are run.
+# Pizarra asks for a report of its own, and coverage with no threshold only takes time.
 _REPORT_OPTION = re.compile(r"--(cov|cov-report|cov-config|cov-context|junit-?xml)")
-_REPORT_FLAG = re.compile(r"--(cov(-(?!fail)[\w-]+)?|junit-?xml|no-cov-on-fail)(=.*)?")
+_REPORT_FLAG = re.compile(r"--(cov(-[\w-]+)?|junit-?xml|no-cov-on-fail)(=.*)?")
+_JUNIT_OPTION = re.compile(r"--junit-?xml(=.*)?")
+_COVERAGE_SETTINGS = (".coveragerc", ".coveragerc.toml", "setup.cfg", "tox.ini", "pyproject.toml")
+_THRESHOLD = re.compile(r"(?m)^\s*(\w+\.)*fail_under\s*[=:]|--(cov-)?fail-under")
+# Each fails if the threshold is missed.
+_COVERAGE_REPORTS = ("report", "xml", "html", "json", "lcov")
 _SET_FOR_EVERY_RUN = re.compile(
     r"PATH|HOME|CI|TMPDIR|PYTHONDONTWRITEBYTECODE|(FORCE|NO)_COLOR|PY_COLORS|(PIP|UV|POETRY|TOX|CIBW|COVERAGE)_\w+"
 )
@@ -48,12 +54,24 @@ _SET_FOR_EVERY_RUN = re.compile(
 
 def candidate(project: Project, source: str, steps: list[Step], needs: Needs) -> Candidate | None:
     """None if the steps run nothing, or something that cannot be worked out."""
+    if all(map(is_chore, steps)):
+        return None
     commands, folder = [], "."
+    has_threshold = _has_threshold(project, steps)
+    is_reported = has_threshold and any(_coverage_verb(step) in _COVERAGE_REPORTS for step in steps)
     for step in steps:
         needs += installed_by(step)
-        if is_chore(step):
+        if is_reported and _coverage_verb(step) in ("run", "combine", *_COVERAGE_REPORTS):
+            words = _as_coverage(step)
+        elif is_chore(step):
             continue
-        words = _without_unknown_options(_plain(step.words))
+        else:
+            words = _plain(step.words)
+        if "pytest" in words and has_threshold:
+            words = _without_options(words, _JUNIT_OPTION, _JUNIT_OPTION)
+        elif "pytest" in words:
+            words = _without_options(words, _REPORT_FLAG, _REPORT_OPTION)
+        words = _without_unknown_options(words)
         if UNKNOWN in "".join(words) + step.folder:
             return None
         if step.folder != folder:
@@ -62,9 +80,35 @@ def candidate(project: Project, source: str, steps: list[Step], needs: Needs) ->
         command = " ".join([*_variables(step.env), started(project, words)])
         if command not in commands[-1:]:  # As with and without coverage.
             commands.append(command)
-    if not commands:
-        return None
     return Candidate("python", source, " && ".join(commands), needs)
+
+
+def _has_threshold(project: Project, steps: list[Step]) -> bool:
+    """Then coverage is one of the tests."""
+    settings = list(_COVERAGE_SETTINGS)
+    words = _apart([word for step in steps for word in step.words])
+    for option, value in pairwise(words):
+        if option in ("--rcfile", "--cov-config"):
+            settings.append(posixpath.normpath(value))
+    return any(_THRESHOLD.search(text) for text in (*words, *map(project.text, settings)))
+
+
+def _as_coverage(step: Step) -> list[str]:
+    """The step as `python -m coverage ...`, with Python's own options. Empty unless it starts coverage."""
+    names = [posixpath.basename(word) for word in step.words]
+    if "coverage" not in names:
+        return []
+    at, options = names.index("coverage"), []
+    if _PYTHON.fullmatch(names[0]):
+        options = step.words[1 : at - 1]
+    return ["python", *options, "-m", "coverage", *step.words[at + 1 :]]
+
+
+def _coverage_verb(step: Step) -> str:
+    for word, verb in pairwise(_as_coverage(step)):
+        if word == "coverage":
+            return verb
+    return ""
 
 
 def started(project: Project, words: list[str]) -> str:
@@ -166,8 +210,6 @@ def _plain(words: list[str]) -> list[str]:
     for at in range(len(arguments)):
         if arguments[at : at + 3] == ["-m", "coverage", "run"]:
             return _plain(["python", *arguments[:at], *_after_options(arguments[at + 3 :], _COVERAGE_VALUES)])
-    if "pytest" in arguments:
-        arguments = _without_reports(arguments)
     if "--testrunner" in arguments[:-1]:
         at = arguments.index("--testrunner")
         if arguments[at + 1].startswith("xmlrunner."):  # It only writes a report, in place of the names.
@@ -184,13 +226,11 @@ def _after_options(words: list[str], with_values: tuple[str, ...]) -> list[str]:
     return words[at:]
 
 
-def _without_reports(words: list[str]) -> list[str]:
-    if any(word.startswith("--cov-fail-under") for word in words):
-        return words  # Coverage is a test here.
+def _without_options(words: list[str], options: re.Pattern[str], with_values: re.Pattern[str]) -> list[str]:
     kept = []
     for before, word in zip(["", *words], words, strict=False):
-        is_value = _REPORT_OPTION.fullmatch(before) and not word.startswith("-")
-        if not is_value and not _REPORT_FLAG.fullmatch(word):
+        is_value = with_values.fullmatch(before) and "=" not in before and not word.startswith("-")
+        if not is_value and not options.fullmatch(word):
             kept.append(word)
     return kept
 
@@ -230,4 +270,4 @@ def _variables(env: dict[str, str]) -> list[str]:
 
 def tests_and_installs(steps: list[Step]) -> list[Step]:
     """For a script that does much else, such as deploying."""
-    return [step for step in steps if is_test(step) or installed_by(step)]
+    return [step for step in steps if is_test(step) or installed_by(step) or _coverage_verb(step)]
