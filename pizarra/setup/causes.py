@@ -20,6 +20,11 @@ _PLACE = re.compile(
     r"(?:localhost|127\.0\.0\.1|::1)[\]\"')]*(?: \([\d.:]+\))?(?::|,? port[ =]|, )(\d{2,5})\b",
 )
 _DENIED_SOCKET = re.compile(r"(?is)\bconnect.{0,300}?(permission denied|not permitted|EACCES|EPERM)")
+# Maven, Gradle, cargo, Go, uv, pip and npm.
+_NO_DOWNLOAD = re.compile(
+    r"Could not transfer (artifact|metadata)|in offline mode|Could not (GET|HEAD) '"
+    r"|[Ff]ailed to (download|fetch)|(?m:^go: downloading )|No matching distribution|npm (error|ERR!) network"
+)
 _VARIABLE = re.compile(r"\b[A-Z][A-Z\d_]{2,}\b")
 # Runs have their own, or a made-up value would break the tools and not the tests.
 _OF_THE_SYSTEM = re.compile(
@@ -57,6 +62,13 @@ def _pointers(probes: Probes) -> str:
 
 def _network(probes: Probes) -> str:
     output, sandbox = probes.trial.run.output, probes.sandbox
+    if not probes.trial.run.results.ran and _NO_DOWNLOAD.search(output):
+        if setup := probes.trial.setup:
+            return (
+                f"packages that the setup `{setup}` did not download. Check that it works in your checkout "
+                "and that its registry answers; `setup_network` allows a registry that the sandbox refuses"
+            )
+        return "packages that their build downloads, which a test run may not do. Give a --setup that does"
     said = bool(NO_CONNECTION.search(output)) or "Pizarra's sandbox: refused" in output
     tried = probes.connections()
     places = []

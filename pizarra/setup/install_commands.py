@@ -26,8 +26,10 @@ _OTHERS = {"cargo": "cargo fetch", "go": "go mod download"}
 _PYTHON_LOCKS = {"poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile.lock": "pipenv"}
 # `setup` has a home of its own. In `.venv`, a tool's dependencies would upset the locked ones.
 _PRIVATE_TOOL = (
-    'python3 -m venv ~/.{0}-tool && ~/.{0}-tool/bin/pip install {0} && PATH="$PATH:$HOME/.{0}-tool/bin"'
+    'python3 -m venv ~/.{0}-tool && ~/.{0}-tool/bin/pip install {1} && PATH="$PATH:$HOME/.{0}-tool/bin"'
 )
+# With the versions that its makers tested: the newest of its dependencies can break it.
+_TOOL_PACKAGES = {"pdm": "'pdm[locked]'"}
 _PNPM_BY_LOCK_VERSION = {"5": "7", "6": "8"}
 
 
@@ -145,7 +147,7 @@ def _locked(project: Project, tool: str, lists: list[PackageList]) -> str:
     elif unlocked:
         steps.append(f".venv/bin/python -m pip install {shlex.join(unlocked)}")
     if not _is_on_path(tool):
-        steps.insert(0, _PRIVATE_TOOL.format(tool))
+        steps.insert(0, _PRIVATE_TOOL.format(tool, _TOOL_PACKAGES.get(tool, tool)))
         if tool == "uv":
             steps.append("uv pip install uv")  # The test command starts with `uv run`.
     return " && ".join(steps)

@@ -1,5 +1,6 @@
 """The user's repository. It is only read, apart from new objects and one new branch at delivery."""
 
+import hashlib
 import os
 import pwd
 import re
@@ -123,8 +124,25 @@ def is_dirty(repo: Path) -> bool:
     # `status` would run the user's clean filters, which are programs, on each file that was touched.
     filters = records(git(repo, "config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok=1))
     off = [f"--config-env={name}=NO_FILTER" for name in filters]
-    status = ("status", "--porcelain", "--no-renames", "--ignore-submodules=dirty")
-    return bool(git(repo, *off, *status, env={"NO_FILTER": ""}))
+    status = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty")
+    for entry in records(git(repo, *off, *status, env={"NO_FILTER": ""})):
+        if not entry.startswith(" M ") or not _is_its_lfs_content(repo, entry[3:]):
+            return True
+    return False
+
+
+def _is_its_lfs_content(repo: Path, path: str) -> bool:
+    """Without its filter, git compares such a file with the pointer that stands for it."""
+    if records(git(repo, "check-attr", "-z", "filter", "--", path))[2:] != ["lfs"]:
+        return False
+    try:
+        if not (repo / path).is_file():
+            return False
+        with (repo / path).open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return False
+    return f"oid sha256:{digest}".encode() in git(repo, "cat-file", "blob", f":0:{path}")
 
 
 def write_commit(repo: Path, text: bytes) -> str:

@@ -8,6 +8,7 @@ from pizarra.setup.linter_choice import choose_linters
 from pizarra.setup.trial import Trials
 from tests.support.bench import needs_bubblewrap
 from tests.support.world import write_files
+from workspace.git.repository import is_dirty
 from workspace.runners.project import Project
 from workspace.sandbox.commands import run_on
 
@@ -92,3 +93,17 @@ def test_a_package_that_a_discarded_setup_installed_is_not_asked_for(bench):
     trials.run(COMMAND, "echo 'raise RuntimeError' > shop_orm.py", ())
     known, obstacle = settle_failures(trials, best, (), True, lambda question: True)
     assert not known and "shop_orm.py` installs that" in obstacle and "dependencies" not in obstacle
+
+
+def test_lfs_content_is_no_uncommitted_work_until_it_is_edited(bench):
+    repo = bench.use(LFS)
+    write_files(repo, {"a.bin": "content"})
+    assert not is_dirty(repo)
+    write_files(repo, {"a.bin": "changed"})
+    assert is_dirty(repo)
+
+
+def test_a_build_that_cannot_download_needs_a_setup_and_no_server(bench):
+    bench.use({"build.sh": "echo 'Could not transfer artifact a:b: Connection refused'; exit 1"})
+    _, obstacle = settle_failures(*tried(bench, "sh build.sh"), (), True, lambda question: True)
+    assert "--setup" in obstacle and "network =" not in obstacle
