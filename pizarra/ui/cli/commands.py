@@ -49,6 +49,14 @@ log = logging.getLogger("pizarra")
 
 
 def dispatch(words: list[str]) -> int:
+    try:
+        return _run(words)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _run(words: list[str]) -> int:
     if not words or words[0] not in COMMANDS:
         return _without_command(words)
     command = words[0]
@@ -68,7 +76,12 @@ def dispatch(words: list[str]) -> int:
     parser.set_defaults(command=command, usage_error=parser.error)
     module.arguments(parser)
     parser.add_argument("--board", metavar="DIR", help="default: $PIZARRA_BOARD, else ~/.pizarra")
-    args = parser.parse_intermixed_args(words[1:]) if command == "answer" else parser.parse_args(words[1:])
+    parse = parser.parse_intermixed_args if command == "answer" else parser.parse_args
+    try:
+        args = parse(words[1:])
+    except SystemExit:
+        print(end="", flush=True)  # The help's reader may be gone, and at exit that could not be handled.
+        raise
     _set_up_output()
     try:
         code: int = module.run(args)
@@ -76,8 +89,7 @@ def dispatch(words: list[str]) -> int:
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        raise
     except (PizarraError, OSError) as error:
         log.error("%s", error)
         return 1
@@ -88,12 +100,12 @@ def _without_command(words: list[str]) -> int:
     if words == ["--version"]:
         from importlib.metadata import version
 
-        print(f"pizarra {version('pizarra')}")
+        print(f"pizarra {version('pizarra')}", flush=True)
         return 0
     rows = "\n".join(f"  {name:11}{summary}" for name, summary in COMMANDS.items())
     usage = f'usage: pizarra COMMAND [--help]\n\n{rows}\n\nExample: pizarra submit "Fix the total in cart.py"'
     if words and words[0] in ("-h", "--help"):
-        print(usage)
+        print(usage, flush=True)
         return 0
     print(usage, file=sys.stderr)
     if words:
