@@ -13,6 +13,9 @@ _TEST_SCRIPTS = ("test", "test:unit", "tests", "unit", "test:run", "test:ci", "t
 _CMAKE_COMMENT = re.compile(r"#\[(=*)\[.*?\]\1\]|#[^\n]*", re.DOTALL)
 _CMAKE_TESTS = re.compile(r"(?i)\b(enable_testing\s*\(|add_test\s*\(|include\s*\(\s*CTest\b)")
 _CMAKE_OPTION = re.compile(r'(?i)\b(?:cmake_dependent_)?option\s*\(\s*(\w+)\s+"(?:[^"\\]|\\.)*"\s*([^\s)]*)')
+_CMAKE_ON = re.compile(r"-D ?(\w+)(?::BOOL)?=(?i:ON|TRUE|YES|1)\b")
+_RUNS_CTEST = re.compile(r"ctest\b|(make|ninja|cmake --build)\b.* (test|check)\b")
+_SPECIAL_BUILD = re.compile(r"(?i)fuzz|cuda|valgrind|bench|perf|sanit|(a|ub|t|m)san|coverage|werror")
 _BUILDS_TESTS = re.compile(r"(?i)(\w+_)?(BUILD|ENABLE|WITH)_?(\w+_)?TEST(S|ING)?|[A-Z0-9]+_TEST(S|ING)?")
 
 
@@ -87,11 +90,32 @@ def _cmake(project: Project) -> Iterator[Candidate]:
     build = "build"
     if any(path.partition("/")[0] == build for path in project.files):
         build = "build-tests"
-    configure = ["cmake", "-S", ".", "-B", build]
+    off = []
     for name, default in _CMAKE_OPTION.findall(texts["CMakeLists.txt"]):
-        is_special = re.search("(?i)fuzz|cuda|valgrind|bench|perf", name)
-        if _BUILDS_TESTS.fullmatch(name) and default.upper() != "ON" and not is_special:
-            configure.append(f"-D{name}=ON")
+        if default.upper() != "ON" and not _SPECIAL_BUILD.search(name):
+            off.append(name)
+    for_tests = list(filter(_BUILDS_TESTS.fullmatch, off))
+    # An optional part has its tests only when it is built. It may need a library that only CI installs.
+    for job in ci.jobs(project):
+        turned_on = _turned_on(job)
+        if parts := [name for name in off if name in turned_on and name not in for_tests]:
+            yield Candidate("native", job.file, _ctest(build, for_tests + parts))
+            break
+    yield Candidate("native", "CMakeLists.txt", _ctest(build, for_tests))
+
+
+def _turned_on(job: ci.Job) -> set[str]:
+    """The options that a job which runs tests gives CMake, directly or in a variable."""
+    if not any(_RUNS_CTEST.match(" ".join(step.words)) for step in job.steps):
+        return set()
+    names = set()
+    for step in job.steps:
+        if step.words[0] == "cmake":
+            names.update(_CMAKE_ON.findall(" ".join([*step.words, *step.env.values()])))
+    return names
+
+
+def _ctest(build: str, options: list[str]) -> str:
+    configure = shlex.join(["cmake", "-S", ".", "-B", build, *(f"-D{name}=ON" for name in options)])
     ctest = f"ctest --test-dir {build} --output-on-failure --no-tests=error"
-    test = f"{shlex.join(configure)} && cmake --build {build} --parallel 4 && {ctest}"
-    yield Candidate("native", "CMakeLists.txt", test)
+    return f"{configure} && cmake --build {build} --parallel 4 && {ctest}"
