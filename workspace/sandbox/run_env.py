@@ -20,11 +20,14 @@ def of_run(site: RunSite, checkout: Path, home: Path, reports: Path) -> dict[str
     own = [f"{checkout}/{name}/bin" for name in serving(".venv", "venv")]
     own += [f"{checkout}/{name}/.bin" for name in serving("node_modules")]
     env = {"LANG": "C.UTF-8"} | pins.variables(site) | toolchains.variables(downloads=site.installs)
-    env |= {"PATH": ":".join(own + toolchains.search_path()), "HOME": str(home), "CI": "1", "NO_COLOR": "1"}
+    env |= {"PATH": ":".join(own + toolchains.search_path()), "HOME": str(home), "CI": "1"}
     env |= dict.fromkeys(("USER", "LOGNAME"), _user())
     env["JAVA_TOOL_OPTIONS"] = f'-Duser.home="{home}"'  # Java takes its home from /etc/passwd.
     env |= _settings(site, checkout, reports.with_name(SETTINGS), mise="MISE_DATA_DIR" in env)
-    if not site.installs:
+    if site.installs:
+        # It would fail tests of coloured output, so their log has its colours taken out instead.
+        env["NO_COLOR"] = "1"
+    else:
         roots = dependencies.import_roots(site.checkout, site.lent, site.project)
         python_path = [checkout / root for root in roots]
         python_path.append(reports.with_name(SETTINGS) / _offer_pytest_plugin(site))

@@ -85,3 +85,8 @@ def test_a_formatter_that_fails_may_rewrite_work_but_not_wipe_it(bench, draft):
     command = "git checkout -q calc.py; sed -i 's/y = 2/y = (2)/' new.py; false"
     run_on(bench.suite().sandbox, draft, command, is_formatter=True)
     assert draft.read("calc.py") == FIXED and "(2)" in draft.read("new.py")
+
+
+def test_a_run_may_print_colours_and_its_log_has_none(bench, draft):
+    done = run_on(bench.suite().sandbox, draft, r"""[ -z "$NO_COLOR" ] && printf '\033[31mred\033[0m'""")
+    assert done.finished.output == "red"
