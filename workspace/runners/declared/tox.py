@@ -16,6 +16,8 @@ from workspace.runners.declared.candidate import Candidate, Needs
 from workspace.runners.declared.steps import UNKNOWN, Step
 from workspace.runners.project import Project
 
+SPHINX_DOCTESTS = "-m sphinx -b doctest"
+
 _OURS = f"py3{sys.version_info.minor}"
 _INTERPRETER = re.compile(r"(?:py|python|cpython|pypy)[\d.]*t?|3\.\d+t?")
 # Environments with these factors need a server, try unreleased or outdated versions, or only check.
@@ -181,14 +183,33 @@ def read(project: Project) -> Iterator[Candidate | None]:
     environments += [default, *(replace(default, name=name) for name in ("test", "tests", "unit"))]
     chosen = next((one for one in environments if any(map(python_steps.is_test, one.steps()))), default)
     steps, needs = chosen.steps(), chosen.needs()
-    for name in names:
-        other = replace(default, name=name)
-        if "doctest" not in name or _INTERPRETER.match(name):
-            continue
-        # Sphinx's doctests are left to the documentation's build.
+    others = [
+        replace(default, name=name) for name in names if "doctest" in name and not _INTERPRETER.match(name)
+    ]
+    with_doctests, their_needs = list(steps), needs
+    for other in others:
         if doctests := list(filter(python_steps.is_test, other.steps())):
-            yield python_steps.candidate(project, source, steps + doctests, needs + other.needs())
+            with_doctests += doctests
+            their_needs += other.needs()
+    for other in others:
+        if steps and (sphinx := _sphinx_doctests(other)):
+            yield python_steps.candidate(
+                project, source, [*with_doctests, sphinx], their_needs + other.needs()
+            )
+    yield python_steps.candidate(project, source, with_doctests, their_needs)
     yield python_steps.candidate(project, source, steps, needs)
+
+
+def _sphinx_doctests(environment: _Environment) -> Step | None:
+    """Without `-W`: with no network, each link to another project's manual is a warning."""
+    for step in environment.steps():
+        if not re.search(r"sphinx.* -[bM] ?doctest\b", " ".join(step.words)):
+            continue
+        for word in step.words:
+            if posixpath.normpath(f"{step.folder}/{word}/conf.py") in environment.project.files:
+                words = ["python", *SPHINX_DOCTESTS.split(), posixpath.normpath(word), ".tox/doctest"]
+                return replace(step, words=words)
+    return None
 
 
 def _settings(project: Project) -> tuple[str, dict[str, dict[str, Any]]]:
