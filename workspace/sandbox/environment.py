@@ -30,6 +30,7 @@ from workspace.sandbox.variables import redact
 _BUILD_OUTPUTS = ("build", "dist", "target", "out", "__pycache__", ".git")
 _BUILDS_EXTENSIONS = {"pyproject.toml", "setup.py", "binding.gyp"}
 _COMPILED = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
+_MAKE = re.compile(r"(?<![\w.-])(g?make|ninja)(?![\w./-])")
 _INSTALL_SCRIPT = re.compile(r'"(?:preinstall|install|postinstall|prepare)"\s*:\s*"((?:\\.|[^"\\])*)"')
 # Raised when an environment records more, so that older ones are built again.
 _LAYOUT = 2
@@ -95,6 +96,18 @@ def seeded(
     return folder.resolve()
 
 
+def setup_seconds(store: Store, tree: str, other: str, policy: TestPolicy) -> float:
+    """What `setup` would take before a run of `other`, going by what it took for `tree`."""
+    if not policy.setup:
+        return 0
+    if any(_is_made(_folder(store, other, policy, is_own=is_own)) for is_own in (False, True)):
+        return 0
+    for is_own in (False, True):
+        with suppress(FileNotFoundError):
+            return float((_folder(store, tree, policy, is_own=is_own) / "seconds").read_text())
+    return 0
+
+
 def digest(value: object) -> str:
     return sha256(ascii(value).encode()).hexdigest()[:16]
 
@@ -128,14 +141,16 @@ def with_lock_files(environment: Path, store: Store, tree: str, policy: TestPoli
 
 
 def _folder(store: Store, tree: str, policy: TestPolicy, *, is_own: bool) -> Path:
-    inputs = _inputs(store, tree, policy.folder) + _scripts(store, tree, policy)
+    inputs = _inputs(store, tree, policy) + _scripts(store, tree, policy)
     key = repr((policy.setup, policy.folder, isolation.way(policy.sandbox), inputs, is_own, _LAYOUT))
     key += readable.stamp(readable_folders(store, policy))  # `setup` may have copied a package from there.
     return store.folder / "environments" / sha256(key.encode()).hexdigest()[:16]
 
 
-def _inputs(store: Store, tree: str, project: str) -> list[tuple[str, str]]:
-    builds = any(posixpath.join(project, name) in store.files(tree) for name in _BUILDS_EXTENSIONS)
+def _inputs(store: Store, tree: str, policy: TestPolicy) -> list[tuple[str, str]]:
+    builds = any(posixpath.join(policy.folder, name) in store.files(tree) for name in _BUILDS_EXTENSIONS)
+    if _MAKE.search(policy.setup or "") and not _MAKE.search(policy.command or ""):
+        builds = True  # Nothing else would bring what it made up to date.
     files = store.select(tree, _is_input_of_a_build if builds else _names_packages)
     return [(path, blob.id) for path, blob in files.items()]
 
@@ -209,6 +224,7 @@ def _build(
         raise SetupFailed(f"{subject} {ending}:\n{output}")
     made = [path for path in store.untracked(tree, place.checkout) if Path(path).name not in _BUILD_OUTPUTS]
     atomic.replace(folder / "tree", tree.encode())
+    atomic.replace(folder / "seconds", str(done.seconds).encode())
     atomic.replace(folder / "made", "\0".join(made).encode())
 
 

@@ -20,6 +20,15 @@ def test_make_builds_again_what_setup_built_from_other_sources(bench, world, pro
     assert bench.run("make -s test").output == "built\nnext\n"
 
 
+@needs("make")
+@pytest.mark.parametrize("command, setups", [("cat app", 2), ("make -s app && cat app", 1)])
+def test_setup_makes_again_only_what_the_tests_would_not(bench, world, command, setups):
+    bench.use({"Makefile": "app: word.c\n\t@cp word.c app\n", "word.c": "old\n"})
+    world.configure({"setup": "make", "test": command})
+    assert bench.run(command, {"word.c": "new\n"}).output == "new\n"
+    assert len(list((bench.store.folder / "environments").glob("*/made"))) == setups
+
+
 @pytest.mark.parametrize("source, kept", [('import "C"', False), ('import "os"', True)])
 def test_gos_cache_is_not_used_when_a_file_that_cgo_may_include_has_changed(bench, source, kept):
     bench.use({"go.mod": "module shop\n", "a/a.go": f"package a\n{source}\n", "include/rate.h": "1"})
