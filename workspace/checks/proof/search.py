@@ -1,7 +1,7 @@
 """Undoes each hunk of source and alters each changed line, to find what no test notices."""
 
 import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -18,9 +18,12 @@ from workspace.checks.proof.verdicts import Verdict, verdict
 from workspace.git import paths, rules
 from workspace.git.store import Store
 from workspace.runners.suite import Suite, SuiteRun
+from workspace.sandbox.environment import setup_seconds
 
 _GENERATED = ("linguist-generated", "gitlab-generated")
 _MAX_SIDE_BY_SIDE = 4
+# Of the search's time. A slower `setup` would leave none for the lines that do not need it.
+_SHARE_FOR_A_SETUP = 0.1
 
 # From the worst. A line is "idle" if it holds nothing that could be tried, as an import or a brace does.
 State = Literal["unproven", "untried", "proven", "idle"]
@@ -67,6 +70,8 @@ def prove(
         if altered not in verdicts:
             if altered == base:
                 verdicts[altered] = verdict(suite.run_once(base, command), green, flaky)
+            elif setup_seconds(store, tree, altered, sandbox.policy) > _SHARE_FOR_A_SETUP * limit_s:
+                verdicts[altered] = "void"
             else:
                 verdicts[altered] = trials.judge(altered)
         return verdicts[altered]
@@ -107,6 +112,22 @@ class Search:
             list(pool.map(self._undo, [hunk for hunk in self._hunks if not hunk.alterations]))
             while lines := self._open_lines():
                 list(pool.map(self._alter, lines))
+        # A line ends at its first survivor, which leaves open whether the tests do more than load its file.
+        for line in self._lines.values():
+            while line.waiting and self._undone[line.hunk] == "noticed" and not self._is_exercised():
+                self._alter(line)
+
+    def _is_exercised(self) -> bool:
+        if any(line.noticed for line in self._lines.values()):
+            return True
+        return any(hunk.file.old and found == "noticed" for hunk, found in self._undone.items())
+
+    def _is_only_loaded(self, hunk: Hunk) -> bool:
+        """Whether it is a new file that must exist, and in which the tests miss every alteration."""
+        lines = [line for line in self._lines.values() if line.hunk is hunk]
+        if hunk.file.old or not lines:
+            return False
+        return not any(line.noticed or line.waiting for line in lines)
 
     def _open_lines(self) -> list[_Line]:
         """The files take turns, and in each the lines with the most that could be wrong come first."""
@@ -129,7 +150,7 @@ class Search:
         del line.waiting[0]
         if found == "noticed":
             line.noticed += 1
-        elif found == "missed":
+        elif found == "missed" and not line.survivor:
             line.survivor = Survivor(alteration.line, alteration.before, alteration.after)
 
     def _try(self, file: File, content: bytes) -> Verdict:
@@ -146,7 +167,10 @@ class Search:
             stretches[state].append(stretch)
         if stretches.keys() == {"idle"}:
             stretches["untried"] = stretches["idle"]
-        noticed = Counter(self._undone.values())["noticed"] + sum(one.noticed for one in self._lines.values())
+        noticed = sum(line.noticed for line in self._lines.values())
+        for hunk, found in self._undone.items():
+            if found == "noticed" and not self._is_only_loaded(hunk):
+                noticed += 1
         unproven, untried = tuple(stretches["unproven"]), tuple(stretches["untried"])
         return Proof(len(stretches["proven"]), unproven, untried, noticed)
 
@@ -171,6 +195,8 @@ class Search:
         if line:
             # That the hunk cannot be undone says nothing of any one line in it.
             return "proven" if line.noticed and not line.waiting else "untried"
+        if not (hunk.has_grammar or hunk.file.old) and _has_several_lines(hunk.file.content):
+            return "untried"  # That a new file must exist says nothing of what is in it.
         if undone == "noticed" and not hunk.alterations:
             return "proven"
         return "idle" if hunk.has_grammar else "untried"
@@ -190,6 +216,10 @@ def _joined(stretches: list[tuple[State, SourceHunk]]) -> list[tuple[State, Sour
                 joined.pop()
         joined.append((state, stretch))
     return joined
+
+
+def _has_several_lines(content: bytes) -> bool:
+    return b"\0" not in content and b"\n" in content.strip()
 
 
 def _compiles(python: bytes) -> bool:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from tests.support import script
 from tests.support.needs import needs
 from tests.support.script import BROKEN, FIXED, NEW_TEST, plan, writes
-from workspace.checks.proof import trials
+from workspace.checks.proof import search, trials
 from workspace.git.draft import Draft
 from workspace.runners.suite import Suite
 
@@ -57,6 +57,32 @@ def test_a_branch_of_a_new_file_that_no_test_enters_is_unproven(bench):
     test = script.unit_test("light", "post.shipping(False, 1) == 5").replace("calc", "post")
     proof = bench.verify({"post.py": source, "test_post.py": test}, script.TEST_COMMAND).proof
     assert (list(map(str, proof.unproven)), proof.untried, proof.evidence) == (["post.py:2-3"], (), "partial")
+
+
+@pytest.mark.parametrize(("assertion", "evidence"), [("post", "none"), ("post.small(1)", "partial")])
+def test_importing_a_new_module_is_not_noticing_it(bench, assertion, evidence):
+    edits = {"post.py": "def small(n):\n    return n < 20\n"}
+    edits["test_post.py"] = script.unit_test("post", assertion).replace("calc", "post")
+    proof = bench.verify(edits, script.TEST_COMMAND).proof
+    assert (survivors(proof), proof.evidence) == ([("post.py:2", "< 20", "<= 20")], evidence)
+
+
+def test_a_new_file_that_cannot_be_altered_is_not_proven_by_being_needed(bench):
+    source = 'if [ "$1" -lt 20 ]; then echo 5\nelse echo $(($1 * -9)); fi\n'
+    test = script.unit_test("light", "__import__('os').popen('sh post.sh 1').read() == '5\\n'")
+    proof = bench.verify({"post.sh": source, "test_post.py": test}, script.TEST_COMMAND).proof
+    assert (list(map(str, proof.untried)), proof.evidence) == (["post.sh"], "partial")
+
+
+def test_a_slow_setup_is_not_run_again_for_each_trial(bench, world, monkeypatch):
+    monkeypatch.setattr(search, "_SHARE_FOR_A_SETUP", 0)
+    world.commit({"pyproject.toml": "", "lib.rs": "const A: u8 = 1;\n"})
+    world.configure({"setup": "sleep 0.02"})
+    test = NEW_TEST + "        assert '2' in open('lib.rs').read()\n"
+    edits = {"lib.rs": "const A: u8 = 2;\n", "calc.py": FIXED, "test_sum.py": test}
+    proof = bench.verify(edits, script.TEST_COMMAND).proof
+    assert (proof.proven, list(map(str, proof.untried))) == (1, ["lib.rs:1"])
+    assert len(list((bench.store.folder / "environments").glob("*/made"))) == 2
 
 
 def test_only_the_base_can_mark_a_file_as_generated(bench, world):
