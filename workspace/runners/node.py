@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from workspace.runners.ava import Ava
 from workspace.runners.javascript import ScriptRunner
 from workspace.runners.mocha import Mocha
 from workspace.runners.runner import Case, CaseState, Log, Totals, find, relative
@@ -24,7 +25,8 @@ class Node(ScriptRunner):
         return totals
 
     def read_cases(self, log: Log) -> list[Case]:
-        if Mocha().read_cases(log):  # mocha prints a slow test as node prints every test.
+        # These print a slow test as node prints every test.
+        if Mocha().read_cases(log) or Ava().read_totals(log.text).ran:
             return []
         found = find(r"^\s*(ok|not ok) \d+ - ((?:\\#|[^#\n])+)(#.*)?$", log.text)
         # The usual reporter lists its failures a second time at the end.

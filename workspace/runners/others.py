@@ -1,12 +1,6 @@
 """Runners whose tests are not read by name. Each gets a module of its own when they are."""
 
-from workspace.runners.javascript import ScriptRunner
 from workspace.runners.runner import Runner
-
-
-class Ava(ScriptRunner):
-    program = "ava"
-    skip_lines = (r"^\s*(\d+) tests? (?:skipped|todo)$",)
 
 
 class Others(Runner):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from workspace.git.draft import Draft
 from workspace.runners import javascript, monorepo
+from workspace.runners.ava import Ava
 from workspace.runners.cargo import Cargo
 from workspace.runners.ctest import CTest
 from workspace.runners.django import Django
@@ -21,7 +22,7 @@ from workspace.runners.nextest import Nextest
 from workspace.runners.node import Node
 from workspace.runners.node_hook import NodeHook
 from workspace.runners.npm import Npm
-from workspace.runners.others import Ava, Others
+from workspace.runners.others import Others
 from workspace.runners.project import Project
 from workspace.runners.pytest import Pytest
 from workspace.runners.runner import Log, Report, Runner, find
