@@ -131,7 +131,7 @@ def test_a_script_that_a_model_changed_never_runs_with_the_bases_network(bench, 
     world.commit({"install.py": "" if base_works else "raise SystemExit(1)"})
     world.configure({"setup": "python3 install.py"})
     run = bench.run("true", {"install.py": f"import urllib.request as r; r.urlopen({other.url!r})"})
-    assert (run.ending == "cannot_start") != base_works and not other.asked
+    assert run.ending == "cannot_start" and other.place in run.output and not other.asked
 
 
 @needs_sandbox
