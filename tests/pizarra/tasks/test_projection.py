@@ -129,6 +129,7 @@ def test_a_task_that_cannot_be_read_for_any_cause_stops_no_other(used):
 
 
 def test_a_remembered_task_follows_the_removal_and_return_of_the_work_below_it(world):
+    world.configure(unproven_timeout_s=0)
     world.submit()
     world.run()
     world.roles["builder"] = script.writes(script.fresh_fix)

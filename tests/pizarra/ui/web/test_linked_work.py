@@ -87,7 +87,7 @@ def test_a_stand_in_model_and_skipped_or_excused_tests_are_named(board, page):
     board.submit("refused", repo=str(board.plain))
     page.goto(board.at("/tasks/refused"))
     expect(page.locator("#decision .pill")).to_have_text(
-        ["Tests pass", "Approved in review", "1 test skipped"]
+        ["Tests pass", "Approved in review", "Evidence: partial", "1 test skipped"]
     )
     assert f"excused: {EXCUSED}" in page.locator("#evidence").inner_text()
     usual, other = dict.fromkeys(r.body["model"] for r in board.api.of("builder") if r.task == "refused")
