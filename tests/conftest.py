@@ -43,6 +43,11 @@ def pytest_collection_modifyitems(config, items):
     sys.addaudithook(skip_at_a_process)
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    return (os.cpu_count() or 1) + 1  # Many tests wait on a timer, which leaves a core free.
+
+
 def pytest_collection_finish():
     gc.freeze()  # Or each full collection walks through all that was imported.
 
