@@ -171,7 +171,7 @@ class World:
     def processes(self):
         """Those that work in this world's folder, and their descendants, even if orphaned since."""
         for process in psutil.process_iter():
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError):  # Another test may work in a folder too deep to name.
                 words = " ".join(process.cmdline())
                 inside = Path(process.cwd()).is_relative_to(self.folder) or f"{self.folder}/" in words
                 if (inside and process.pid != os.getpid()) or process.parent() in self._seen:
