@@ -105,11 +105,8 @@ def try_to_narrow(command: str, targets: list[str], scripts: dict[str, str]) -> 
     in_scripts = javascript.ScriptRunners(RUNNERS, scripts)
     if in_scripts.recognise(command):
         return in_scripts.narrow(command, targets)
-    if _SHELL_SYNTAX.search(command):
-        return None
-    try:
-        words = shlex.split(command)
-    except ValueError:
+    words = _plain_words(command)
+    if words is None:
         return None
     for runner in RUNNERS:
         if narrowed := runner.narrow(words, targets):
@@ -120,16 +117,23 @@ def try_to_narrow(command: str, targets: list[str], scripts: dict[str, str]) -> 
 def stop_early(command: str) -> str:
     """`command`, made to end at its first failure where its last step is a runner that can."""
     before, joint, last = command.rpartition("&& ")
-    if _SHELL_SYNTAX.search(last):
-        return command
-    try:
-        words = shlex.split(last)
-    except ValueError:
+    words = _plain_words(last)
+    if words is None:
         return command
     for runner in RUNNERS:
         if stopping := runner.stop_early(words):
             return before + joint + shlex.join(stopping)
     return command
+
+
+def _plain_words(command: str) -> list[str] | None:
+    """None unless the command means the same once its words are joined again."""
+    if _SHELL_SYNTAX.search(command):
+        return None
+    try:
+        return shlex.split(command)
+    except ValueError:
+        return None
 
 
 def without_linters(command: str, scripts: dict[str, str]) -> str:
