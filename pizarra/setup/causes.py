@@ -66,7 +66,7 @@ def _network(probes: Probes) -> str:
         if setup := probes.trial.setup:
             return (
                 f"packages that the setup `{setup}` did not download. Check that it works in your checkout "
-                "and that its registry answers; `setup_network` allows a registry that the sandbox refuses"
+                "and that its registry answers; `registries` allows a registry that the sandbox refuses"
             )
         return "packages that their build downloads, which a test run may not do. Give a --setup that does"
     said = bool(NO_CONNECTION.search(output)) or "Pizarra's sandbox: refused" in output
