@@ -37,6 +37,15 @@ class Price(Message, frozen=True):
     long_prompt_factor: Annotated[float, Meta(ge=1, le=1000)] = 1
 
 
+class Service(Message, frozen=True):
+    """A server that each run gets. `postgres` and `redis` are built in; others need `start` and `port`."""
+
+    start: str | None = None
+    port: Annotated[int, Meta(ge=1, le=65535)] | None = None
+    user: str | None = None
+    database: str | None = None
+
+
 class RepoConfig(Message, frozen=True):
     """The user's settings for one repository."""
 
@@ -48,6 +57,8 @@ class RepoConfig(Message, frozen=True):
     network: Network = False
     registries: tuple[str, ...] = ()
     readable: tuple[str, ...] = ()
+    services: dict[str, Service] = {}  # noqa: RUF012
+    prepare: str | None = None
     test_parallel: Positive | None = None
     known_failures: tuple[str, ...] = ()
     unproven_timeout_s: Limit | None = None
@@ -150,3 +161,5 @@ class TestPolicy(Message, frozen=True):
     registries: tuple[str, ...] = ()
     readable: tuple[str, ...] = ()
     limits: RunLimits = RunLimits()
+    services: dict[str, Service] = {}  # noqa: RUF012
+    prepare: str | None = None

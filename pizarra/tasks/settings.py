@@ -110,6 +110,8 @@ def test_policy(config: Config, repo: Path, command: str | None, folder: str = "
         registries=own.registries,
         readable=own.readable,
         limits=RunLimits(config.test_memory_mb, config.test_processes, config.test_disk_mb),
+        services=own.services,
+        prepare=own.prepare,
     )
 
 
