@@ -12,6 +12,8 @@ from blackboard.board import Board
 from schemas import codec
 from schemas.base import Message, Ref
 from schemas.errors import Damaged, Invalid
+from schemas.inbox import Attachment
+from text.images import Image
 
 
 def save(board: Board, task_id: str, name: str, content: bytes | Message) -> Ref:
@@ -22,6 +24,12 @@ def save(board: Board, task_id: str, name: str, content: bytes | Message) -> Ref
     with suppress(FileExistsError):
         atomic.create(path, data)
     return reference(board, path, data)
+
+
+def save_image(board: Board, task_id: str, image: Image) -> Attachment:
+    """Its own name may be any text, so the file does not take it."""
+    name = f"image.{image.media_type.removeprefix('image/')}"
+    return Attachment(image.name, image.media_type, save(board, task_id, name, image.data))
 
 
 def reference(board: Board, path: Path, data: bytes) -> Ref:

@@ -18,6 +18,7 @@ from subprocess import DEVNULL, PIPE, STDOUT, CompletedProcess, Popen
 from typing import IO, Protocol
 
 from blackboard.clock import awake
+from text.images import Image
 
 MAX_OUTPUT_BYTES = 2_000_000_000
 _ERROR_BYTES = 10_000
@@ -67,6 +68,9 @@ class Finished:
     # The places, as HOST:PORT, that a run with a list of them was allowed and refused.
     reached: tuple[str, ...] = ()
     refused: tuple[str, ...] = ()
+    # What a run put in $PIZARRA_SHOW, and a line with the cause for each thing there that cannot be shown.
+    images: tuple[Image, ...] = ()
+    left_out: tuple[str, ...] = ()
 
     @property
     def death(self) -> str:

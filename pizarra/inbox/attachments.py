@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
-from io import BytesIO
 from pathlib import Path
 
 from agents.model.sizes import Sizes
@@ -17,21 +16,13 @@ from blackboard.home import expanded
 from pizarra.inbox.task_file import file_without_keys
 from schemas.errors import Invalid
 from schemas.inbox import Attachment, MediaType
+from text import images
 from text.decoding import typed_text
 
 MAX_FILES = 10
-# The Anthropic API takes 5 MB of base64 in an image, 8000 pixels on a side, and 32 MB in a request.
-MAX_FILE_BYTES = 5 * 2**20 * 3 // 4
+# The Anthropic API takes 32 MB in a request, and base64 adds a third.
 MAX_TOTAL_BYTES = 15 * 2**20
-MAX_SIDE = 8000
-_IMAGE_TYPES: dict[str, MediaType] = {
-    "PNG": "image/png",
-    "JPEG": "image/jpeg",
-    "MPO": "image/jpeg",  # Pillow's name for a camera's JPEG with a second picture in it.
-    "GIF": "image/gif",
-    "WEBP": "image/webp",
-}
-_WHAT_FITS = "attach text, or a PNG, JPEG, GIF or WebP image"
+_WHAT_FITS = f"attach text, or a {images.KINDS} image"
 
 
 @dataclass(frozen=True)
@@ -95,9 +86,7 @@ def _read(path: Path, sizes: Sizes) -> CheckedFile:
         raise Invalid("this is a folder; attach the files in it one by one")
     if not stat.S_ISREG(found.st_mode):
         raise Invalid("this is a pipe or a device; save its content to a file, and attach that")
-    if found.st_size > MAX_FILE_BYTES:
-        limit = f"{MAX_FILE_BYTES / 2**20} MB"
-        raise Invalid(f"the file is too large: {found.st_size:,} bytes is over the limit of {limit}")
+    images.check_size(found.st_size)
     data = path.read_bytes()
     media_type = _media_type(data)
     if media_type != "text/plain" and not sizes.sees_images:
@@ -114,30 +103,13 @@ def _media_type(data: bytes) -> MediaType:
         raise Invalid("the file is empty")
     if data.startswith(b"%PDF-"):
         raise Invalid(f"this is a PDF; {_WHAT_FITS}")
-    if image_type := _image_type(data):
+    if image_type := images.media_type(data):
         return image_type
     try:
         typed_text(data)
     except Invalid as error:
         raise Invalid(f"{error}; {_WHAT_FITS}") from None
     return "text/plain"
-
-
-def _image_type(data: bytes) -> MediaType | None:
-    from PIL import Image, UnidentifiedImageError  # Late: most tasks attach nothing.
-
-    Image.MAX_IMAGE_PIXELS = None  # Our own limit is lower, and is checked before anything is decoded.
-    try:
-        with Image.open(BytesIO(data), formats=("PNG", "JPEG", "GIF", "WEBP")) as image:
-            if max(image.size) > MAX_SIDE:
-                size = f"{image.width}x{image.height} pixels"
-                raise Invalid(f"the image is too large: {size} is over the limit of {MAX_SIDE} on a side")
-            image.load()
-            return _IMAGE_TYPES[str(image.format)]
-    except UnidentifiedImageError:
-        return None
-    except (OSError, SyntaxError, ValueError) as error:
-        raise Invalid(f"the image is damaged: {error}") from None
 
 
 def _plain_name(name: str) -> str:

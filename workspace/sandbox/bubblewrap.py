@@ -77,6 +77,7 @@ def _options(command: str, site: RunSite, path: list[str], entrance: Entrance) -
     mounts |= {_REPORTS.with_name(settings.name): ["--ro-bind", str(settings)], Path("/var/tmp"): ["--tmpfs"]}
     mounts |= {Path("/tmp"): ["--tmpfs"], Path("/dev"): ["--dev"], Path("/proc"): ["--proc"]}
     mounts |= {root: ["--bind", str(site.checkout)], _REPORTS: ["--bind", str(site.reports)]}
+    mounts[_REPORTS.with_name(site.show.name)] = ["--bind", str(site.show)]
     mounts |= _home_mounts(site)
     mounts |= {target: ["--ro-bind", str(source)] for target, source in entrance.mounts.items()}
     if site.history:

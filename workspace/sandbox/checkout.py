@@ -27,6 +27,7 @@ from workspace.sandbox import (
     isolation,
     lfs,
     readable,
+    shown,
     warm,
 )
 from workspace.sandbox.export import Contents, Export, Touched
@@ -275,10 +276,12 @@ class Checkout:
         done = isolation.run(command, self.place, policy.sandbox, policy.timeout_s, self.sandbox.check_wanted)
         self._is_quiet = self.sandbox.has_mounts and bubblewrap.has_ended(self.place)
         self._ran_to_its_end = done.code is not None and not done.death
-        for folder in (self.place.checkout, self.place.reports):
+        for folder in (self.place.checkout, self.place.reports, self.place.show):
             with suppress(OSError):
                 folder.chmod(0o700)  # The command may have locked us out of what it made.
-        return replace(done, output=self.redact(_COLOUR.sub("", done.output)))
+        images, left_out = shown.collect(self.place.show, self.redact)
+        output = self.redact(_COLOUR.sub("", done.output))
+        return replace(done, output=output, images=images, left_out=left_out)
 
     @cached_property
     def touched(self) -> Touched:

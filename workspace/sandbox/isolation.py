@@ -66,6 +66,7 @@ def run(
     command: str, site: RunSite, mode: SandboxMode, limit_s: float, check: Callable[[], None]
 ) -> Finished:
     site.reports.mkdir(exist_ok=True)
+    site.show.mkdir(exist_ok=True)
     shell = ["/bin/sh", "-c", command]
     if site.project:
         # The shell goes there, so that a change that removes the folder is a failed run like any other.

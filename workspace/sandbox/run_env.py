@@ -24,6 +24,9 @@ def of_run(site: RunSite, checkout: Path, home: Path, reports: Path) -> dict[str
     env |= dict.fromkeys(("USER", "LOGNAME"), _user())
     env["JAVA_TOOL_OPTIONS"] = f'-Duser.home="{home}"'  # Java takes its home from /etc/passwd.
     env |= _settings(site, checkout, reports.with_name(SETTINGS), mise="MISE_DATA_DIR" in env)
+    env["PIZARRA_SHOW"] = str(reports.with_name(site.show.name))
+    if site.home and os.access(site.home / toolchains.BROWSERS, os.F_OK):
+        env.pop("PLAYWRIGHT_BROWSERS_PATH", None)  # `setup` has fetched those that the project wants.
     if site.installs:
         # It would fail tests of coloured output, so their log has its colours taken out instead.
         env["NO_COLOR"] = "1"

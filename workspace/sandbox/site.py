@@ -73,6 +73,11 @@ class RunSite:
     def reports(self) -> Path:
         return self.folder / "reports"
 
+    @property
+    def show(self) -> Path:
+        """For images. It is beside `reports` where a run sees it too."""
+        return self.folder / "show"
+
 
 @dataclass(frozen=True)
 class Launch:

@@ -14,8 +14,9 @@ _ETC = (
     *("alternatives", "ld.so.*", "passwd", "group", "hosts", "resolv.conf", "nsswitch.conf", "localtime"),
     *("ssl/certs", "ssl/openssl.cnf", "ssl/cert.pem", "pki/tls/certs", "pki/ca-trust", "ca-certificates"),
     *("os-release", "mime.types", "protocols", "services", "fonts", "java*", "maven", "python3*"),
-    *("chromium.d", "debian_version", "timezone"),
+    *("chromium", "chromium.d", "debian_version", "timezone"),
 )
+BROWSERS = "Library/Caches/ms-playwright" if sys.platform == "darwin" else ".cache/ms-playwright"
 # Version managers look for their toolchains under HOME, which a test run does not get.
 _HOMES = {
     "PYENV_ROOT": ".pyenv",
@@ -26,6 +27,7 @@ _HOMES = {
     "COREPACK_HOME": ".cache/node/corepack",
     "MISE_DATA_DIR": ".local/share/mise",
     "UV_PYTHON_INSTALL_DIR": ".local/share/uv/python",
+    "PLAYWRIGHT_BROWSERS_PATH": BROWSERS,
 }
 _CHOSEN_VERSION = re.compile(r"(PY|RB|NOD|GO|J)ENV_VERSION|(ASDF|MISE)_\w+_VERSION")
 _HARMLESS = ("LANG", "LC_ALL", "LC_CTYPE", "TZ", "JAVA_HOME", "GOROOT", "RUSTUP_TOOLCHAIN")
@@ -40,7 +42,7 @@ def variables(*, downloads: bool) -> dict[str, str]:
     found = {k: v for k, v in os.environ.items() if k in _HARMLESS or (downloads and _DOWNLOADS.fullmatch(k))}
     found |= {k: v for k, v in os.environ.items() if _CHOSEN_VERSION.fullmatch(k)}
     homes = {name: Path(os.environ.get(name) or _in_home(folder)) for name, folder in _HOMES.items()}
-    writes = ("GOMODCACHE", "COREPACK_HOME") if downloads else ()
+    writes = ("GOMODCACHE", "COREPACK_HOME", "PLAYWRIGHT_BROWSERS_PATH") if downloads else ()
     for name, home in homes.items():
         # After `su`, a variable may name a folder of another user's, at which Path's test raises.
         if name not in writes and os.path.isdir(home):  # noqa: PTH112
