@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import UNSET, UnsetType
 
 from schemas.base import Count, GitId, Message, Reason, Ref, Tagged
+from schemas.demo import Demo
 from schemas.gates import Action, Category, Question
 from schemas.replies import Pairing
 
@@ -155,7 +156,9 @@ class TestsWritten(Edited, frozen=True, tag="tests_written"):
 
 
 class Built(Edited, frozen=True, tag="built"):
-    """The builder's work."""
+    """The builder's work. With no `demo`, its earlier one stands."""
+
+    demo: str | None = None
 
 
 class Probed(Tagged, frozen=True, tag="probed"):
@@ -266,6 +269,7 @@ class Verified(Tagged, frozen=True, tag="verified"):
     evidence: Evidence | None = None
     turned_green: tuple[str, ...] = ()
     proof: Proof | None = None
+    demo: Demo | None = None
 
 
 class Reviewed(Tagged, frozen=True, tag="reviewed"):

@@ -39,7 +39,9 @@ class EditorReport(Message, frozen=True):
 
 
 class WorkReport(EditorReport, frozen=True):
-    """What was done, or what stands in the way."""
+    """What was done, or what stands in the way. `demo` is a command that shows the change."""
+
+    demo: str | None = None
 
 
 class Pairing(Message, frozen=True):

@@ -156,6 +156,7 @@ class VerifyItem(BuildItem, frozen=True, kw_only=True):
     own_tests: tuple[str, ...] = ()
     integrates: tuple[Integrated, ...] = ()
     merged: Merged | None = None
+    demo: str | None = None
 
 
 class RequestItem(BuildItem, frozen=True, kw_only=True):
@@ -186,6 +187,7 @@ class EditItem(RequestItem, frozen=True, kw_only=True):
     reviewed: Reviewed | None
     blocker: str | None
     tried: tuple[Tried, ...] = ()
+    demo: str | None = None
 
 
 class ReviewItem(RequestItem, frozen=True, kw_only=True):

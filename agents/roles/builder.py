@@ -41,7 +41,9 @@ def build(step: EditStep, write: Writer = with_tools, start: str = "") -> Built:
     """`start` is the tree to edit, if that is not the work so far."""
     planned = step.item.planned
     draft = Draft(step.store, start or step.tree, step.writable(planned.files_to_modify, planned.test_files))
-    built, _ = edit(step, draft, write, WorkReport, Built)
+    built, report = edit(step, draft, write, WorkReport, Built)
+    if isinstance(report, WorkReport) and report.demo:
+        return replace(built, demo=report.demo.strip() or None)
     return built
 
 

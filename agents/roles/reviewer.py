@@ -1,12 +1,15 @@
-"""The reviewer judges the real diff. It cannot write, and is shown nothing that the builder said."""
+"""The reviewer judges the real diff. It cannot write, and of the builder's reply it sees only the demo."""
 
 import re
 from functools import partial
+
+from msgspec.structs import replace
 
 from agents.model.structured import read_reply
 from agents.review.diff import read_diff
 from agents.review.long_lines import shortened
 from agents.runtime.conversation import converse
+from agents.runtime.demo import pictures_to_review
 from agents.runtime.integrating import as_git_merged
 from agents.runtime.prompting import house_rules, make_prompt
 from agents.runtime.step import Step
@@ -52,13 +55,16 @@ def _prompt(step: Step[ReviewItem], diff: str) -> Prompt:
                 Failed("blocked", f"{file.path} cannot be shown as text, so nobody has reviewed it")
             )
     changed = [file.path for file in step.item.change.files]
-    return make_prompt(
+    pictures = pictures_to_review(step)
+    prompt = make_prompt(
         step,
         Verdict,
         diff=diff,
         manifests=[path for path in changed if paths.is_manifest(path) or paths.is_lock(path)],
         rules=house_rules(step, Draft(step.store, step.base_tree)),
+        pictures=pictures,
     )
+    return replace(prompt, images=prompt.images + pictures)
 
 
 def _start(step: Step[ReviewItem]) -> str:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from agents.runtime import file_faults, integrating
 from agents.runtime.broken_base import broken_base
+from agents.runtime.demo import with_demo
 from agents.runtime.step import AnyStep, Step
 from schemas.outcomes import (
     MAX_NAMES,
@@ -95,6 +96,10 @@ def _with_tests_alone(step: Step[ProbeItem | VerifyItem]) -> tuple[str, list[str
 
 
 def verify(step: Step[VerifyItem]) -> Verified:
+    return with_demo(step, _tested(step))
+
+
+def _tested(step: Step[VerifyItem]) -> Verified:
     base_run = step.item.baselined.run
     tree = file_faults.normalized(step, step.sandbox.with_lock_files(step.base_tree, step.tree))
     change = step.item.change

@@ -49,7 +49,10 @@ class SmallStep(Step[ModelItem]):
         return super().prompt_file
 
     def schema(self, reply: type[Message]) -> dict[str, Any]:
-        return reply_schema(reply, profile_of(self).reply_bounds.get(self.item.role, {}))
+        schema = reply_schema(reply, profile_of(self).reply_bounds.get(self.item.role, {}))
+        if schema["properties"].pop("demo", None):  # It has no way to try a command.
+            schema["required"].remove("demo")
+        return schema
 
 
 def small_step(step: Step[Any]) -> SmallStep:

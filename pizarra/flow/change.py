@@ -103,7 +103,7 @@ def _planned(before: ChangeState, plan: Planned) -> ChangeState:
     state = replace(before, planned=plan, change=plan.kept, probed=None, verified=None, reviewed=None)
     state = replace(state, sent_back=None, builder_follows=True)
     if not plan.kept:
-        state = replace(state, approved_paths=(), decided=())
+        state = replace(state, approved_paths=(), decided=(), demo=None)
     if not plan.files_to_modify and not plan.test_files:
         return replace(state, change=None, next=Conclude())
 

@@ -117,6 +117,8 @@ def _advanced(state: State, entry: Entry) -> State:
 
 
 def _step_ended(state: State, outcome: outcomes.Outcome, entry: Entry) -> State:
+    if isinstance(state, BuildState) and isinstance(outcome, outcomes.Built) and outcome.demo:
+        state = replace(state, demo=outcome.demo)
     match state:
         case ChangeState():
             return change.after(replace(state, step=entry.seq, crashes=()), outcome)

@@ -75,6 +75,8 @@ class BuildState(State):
     change: Change | None = None
     verified: Verified | None = None
     reviewed: Reviewed | None = None
+    # The last command that the builder left to show its work.
+    demo: str | None = None
     # The tree that was last sent back for a correction.
     sent_back: str | None = None
     # What a person has approved: paths of the plan in hand, and edits by their content.

@@ -69,6 +69,7 @@ def work_item(task_id: str, state: State, work: Work, model: ModelAccess | None)
             own_tests=submitted.inherits.own_tests if submitted.inherits else (),
             integrates=submitted.integrates,
             merged=merged,
+            demo=state.demo,
         )
 
     assert model
@@ -91,5 +92,10 @@ def work_item(task_id: str, state: State, work: Work, model: ModelAccess | None)
     if work.job == "review":
         return ReviewItem(**shared, merged=merged, probed=probed, verified=state.verified, decided=decided)
     return EditItem(
-        **shared, merged=merged, verified=state.verified, reviewed=state.reviewed, blocker=blocker
+        **shared,
+        merged=merged,
+        verified=state.verified,
+        reviewed=state.reviewed,
+        blocker=blocker,
+        demo=state.demo,
     )

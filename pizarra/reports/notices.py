@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from blackboard.calls import task_calls
 from pizarra.flow.state import BuildState, ChangeState, IntegrationState, State
 from pizarra.flow.steps import Ask, Escalate, Wait
+from pizarra.tasks import demos
 from pizarra.tasks.amount import Amount
 from pizarra.tasks.assurance import Assurance, assurance_of
 from pizarra.tasks.criteria import criteria_of
@@ -133,6 +134,8 @@ def _about(task: TaskRecord, name: str, calls: list[Call], on_forge: bool = Fals
         assurance=assurance,
         reviewers_warnings=partial(_reviewers_warnings, task, assurance),
         remarks=remarks_of(task),
+        demos=demos.demos_of(assurance),
+        demo_ending=demos.ending,
         criteria_of=criteria,
         max_names=MAX_NAMES,
         costs=costs,

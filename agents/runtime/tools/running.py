@@ -63,8 +63,7 @@ class RunCommand(ToolUse):
         return step.sandbox.isolates
 
     def run(self, step: AnyStep, draft: Draft) -> str:
-        if "\0" in self.command or len(self.command.encode()) > _COMMAND_BYTES:
-            raise Invalid(f"a command holds no null character, and {_COMMAND_BYTES:,} bytes at most")
+        check_command(self.command)
         discard = {paths.clean(path.rstrip("/")) for path in self.discard or ()}
         try:
             run = run_on(step.sandbox, draft, self.command, discard=discard)
@@ -93,6 +92,11 @@ class RunCommand(ToolUse):
         if code == 0:
             return said
         return Unsuccessful(said)
+
+
+def check_command(command: str) -> None:
+    if "\0" in command or len(command.encode()) > _COMMAND_BYTES:
+        raise Invalid(f"a command holds no null character, and {_COMMAND_BYTES:,} bytes at most")
 
 
 def _target(given: str, draft: Draft) -> str:

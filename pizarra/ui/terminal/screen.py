@@ -55,6 +55,10 @@ class Report:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         shown = Markdown(terminal(self._markdown), hyperlinks=False)
         shown.elements = shown.elements | {"heading_open": _Heading, "fence": _Block}  # type: ignore[misc]
+        for token in shown.parsed:
+            for part in token.children or ():
+                if part.type == "image":  # Rich would put it outside its table.
+                    part.type, part.tag, part.children = "text", "", None
         # Once more afterwards, because Markdown turns an entity such as `&#13;` into its character.
         for segment in console.render(shown, options):
             yield Segment(terminal(segment.text), segment.style)

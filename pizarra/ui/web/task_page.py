@@ -20,8 +20,9 @@ from pizarra.flow.state import BuildState, ReviewState
 from pizarra.flow.steps import Await, Wait
 from pizarra.inbox.title import title_of
 from pizarra.reports import notices
-from pizarra.tasks import decision
+from pizarra.tasks import decision, demos
 from pizarra.tasks.amount import Amount
+from pizarra.tasks.assurance import assurance_of
 from pizarra.tasks.findings import panel_report, standing_findings
 from pizarra.tasks.listing import Listing, Reader
 from pizarra.tasks.projection import entry_count
@@ -35,10 +36,11 @@ from pizarra.ui.web.site import board_state, page, site_of, unchanged, version_o
 from schemas import codec
 from schemas.base import Ref
 from schemas.calls import Call
-from schemas.errors import PizarraError
+from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Answer
 from schemas.replies import Verdict
 from schemas.trail import Entry
+from text import images
 
 # Costs, parts, the merge and the audit can change with no new entry, so a page is also redrawn this often.
 _REDRAW_S = 3
@@ -89,8 +91,16 @@ def artifact(request: Request) -> Response:
     for entry in entries:
         for ref in artifacts.named_in(entry):
             if ref.sha256 == request.path_params["sha256"]:
-                return PlainTextResponse(artifacts.read(board, ref))
+                return _as_it_is(artifacts.read(board, ref))
     raise HTTPException(404, f"The trail of {task_id} names no such artifact.")
+
+
+def _as_it_is(content: bytes) -> Response:
+    """A picture of a kind that holds no script, or else plain text."""
+    with suppress(Invalid):
+        if media_type := images.media_type(content):
+            return Response(content, media_type=media_type)
+    return PlainTextResponse(content)
 
 
 def id_in(request: Request) -> str:
@@ -148,6 +158,8 @@ def _contents(reader: Reader, task_id: str) -> dict[str, object]:
         "report": task.report(),
         "evidence": notices.evidence(task) if summary.tests and summary.state != "running" else "",
         "remarks": remarks_of(task),
+        "demos": demos.demos_of(assurance_of(task)),
+        "demo_ending": demos.ending,
         "findings": standing_findings(task),
         "panel": panel_report(task),
         "parts": others(part.id for part in task.children),
