@@ -13,7 +13,7 @@ _MAX_OTHERS = 4
 def first_that_runs(trials: Trials, best: Trial, given_setup: str | None, *, lend: bool) -> Trial:
     """A command under which some tests pass is kept, even if another would be green: that may run fewer."""
     project, last = trials.project, best
-    if _runs_tests(best) or best.run.ending == "timeout" or best.run.overrun:
+    if runs_tests(best) or best.run.ending == "timeout" or best.run.overrun:
         return best
     for candidate in candidates(project)[1 : _MAX_OTHERS + 1]:
         if candidate.test == last.test and last.run.ending != "cannot_start":
@@ -29,7 +29,7 @@ def first_that_runs(trials: Trials, best: Trial, given_setup: str | None, *, len
         other = replace(trials, candidate=candidate)
         last = other.run(candidate.test, setup, best.lend)
         last = other.improve(last, setup=given_setup is None, build=True, lend=lend)
-        if _runs_tests(last):
+        if runs_tests(last):
             return last
     return best
 
@@ -41,7 +41,7 @@ def _fails_in_sphinx(trial: Trial) -> bool:
     return SPHINX_DOCTESTS in trial.test and trial.run.ending == "failed" and ran_well
 
 
-def _runs_tests(trial: Trial) -> bool:
+def runs_tests(trial: Trial) -> bool:
     results = trial.run.results
     if _fails_in_sphinx(trial):
         return False

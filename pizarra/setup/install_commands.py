@@ -239,6 +239,8 @@ def _node_tool(project: Project) -> str:
         return "yarn@1"
     if named:
         return named[0]
+    if manager == "bun":
+        return manager
     lock_version = re.match(r"lockfileVersion: \D?(\d+)", root.text("pnpm-lock.yaml"))
     return f"pnpm@{_PNPM_BY_LOCK_VERSION.get(lock_version[1] if lock_version else '', '10')}"
 

@@ -46,9 +46,16 @@ class Linter:
 
 
 def detect_linters(project: Project, test: str) -> list[Linter]:
-    """In the order in which their fixes should run. They are started as the test command `test` is."""
-    run = "uv run " if test.startswith("uv run ") else ""
-    return [*_python(project, run), *_node(project), *_go(project), *_rust(project)]
+    """In the order in which their fixes should run. They are started as the test command `test` is.
+
+    With no test command, nothing else would show that the project still builds."""
+    run = ""
+    if test.startswith("uv run ") or (not test and "uv.lock" in project.locks):
+        run = "uv run "
+    found = [*_python(project, run), *_node(project), *_go(project), *_rust(project)]
+    if not test and "build" in project.scripts:
+        found.append(Linter(check=f"{project.package_manager} run build", codes=()))
+    return found
 
 
 def why_unusable(linter: Linter, tried: SuiteRun, project: Project) -> str | None:

@@ -49,7 +49,7 @@ _MANIFESTS = (
 )
 LOCK_FILES = (
     *("uv.lock", "poetry.lock", "pdm.lock", "pipfile.lock", "package-lock.json", "pnpm-lock.yaml"),
-    *("yarn.lock", "cargo.lock", "go.sum", "gemfile.lock"),
+    *("yarn.lock", "bun.lock", "bun.lockb", "cargo.lock", "go.sum", "gemfile.lock"),
 )
 # `[user-id]` and `[[...slug]]` are no sets of characters that anyone would write.
 _ROUTE_PARAMETER = re.compile(r"\[\.\.\.|\[\[\w|\[\w{2,}(-\w{2,})+\]")

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 from workspace.runners.runner import Runner
 
-_SCRIPT_CALL = re.compile(r"(?:npm|pnpm|yarn)(?: run)? ([\w:.-]+)")
-_LAST_SCRIPT_CALL = re.compile(r"(?:^|&&)\s*(npm|pnpm|yarn)(?: run)? ([\w:.-]+)( [^;&|<>#]*)?$")
-_LAUNCHERS = r"(?:^|&&)\s*(?:\w+=\S+ |cross-env |npx |pnpm exec |yarn )*(?:\S*/)?"
+_SCRIPT_CALL = re.compile(r"(?:npm|pnpm|yarn|bun(?= run))(?: run)? ([\w:.-]+)")
+_LAST_SCRIPT_CALL = re.compile(r"(?:^|&&)\s*(npm|pnpm|yarn|bun(?= run))(?: run)? ([\w:.-]+)( [^;&|<>#]*)?$")
+_LAUNCHERS = r"(?:^|&&)\s*(?:\w+=\S+ |cross-env |npx |bunx |pnpm exec |yarn )*(?:\S*/)?"
 _LINTER = re.compile(r"(?:eslint|standard|prettier|biome|oxlint|xo|tsc --noEmit)\b")
 
 
@@ -58,7 +58,7 @@ class ScriptRunners:
         # The coverage tool is in no group: its threshold would fail on part of a suite.
         self._step = re.compile(
             r"(?P<variables>(?:\w+=\S+ )*)(?:(?:c8|nyc) (?:-\S+ )*)?"
-            rf"(?P<call>(?:npx |pnpm exec |yarn (?:run )?)?(?:{programs})(?: [^;&|<>#]*)?)"
+            rf"(?P<call>(?:npx |bunx |pnpm exec |yarn (?:run )?)?(?:{programs})(?: [^;&|<>#]*)?)"
         )
 
     def recognise(self, command: str) -> bool:

@@ -18,6 +18,8 @@ _WORKSPACES = {
     "uv.lock": ("pyproject.toml", ("pyproject.toml", "tool", "uv", "workspace")),
     "pnpm-lock.yaml": ("package.json", ("pnpm-workspace.yaml", "packages")),
     "yarn.lock": ("package.json", ("package.json", "workspaces")),
+    "bun.lock": ("package.json", ("package.json", "workspaces")),
+    "bun.lockb": ("package.json", ("package.json", "workspaces")),
     "package-lock.json": ("package.json", ("package.json", "workspaces")),
 }
 
@@ -58,6 +60,8 @@ class Project:
             return "pnpm"
         if "yarn.lock" in self.locks:
             return "yarn"
+        if self.locks.keys() & {"bun.lock", "bun.lockb"}:
+            return "bun"
         return "npm"
 
     @cached_property

@@ -25,5 +25,6 @@ TOOLS = (
     ),
     LockTool("pnpm", "pnpm-lock.yaml", "package.json", "pnpm install --no-frozen-lockfile"),
     LockTool("yarn", "yarn.lock", "package.json", "YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install"),
+    LockTool("bun", "bun.lock", "package.json", "bun install"),
     LockTool("npm", "package-lock.json", "package.json", "npm install"),
 )

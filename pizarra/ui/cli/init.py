@@ -1,6 +1,7 @@
 """Detect a project's tests, formatters and linters, try them in the sandbox, and write them to the config.
 
-If the tests lack packages or ignored files, it looks for the `setup` and the `lend` that mend that.
+At a repository's root, it does so for each project. It proposes `services` and `prepare` from compose
+files and CI. If the tests lack packages or ignored files, it looks for a `setup` and a `lend`.
 Settings that the config already has are kept. Exits 1 if the tests cannot run or cannot load.
 
 Example: pizarra init --test "uv run pytest -q" --setup "uv sync"

@@ -18,6 +18,8 @@ class Job:
     file: str
     name: str
     steps: list[Step]
+    # The containers beside it, each with its settings as GitHub's workflows spell them.
+    services: dict[str, Any]
 
 
 def jobs(project: Project) -> list[Job]:
@@ -51,7 +53,7 @@ def _github(root: Project) -> Iterator[Job]:
                 env = _variables(_table(workflow, "env") | _table(job, "env") | _table(step, "env"))
                 folder = str((defaults | step).get("working-directory", "."))
                 steps += of_script(str(step.get("run", "")), env, folder)
-            yield Job(file, name, steps)
+            yield Job(file, name, steps, _table(job, "services"))
 
 
 def _gitlab(root: Project) -> Iterator[Job]:
@@ -60,7 +62,12 @@ def _gitlab(root: Project) -> Iterator[Job]:
         before = _list(job, "before_script") or _list(pipeline, "before_script")
         lines = [line for line in before + _list(job, "script") if isinstance(line, str)]
         env = _variables(_table(pipeline, "variables") | _table(job, "variables"))
-        yield Job(".gitlab-ci.yml", name, of_script("\n".join(lines), env))
+        services = {}
+        for service in _list(job, "services") or _list(_table(pipeline, "default") or pipeline, "services"):
+            image = str(_table(service).get("name", service))
+            alias = str(_table(service).get("alias", posixpath.basename(image).partition(":")[0]))
+            services[alias] = {"image": image, "env": env | _table(service, "variables")}
+        yield Job(".gitlab-ci.yml", name, of_script("\n".join(lines), env), services)
 
 
 def _variables(table: dict[str, Any]) -> dict[str, str]:

@@ -44,7 +44,9 @@ def node(project: Project) -> Iterator[Candidate]:
     for name in _TEST_SCRIPTS:
         script = project.scripts.get(name, "")
         if script and "no test specified" not in script:
-            call = "test" if name == "test" else f"run {name}"
+            call = f"run {name}"
+            if name == "test" and manager != "bun":  # `bun test` is a runner of its own.
+                call = name
             yield Candidate("node", "package.json", f"{manager} {call}")
     if "pnpm-workspace.yaml" in project.files:
         members = "pnpm -r test"

@@ -1,0 +1,55 @@
+import json
+import tomllib
+
+import pytest
+
+from pizarra.setup.layout import Layout, layout
+from tests.support.needs import needs
+from workspace.runners.detect import detect_test
+
+PYTHON = {"pyproject.toml": "", "test_a.py": "def test_a():\n    pass\n"}
+TESTED = '{"scripts": {"test": "jest"}}'
+WORKSPACE = '{"workspaces": ["web", "lib"], "scripts": {"test": "jest"}}'
+
+
+def under(folder, files):
+    return {f"{folder}/{path}": text for path, text in files.items()}
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (under("api", PYTHON) | {"web/package.json": "{}"}, Layout(["api", "web"], [], True)),
+        (PYTHON | {"web/package.json": "{}"}, Layout(["web"], [], False)),
+        ({"package.json": WORKSPACE, "web/package.json": TESTED}, Layout(["web"], [], True)),
+        # The root's runner finds the member's tests.
+        ({"package.json": WORKSPACE, "lib/package.json": "{}", "lib/a.test.js": ""}, Layout([], [], False)),
+        ({"Cargo.toml": "[workspace]", "core/Cargo.toml": ""}, Layout([], [], False)),
+        ({"go.mod": "", "web/package.json": "{}"}, Layout(["web"], [], False)),
+        (
+            PYTHON | under("examples/a", PYTHON) | under("tests/b", PYTHON),
+            Layout([], ["examples/a"], False),
+        ),
+    ],
+)
+def test_which_folders_are_projects(bench, files, expected):
+    bench.use(files)
+    assert layout(bench.draft(), []) == expected
+
+
+def test_bun_runs_the_script_and_not_its_own_runner(bench):
+    bench.use({"package.json": WORKSPACE, "bun.lock": "", "web/package.json": TESTED})
+    assert detect_test(bench.draft(), "web") == "bun run test"
+
+
+@needs("npm")
+def test_init_at_the_root_sets_up_each_project_though_one_fails(bench, world):
+    web = json.dumps({"scripts": {"build": "true", "test": "false && playwright test"}})
+    broken = {"pyproject.toml": "", "conftest.py": "raise RuntimeError", "test_a.py": ""}
+    repo = bench.use(under("admin", broken) | under("api", PYTHON) | {"web/package.json": web})
+    done = world.cli("init", code=1)
+    assert "admin: the tests cannot load" in done.stderr and "No tests" in done.stdout
+    written = tomllib.loads((world.board / "config.toml").read_text())["repos"]
+    assert written[str(repo / "api")] == {"test": "python3 -m pytest -q"}
+    assert written[str(repo / "web")] == {"test": "", "checks": ["npm run build"]}
+    assert written[str(repo)] == {"test": ""}
