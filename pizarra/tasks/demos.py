@@ -16,4 +16,14 @@ def demos_of(assurance: Assurance) -> dict[str, Demo]:
 
 
 def ending(demo: Demo, run: DemoRun, lang: Lang = "en") -> str:
-    return message(f"demo.{run.ending}", lang, code=run.code, seconds=f"{demo.limit_s:g}")
+    match run.ending:
+        case "exited":
+            return message("demo.exited", lang, code=run.code)
+        case "timeout":
+            return message("demo.timeout", lang, seconds=f"{demo.limit_s:g}")
+        case "over_a_limit":
+            return message("demo.over_a_limit", lang)
+        case "cannot_start":
+            return message("demo.cannot_start", lang)
+        case "no_sandbox":
+            return message("demo.no_sandbox", lang)

@@ -35,6 +35,7 @@ CHOSEN = {
     "hazard": get_args(HazardKind),
     "memory_lead": _LASTING_TOPICS,
     "severity": get_args(Severity),
+    "side": ("before", "after"),
     "smell_example": get_args(Smell),
     "smell_lacks": get_args(Smell),
 }
