@@ -29,7 +29,7 @@ def save(board: Board, task_id: str, name: str, content: bytes | Message) -> Ref
 def save_image(board: Board, task_id: str, image: Image) -> Attachment:
     """Its own name may be any text, so the file does not take it."""
     name = f"image.{image.media_type.removeprefix('image/')}"
-    return Attachment(image.name, image.media_type, save(board, task_id, name, image.data))
+    return Attachment(image.name, image.media_type, save(board, task_id, name, image.data), is_output=True)
 
 
 def reference(board: Board, path: Path, data: bytes) -> Ref:

@@ -9,7 +9,7 @@ from blackboard import artifacts, atomic
 from blackboard.board import Board
 from schemas import codec
 from schemas.base import Message, Ref
-from schemas.calls import Call, CallFailure, Intent, StoredReply
+from schemas.calls import Call, CallFailure, Feedback, Intent, StoredReply
 from schemas.errors import Damaged
 
 
@@ -54,15 +54,18 @@ class CallFiles:
         state: Literal["replied", "rejected", "unconfirmed"] = "unconfirmed"
         cost, usage = intent.worst_usd, None
         names = ["prompt", f"{name}.intent", f"{name}.failure"]
+        images: tuple[Ref, ...] = ()
         # An unreadable outcome proves nothing, so the call keeps its worst case.
         with suppress(Damaged):
             if (stored := self.read(f"{turn:02}.reply", StoredReply)) and stored.try_number == number:
                 state, cost, usage = "replied", stored.cost_usd, stored.reply.usage
                 names += [f"{turn:02}.reply", f"{turn:02}.feedback"]
+                if feedback := self.read(f"{turn:02}.feedback", Feedback):
+                    images = tuple(image.file for image in feedback.images)
             elif (failure := self.read(f"{name}.failure", CallFailure)) and failure.released:
                 state, cost = "rejected", Decimal(0)
         call_id = f"{self._folder.name}/{name}"
-        files = self._references(names)
+        files = self._references(names) + images
         return Call(
             call_id,
             intent.at,

@@ -104,6 +104,7 @@ class ToolResult(Message, frozen=True):
     content: str
     is_error: bool
     unsuccessful: bool = False
+    images: tuple[Attachment, ...] = ()
 
 
 class TurnEffect(Message, frozen=True):
@@ -116,10 +117,13 @@ class TurnEffect(Message, frozen=True):
 
 
 class Restart(Message, frozen=True):
-    """The conversation starts again from its prompt and `summary`. After a refusal, another model has it."""
+    """The conversation starts again from its prompt and `summary`. After a refusal, another model has it.
 
-    cause: Literal["window", "refusal"]
+    `images` are those of the last results, which the model has yet to see."""
+
+    cause: Literal["window", "images", "refusal"]
     summary: str
+    images: tuple[Attachment, ...] = ()
 
 
 class Feedback(Message, frozen=True):
@@ -134,6 +138,10 @@ class Feedback(Message, frozen=True):
     gives_up: str = ""
     restart: Restart | None = None
     wants_final: bool = False
+
+    @property
+    def images(self) -> tuple[Attachment, ...]:
+        return tuple(image for result in self.results for image in result.images)
 
 
 class Call(Message, frozen=True):

@@ -45,6 +45,8 @@ class Attachment(Message, frozen=True):
     name: str
     media_type: MediaType
     file: Ref
+    # An image from a tool or a run, and not from the person. A model may go on without it.
+    is_output: bool = False
 
 
 class Answer(Message, frozen=True, omit_defaults=True):

@@ -12,7 +12,7 @@ from anthropic.lib.streaming import MessageStream
 from anthropic.types import RawMessageStreamEvent
 from msgspec.structs import replace
 
-from agents.model import network
+from agents.model import network, pictures
 from agents.model.catalogue import known_model
 from agents.model.claude_clients import Sdk
 from agents.model.interface import CallError, Request, redacting
@@ -20,6 +20,7 @@ from agents.model.plain_text import without_thinking
 from agents.model.rejections import lower_limit, rejection, status_of
 from schemas import codec
 from schemas.calls import Reply, ToolCall, Usage
+from schemas.inbox import Attachment
 from schemas.work import ModelAccess
 
 _CACHED = {"type": "ephemeral"}
@@ -109,23 +110,32 @@ def preload() -> None:
 
 
 def _messages(request: Request) -> list[dict[str, Any]]:
-    images = [
-        {"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image.base64}}
-        for image in request.images
-    ]
-    messages: list[dict[str, Any]] = [
-        {"role": "user", "content": [*images, {"type": "text", "text": request.prompt.user}]}
-    ]
+    opening = [*_images(request, request.prompt.images), {"type": "text", "text": request.prompt.user}]
+    messages: list[dict[str, Any]] = [{"role": "user", "content": opening}]
     for turn in request.turns:
         if turn.whole:
             messages += [{"role": "assistant", "content": turn.reply.raw}, {"role": "user", "content": []}]
         content = messages[-1]["content"]
         for result in turn.feedback.results:
-            block = {"tool_use_id": result.id, "content": result.content, "is_error": result.is_error}
+            said: str | list[dict[str, Any]] = result.content
+            if result.images:
+                said = [{"type": "text", "text": result.content}, *_images(request, result.images)]
+            block = {"tool_use_id": result.id, "content": said, "is_error": result.is_error}
             content.append({"type": "tool_result", **block})
         if turn.feedback.complaint:
             content.append({"type": "text", "text": turn.feedback.complaint})
     return messages
+
+
+def _images(request: Request, images: tuple[Attachment, ...]) -> list[dict[str, Any]]:
+    blocks: list[dict[str, Any]] = []
+    for image in images:
+        if data := request.encoded.get(image.file.sha256):
+            source = {"type": "base64", "media_type": image.media_type, "data": data}
+            blocks.append({"type": "image", "source": source})
+    if unsent := request.unsent(images):
+        blocks.append({"type": "text", "text": pictures.not_seen(unsent)})
+    return blocks
 
 
 def _assembled(

@@ -1,12 +1,13 @@
 """The one seam between Pizarra and a model provider."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from schemas import codec
 from schemas.calls import Feedback, Prompt, Reply, Tool
+from schemas.inbox import Attachment
 
 # Anthropic's reason for stopping. Every provider's way of saying that a prompt is too long becomes this.
 WINDOW_EXCEEDED = "model_context_window_exceeded"
@@ -26,20 +27,15 @@ class Turn:
 
 
 @dataclass(frozen=True)
-class EncodedImage:
-    media_type: str
-    base64: str
-
-
-@dataclass(frozen=True)
 class Request:
-    """The prompt only names its images. The meter fills in `images` when a call is really made.
+    """The prompt and the results only name their images. When a call is really made, the meter puts their
+    base64 in `encoded`, by hash. The model is told in words of any that is not there.
 
     `dropped` counts the step's turns before these, which a summary in the prompt stands for."""
 
     prompt: Prompt
     turns: tuple[Turn, ...]
-    images: tuple[EncodedImage, ...] = ()
+    encoded: Mapping[str, str] = field(default_factory=dict)
     dropped: int = 0
 
     @property
@@ -54,11 +50,18 @@ class Request:
         return self.prompt.tools
 
     @property
+    def images(self) -> tuple[Attachment, ...]:
+        return self.prompt.images + tuple(image for turn in self.turns for image in turn.feedback.images)
+
+    @property
     def last_turn(self) -> Turn | None:
         return self.turns[-1] if self.turns else None
 
+    def unsent(self, images: tuple[Attachment, ...]) -> tuple[Attachment, ...]:
+        return tuple(image for image in images if image.file.sha256 not in self.encoded)
+
     def followed_by(self, turn: Turn) -> "Request":
-        return Request(self.prompt, (*self.turns, turn), self.images, self.dropped)
+        return Request(self.prompt, (*self.turns, turn), self.encoded, self.dropped)
 
 
 class CallError(Exception):

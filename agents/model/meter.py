@@ -12,8 +12,8 @@ from typing import NoReturn
 
 import msgspec
 
-from agents.model import prices, providers
-from agents.model.interface import WINDOW_EXCEEDED, CallError, Client, EncodedImage, Overflow, Request
+from agents.model import pictures, prices, providers
+from agents.model.interface import WINDOW_EXCEEDED, CallError, Client, Overflow, Request
 from agents.model.plain_text import is_looping
 from blackboard import artifacts, room
 from blackboard.calls import CallFiles
@@ -69,7 +69,7 @@ class Meter:
         client = self.connect(model)
         if not self.wanted():
             raise Unwanted
-        request = self._with_images(request)
+        request = replace(request, encoded=self._encoded(request))
         number = self.files.tries(turn) + 1
         name = f"{turn:02}-{number}"
         with self.reserve(worst):
@@ -82,7 +82,7 @@ class Meter:
             self.files.write(f"{name}.failure", CallFailure("withdrawn", released=True, counted=False))
             raise Unwanted
         try:
-            reply = client.send(request, {"x-pizarra-role": self.role, "x-pizarra-task": self.task_id})
+            reply = self._send(client, request)
         except Overflow as error:
             # Kept as a reply, because what the conversation does next depends on it.
             self._store(
@@ -122,12 +122,21 @@ class Meter:
         """Without its outcome a call counts at its worst case, and is paid for again."""
         room.write_when_there_is_room(lambda: self.files.write(name, outcome), self.wanted)
 
-    def _with_images(self, request: Request) -> Request:
-        images = tuple(
-            EncodedImage(image.media_type, b64encode(artifacts.read(self.files.board, image.file)).decode())
-            for image in request.prompt.images
-        )
-        return replace(request, images=images)
+    def _encoded(self, request: Request) -> dict[str, str]:
+        board, files = self.files.board, {image.file for image in request.images}
+        return {file.sha256: b64encode(artifacts.read(board, file)).decode() for file in files}
+
+    def _send(self, client: Client, request: Request) -> Reply:
+        """If a server refuses images, the work goes on without them, unless they are part of the request."""
+        headers = {"x-pizarra-role": self.role, "x-pizarra-task": self.task_id}
+        attached = {image.file.sha256 for image in request.images if not image.is_output}
+        needed = {digest: request.encoded[digest] for digest in attached}
+        try:
+            return client.send(request, headers)
+        except CallError as error:
+            if needed == request.encoded or not pictures.may_be_refused(error):
+                raise
+        return client.send(replace(request, encoded=needed), headers)
 
     def _give_up(self, error: CallError, failures: int) -> NoReturn:
         if error.cure == "person":
@@ -143,6 +152,7 @@ def most_tokens(request: Request, image_tokens: int) -> int:
     """An upper bound on the prompt: a token of text is at least one byte."""
     last = request.last_turn
     if last and (known := prices.prompt_tokens(last.reply.usage)):
-        return known + last.reply.usage.output + len(msgspec.json.encode(last.feedback)) + _OVERHEAD_TOKENS
+        added = len(msgspec.json.encode(last.feedback)) + image_tokens * len(last.feedback.images)
+        return known + last.reply.usage.output + added + _OVERHEAD_TOKENS
     text = msgspec.json.encode((request.prompt, request.turns))
-    return len(text) + image_tokens * len(request.prompt.images) + _OVERHEAD_TOKENS
+    return len(text) + image_tokens * len(request.images) + _OVERHEAD_TOKENS

@@ -12,6 +12,8 @@ from schemas.work import ModelAccess
 
 # The usual size of a token, in bytes.
 _TOKEN = 4
+# The tokens of a screenshot of a whole desktop. They go by its pixels, and not by its bytes.
+_IMAGE = 2500
 # Tokenizers split a text at least this finely: words, groups of digits, runs of signs.
 _PIECE = re.compile(r"[^\w\s]?[^\W\d]+|\d{1,3}|[^\w\s]+")
 # A count below any real window is a server's way of counting, and not a cut.
@@ -22,10 +24,10 @@ def usual_tokens(request: Request) -> int:
     """About how long the prompt is."""
     last = request.last_turn
     if last and (known := prompt_tokens(last.reply.usage)):
-        return known + (_size(last.reply.raw) + _size(last.feedback)) // _TOKEN
-    return (
-        _size(request.prompt) + sum(_size((turn.reply.raw, turn.feedback)) for turn in request.turns)
-    ) // _TOKEN
+        text = _size(last.reply.raw) + _size(last.feedback)
+        return known + text // _TOKEN + _IMAGE * len(last.feedback.images)
+    text = _size(request.prompt) + sum(_size((turn.reply.raw, turn.feedback)) for turn in request.turns)
+    return text // _TOKEN + _IMAGE * len(request.images)
 
 
 def is_nearly_full(model: ModelAccess, request: Request) -> bool:

@@ -1,7 +1,7 @@
 """One agent's talk with its model: a prompt, then turns of tool calls, then a final reply.
 
 Every part is stored, so a second attempt or a replay reads it back. It pays nothing and runs no tool again.
-After a refusal, or when the context window fills, it starts again from its work and a summary.
+After a refusal, or when its window or its room for images fills, it starts again from its work and a summary.
 """
 
 from collections import Counter
@@ -13,7 +13,7 @@ from typing import Literal, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from agents.model import window
+from agents.model import pictures, window
 from agents.model.interface import WINDOW_EXCEEDED, Request, Turn
 from agents.model.meter import Meter
 from agents.model.plain_text import is_looping
@@ -25,7 +25,7 @@ from agents.runtime.summary import summary
 from agents.runtime.tools.toolbox import Toolbox
 from blackboard.calls import CallFiles, step_files
 from schemas import codec
-from schemas.calls import Feedback, Prompt, Reply, Restart, TurnEffect
+from schemas.calls import Feedback, Prompt, Reply, Restart, ToolResult, TurnEffect
 from schemas.errors import Damaged, Invalid
 from schemas.outcomes import Failed
 from schemas.work import ModelAccess, ModelItem, Stopped
@@ -172,7 +172,8 @@ class Conversation:
 
     def shorten(self, overflow: Reply) -> None:
         def decide() -> Feedback:
-            if any(turn.feedback.results for turn in self.request.turns):
+            carries_images = self.request.prompt.images != self.prompt.images
+            if carries_images or any(turn.feedback.results for turn in self.request.turns):
                 return Feedback(restart=self._restart("window"))
             problem = f"the request does not fit the context window of {self._meter.model.model}"
             if overflow.raw is None:
@@ -188,13 +189,16 @@ class Conversation:
         digest = sha256(msgspec.json.encode(reply.tool_calls)).hexdigest()
 
         def use() -> Feedback:
-            results = tuple(tools.use(call) for call in reply.tool_calls)
+            results = _within_one_request([tools.use(call) for call in reply.tool_calls], self.prompt)
             patch = draft.store.diff(before, draft.tree())
             effect = TurnEffect(digest, draft.tree(), patch, tuple(draft.refused))
             made = Feedback(results, effect=effect)
             made = _with_warning(made, reply, self._failures + _failures(reply, made))
             turn = Turn(reply, replace(made, effect=None))
-            if window.is_nearly_full(self._meter.model, self.request.followed_by(turn)):
+            longer = self.request.followed_by(turn)
+            if not pictures.fit(longer.images):
+                return replace(made, restart=self._restart("images", turn))
+            if window.is_nearly_full(self._meter.model, longer):
                 return replace(made, restart=self._restart("window", turn))
             return made
 
@@ -220,14 +224,21 @@ class Conversation:
     def _feedback(self, make: Callable[[], Feedback]) -> Feedback:
         return _once(self._meter.files, self._feedback_name, Feedback, make)
 
-    def _restart(self, cause: Literal["window", "refusal"], *latest: Turn) -> Restart:
+    def _restart(self, cause: Literal["window", "images", "refusal"], *latest: Turn) -> Restart:
         diff = ""
         if draft := self._draft:
             diff = draft.store.text_diff(self._first_tree, draft.tree()).decode(errors="replace")
         dropped = msgspec.json.encode(
             [(turn.reply.raw, turn.feedback) for turn in (*self.request.turns, *latest)]
         )
-        return Restart(cause, summary([*self.turns, *latest], diff, len(dropped)))
+        said = summary([*self.turns, *latest], diff, len(dropped))
+        images = tuple(image for turn in latest for image in turn.feedback.images)
+        if any(turn.feedback.images for turn in self.turns):
+            said += "\n\nThe images of earlier results are no longer shown."
+        if images:
+            names = ", ".join(image.name for image in images)
+            said += f"\n\nThe last images in this message are those of your latest calls: {names}."
+        return Restart(cause, said, images)
 
     def _add(self, reply: Reply, feedback: Feedback) -> None:
         turn = Turn(reply, replace(feedback, effect=None))
@@ -237,9 +248,24 @@ class Conversation:
             return
         # Never a trimmed history: providers check that earlier turns come back as they were.
         user = f"{self.prompt.user}\n\n{feedback.restart.summary}".strip()
-        self.request = Request(replace(self.prompt, user=user), (), dropped=len(self.turns))
+        images = self.prompt.images + feedback.restart.images
+        self.request = Request(replace(self.prompt, user=user, images=images), (), dropped=len(self.turns))
         if feedback.restart.cause == "refusal":
             self._meter.fall_back()
+
+
+def _within_one_request(results: list[ToolResult], prompt: Prompt) -> tuple[ToolResult, ...]:
+    """A turn's images must fit beside the prompt's, or not even a new start could show them."""
+    taken, fitted = prompt.images, []
+    for result in results:
+        images = pictures.fitting(taken, result.images)
+        taken += images
+        content = result.content
+        if names := ", ".join(image.name for image in result.images if image not in images):
+            limit = f"{pictures.MAX_IMAGES} images and {pictures.MAX_MB} MB, with the request's own"
+            content += f"\n[Not shown after all: {names}: one turn can hold only {limit}]"
+        fitted.append(replace(result, content=content, images=images))
+    return tuple(fitted)
 
 
 def _failures(reply: Reply, feedback: Feedback) -> Counter[str]:

@@ -75,7 +75,7 @@ class Seen:
     def images(self):
         """The media type and the bytes of each image, in either provider's form."""
         found = []
-        for block in self._opening:
+        for block in rules.image_blocks(self.body["messages"]):
             if block["type"] == "image":
                 found.append((block["source"]["media_type"], block["source"]["data"]))
             elif block["type"] == "image_url":

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from itertools import pairwise
 
-from tests.support.rules import require
+from tests.support.rules import image_blocks, require
 
 
 @dataclass
@@ -20,6 +20,7 @@ class ChatServer:
     # vLLM rejects a request that may pass its window. With `truncates`, it is cut in silence, as by Ollama.
     window: int = 0
     truncates: bool = False
+    takes_images: bool = True
 
     def objection(self, seen):
         """A 400 that no client can foresee."""
@@ -28,6 +29,8 @@ class ChatServer:
                 "Unsupported parameter: 'max_tokens' is not supported with this model. "
                 "Use 'max_completion_tokens' instead."
             )
+        if seen.images and not self.takes_images:
+            return "m is not a multimodal model"
         asked, prompt = seen.body[self.limit_field], seen.input_tokens
         if self.most_output and asked > self.most_output:
             return (
@@ -44,7 +47,10 @@ class ChatServer:
     def check(self, body):
         messages = body["messages"]
         for before, message in pairwise(messages):
-            if message["role"] == "user":
+            has_images = any(image_blocks([message]))
+            require(message["role"] == "user" or not has_images, "only the user's messages may hold images")
+            # Servers that take images take those of tools in this way.
+            if message["role"] == "user" and not (has_images and before["role"] == "tool"):
                 require(before["role"] in ("system", "assistant"), "conversation roles must alternate")
         unanswered = []
         for message in messages:

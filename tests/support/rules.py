@@ -53,6 +53,7 @@ def check_request(body):
         require(config["format"]["type"] == "json_schema", "unknown format")
         check_schema(config["format"]["schema"])
     check_messages(body["messages"], body["model"])
+    check_images(body["messages"])
 
 
 def check_schema(node):
@@ -74,10 +75,30 @@ def check_image(source):
     require(len(source["data"]) <= 5 * 2**20, "the image exceeds 5 MB")
     try:
         image = Image.open(BytesIO(base64.b64decode(source["data"], validate=True)))
-    except (OSError, ValueError):
+        image.load()
+    except (OSError, ValueError, SyntaxError):
         raise Rejected("could not process the image") from None
     require(image.get_format_mimetype() == source["media_type"], "the image does not match its media type")
     require(max(image.size) <= 8000, "a side of the image exceeds 8000 pixels")
+    return max(image.size)
+
+
+def image_blocks(messages):
+    """In either provider's form, and inside results too."""
+    for message in messages:
+        if isinstance(message.get("content"), list):
+            for block in message["content"]:
+                if block["type"] in ("image", "image_url"):
+                    yield block
+                yield from image_blocks([block])
+
+
+def check_images(messages):
+    sides = [check_image(block["source"]) for block in image_blocks(messages)]
+    require(len(sides) <= 100, "too many images")
+    require(
+        len(sides) <= 20 or max(sides) <= 2000, "in a request with many images, a side exceeds 2000 pixels"
+    )
 
 
 def check_messages(messages, model):
@@ -93,7 +114,10 @@ def check_messages(messages, model):
             require(block["type"] != "text" or block["text"].strip(), "text blocks must not be empty")
             if block["type"] == "image":
                 require(message["role"] == "user", "only the user's messages may hold images")
-                check_image(block["source"])
+            if block["type"] == "tool_result" and isinstance(block["content"], list):
+                for part in block["content"]:
+                    require(part["type"] == "image" or part["text"].strip(), "text blocks must not be empty")
+                    require(part["type"] == "text" or not block["is_error"], "an error must be all text")
             if block["type"] == "thinking":
                 # Boards of the first release hold signatures that name no model.
                 own = signature(block["thinking"], model)

@@ -41,7 +41,10 @@ class Draft:
         self.move_to(tree)
 
     def read(self, path: str) -> str:
-        return encoding.plain(self._raw(paths.clean(path)))
+        return encoding.plain(self.read_bytes(path))
+
+    def read_bytes(self, path: str) -> bytes:
+        return self._raw(paths.clean(path))
 
     def text(self, path: str) -> str:
         """Empty for what is not a readable text file."""

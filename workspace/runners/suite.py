@@ -13,6 +13,7 @@ from msgspec import Struct
 from blackboard import atomic
 from schemas.outcomes import TestResults
 from text.clipping import clip
+from text.images import Image
 from workspace.git.draft import Draft
 from workspace.process import Finished
 from workspace.runners import jvm, node_hook, outside, overwritten, table
@@ -51,6 +52,9 @@ class SuiteRun(Struct, frozen=True):
     unseen: dict[str, str] = {}
     # It ran as it was written, since asking for names changes its outcome.
     as_written: bool = False
+    # As in `Finished`. A run that is kept has no images.
+    images: tuple[Image, ...] = ()
+    left_out: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -100,7 +104,7 @@ class Suite:
         ending = _ending(done, results)
         signalled = bool(done.death)
         run = SuiteRun(ending, done.code, output, done.seconds, sandboxed, results, signalled, done.overrun)
-        return msgspec.structs.replace(run, as_written=as_written)
+        return msgspec.structs.replace(run, as_written=as_written, images=done.images, left_out=done.left_out)
 
     def _run_and_check_additions(self, tree: str, command: str) -> SuiteRun:
         """Runs the command as it was written too, if asking for names may have changed its outcome."""
@@ -164,7 +168,7 @@ class Suite:
                 kept = msgspec.json.decode(path.read_bytes(), type=SuiteRun)
                 if kept.as_written == Additions(self.sandbox).are_left_out(command):
                     return kept
-            run = self._run_and_check_additions(tree, command)
+            run = msgspec.structs.replace(self._run_and_check_additions(tree, command), images=())
             if unseen := self._unseen(tree, run, granted):
                 return msgspec.structs.replace(run, unseen=unseen)
             if not (run.ending == "timeout" or run.signalled or lacks_dependencies(run)):

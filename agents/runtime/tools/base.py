@@ -3,11 +3,20 @@
 import msgspec
 
 from agents.runtime.step import AnyStep
+from text.images import Image
 from workspace.git.draft import Draft
 
 
-class Unsuccessful(str):
-    """The result of a call that was made as asked, and reports a failure."""
+class Report(str):
+    """A result with more than text. `unsuccessful`: the call was made as asked, and reports a failure."""
+
+    unsuccessful: bool
+    images: tuple[Image, ...]
+
+    def __new__(cls, text: str, images: tuple[Image, ...] = (), *, unsuccessful: bool = False) -> "Report":
+        report = super().__new__(cls, text)
+        report.images, report.unsuccessful = images, unsuccessful
+        return report
 
 
 class ToolUse(msgspec.Struct, forbid_unknown_fields=True):

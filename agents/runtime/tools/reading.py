@@ -7,9 +7,10 @@ from typing import Annotated
 from msgspec import Meta
 
 from agents.runtime.step import AnyStep
-from agents.runtime.tools.base import ToolUse
+from agents.runtime.tools.base import Report, ToolUse
 from agents.runtime.tools.excerpts import LINE_CHARS, around, numbered, some
 from schemas.errors import Invalid
+from text import images
 from workspace.git import encoding, paths
 from workspace.git.draft import Draft
 from workspace.git.search import FileMatches, TextSearch
@@ -23,14 +24,20 @@ _CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
 
 class ReadFile(ToolUse):
-    """Read a tracked file, or its lines from `line` to `end_line`. Each comes after its number and a tab."""
+    """Read a tracked file, or its lines from `line` to `end_line`. Each comes after its number and a tab.
+
+    A PNG, JPEG, GIF or WebP file comes as an image."""
 
     path: str
     line: int | None = None
     end_line: int | None = None
 
     def run(self, step: AnyStep, draft: Draft) -> str:
-        text = draft.read(self.path)
+        raw = draft.read_bytes(self.path)
+        # Every image has a null byte, and a text that begins with "GIF89a" has none.
+        if b"\0" in raw and (media_type := images.media_type(raw)):
+            return Report(f"[Image: {self.path}]", (images.Image(self.path, media_type, raw),))
+        text = encoding.plain(raw)
         lines = encoding.lines(text)
         if not lines:
             return "[The file is empty.]"

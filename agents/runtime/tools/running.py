@@ -3,10 +3,11 @@
 import re
 
 from agents.runtime.step import AnyStep
-from agents.runtime.tools.base import ToolUse, Unsuccessful
+from agents.runtime.tools.base import Report, ToolUse
 from agents.runtime.tools.excerpts import some
 from schemas.errors import Invalid
 from text.clipping import clip
+from text.images import Image
 from workspace.git import paths
 from workspace.git.draft import Draft
 from workspace.runners.results import describe_counts
@@ -30,7 +31,9 @@ _HOW_TO_INSTALL = (
 
 
 class RunTests(ToolUse):
-    """Run the tests in these files on your edits so far; an empty list runs them all."""
+    """Run the tests in these files on your edits so far; an empty list runs them all.
+
+    Images that they write into the folder $PIZARRA_SHOW come back with the output."""
 
     paths: list[str] | None = None
 
@@ -42,9 +45,8 @@ class RunTests(ToolUse):
         run = step.suite.run(draft.tree(), command)
         counts = describe_counts(run.results.ran, run.results.skips)
         said = f"$ {command}\n{run.ending}{counts}\n{clip(run.output, _OUTPUT_CHARS)}"
-        if run.ending == "passed":
-            return said
-        return Unsuccessful(said)
+        said = "\n".join([said, *_about_images(run.images, run.left_out)])
+        return Report(said, run.images, unsuccessful=run.ending != "passed")
 
 
 class RunCommand(ToolUse):
@@ -53,6 +55,9 @@ class RunCommand(ToolUse):
     Each call starts anew: only changes to files that you may write outlast it, so chain the steps that need
     each other. It has the tests' dependencies and time limit, no input, and usually no network.
     Put scratch files in $TMPDIR, since /tmp may be closed.
+    You are shown the images that it writes into the folder $PIZARRA_SHOW: up to 10 PNG, JPEG, GIF or WebP,
+    each of at most 3.75 MB and 8000 pixels a side. To see a page, start its server and use Playwright, or
+    `chromium --headless --no-sandbox --window-size=390,844 --screenshot="$PIZARRA_SHOW/a.png" URL`.
     Your earlier work is uncommitted there. Only `rm` can take it back outside the paths in `discard`."""
 
     command: str
@@ -88,10 +93,15 @@ class RunCommand(ToolUse):
             if _INSTALLS.search(self.command):
                 rows.append(_HOW_TO_INSTALL)
             draft.refused += list(run.undone)[:_NAMED_PATHS]
-        said = "\n".join(filter(None, rows))
-        if code == 0:
-            return said
-        return Unsuccessful(said)
+        rows += _about_images(run.finished.images, run.finished.left_out)
+        return Report("\n".join(filter(None, rows)), run.finished.images, unsuccessful=code != 0)
+
+
+def _about_images(images: tuple[Image, ...], left_out: tuple[str, ...]) -> list[str]:
+    rows = [f"[Not shown: {line}]" for line in left_out]
+    if images:
+        rows.append(f"[Images, in order: {', '.join(image.name for image in images)}]")
+    return rows
 
 
 def check_command(command: str) -> None:

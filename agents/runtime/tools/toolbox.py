@@ -8,10 +8,12 @@ from typing import cast
 import msgspec
 from jsonschema import Draft202012Validator
 
+from agents.model import pictures
 from agents.runtime import file_faults
 from agents.runtime.step import AnyStep, Step
 from agents.runtime.tools import editing, reading, running
-from agents.runtime.tools.base import ToolUse, Unsuccessful
+from agents.runtime.tools.base import Report, ToolUse
+from blackboard import artifacts
 from schemas.calls import Tool, ToolCall, ToolResult
 from schemas.errors import Invalid
 from schemas.validation import explain, snake_case
@@ -48,7 +50,13 @@ class Toolbox:
         text = str(said) or "(nothing)"
         if warning := self._warning(before):
             text = f"{text.removeprefix('Done.')}\n{warning}".strip()
-        return ToolResult(call.id, text, False, isinstance(said, Unsuccessful))
+        if not isinstance(said, Report):
+            return ToolResult(call.id, text, is_error=False)
+        step = self.step
+        images = tuple(artifacts.save_image(step.board, step.item.task_id, image) for image in said.images)
+        if images and not step.sizes.sees_images:
+            text, images = f"{text}\n{pictures.not_seen(images)}", ()
+        return ToolResult(call.id, text, False, said.unsuccessful, images)
 
     def _warning(self, before: str) -> str:
         if self.draft.tree() == before:

@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from blackboard import artifacts
 from blackboard.calls import CallFiles, step_files
 from pizarra.tasks.amount import Amount
 from pizarra.ui.web.site import page, site_of
@@ -41,10 +42,7 @@ class ShownTurn:
 
 def show(request: Request) -> Response:
     task_id, step = id_in(request), request.path_params["step"]
-    files = step_files(site_of(request).board, task_id, step)
-    prompt = files.read("prompt", Prompt) if re.fullmatch(r"\d+-[\w-]{1,60}", step, re.ASCII) else None
-    if prompt is None:
-        raise HTTPException(404, f"{task_id} has no such conversation.")
+    files, prompt = _opened(request)
     calls = files.calls()
     return page(
         request,
@@ -57,6 +55,29 @@ def show(request: Request) -> Response:
         prompt=prompt,
         turns=list(_turns(files, calls)),
     )
+
+
+def image(request: Request) -> Response:
+    """Found by its hash. Its type is one of the four that were checked, none of which can hold a script."""
+    files, prompt = _opened(request)
+    images = list(prompt.images)
+    for number in count(1):
+        if not (feedback := files.read(f"{number:02}.feedback", Feedback)):
+            break
+        images += feedback.images
+    for found in images:
+        if found.file.sha256 == request.path_params["sha256"]:
+            return Response(artifacts.read(files.board, found.file), media_type=found.media_type)
+    raise HTTPException(404, "This conversation has no such image.")
+
+
+def _opened(request: Request) -> tuple[CallFiles, Prompt]:
+    task_id, step = id_in(request), request.path_params["step"]
+    files = step_files(site_of(request).board, task_id, step)
+    prompt = files.read("prompt", Prompt) if re.fullmatch(r"\d+-[\w-]{1,60}", step, re.ASCII) else None
+    if prompt is None:
+        raise HTTPException(404, f"{task_id} has no such conversation.")
+    return files, prompt
 
 
 def _turns(files: CallFiles, calls: list[Call]) -> Iterator[ShownTurn]:

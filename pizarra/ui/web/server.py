@@ -47,6 +47,7 @@ def application(site: Site, port: int) -> Starlette:
             Route("/tasks/{id}", forms.decide, methods=["POST"]),
             Route("/tasks/{id}/artifacts/{sha256}", task_page.artifact),
             Route("/tasks/{id}/conversations/{step}", conversation_page.show),
+            Route("/tasks/{id}/conversations/{step}/images/{sha256}", conversation_page.image),
             Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
         ],
         middleware=[Middleware(Guard, token=site.token, port=port)],
