@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from agents.model.pictures import fitting
 from agents.runtime.step import Step
 from agents.runtime.tools.running import check_command
 from blackboard import artifacts
@@ -32,7 +33,7 @@ def with_demo(step: Step[VerifyItem], verified: Verified) -> Verified:
 
 
 def pictures_to_review(step: Step[ReviewItem]) -> tuple[Attachment, ...]:
-    """Each before is next to its after, and its name says which."""
+    """Those that fit beside the user's own. Each before is next to its after, and its name says which."""
     demo = step.item.verified.demo if step.item.verified else None
     if demo is None or not step.sizes.sees_images:
         return ()
@@ -40,7 +41,8 @@ def pictures_to_review(step: Step[ReviewItem]) -> tuple[Attachment, ...]:
     for name, pair in demo.pictures.items():
         for side, image in pair.items():
             named.append(replace(image, name=f"{side}: {name}"))
-    return tuple(named[:_REVIEWED_PICTURES])
+    attached = [one for one in step.item.attachments if one.media_type != "text/plain"]
+    return tuple(fitting(attached, named[:_REVIEWED_PICTURES]))
 
 
 def _run(step: Step[VerifyItem], command: str, tree: str) -> tuple[DemoRun, Finished | None]:

@@ -15,6 +15,7 @@ from pizarra.audit import bundle
 from pizarra.audit.check import check_task
 from pizarra.audit.replay import replay
 from pizarra.flow import lifecycle
+from pizarra.flow.steps import Ask
 from pizarra.reports import notices
 from pizarra.tasks.assurance import assurance_of
 from pizarra.tasks.demos import demos_of
@@ -23,7 +24,7 @@ from pizarra.ui.terminal.screen import Report, open_console
 from pizarra.ui.web.server import application
 from pizarra.ui.web.site import Site
 from schemas import replies
-from schemas.outcomes import Built, NewFindings, Verified
+from schemas.outcomes import Built, GuardedEdit, NewFindings, Verified
 from tests.support import script
 from tests.support.api import final, use
 from tests.support.bench import needs_sandbox
@@ -114,6 +115,9 @@ def test_a_corrected_change_arrives_with_its_before_and_after(world, bench):
         assert text.index("<b>sum</b> -1 0") < text.index("<b>sum</b> 5 1")
         assert "exit code 3" in text and "not a test" in text and "are the same" not in text
     assert "![" not in notices.for_forge(task) and "tasks/fix/artifacts/" in notices.for_forge(task)
+
+    asked = notices.question(task, Ask("approval", edits=(GuardedEdit("test_calc.py", None, "deleted"),)))
+    assert "<b>sum</b> 5 1" in asked
 
     links = re.findall(r"!\[\w+\]\((.+?)\)", report)
     pictures = [(bench.board.outbox / link).read_bytes() for link in links]
