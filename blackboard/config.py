@@ -76,7 +76,9 @@ def repo_config(config: Config, repo: Path, folder: str = "") -> RepoConfig:
     above = folder.rpartition("/")[0]
     outer = repo_config(config, repo, above)
     env_file = outer.env_file and str(repo / above / expanded(outer.env_file))
-    return replace(outer, test=None, setup=None, fix=None, checks=(), known_failures=(), env_file=env_file)
+    return replace(
+        outer, test=None, setup=None, prepare=None, fix=None, checks=(), known_failures=(), env_file=env_file
+    )
 
 
 def written_settings(board: Board, repo: Path) -> set[str]:

@@ -1,5 +1,6 @@
 """The user's `config.toml`, and the part of it that a task's trail records."""
 
+import re
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -18,6 +19,7 @@ Network = bool | tuple[str, ...]
 ForgeKind = Literal["github", "gitea"]
 ProfileName = Literal["full", "whole_files", "embedded", "embedded_tools"]
 
+USUAL_PORTS = {"postgres": 5432, "redis": 6379}
 TOKEN_NAMES: dict[ForgeKind, tuple[str, ...]] = {
     "github": ("GITHUB_TOKEN", "GH_TOKEN"),
     "gitea": ("GITEA_TOKEN",),
@@ -44,6 +46,29 @@ class Service(Message, frozen=True):
     port: Annotated[int, Meta(ge=1, le=65535)] | None = None
     user: str | None = None
     database: str | None = None
+
+
+def _ports(services: dict[str, Service]) -> dict[str, int]:
+    return {name: service.port or USUAL_PORTS[name] for name, service in services.items()}
+
+
+def _check_services(services: dict[str, Service]) -> None:
+    for name, service in services.items():
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", name):
+            raise ValueError(f"services: {name!a} must be letters, digits, - and _, and start with a letter")
+        if name not in USUAL_PORTS and not (service.start and service.port):
+            raise ValueError(
+                f"services.{name} needs `start` and `port`: only postgres and redis are built in"
+            )
+        for given in (service.user, service.database):
+            if given is not None and name != "postgres":
+                raise ValueError(f"services.{name}: `user` and `database` are only for postgres")
+            if given is not None and not (given.isprintable() and 0 < len(given.encode()) < 64):
+                raise ValueError(f"services.{name}: {given!a} must be 1 to 63 bytes of printable text")
+    owners: dict[int, str] = {}
+    for name, port in _ports(services).items():
+        if owners.setdefault(port, name) != name:
+            raise ValueError(f"services: {owners[port]} and {name} both use port {port}; change one's `port`")
 
 
 class RepoConfig(Message, frozen=True):
@@ -77,6 +102,7 @@ class RepoConfig(Message, frozen=True):
         if isinstance(self.network, tuple):
             places.check("network", self.network)
         places.check("registries", self.registries)
+        _check_services(self.services)
         if not self.forge and (self.pull_request or self.watch_label or self.forge_url):
             raise ValueError('pull_request, watch_label and forge_url need forge = "github" or "gitea"')
         if self.forge and (granted := set(self.env).intersection(TOKEN_NAMES[self.forge])):
@@ -163,3 +189,8 @@ class TestPolicy(Message, frozen=True):
     limits: RunLimits = RunLimits()
     services: dict[str, Service] = {}  # noqa: RUF012
     prepare: str | None = None
+
+    @property
+    def ports(self) -> dict[str, int]:
+        """Each service's port, in a network of the run's own."""
+        return _ports(self.services)

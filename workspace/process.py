@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT, CompletedProcess, Popen
-from typing import IO, Protocol
+from typing import IO, Literal, Protocol
 
 from blackboard.clock import awake
 from text.images import Image
@@ -37,6 +37,9 @@ while read -r line; do groups=$line; done
 [ -n "$groups" ] || exit
 sleep 1; kill -TERM $groups; sleep 1; kill -KILL $groups
 """
+
+# The stage at which a run ended, if that was before its command.
+Unready = Literal["", "services", "prepare"]
 
 _check_wanted: ContextVar[Callable[[], None]] = ContextVar("check_wanted", default=lambda: None)
 _Readers = dict[IO[bytes], Callable[[bytes], None]]
@@ -71,6 +74,7 @@ class Finished:
     # What a run put in $PIZARRA_SHOW, and a line with the cause for each thing there that cannot be shown.
     images: tuple[Image, ...] = ()
     left_out: tuple[str, ...] = ()
+    unready: Unready = ""
 
     @property
     def death(self) -> str:

@@ -28,6 +28,8 @@ _ABOUT_IT = re.compile(
 
 
 def broken_base(step: Step[BaselineItem], run: SuiteRun) -> Failed | None:
+    if run.unready:
+        return unready_base(step, run)
     if run.unseen and not run.results.passed and (failed := _lacks_a_folder(step, run)):
         return failed
     if step.item.is_integration or run.ending != "failed":
@@ -43,6 +45,15 @@ def broken_base(step: Step[BaselineItem], run: SuiteRun) -> Failed | None:
         return None
     advice = message("stopped.broken_base", step.item.lang, culprits=", ".join(culprits[:10]))
     return Failed("environment", f"{advice}\n\n{run.output[-2000:]}")
+
+
+def unready_base(step: Step[BaselineItem], run: SuiteRun) -> Failed | None:
+    """The person may say to go on, since the task may be to mend a migration."""
+    if not run.unready:
+        return None
+    if run.unready == "prepare" and any(_GO_ON.search(plain(one.text)) for one in step.item.guidance):
+        return None
+    return Failed("environment", run.output[-2000:])
 
 
 def _lacks_a_folder(step: Step[BaselineItem], run: SuiteRun) -> Failed | None:

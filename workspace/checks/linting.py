@@ -31,6 +31,8 @@ def new_findings(
         return None
     if after.overrun:
         return NewFindings(command, (f"It was stopped: {after.overrun}.",), ())
+    if after.unready:
+        return NewFindings(command, tuple(row[:500] for row in after.output.splitlines()[-_MAX_LINES:]), ())
     said_before, said_after = _CHECKOUT.sub("", before.output), _CHECKOUT.sub("", after.output)
     old, new = _findings(said_before, files, folder), _findings(said_after, files, folder)
     if after.code == before.code:

@@ -15,7 +15,7 @@ from schemas.outcomes import TestResults
 from text.clipping import clip
 from text.images import Image
 from workspace.git.draft import Draft
-from workspace.process import Finished
+from workspace.process import Finished, Unready
 from workspace.runners import jvm, node_hook, outside, overwritten, table
 from workspace.runners.additions import Additions
 from workspace.runners.left_reports import LeftReports
@@ -32,10 +32,12 @@ from workspace.sandbox import (
     watch,
 )
 from workspace.sandbox.checkout import Sandbox
+from workspace.sandbox.services import programs
 from workspace.sandbox.variables import granted_variables
 
 Ending = Literal["passed", "failed", "empty", "timeout", "cannot_start"]
 
+_UNREADY = {"services": "a service did not come up", "prepare": "`prepare` failed before the command"}
 _NO_PACKAGE = re.compile(r"No module named|PackageNotFoundError|Cannot find (module|package)")
 
 
@@ -52,6 +54,7 @@ class SuiteRun(Struct, frozen=True):
     unseen: dict[str, str] = {}
     # It ran as it was written, since asking for names changes its outcome.
     as_written: bool = False
+    unready: Unready = ""
     # As in `Finished`. A run that is kept has no images.
     images: tuple[Image, ...] = ()
     left_out: tuple[str, ...] = ()
@@ -96,6 +99,8 @@ class Suite:
         if done.overrun:
             # Whatever its report says, such a run is red, has no excuse, and gets no second chance.
             results = msgspec.structs.replace(results, dispute=done.overrun)
+        elif done.unready:
+            results = TestResults(dispute=_UNREADY[done.unready], naming=NAMING)
         elif done.death:
             output += f"\n[The command {done.death}.]\n"
         if place.withheld:
@@ -104,7 +109,9 @@ class Suite:
         ending = _ending(done, results)
         signalled = bool(done.death)
         run = SuiteRun(ending, done.code, output, done.seconds, sandboxed, results, signalled, done.overrun)
-        return msgspec.structs.replace(run, as_written=as_written, images=done.images, left_out=done.left_out)
+        return msgspec.structs.replace(
+            run, as_written=as_written, unready=done.unready, images=done.images, left_out=done.left_out
+        )
 
     def _run_and_check_additions(self, tree: str, command: str) -> SuiteRun:
         """Runs the command as it was written too, if asking for names may have changed its outcome."""
@@ -113,7 +120,7 @@ class Suite:
         has_options = table.ask_for_names(command, project.scripts) != command
         if run.as_written or self.sandbox.foreign or not (has_options or node_hook.preamble(project)):
             return run
-        if run.code is None or run.signalled or run.overrun:
+        if run.code is None or run.signalled or run.overrun or run.unready:
             return run
         if run.code == 0 and (run.results.passed or not has_options):
             additions.remember(command, "harmless")
@@ -149,6 +156,8 @@ class Suite:
             policy.setup or "",
             policy.network,
             policy.limits,
+            policy.services,
+            policy.prepare,
             self.sandbox.way,
         )
         try:
@@ -157,7 +166,7 @@ class Suite:
         except environment.SetupFailed:
             return self.run(tree, command)  # It reports the cause.
         lent += "".join(self.sandbox.lfs_content(tree).sources)
-        tools = (toolchains.search_path(), pins.stamp(repo, policy.folder))
+        tools = (toolchains.search_path(), pins.stamp(repo, policy.folder), programs.stamp(policy.services))
         around = (installed, lent, granted_variables(policy, repo), tools)
         path = store.folder / "baselines" / sha256(ascii((key, around)).encode()).hexdigest()[:24]
         with environment.slot(path, 1, self.sandbox.check_wanted):
@@ -171,7 +180,7 @@ class Suite:
             run = msgspec.structs.replace(self._run_and_check_additions(tree, command), images=())
             if unseen := self._unseen(tree, run, granted):
                 return msgspec.structs.replace(run, unseen=unseen)
-            if not (run.ending == "timeout" or run.signalled or lacks_dependencies(run)):
+            if not (run.ending == "timeout" or run.signalled or run.unready or lacks_dependencies(run)):
                 atomic.replace(path, msgspec.json.encode(run), sync=False)
             return run
 

@@ -16,6 +16,7 @@ from workspace.sandbox.site import Entrance, Launch, RunSite
 # The same in every run, so that an environment built in one checkout works in the next.
 _CHECKOUT, _HOME, _REPORTS = Path("/checkout"), Path("/sandbox/home"), Path("/sandbox/reports")
 HISTORY, BUILDS = Path("/sandbox/history"), Path("/sandbox/builds")
+SERVICES = Path("/sandbox/services")
 _LENT = Path("/sandbox/lent")
 _STARTED = "bubblewrap.json"
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
@@ -80,6 +81,8 @@ def _options(command: str, site: RunSite, path: list[str], entrance: Entrance) -
     mounts[_REPORTS.with_name(site.show.name)] = ["--bind", str(site.show)]
     mounts |= _home_mounts(site)
     mounts |= {target: ["--ro-bind", str(source)] for target, source in entrance.mounts.items()}
+    if site.services:
+        mounts[SERVICES] = ["--bind", str(site.services)]
     if site.history:
         mounts[HISTORY] = ["--ro-bind", str(site.history)]
     if site.builds and site.builds.is_relative_to(site.folder):

@@ -32,6 +32,7 @@ from workspace.sandbox import (
 )
 from workspace.sandbox.export import Contents, Export, Touched
 from workspace.sandbox.new_packages import private
+from workspace.sandbox.services import running
 from workspace.sandbox.site import RunSite
 from workspace.sandbox.variables import granted_variables, redact
 
@@ -74,6 +75,8 @@ class Sandbox:
             folder=own.folder,
             registries=own.registries,  # They are for `setup`, which runs on the base alone.
             limits=own.limits,
+            services=own.services,  # They are the run's own, and lead to nothing of the user's.
+            prepare=own.prepare,
         )
         return replace(self, policy=policy, foreign=True)
 
@@ -272,10 +275,13 @@ class Checkout:
     _ran_to_its_end: bool = False
 
     def run(self, command: str) -> Finished:
-        policy = self.sandbox.policy
-        done = isolation.run(command, self.place, policy.sandbox, policy.timeout_s, self.sandbox.check_wanted)
+        policy, check = self.sandbox.policy, self.sandbox.check_wanted
+        if policy.services or policy.prepare:
+            done = running.run(command, self.place, policy, self.sandbox.store.folder / "services", check)
+        else:
+            done = isolation.run(command, self.place, policy.sandbox, policy.timeout_s, check)
         self._is_quiet = self.sandbox.has_mounts and bubblewrap.has_ended(self.place)
-        self._ran_to_its_end = done.code is not None and not done.death
+        self._ran_to_its_end = done.code is not None and not (done.death or done.unready)
         for folder in (self.place.checkout, self.place.reports, self.place.show):
             with suppress(OSError):
                 folder.chmod(0o700)  # The command may have locked us out of what it made.

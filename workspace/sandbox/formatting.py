@@ -4,7 +4,10 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import SequenceMatcher
+
+import msgspec
 
 from workspace.git.draft import Draft
 from workspace.git.store import Blob
@@ -17,6 +20,8 @@ Lines = list[bytes]
 
 def fix_own_lines(sandbox: Sandbox, base: str, draft: Draft, command: str) -> Finished:
     """A file that cannot take part of the formatter's changes safely stays as it was written."""
+    # A formatter needs no database, and what `prepare` writes is not its doing.
+    sandbox = replace(sandbox, policy=msgspec.structs.replace(sandbox.policy, services={}, prepare=None))
     store, own = draft.store, draft.tree()
     edited = set(store.written(base, own))
 

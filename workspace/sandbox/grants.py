@@ -36,8 +36,7 @@ def of(command: str, site: RunSite, env: dict[str, str], ports: tuple[int, ...])
     own += [site.folder / run_env.SETTINGS, site.folder / _FENCE]
     readable = _without_private(_toolchains(needed, site) | _real([*own, *site.readable]), site)
     writable = [site.checkout, site.reports, site.show, site.folder / "tmp", home(site)]
-    if site.builds:
-        writable.append(site.builds)
+    writable += filter(None, [site.builds, site.services])
     return Grants(sorted(readable), sorted(_real(writable)), site.network is True, list(ports))
 
 

@@ -34,10 +34,10 @@ _TRUST = '(allow mach-lookup (global-name "com.apple.trustd.agent"))'
 
 def launch(command: str, shell: list[str], site: RunSite, ports: tuple[int, ...]) -> Launch:
     env = grants.furnish(site)
-    return Launch([*words(grants.of(command, site, env, ports)), *shell], env)
+    return Launch([*words(grants.of(command, site, env, ports), site.service_ports), *shell], env)
 
 
-def words(granted: grants.Grants) -> list[str]:
+def words(granted: grants.Grants, service_ports: tuple[int, ...] = ()) -> list[str]:
     """Paths go in as parameters, so that no name can be read as a rule."""
     rules, values = [_ALWAYS], []
     for number, path in enumerate([*granted.readable, *granted.writable]):
@@ -48,6 +48,11 @@ def words(granted: grants.Grants) -> list[str]:
             rules.append(f"(allow file-write* network-bind network-inbound network-outbound {place})")
     rules += [f'(allow file-read* file-map-executable (subpath "{path}"))' for path in _SYSTEM]
     rules += [f'(allow network-outbound (remote tcp "localhost:{port}"))' for port in granted.ports]
+    for port in service_ports:
+        rules.append(f'(allow network-bind network-inbound (local tcp "localhost:{port}"))')
+        rules.append(f'(allow network-outbound (remote tcp "localhost:{port}"))')
+    if service_ports:
+        rules.append("(allow ipc-sysv-shm ipc-sysv-sem)")  # For PostgreSQL.
     if granted.network:
         rules.append(_NETWORK)
     if granted.network or granted.ports:

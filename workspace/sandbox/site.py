@@ -53,6 +53,9 @@ class RunSite:
     logins: Logins | None = None
     # Ports on a run's own loopback, where a connection is refused and recorded unless `network` grants it.
     decoys: tuple[int, ...] = ()
+    # The folder in which the run's services keep their data, and the ports that they listen on.
+    services: Path | None = None
+    service_ports: tuple[int, ...] = ()
 
     @property
     def needs_gateway(self) -> bool:

@@ -32,7 +32,7 @@ def verdict(run: SuiteRun, green: SuiteRun, flaky: Collection[str] = ()) -> Verd
     after, before = run.results, green.results
     if run.ending == "timeout" or run.overrun or failures(run, green).difference(flaky):
         return "noticed"
-    if run.ending == "cannot_start" or _is_new(_NOT_COMPILED, run, green):
+    if run.ending == "cannot_start" or run.unready == "services" or _is_new(_NOT_COMPILED, run, green):
         return "void"
     if set(after.unloaded).difference(before.failed):
         return "noticed"
