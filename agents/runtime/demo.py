@@ -62,6 +62,8 @@ def _run(step: Step[VerifyItem], command: str, tree: str) -> tuple[DemoRun, Fini
     run = DemoRun("exited", step.save("demo.log", _log(output)), None, images, done.left_out)
     if done.overrun:
         return replace(run, ending="over_a_limit"), done
+    if done.unready:  # The exit code is that of a service or of `prepare`, and the output says which.
+        return replace(run, ending="cannot_start"), None
     if done.code is None:
         return replace(run, ending="timeout"), done
     return replace(run, code=done.code), done

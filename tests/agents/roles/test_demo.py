@@ -73,6 +73,7 @@ def test_a_server_left_behind_holds_nothing_up_and_the_output_is_masked_and_clip
     [
         ("sleep 60", {"timeout_s": 0.2}, "timeout"),
         ("echo \0", {}, "cannot_start"),
+        ("echo never", {"prepare": "false"}, "cannot_start"),
         ("echo bare", {"sandbox": "off"}, "no_sandbox"),
     ],
 )
