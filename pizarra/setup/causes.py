@@ -11,6 +11,7 @@ import tomlkit
 
 from agents.runtime.tools.excerpts import some
 from pizarra.setup.probes import Probes
+from schemas.config import USUAL_PORTS
 from workspace.git.command import line
 from workspace.sandbox import lfs, readable
 from workspace.sandbox.network.notes import NO_CONNECTION
@@ -38,6 +39,11 @@ _NO_FILE = re.compile(
 )
 _PATH = re.compile(r"[\w.@+/-]*[./][\w.@+/-]*\w")
 _MAX_TRIED = 200
+_OWN_SERVER = (
+    "Give each run its own, as in services = { postgres = {} }; "
+    "any but postgres and redis needs `start` and `port`"
+)
+_OF_A_DATABASE = re.compile(r"DATABASE_URL|REDIS_URL|PG(HOST|PORT|USER|PASSWORD|DATABASE)")
 
 
 def outside_causes(probes: Probes) -> list[str]:
@@ -85,15 +91,19 @@ def _network(probes: Probes) -> str:
         return ""
     granted = sandbox.policy.network
     if granted is True or not sandbox.isolates:
-        return "a server that does not answer. Start it"
+        return f"a server that does not answer. {_OWN_SERVER}"
     places = places or [f"localhost:{port}" for port in dict.fromkeys(_PLACE.findall(output))]
     if not places:
-        return (
-            "a server that the sandbox hides, or that is not running. Start it, and give its address in "
-            '`network`, as in network = ["localhost:5432"]'
-        )
+        return f"a server that runs do not have. {_OWN_SERVER}"
+    built_in = [name for name, port in USUAL_PORTS.items() if f"localhost:{port}" in places]
+    if built_in:
+        entries = ", ".join(f"{name} = {{}}" for name in built_in)
+        return f"a server at {some(places)}. Give each run its own: add {entries} to `services`"
     setting = _setting("network", [*(granted or ()), *places])
-    return f"a server at {some(places)}, which the sandbox hides. With it running, set {setting}"
+    return (
+        f"a server at {some(places)}, which the sandbox hides. {_OWN_SERVER}. If it holds nothing that a "
+        f"test could harm, runs may share yours: set {setting}"
+    )
 
 
 def _variables(probes: Probes) -> str:
@@ -130,6 +140,8 @@ def _variables(probes: Probes) -> str:
     names = those_that_matter(theirs[:_MAX_TRIED]) or those_that_matter(nobodys[:_MAX_TRIED])
     if not names:
         return ""
+    if any(map(_OF_A_DATABASE.fullmatch, names)):
+        return f"the variable {some(names)}, which names a database. {_OWN_SERVER}"
     advice = _setting("env", [*sandbox.policy.env, *names])
     if unset := [name for name in names if name not in os.environ]:
         advice += f" and export {some(unset)}"
@@ -171,8 +183,7 @@ def _files(probes: Probes) -> list[str]:
         if stat.S_ISSOCK(path.stat().st_mode):
             if sandbox.isolates:
                 found.append(
-                    f"the socket {path}, which the sandbox hides. Have them connect by TCP, and give the "
-                    'address in `network`, as in network = ["localhost:5432"]'
+                    f"the socket {path}, which the sandbox hides. Have them connect by TCP. {_OWN_SERVER}"
                 )
         elif not path.is_relative_to(repo):
             folder = path if path.is_dir() else path.parent

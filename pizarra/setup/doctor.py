@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from agents.model import prices
 from agents.model.access import model_access
@@ -20,6 +21,7 @@ from blackboard.home import expanded
 from blackboard.lock import is_supervised
 from blackboard.queues import BEAT_S
 from blackboard.transport import open_queue
+from pizarra.setup.service_check import try_services
 from pizarra.supervisor.loop import check_credentials
 from pizarra.tasks.settings import Settings, dollars
 from schemas.errors import PizarraError
@@ -58,12 +60,21 @@ def examine(board: Board, *, live: bool) -> Iterator[Check]:
         elif load_config(board).remote_roles:
             checks["workers"] = _remote_roles_without_broker
     for name, check in checks.items():
-        try:
-            yield Check(name, check(board))
-        except (PizarraError, OSError) as error:
-            yield Check(name, problem=str(error))
+        yield _checked(name, partial(check, board))
+    with suppress(PizarraError):
+        config = load_config(board)
+        for entry, own in config.repos.items():
+            if own.services or own.prepare:
+                yield _checked("services", partial(try_services, board, config, entry))
     if live:
         yield from _try_models(board)
+
+
+def _checked(name: str, check: Callable[[], str]) -> Check:
+    try:
+        return Check(name, check())
+    except (PizarraError, OSError) as error:
+        return Check(name, problem=str(error))
 
 
 def _try_models(board: Board) -> Iterator[Check]:

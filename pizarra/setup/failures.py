@@ -83,6 +83,11 @@ def _obstacle(trials: Trials, best: Trial, failures: tuple[str, ...]) -> str:
         if others and best.setup:
             advice += f", such as {shlex.quote(others[0])}"
         return f"the tests cannot run without {some(missing)}. {advice}"
+    if run.unready:
+        trials.say(run.output[-3000:])
+        return (
+            f"no test ran, because {run.results.dispute}. Mend what is named above, or change `{run.unready}`"
+        )
     if run.ending == "failed":
         trials.say("Trying     to find whether the sandbox causes the failures")
         if causes := outside_causes(Probes(trials, best, failures)):

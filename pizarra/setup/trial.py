@@ -37,7 +37,7 @@ class Trial:
     def score(self) -> tuple[int, ...]:
         """Orders trials from worse to better."""
         ending, results = self.run.ending, self.run.results
-        started = ending not in ("cannot_start", "timeout")
+        started = ending not in ("cannot_start", "timeout") and not self.run.unready
         passed = len(results.passed)
         if not passed and results.ran:
             passed = max(results.ran - len(results.failed), 0)

@@ -8,6 +8,7 @@ import msgspec
 import pytest
 
 from agents.roles import verifier
+from pizarra.setup.doctor import examine
 from schemas.config import RepoConfig
 from schemas.work import BaselineItem
 from tests.support.bench import needs_bubblewrap
@@ -90,7 +91,8 @@ def test_a_service_that_cannot_come_up_is_named(bench, world, monkeypatch):
     assert run.unready == "services" and "the service mail ended with exit code 127" in run.output
     monkeypatch.setattr(programs, "find", lambda name: None)
     world.configure({"services": {"redis": {}}})
-    assert "install redis" in bench.run("true").output
+    (check,) = [one for one in examine(bench.board, live=False) if one.name == "services"]
+    assert "install redis" in check.problem
 
 
 @pytest.mark.parametrize(
