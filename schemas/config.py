@@ -164,8 +164,8 @@ class RunLimits(Message, frozen=True):
     disk_mb: Positive = 10_000
 
 
-class TestPolicy(Message, frozen=True):
-    """How a task's tests run. A null `command` is detected from the base; an empty one means no tests.
+class ProjectPolicy(Message, frozen=True):
+    """How a project's tests run. A null `command` is detected from the base; an empty one means no tests.
 
     Commands run in `folder`, a path from the repository's root."""
 
@@ -194,3 +194,9 @@ class TestPolicy(Message, frozen=True):
     def ports(self) -> dict[str, int]:
         """Each service's port, in a network of the run's own."""
         return _ports(self.services)
+
+
+class TestPolicy(ProjectPolicy, frozen=True):
+    """How the tests of a task's project run. `others` are the repository's other folders with settings."""
+
+    others: tuple[ProjectPolicy, ...] = ()

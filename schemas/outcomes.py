@@ -61,7 +61,9 @@ class TestResults(Message, frozen=True):
 
 
 class TestRun(Message, frozen=True):
-    """One run of the test command. `empty` means that it worked and found no test."""
+    """One run of the test command. `empty` means that it worked and found no test.
+
+    `project` is the folder that it ran in, if that is not the task's own."""
 
     command: str
     outcome: Literal["passed", "failed", "empty", "timeout", "cannot_start"]
@@ -71,6 +73,7 @@ class TestRun(Message, frozen=True):
     log: Ref
     results: Ref
     skipped: Count = 0
+    project: str | None = None
 
 
 class Reflected(Tagged, frozen=True, tag="reflected"):
@@ -94,11 +97,16 @@ class Scoped(Tagged, frozen=True, tag="scoped"):
 
 
 class Baselined(Tagged, frozen=True, tag="baselined"):
-    """The base is copied, and its tests have run. `run` is null when there is no test command."""
+    """The base is copied, and its tests have run. `run` is null when there is no test command.
+
+    `others` are the runs in the other projects that the plan touches. `others_have_tests`: some other project
+    has a test command, touched or not."""
 
     tree: GitId
     run: TestRun | None
     caveats: tuple[Caveat, ...] = ()
+    others: tuple[TestRun, ...] = ()
+    others_have_tests: bool = False
 
 
 class Planned(Tagged, frozen=True, tag="planned"):
@@ -162,10 +170,11 @@ class Built(Edited, frozen=True, tag="built"):
 
 
 class Probed(Tagged, frozen=True, tag="probed"):
-    """The tester's tests, run on the base."""
+    """The tester's tests, run on the base. `others` are the runs in further projects."""
 
     run: TestRun
     failed_on_base: bool
+    others: tuple[TestRun, ...] = ()
 
     @property
     def on_base(self) -> Literal["failed", "passed", "unknown"]:
@@ -245,12 +254,28 @@ class Proof(Message, frozen=True):
         return "none"
 
 
+class ProjectResult(Message, frozen=True):
+    """How the tests of one project ended, on the change and on the base."""
+
+    folder: str
+    result: Literal["passed", "failed", "untested"]
+    run: TestRun | None
+    on_base: TestRun | None
+
+    @property
+    def name(self) -> str:
+        return f"{self.folder or '.'}/"
+
+
 class Verified(Tagged, frozen=True, tag="verified"):
     """The tests on the change. The lists of names are cut at 50; the run's `results` has them all.
 
     `guarded` are the edits that a person must approve before delivery. `missing` are old tests and
     `unseen` are new ones that did not run, and `doubt` says why a run that looks green cannot be believed.
-    `turned_green` failed on the base, alone or with their file, and pass now."""
+    `turned_green` failed on the base, alone or with their file, and pass now.
+
+    `projects` are all that judged the work, unless the task's own did so alone. `result` is then their worst.
+    No project holds the `loose` files."""
 
     change: Change
     result: Literal["passed", "failed", "untested"]
@@ -269,6 +294,8 @@ class Verified(Tagged, frozen=True, tag="verified"):
     evidence: Evidence | None = None
     turned_green: tuple[str, ...] = ()
     proof: Proof | None = None
+    projects: tuple[ProjectResult, ...] = ()
+    loose: tuple[str, ...] = ()
     demo: Demo | None = None
 
 

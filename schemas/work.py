@@ -18,7 +18,6 @@ from schemas.outcomes import (
     Probed,
     Reflected,
     Reviewed,
-    TestRun,
     Verified,
 )
 from schemas.review import Brief
@@ -121,9 +120,10 @@ class PanelItem(WorkItem, frozen=True, kw_only=True):
 
 
 class BaselineItem(WorkItem, frozen=True, kw_only=True):
-    """For the run of the tests on the base."""
+    """For the run of the tests on the base: the task's own, and those of the projects that hold `paths`."""
 
     is_integration: bool
+    paths: tuple[str, ...] = ()
 
 
 class BuildItem(WorkItem, frozen=True, kw_only=True):
@@ -142,7 +142,6 @@ class MergeItem(BuildItem, frozen=True, kw_only=True):
 class ProbeItem(BuildItem, frozen=True, kw_only=True):
     """For the run of the tester's files on the base."""
 
-    base_run: TestRun
     planned: Planned
     change: Change
 

@@ -69,9 +69,17 @@ def edit(
 
 
 def _fix(step: EditStep, draft: Draft) -> None:
-    if command := step.item.tests.fix:
+    """Each file gets the `fix` of the nearest project with settings."""
+    layout, holders = step.layout, {}
+    for path in step.store.written(step.base_tree, draft.tree()):
+        folder = layout.declared_around(path)
+        holders[path] = folder if folder in layout.declared else step.item.tests.folder
+    for folder in dict.fromkeys(holders.values()):
+        if not (command := layout.declared[folder].fix):
+            continue
+        elsewhere = [path for path in holders if holders[path] != folder]
         with suppress(SetupFailed):  # The test run that follows reports it.
-            finished = fix_own_lines(step.sandbox, step.base_tree, draft, command)
+            finished = fix_own_lines(step.within(folder).sandbox, step.base_tree, draft, command, elsewhere)
             if finished.overrun:
                 log.warning("%s: `fix` %s", step.item.task_id, finished.death)
 

@@ -1,18 +1,21 @@
 """The verifier runs the user's tests and checks: on the base, on the new tests alone, and on the change."""
 
+import dataclasses
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec.structs import replace
 
-from agents.runtime import file_faults, integrating
-from agents.runtime.broken_base import broken_base
+from agents.runtime import file_faults, integrating, projects
 from agents.runtime.demo import with_demo
+from agents.runtime.joining import Part, joined
+from agents.runtime.projects import record
 from agents.runtime.step import AnyStep, Step
 from schemas.outcomes import (
     MAX_NAMES,
     Baselined,
     Caveat,
-    Failed,
+    Change,
     Merged,
     NewFindings,
     Probed,
@@ -21,8 +24,7 @@ from schemas.outcomes import (
     TestRun,
     Verified,
 )
-from schemas.work import BaselineItem, MergeItem, ProbeItem, VerifyItem
-from text.messages import message
+from schemas.work import BaselineItem, BuildItem, MergeItem, ProbeItem, VerifyItem
 from workspace.checks.green_run import Expected, judge
 from workspace.checks.guard import Guard
 from workspace.checks.linting import new_findings
@@ -33,41 +35,33 @@ from workspace.checks.proof.verdicts import Verdict
 from workspace.git import paths, repository
 from workspace.git.draft import Draft
 from workspace.git.store import SUBMODULE
-from workspace.runners.detect import detect_test
 from workspace.runners.results import NAMING, excused
 from workspace.runners.suite import SuiteRun
 from workspace.runners.table import narrow
 from workspace.sandbox import lfs
 
-
-def baseline(step: Step[BaselineItem]) -> Baselined | Failed:
-    tree = step.store.copy_commit(step.item.base)
-    base = Draft(step.store, tree)
-    command = step.item.tests.command
-    if command is None:
-        command = detect_test(base, step.item.tests.folder)
-    run = None
-    if command:
-        on_base = step.suite.run_once(tree, command)
-        if failed := _over_a_limit(step, command, on_base) or broken_base(step, on_base):
-            return failed
-        run = _record(step, command, on_base)
-    for check in step.item.tests.checks:
-        tried = step.suite.run_once(tree, check)
-        if failed := _over_a_limit(step, check, tried):
-            return failed
-        if tried.ending in ("cannot_start", "timeout"):
-            return Failed(
-                "environment", f"the check `{check}` cannot run on the base:\n{tried.output[-2000:]}"
-            )
-    return Baselined(tree, run, _caveats(step, base))
+B = TypeVar("B", bound=BuildItem)
 
 
-def _over_a_limit(step: Step[BaselineItem], command: str, run: SuiteRun) -> Failed | None:
-    if not run.overrun:
-        return None
-    advice = message("stopped.base_over_a_limit", step.item.lang)
-    return Failed("environment", f"{advice}\n\n$ {command[:500]}\n{run.output[-2000:]}")
+def baseline(step: Step[BaselineItem]) -> Baselined:
+    layout, is_integration = step.layout, step.item.is_integration
+    run = projects.run_on_base(step, is_integration=is_integration)
+    others = []
+    for folder in sorted({layout.declared_around(path) for path in step.item.paths}):
+        if folder in layout.declared and folder != step.item.tests.folder:
+            others.append(projects.run_on_base(step.within(folder), is_integration=is_integration))
+    others_have_tests = any(layout.command(folder) for folder in layout.others)
+    return Baselined(
+        layout.base.tree(), run, _caveats(step, layout.base), tuple(filter(None, others)), others_have_tests
+    )
+
+
+def _ready(step: Step[B], *, is_integration: bool = False) -> Step[B]:
+    """With its own project's baseline. The work item has only that of the task's."""
+    if not step.is_visiting:
+        return step
+    baselined = replace(step.item.baselined, run=projects.run_on_base(step, is_integration=is_integration))
+    return dataclasses.replace(step, item=replace(step.item, baselined=baselined))
 
 
 def merge(step: Step[MergeItem]) -> Merged:
@@ -76,15 +70,31 @@ def merge(step: Step[MergeItem]) -> Merged:
 
 def probe(step: Step[ProbeItem]) -> Probed:
     """Do the tester's tests fail without the change?"""
+    testers = step.writable(step.item.planned.test_files)
+    files = [file.path for file in step.item.change.files if file.path in testers]
+    probes = []
+    for project in map(_ready, projects.touched(step, files)):
+        if base_run := project.item.baselined.run:
+            probes.append(_probed(project, base_run))
+    if not probes:
+        nothing = SuiteRun(
+            "empty", None, "No project with a test command holds them.", 0, True, TestResults()
+        )
+        return Probed(record(step, "", nothing), failed_on_base=False)
+    first, *rest = sorted(probes, key=lambda one: not one.failed_on_base)
+    return replace(first, others=tuple(one.run for one in rest))
+
+
+def _probed(step: Step[ProbeItem], base_run: TestRun) -> Probed:
     tree, cases = _with_tests_alone(step)
-    base_run = step.item.base_run
+    cases = [path for path in cases if path not in step.elsewhere]
     command = narrow(base_run.command, cases, Draft(step.store, tree), step.item.tests.folder)
     run = step.suite.run(tree, command)
     new_failures = set(run.results.failed) - set(step.load(base_run.results, TestResults).failed)
     unnamed = run.ending in ("failed", "timeout") and not run.results.failed and base_run.outcome != "failed"
     # Part of a suite can fail for being a part, as under a coverage threshold.
     unnamed = unnamed and (command == base_run.command or not run.results.passed)
-    return Probed(_record(step, command, run), failed_on_base=bool(new_failures) or unnamed)
+    return Probed(record(step, command, run), failed_on_base=bool(new_failures) or unnamed)
 
 
 def _with_tests_alone(step: Step[ProbeItem | VerifyItem]) -> tuple[str, list[str]]:
@@ -100,11 +110,33 @@ def verify(step: Step[VerifyItem]) -> Verified:
 
 
 def _tested(step: Step[VerifyItem]) -> Verified:
-    base_run = step.item.baselined.run
-    tree = file_faults.normalized(step, step.sandbox.with_lock_files(step.base_tree, step.tree))
-    change = step.item.change
+    change, tree = step.item.change, step.tree
+    for project in projects.touched(step, _paths(change)):
+        tree = project.sandbox.with_lock_files(step.base_tree, tree)
+    tree = file_faults.normalized(step, tree)
     if tree != change.tree:
         change = step.change(tree)
+    # All the baselines come first: if one is unfit, no run on the change is of use.
+    is_integration = bool(step.item.integrates)
+    ready = [_ready(one, is_integration=is_integration) for one in projects.touched(step, _paths(change))]
+    parts: list[Part] = []
+    for project in ready:
+        goes_back = any(part.verified.result == "failed" or part.verified.findings for part in parts)
+        parts.append(Part(project, _tested_by(project, change, with_proof=not goes_back)))
+    verified = joined(parts)
+    if not (verified.run or verified.projects):
+        return verified
+    loose = tuple(path for path in _paths(change) if projects.is_loose(step, path))
+    return replace(verified, loose=loose[:MAX_NAMES])
+
+
+def _paths(change: Change) -> list[str]:
+    return [file.path for file in change.files]
+
+
+def _tested_by(step: Step[VerifyItem], change: Change, *, with_proof: bool) -> Verified:
+    """What one project's tests and checks say."""
+    base_run, tree = step.item.baselined.run, change.tree
     guard, findings = _guard(step, tree), _findings(step, tree)
     if base_run is None:
         return Verified(change, "untested", findings=findings, guarded=guard.edits())
@@ -130,7 +162,7 @@ def _tested(step: Step[VerifyItem]) -> Verified:
     verified = Verified(
         change,
         "failed" if failed else "passed",
-        _record(step, base_run.command, run),
+        record(step, base_run.command, run),
         failures=judged.failures[:MAX_NAMES],
         also_on_base=tuple(name for name in judged.failures if name in expected.base.failed)[:MAX_NAMES],
         excused=judged.excused[:MAX_NAMES],
@@ -144,7 +176,7 @@ def _tested(step: Step[VerifyItem]) -> Verified:
         turned_green=judged.turned_green[:MAX_NAMES],
     )
     if run is not first and not judged.red:
-        flake = _record(step, base_run.command, first)
+        flake = record(step, base_run.command, first)
         # Luck turned a flaky test green, and not the change.
         mended = tuple(name for name in judged.turned_green if name not in at_first.failures)
         verified = replace(
@@ -152,7 +184,7 @@ def _tested(step: Step[VerifyItem]) -> Verified:
         )
     if judged.proves_nothing and not failed:
         return replace(verified, result="untested")
-    if failed or verified.findings or not step.item.tests.unproven_timeout_s:
+    if failed or verified.findings or not (with_proof and step.item.tests.unproven_timeout_s):
         return verified
     # A known failure that passed this time may well fail the next.
     unsteady = verified.flaky + excused(expected.base, expected.base, expected.known_failures)
@@ -164,24 +196,27 @@ def _expected(step: Step[VerifyItem], base_run: TestRun, tree: str) -> Expected:
     if before.naming != NAMING:
         before = step.suite.run_once(step.base_tree, base_run.command).results
     probe = TestResults()
-    if step.item.probed:
-        probe = step.load(step.item.probed.run.results, TestResults)
+    if probed := step.item.probed:
+        for run in (probed.run, *probed.others):
+            if run.command and run.project == base_run.project:
+                probe = step.load(run.results, TestResults)
     if probe.naming != NAMING:
         probe = TestResults()
     base, changed = Draft(step.store, step.base_tree), Draft(step.store, tree)
+    added = dict.fromkeys(new_tests(base, changed) + integrating.contested_tests(step))
     return Expected(
         base=before,
         probe=probe,
-        new_tests=tuple(dict.fromkeys(new_tests(base, changed) + integrating.contested_tests(step))),
+        new_tests=tuple(test for test in added if test.path not in step.elsewhere),
         known_failures=step.item.tests.known_failures,
-        own_command=bool(step.task.test),
+        own_command=bool(step.task.test) and not step.is_visiting,
     )
 
 
 def _proof(step: Step[VerifyItem], command: str, tree: str, green: SuiteRun, flaky: tuple[str, ...]) -> Proof:
     known: dict[str, Verdict] = {}
     # Without its source the work is the base and the new tests, and those have been run.
-    if step.item.probed and step.item.probed.failed_on_base:
+    if step.item.probed and step.item.probed.failed_on_base and not step.elsewhere:
         known[_with_tests_alone(step)[0]] = "noticed"
     return prove(
         step.suite,
@@ -190,7 +225,7 @@ def _proof(step: Step[VerifyItem], command: str, tree: str, green: SuiteRun, fla
         command,
         step.item.tests.unproven_timeout_s,
         green=green,
-        is_test=step.is_test,
+        is_test=step.is_not_its_source,
         flaky=flaky,
         known=known,
     )
@@ -198,13 +233,21 @@ def _proof(step: Step[VerifyItem], command: str, tree: str, green: SuiteRun, fla
 
 def _guard(step: Step[VerifyItem], tree: str) -> Guard:
     edited = [file.path for file in step.store.changes(step.base_tree, tree)]
+    waived = {*paths.matching(step.task.allow, edited), *integrating.settled(step, tree)}
+    # The runner's configuration can reach into a project from above it.
+    waived.update(path for path in step.elsewhere if paths.is_manifest(path) or not step.is_check(path))
+
+    def is_test(path: str) -> bool:
+        is_foreign = path in step.elsewhere and not paths.is_inside(step.item.tests.folder, path)
+        return not is_foreign and step.is_test(path)
+
     return Guard(
         base=Draft(step.store, step.base_tree),
         changed=Draft(step.store, tree),
         command=step.test_command or "",
-        is_test=step.is_test,
+        is_test=is_test,
         is_check=step.is_check,
-        waived={*paths.matching(step.task.allow, edited), *integrating.settled(step, tree)},
+        waived=waived,
         own_tests=step.item.own_tests,
         folder=step.item.tests.folder,
     )
@@ -216,14 +259,10 @@ def _findings(step: Step[VerifyItem], tree: str) -> tuple[NewFindings, ...]:
     for check in step.item.tests.checks:
         before, after = suite.run_once(step.base_tree, check), suite.run(tree, check)
         if found := new_findings(check, before, after, files, step.item.tests.folder):
+            if step.is_visiting:
+                found = replace(found, command=f"{check}  # in {step.item.tests.folder or '.'}/")
             findings.append(found)
     return tuple(findings)
-
-
-def _record(step: AnyStep, command: str, run: SuiteRun) -> TestRun:
-    log, results = step.save("tests.log", run.output.encode()), step.save("results.json", run.results)
-    ran, skipped = run.results.ran, run.results.skips
-    return TestRun(command, run.ending, ran, run.seconds, run.sandboxed, log, results, skipped)
 
 
 def _caveats(step: AnyStep, base: Draft) -> tuple[Caveat, ...]:

@@ -4,9 +4,8 @@ import re
 from pathlib import Path
 
 from agents.gates.prose import plain
-from agents.runtime.step import Step
+from agents.runtime.step import AnyStep
 from schemas.outcomes import Failed
-from schemas.work import BaselineItem
 from text.messages import message
 from workspace.runners.results import none_passed
 from workspace.runners.suite import SuiteRun
@@ -27,12 +26,12 @@ _ABOUT_IT = re.compile(
 )
 
 
-def broken_base(step: Step[BaselineItem], run: SuiteRun) -> Failed | None:
+def broken_base(step: AnyStep, run: SuiteRun, *, is_integration: bool) -> Failed | None:
     if run.unready:
         return unready_base(step, run)
     if run.unseen and not run.results.passed and (failed := _lacks_a_folder(step, run)):
         return failed
-    if step.item.is_integration or run.ending != "failed":
+    if is_integration or run.ending != "failed":
         return None
     if run.results.ran and not none_passed(run.results):
         return None
@@ -47,7 +46,7 @@ def broken_base(step: Step[BaselineItem], run: SuiteRun) -> Failed | None:
     return Failed("environment", f"{advice}\n\n{run.output[-2000:]}")
 
 
-def unready_base(step: Step[BaselineItem], run: SuiteRun) -> Failed | None:
+def unready_base(step: AnyStep, run: SuiteRun) -> Failed | None:
     """The person may say to go on, since the task may be to mend a migration."""
     if not run.unready:
         return None
@@ -56,7 +55,7 @@ def unready_base(step: Step[BaselineItem], run: SuiteRun) -> Failed | None:
     return Failed("environment", run.output[-2000:])
 
 
-def _lacks_a_folder(step: Step[BaselineItem], run: SuiteRun) -> Failed | None:
+def _lacks_a_folder(step: AnyStep, run: SuiteRun) -> Failed | None:
     item = step.item
     if run.ending == "failed" and any(_GO_ON.search(plain(one.text)) for one in item.guidance):
         return None

@@ -36,7 +36,8 @@ def warning(step: Step[BuildItem], before: str, after: str) -> str:
 
 def findings(step: Step[VerifyItem], tree: str) -> list[NewFindings]:
     store, base = step.store, step.base_tree
-    unparsed = broken(store, base, tree, store.written(base, tree))
+    written = [path for path in store.written(base, tree) if path not in step.elsewhere]
+    unparsed = broken(store, base, tree, written)
     unparsed = {path: why for path, why in unparsed.items() if not _is_fixture(step, tree, path)}
     colliding = collisions(store.files(base), store.files(tree))
     found = []

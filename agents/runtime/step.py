@@ -1,10 +1,13 @@
 """What a role is given."""
 
+import dataclasses
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
+
+from msgspec.structs import replace
 
 from agents.model.interface import Client
 from agents.model.providers import connect
@@ -24,6 +27,7 @@ from workspace.git import paths
 from workspace.git.authority import Writable
 from workspace.git.draft import Draft
 from workspace.git.store import Store
+from workspace.runners.layout import Layout
 from workspace.runners.suite import Suite
 from workspace.sandbox.checkout import Sandbox
 
@@ -33,12 +37,38 @@ Item = TypeVar("Item", bound=WorkItem, covariant=True)
 
 @dataclass(frozen=True)
 class Step(Generic[Item]):
-    """A method that needs more than every work item has says so in the type of its `self`."""
+    """A method that needs more than every work item has says so in the type of its `self`.
+
+    In a project other than the task's, `home` is the step that it came from. `elsewhere` are the changed
+    files that another project answers for."""
 
     board: Board
     item: Item
     wanted: Callable[[], bool]
     connect: Callable[[ModelAccess], Client] = connect
+    home: "Step[WorkItem] | None" = None
+    elsewhere: frozenset[str] = frozenset()
+    # By folder, for the guessed projects that have been tried.
+    passes_on_base: dict[str, bool] = field(default_factory=dict)
+
+    @cached_property
+    def layout(self) -> Layout:
+        if self.home:
+            return self.home.layout
+        return Layout(Draft(self.store, self.store.copy_commit(self.item.base)), self.item.tests)
+
+    @property
+    def is_visiting(self) -> bool:
+        return self.home is not None
+
+    def within(self, folder: str) -> "Step[Item]":
+        """This step, with the settings of the project in `folder`."""
+        if folder == self.item.tests.folder:
+            return self
+        item = replace(self.item, tests=self.layout.policy(folder))
+        if isinstance(item, BuildItem):
+            item = replace(item, baselined=replace(item.baselined, run=None))
+        return dataclasses.replace(self, item=item, home=self.home or self)
 
     @cached_property
     def task(self) -> Task:
@@ -116,7 +146,24 @@ class Step(Generic[Item]):
 
     def is_test(self: "Step[BuildItem]", path: str) -> bool:
         """By its name, by the setting `protect`, or because the runner reports a test in it on the base."""
-        return paths.is_test(path, self.item.tests.protect) or path in self._reported
+        if paths.is_test(path, self.item.tests.protect) or path in self._reported:
+            return True
+        other = self._other_project(path)
+        return other is not None and other.is_test(path)
+
+    def is_not_its_source(self: "Step[BuildItem]", path: str) -> bool:
+        return path in self.elsewhere or self.is_test(path)
+
+    def _other_project(self: "Step[BuildItem]", path: str) -> "Step[BuildItem] | None":
+        """The one with settings that holds `path`, if it is not this one."""
+        if not self.item.tests.others:
+            return None
+        return self._neighbours.get(self.layout.declared_around(path))
+
+    @cached_property
+    def _neighbours(self: "Step[BuildItem]") -> "dict[str, Step[BuildItem]]":
+        own = self.item.tests.folder
+        return {folder: self.within(folder) for folder in self.layout.declared if folder != own}
 
     @cached_property
     def _reported(self: "Step[BuildItem]") -> set[str]:
@@ -128,11 +175,14 @@ class Step(Generic[Item]):
 
     def is_check(self: "Step[BuildItem]", path: str) -> bool:
         """Runner or CI configuration, or a file that the test command or a check runs."""
-        return paths.is_runner(path, self.item.tests.folder) or path in self._checkers
+        if paths.is_runner(path, self.item.tests.folder) or path in self._checkers:
+            return True
+        other = self._other_project(path)
+        return other is not None and other.is_check(path)
 
     @cached_property
     def _checkers(self: "Step[BuildItem]") -> set[str]:
-        commands = "\n".join([self.test_command or "", *self.item.tests.checks])
+        commands = "\n".join([self.test_command or self.item.tests.command or "", *self.item.tests.checks])
         return named_by(commands, Draft(self.store, self.base_tree).text, self.item.tests.folder)
 
     def check_wanted(self) -> None:

@@ -66,7 +66,8 @@ def _difference(scratch: Board, store: Store, state: State, entry: Entry) -> str
                 return "the flow does not lead to delivering this tree"
         case _ if entry.work and isinstance(event, _FROM_A_MODEL):
             item = work_item(entry.task_id, state, entry.work, _stored_model(state))
-            item = replace(item, repo=str(store.repo), tests=replace(item.tests, fix=None))
+            others = tuple(replace(other, fix=None) for other in item.tests.others)
+            item = replace(item, repo=str(store.repo), tests=replace(item.tests, fix=None, others=others))
             again = perform(Step(scratch, item, lambda: True, _offline))
             if _described(again) != _described(event):
                 return f"it gives {_described(again)}, and the trail has {_described(event)}"

@@ -21,6 +21,17 @@ def baselined(state: B, outcome: Baselined) -> B:
     return replace(state, next=run(state.after_baseline))
 
 
+def start(state: B, job: Job) -> B:
+    """The first paid edit waits until each other project with settings has run on the base."""
+    own = state.tests.folder
+    folders = [own, *(other.folder for other in state.tests.others)]
+    for path in state.paths:
+        around = [folder for folder in folders if not folder or path.startswith(f"{folder}/")]
+        if max(around, key=len, default=own) != own:
+            return replace(state, next=run("baseline"), after_baseline=job)
+    return replace(state, next=run(job))
+
+
 def edited(state: B, author: Job) -> B:
     if state.change and state.change.tree == state.sent_back:
         return replace(state, next=Escalate("no_progress"), resume=run(author))

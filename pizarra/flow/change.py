@@ -107,9 +107,9 @@ def _planned(before: ChangeState, plan: Planned) -> ChangeState:
     if not plan.files_to_modify and not plan.test_files:
         return replace(state, change=None, next=Conclude())
 
-    state = replace(state, next=run("write_tests" if plan.test_files else "build"))
+    state = building.start(state, "write_tests" if plan.test_files else "build")
     if plan.adds_only and state.blocked_job == "build" and _test_files(before) == plan.test_files:
-        state = replace(state, probed=before.probed, next=run("build"))
+        state = building.start(replace(state, probed=before.probed), "build")
     if set(plan.protected) - set(state.approved_paths) or _is_new_design(before, plan):
         state = replace(state, next=Ask("approval"), resume=state.next)
 
@@ -242,4 +242,4 @@ def _author(state: ChangeState) -> Job:
 
 
 def _has_tests(state: ChangeState) -> bool:
-    return bool(state.baselined and state.baselined.run)
+    return bool(state.baselined and (state.baselined.run or state.baselined.others_have_tests))

@@ -35,10 +35,11 @@ def after(state: IntegrationState, outcome: Outcome) -> IntegrationState:
 
 def _merged(state: IntegrationState, outcome: Merged) -> IntegrationState:
     state = replace(state, merged=outcome, planned=outcome.planned, change=outcome.change)
-    if outcome.planned.protected:
-        return replace(state, next=Ask("approval"), resume=run("build"))
     if outcome.planned.files_to_modify:
-        return replace(state, next=run("build"))
+        state = building.start(state, "build")
+        if outcome.planned.protected:
+            return replace(state, next=Ask("approval"), resume=state.next)
+        return state
     if state.has_work:
         return replace(state, next=run("verify"))
     return replace(state, next=Conclude())

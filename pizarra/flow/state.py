@@ -92,6 +92,24 @@ class BuildState(State):
         return self.change is not None and bool(self.change.files)
 
     @property
+    def paths(self) -> tuple[str, ...]:
+        """Those that are planned, or changed so far."""
+        planned = self.planned.files_to_modify + self.planned.test_files if self.planned else ()
+        changed = tuple(file.path for file in self.change.files) if self.change else ()
+        return planned + changed
+
+    @property
+    def breaks_something(self) -> bool:
+        """Whether a check, or a test that passes on the base, fails on the work as it stands."""
+        verified = self.verified
+        if not (verified and self.test_result):
+            return False
+        if verified.findings:
+            return True
+        fails_as_the_base = verified.failures and verified.failures == verified.also_on_base
+        return verified.result == "failed" and not fails_as_the_base
+
+    @property
     def test_result(self) -> str | None:
         """How the tests ended on the work as it stands, or None if they did not run on it."""
         if self.verified and self.change and self.verified.change.tree == self.change.tree:

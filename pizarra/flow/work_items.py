@@ -44,15 +44,16 @@ def work_item(task_id: str, state: State, work: Work, model: ModelAccess | None)
         assert isinstance(state, ChangeState)
         return GateItem(**shared, model=model, attachments=submitted.attachments, reflected=state.reflected)
     if work.job == "baseline":
-        return BaselineItem(**shared, is_integration=bool(submitted.integrates))
+        assert isinstance(state, BuildState)
+        return BaselineItem(**shared, is_integration=bool(submitted.integrates), paths=state.paths)
 
     assert isinstance(state, BuildState) and state.baselined
     shared |= {"baselined": state.baselined, "change": state.change}
     if work.job == "merge":
         return MergeItem(**shared, integrates=submitted.integrates)
     if work.job == "probe":
-        assert state.planned and state.baselined.run
-        return ProbeItem(**shared, planned=state.planned, base_run=state.baselined.run)
+        assert state.planned
+        return ProbeItem(**shared, planned=state.planned)
 
     merged = probed = blocker = None
     decided: tuple[str, ...] = ()

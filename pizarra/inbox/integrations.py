@@ -54,10 +54,12 @@ def resolved(board: Board, task: Task) -> tuple[Task, tuple[Integrated, ...]]:
             raise Invalid(f"integrate: {one.repo} no longer has the branch of {one.id}, or its commit")
         tips.append(tip)
     folders = {one.state.tests.folder for one in named}
-    repo = first.repo / folders.pop() if len(folders) == 1 else first.repo
-    task = replace(task, repo=str(repo))
-    if task.test is None:
-        task = replace(task, test=_test_command(named))
+    folder = folders.pop() if len(folders) == 1 else ""
+    task = replace(task, repo=str(first.repo / folder))
+    # A command that was written for another folder means nothing in this one.
+    here = [one for one in named if one.state.tests.folder == folder]
+    if task.test is None and here:
+        task = replace(task, test=_test_command(here))
     return task, independent(first.repo, tips)
 
 

@@ -74,7 +74,21 @@ class CheckedWork:
         return "partial" if self.tests == "passed" else "none"
 
     def warnings(self, lang: Lang = "en") -> list[str]:
-        return [message(f"flaw.{flaw}", lang) for flaw in self.flaws]
+        return [_warning(flaw, (self,), lang) for flaw in self.flaws]
+
+
+def _warning(flaw: Flaw, works: tuple[CheckedWork, ...], lang: Lang) -> str:
+    """It names the untested projects, unless some other work is untested as a whole."""
+    warning, names = message(f"flaw.{flaw}", lang), []
+    if flaw != "untested":
+        return warning
+    for work in works:
+        if flaw not in work.flaws:
+            continue
+        if not (work.verified and work.verified.projects):
+            return warning
+        names += [project.name for project in work.verified.projects if project.result == "untested"]
+    return f"{warning} ({', '.join(dict.fromkeys(names))})"
 
 
 @dataclass(frozen=True)
@@ -133,7 +147,7 @@ class Assurance:
         for flaw in self.flaws:
             if flaw == said:
                 continue
-            warning = message(f"flaw.{flaw}", lang)
+            warning = _warning(flaw, self.works, lang)
             if flaw not in own:
                 warning = message("warning.inherited", lang, flaw=warning)
             warnings.append(warning)

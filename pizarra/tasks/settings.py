@@ -6,14 +6,15 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from agents.model.access import model_policy
 from agents.model.providers import PROVIDERS, Provider
 from blackboard import caps, saving
 from blackboard.board import Board
 from blackboard.config import config_from, read_settings, repo_config
-from schemas.config import Backend, Config, RunLimits, TestPolicy
+from blackboard.home import expanded
+from schemas.config import Backend, Config, ProjectPolicy, RunLimits, TestPolicy
 from schemas.errors import PizarraError
 
 log = logging.getLogger("pizarra")
@@ -85,13 +86,24 @@ class Settings:
 
 
 def test_policy(config: Config, repo: Path, command: str | None, folder: str = "") -> TestPolicy:
+    """For a task in `folder`, with the settings of every other project that its work may touch."""
+    folders = set()
+    for key in config.repos:
+        path = expanded(key).resolve()
+        if path.is_relative_to(repo):
+            folders.add("/".join(path.relative_to(repo).parts))
+    others = tuple(_policy(config, repo, None, other) for other in sorted(folders - {folder}))
+    return TestPolicy(**asdict(_policy(config, repo, command, folder)), others=others)
+
+
+def _policy(config: Config, repo: Path, command: str | None, folder: str) -> ProjectPolicy:
     own = repo_config(config, repo, folder)
     if command is None:
         command = own.test
     unproven_timeout_s = own.unproven_timeout_s
     if unproven_timeout_s is None:
         unproven_timeout_s = config.unproven_timeout_s
-    return TestPolicy(
+    return ProjectPolicy(
         command=command,
         setup=own.setup,
         env=own.env,

@@ -89,6 +89,11 @@ def _tone_and_words(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
             return "quiet", f"{event.action}, {event.category}" if event.category else event.action
         case outcomes.Scoped():
             return "quiet", f"{len(event.parts)} things" if event.parts else "one thing"
+        case outcomes.Baselined() if event.others:
+            runs = [f"{run.project or '.'}/ {_run(run)}" for run in event.others]
+            return "quiet", f"tests on the base: {'; '.join(runs)}"
+        case outcomes.Baselined(run=None, others_have_tests=True):
+            return "quiet", "each project is tested if the work touches it"
         case outcomes.Baselined():
             return "quiet", f"tests on the base: {_run(event.run)}"
         case outcomes.Planned():
@@ -108,9 +113,12 @@ def _tone_and_words(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
         case outcomes.Verified():
             count = describe_counts(event.run.ran, event.run.skipped) if event.run else ""
             words = f"tests {event.result}{count} {' '.join(event.failures)}"
+            if event.projects:
+                results = ", ".join(f"{project.name} {project.result}" for project in event.projects)
+                words = f"tests: {results} {' '.join(event.failures)}"
             if event.findings:
                 return "bad", f"{words.strip()}; `{event.findings[0].command}` reports something new"
-            return _TEST_TONES[event.result], words if event.run else "no test command"
+            return _TEST_TONES[event.result], words if event.run or event.projects else "no test command"
         case outcomes.Reviewed() if event.approved:
             return "good", "approved"
         case outcomes.Reviewed():

@@ -56,8 +56,8 @@ class Bench:
                 draft.write(path, text)
         return draft.tree()
 
-    def policy(self, command=None):
-        return settings.test_policy(load_config(self.board), self.world.repo, command)
+    def policy(self, command=None, folder=""):
+        return settings.test_policy(load_config(self.board), self.world.repo, command, folder)
 
     def suite(self, check=lambda: None):
         return Suite(
@@ -69,7 +69,7 @@ class Bench:
     def run(self, command, edits=None):
         return self.suite().run(self.edited(edits or {}), command)
 
-    def step(self, edits, test=None, test_files=(), allow=()):
+    def step(self, edits, test=None, test_files=(), allow=(), folder=""):
         """A step after the baseline and these edits. `test` is the task's own command."""
         request = artifacts.save(self.board, "fix", "task.json", Task(task="Do it.", test=test, allow=allow))
         shared = {
@@ -81,14 +81,14 @@ class Bench:
             "base": repository.resolve_base(self.world.repo, "HEAD"),
             "lang": "en",
             "request": request,
-            "tests": self.policy(test),
+            "tests": self.policy(test, folder),
         }
         shared["baselined"] = verifier.baseline(self._step(BaselineItem(**shared, is_integration=False)))
         shared["change"] = self._step(BuildItem(**shared, change=None)).change(self.edited(edits))
         shared["planned"] = Planned(request, tuple(edits), tuple(test_files))
         probed = None
         if test_files:
-            probed = verifier.probe(self._step(ProbeItem(**shared, base_run=shared["baselined"].run)))
+            probed = verifier.probe(self._step(ProbeItem(**shared)))
         return self._step(VerifyItem(**shared, probed=probed))
 
     def verify(self, edits, test=None, **options):

@@ -121,6 +121,10 @@ def upwards(folder: str) -> list[str]:
     return ["/".join(parts[:end]) for end in range(len(parts), -1, -1)]
 
 
+def is_inside(folder: str, path: str) -> bool:
+    return not folder or path.startswith(f"{folder}/")
+
+
 def is_manifest(path: str) -> bool:
     return _named(path, _MANIFESTS)
 

@@ -3,7 +3,7 @@
 import ast
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
 
@@ -18,12 +18,16 @@ from workspace.sandbox.commands import run_on
 Lines = list[bytes]
 
 
-def fix_own_lines(sandbox: Sandbox, base: str, draft: Draft, command: str) -> Finished:
-    """A file that cannot take part of the formatter's changes safely stays as it was written."""
+def fix_own_lines(
+    sandbox: Sandbox, base: str, draft: Draft, command: str, elsewhere: Collection[str] = ()
+) -> Finished:
+    """A file that cannot take part of the formatter's changes safely stays as it was written.
+
+    So do the files `elsewhere`, which another project holds."""
     # A formatter needs no database, and what `prepare` writes is not its doing.
     sandbox = replace(sandbox, policy=msgspec.structs.replace(sandbox.policy, services={}, prepare=None))
     store, own = draft.store, draft.tree()
-    edited = set(store.written(base, own))
+    edited = set(store.written(base, own)).difference(elsewhere)
 
     def formatted(tree: str) -> tuple[Finished, dict[str, Blob]]:
         copy = Draft(store, tree, draft.writable)

@@ -2,6 +2,7 @@
 
 import re
 
+from agents.runtime import projects
 from agents.runtime.step import AnyStep
 from agents.runtime.tools.base import Report, ToolUse
 from agents.runtime.tools.excerpts import some
@@ -31,22 +32,37 @@ _HOW_TO_INSTALL = (
 
 
 class RunTests(ToolUse):
-    """Run the tests in these files on your edits so far; an empty list runs them all.
+    """Run the tests in these files on your edits so far; an empty list runs all of each edited project.
 
     Images that they write into the folder $PIZARRA_SHOW come back with the output."""
 
     paths: list[str] | None = None
 
     def run(self, step: AnyStep, draft: Draft) -> str:
-        if not step.test_command:
-            raise Invalid("this repository has no test command")
-        targets = [_target(given, draft) for given in self.paths or ()]
-        command = narrow(step.test_command, targets, draft, step.item.tests.folder)
-        run = step.suite.run(draft.tree(), command)
-        counts = describe_counts(run.results.ran, run.results.skips)
-        said = f"$ {command}\n{run.ending}{counts}\n{clip(run.output, _OUTPUT_CHARS)}"
-        said = "\n".join([said, *_about_images(run.images, run.left_out)])
-        return Report(said, run.images, unsuccessful=run.ending != "passed")
+        targets = {_target(given, draft): paths.clean(given.partition("::")[0]) for given in self.paths or ()}
+        files = list(targets.values())
+        if not files:
+            files = [file.path for file in step.store.changes(step.layout.base.tree(), draft.tree())]
+        touched, runs = projects.touched(step, files), []
+        rows = []
+        for project in touched:
+            folder = project.item.tests.folder
+            own = [target for target, path in targets.items() if path not in project.elsewhere]
+            command = projects.command_of(step, folder)
+            if project.is_visiting or len(touched) > 1:
+                rows.append(f"[In {folder or '.'}/{'' if command else ', which has no test command'}]")
+            if command and (own or not targets):
+                command = narrow(command, own, draft, folder)
+                run = project.suite.run(draft.tree(), command)
+                counts = describe_counts(run.results.ran, run.results.skips)
+                rows.append(f"$ {command}\n{run.ending}{counts}")
+                rows.append(clip(run.output, _OUTPUT_CHARS // len(touched)))
+                rows += _about_images(run.images, run.left_out)
+                runs.append(run)
+        if not runs:
+            raise Invalid("\n".join(rows) or "this repository has no test command")
+        images = tuple(image for run in runs for image in run.images)
+        return Report("\n".join(rows), images, unsuccessful=any(run.ending != "passed" for run in runs))
 
 
 class RunCommand(ToolUse):
@@ -69,9 +85,10 @@ class RunCommand(ToolUse):
 
     def run(self, step: AnyStep, draft: Draft) -> str:
         check_command(self.command)
+        step, command = projects.entered(step, self.command)
         discard = {paths.clean(path.rstrip("/")) for path in self.discard or ()}
         try:
-            run = run_on(step.sandbox, draft, self.command, discard=discard)
+            run = run_on(step.sandbox, draft, command, discard=discard)
         except SetupFailed as error:
             raise Invalid(str(error)) from None
         code = run.finished.code

@@ -1,0 +1,107 @@
+"""Each changed file is judged by the project that holds it."""
+
+import pytest
+
+from agents.runtime.projects import entered
+from agents.runtime.tools.running import RunTests
+from schemas.work import Stopped
+from tests.support import script
+
+CHECKS_VALUE = "grep -q good value.txt"
+SHOP = {
+    "README.md": "A shop.\n",
+    "backend/pyproject.toml": "[project]\nname = 'api'\n",
+    "backend/value.txt": "good\n",
+    "frontend/package.json": "{}\n",
+    "frontend/value.txt": "good\n",
+}
+
+
+@pytest.fixture
+def shop(bench):
+    def configure(files=SHOP, **folders):
+        repo = bench.use(files)
+        tables = [f'[repos."{repo / folder}"]\n{table}\n' for folder, table in folders.items()]
+        bench.board.config.write_text('sandbox = "off"\nunproven_timeout_s = 0\n' + "".join(tables))
+        return bench
+
+    return configure
+
+
+def results(verified):
+    return {project.folder: project.result for project in verified.projects}
+
+
+@pytest.mark.parametrize("folder", ["", "backend"])
+def test_a_fault_in_another_project_fails_the_work(shop, folder):
+    bench = shop(backend=f'test = "{CHECKS_VALUE}"', frontend=f'test = "{CHECKS_VALUE}"')
+    edits = {"backend/value.txt": "good too\n", "frontend/value.txt": "bad\n"}
+    verified = bench.verify(edits, folder=folder)
+    assert (verified.result, verified.run.project) == ("failed", "frontend")
+    assert results(verified) == {"backend": "passed", "frontend": "failed"}
+
+
+def test_a_project_with_only_checks_is_checked_and_not_tested(shop):
+    bench = shop(backend='test = "true"', frontend='checks = ["! grep -Hn bad value.txt"]')
+    verified = bench.verify({"backend/value.txt": "x\n", "frontend/value.txt": "bad\n"}, folder="backend")
+    assert (verified.result, results(verified)) == ("untested", {"backend": "passed", "frontend": "untested"})
+    assert [found.files for found in verified.findings] == [("frontend/value.txt",)]
+
+
+def test_a_broken_project_stops_only_the_work_that_touches_it(shop):
+    bench = shop(backend='test = "true"', frontend='test = "no-such-program"')
+    verified = bench.verify({"backend/value.txt": "x\n", "README.md": "Our shop.\n"})
+    assert (verified.result, verified.loose) == ("passed", ("README.md",))
+    with pytest.raises(Stopped) as stopped:
+        bench.verify({"frontend/value.txt": "x\n"})
+    assert stopped.value.outcome.reason == "environment"
+    assert "frontend" in stopped.value.outcome.detail
+
+
+def test_another_projects_protected_files_are_guarded(shop):
+    bench = shop(backend='test = "true"', frontend='test = "true"\nprotect = ["frontend/value.txt"]')
+    verified = bench.verify({"frontend/value.txt": "other\n"}, folder="backend")
+    assert [edit.path for edit in verified.guarded] == ["frontend/value.txt"]
+
+
+@pytest.mark.parametrize(
+    ("manifest", "result"),
+    [
+        ("tests/data/package.json", "passed"),
+        ("examples/small/pyproject.toml", "passed"),
+        ("web/package.json", "untested"),
+    ],
+)
+def test_a_guessed_project_never_fails_the_work(shop, manifest, result):
+    source = manifest.rpartition("/")[0] + "/new.txt"
+    broken = '{"scripts": {"test": "exit 1"}}' if manifest.endswith("json") else ""
+    bench = shop({"pyproject.toml": "", manifest: broken}, **{"": 'test = "true"'})
+    assert bench.verify({source: "x\n"}).result == result
+
+
+def test_run_tests_runs_the_projects_of_the_work(shop):
+    bench = shop(backend='test = "echo of the back"', frontend='test = "echo of the front"')
+    step = bench.step({"frontend/value.txt": "x\n"}, folder="backend")
+    draft = bench.draft("frontend/value.txt")
+    draft.write("frontend/value.txt", "x\n")
+    assert "of the front" in RunTests().run(step, draft)
+    assert "of the front" not in RunTests(["backend/value.txt"]).run(step, draft)
+    there, command = entered(step, "cd ../frontend/ && ls")
+    assert (there.item.tests.command, command.strip()) == ("echo of the front", "ls")
+    assert entered(step, "cd .. && ls") == (step, "cd .. && ls")
+
+
+def test_the_report_names_the_untested_project_and_the_trail_replays(shop, world):
+    files = {f"backend/{name}": text for name, text in script.FILES.items()}
+    repo = shop(SHOP | files).world.repo
+    world.configure(repos={f"{repo}/backend": {"test": script.TEST_COMMAND}})
+    world.roles["tester"] = script.writes({"backend/test_sum.py": script.NEW_TEST})
+    world.roles["planner"] = script.plan(
+        files_to_modify=["backend/calc.py", "frontend/app.js"], test_files=["backend/test_sum.py"]
+    )
+    world.roles["builder"] = script.writes({"backend/calc.py": script.FIXED, "frontend/app.js": "go();\n"})
+    done = world.cli("submit", "--skip-gates", script.REQUEST, "--id", "fix", "--wait", "--repo", str(repo))
+    assert "not tested (frontend/)" in done.stdout
+    report = world.cli("show", "fix").stdout
+    assert "not tested (frontend/)" in report
+    world.cli("replay", "fix")
