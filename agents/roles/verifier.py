@@ -256,12 +256,14 @@ def _guard(step: Step[VerifyItem], tree: str) -> Guard:
 def _findings(step: Step[VerifyItem], tree: str) -> tuple[NewFindings, ...]:
     suite, files = step.suite, step.store.files(tree).keys() | step.store.files(step.base_tree).keys()
     findings = [*integrating.markers_left(step, tree), *file_faults.findings(step, tree)]
-    for check in step.item.tests.checks:
+    for check in projects.checks_of(step, has_tests=bool(step.item.baselined.run)):
         before, after = suite.run_once(step.base_tree, check), suite.run(tree, check)
         if found := new_findings(check, before, after, files, step.item.tests.folder):
             if step.is_visiting:
                 found = replace(found, command=f"{check}  # in {step.item.tests.folder or '.'}/")
             findings.append(found)
+        if after.unready:
+            break  # The other checks would say the same.
     return tuple(findings)
 
 

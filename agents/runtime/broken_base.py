@@ -52,7 +52,11 @@ def unready_base(step: AnyStep, run: SuiteRun) -> Failed | None:
         return None
     if run.unready == "prepare" and any(_GO_ON.search(plain(one.text)) for one in step.item.guidance):
         return None
-    return Failed("environment", run.output[-2000:])
+    if run.unready == "prepare":
+        advice = message("stopped.base_unprepared", step.item.lang)
+    else:
+        advice = message("stopped.service_down", step.item.lang)
+    return Failed("environment", f"{advice}\n\n{run.output[-2000:]}")
 
 
 def _lacks_a_folder(step: AnyStep, run: SuiteRun) -> Failed | None:

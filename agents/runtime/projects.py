@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import TypeVar
 
-from agents.runtime.broken_base import broken_base
+from agents.runtime.broken_base import broken_base, unready_base
 from agents.runtime.step import AnyStep, Step
 from schemas.outcomes import Failed, TestRun
 from schemas.work import Stopped, WorkItem
@@ -128,12 +128,22 @@ def run_on_base(step: AnyStep, *, is_integration: bool) -> TestRun | None:
         if step.is_visiting and on_base.ending in ("cannot_start", "timeout"):
             raise _stop(step, f"`{command}` cannot run on the base:\n{on_base.output[-2000:]}")
         run = record(step, command, on_base)
-    for check in step.item.tests.checks:
+    for check in checks_of(step, has_tests=bool(command)):
         tried = step.suite.run_once(tree, check)
         _require_limits(step, check, tried)
+        if failed := unready_base(step, tried):
+            raise _stop(step, failed.detail)
         if tried.ending in ("cannot_start", "timeout"):
             raise _stop(step, f"the check `{check}` cannot run on the base:\n{tried.output[-2000:]}")
     return run
+
+
+def checks_of(step: AnyStep, *, has_tests: bool) -> tuple[str, ...]:
+    """With nothing else to run, an empty command shows whether the services and `prepare` work."""
+    policy = step.item.tests
+    if not (has_tests or policy.checks) and (policy.services or policy.prepare):
+        return ("true # services and prepare",)
+    return policy.checks
 
 
 def _require_limits(step: AnyStep, command: str, run: SuiteRun) -> None:

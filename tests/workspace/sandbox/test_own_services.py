@@ -10,7 +10,6 @@ import pytest
 from agents.roles import verifier
 from pizarra.setup.doctor import examine
 from schemas.config import RepoConfig
-from schemas.work import BaselineItem
 from tests.support.bench import needs_bubblewrap
 from tests.support.needs import needs
 from workspace.sandbox.services import ports, programs
@@ -80,9 +79,17 @@ def test_a_broken_prepare_is_red_on_the_change_and_stops_the_task_on_the_base(be
     assert "no such column" in bench.log(verified)
 
     world.configure({"prepare": "echo no such table; false"})  # The base's kept run no longer counts.
-    fields = {name: getattr(step.item, name, False) for name in BaselineItem.__struct_fields__}
-    failed = verifier.baseline(bench._step(BaselineItem(**fields | {"tests": bench.policy()})))
-    assert "no such table" in str(failed) and "environment" in str(failed)
+    world.submit("a")
+    world.run(code=3)
+    assert not world.api.seen
+    (escalation,) = (world.board / "needs-you").glob("*.md")
+    assert "no such table" in escalation.read_text() and "go on" in escalation.read_text()
+
+
+def test_a_broken_prepare_goes_back_in_a_project_without_tests(bench, world):
+    world.configure({"test": "", "prepare": "! grep broken notes.txt"})
+    (found,) = bench.verify({"notes.txt": "broken migration"}).findings
+    assert "broken migration" in found.lines
 
 
 def test_a_service_that_cannot_come_up_is_named(bench, world, monkeypatch):
