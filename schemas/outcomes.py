@@ -7,6 +7,7 @@ from msgspec import UNSET, UnsetType
 from schemas.base import Count, GitId, Message, Reason, Ref, Tagged
 from schemas.demo import Demo
 from schemas.gates import Action, Category, Question
+from schemas.plan import PlanStep
 from schemas.replies import Pairing
 
 MAX_NAMES = 50
@@ -114,7 +115,7 @@ class Planned(Tagged, frozen=True, tag="planned"):
 
     After a blocker, `kept` is the work on the files that stay planned, and `adds_only` says that the plan
     is the one before with more files. `consulted` are the other files that the planner read. An `inherited`
-    plan has the files of the work that is revised, and no model wrote it."""
+    plan has the files of the work that is revised, and no model wrote it. With `steps`, it has no files."""
 
     plan: Ref
     files_to_modify: tuple[str, ...] = ()
@@ -127,6 +128,7 @@ class Planned(Tagged, frozen=True, tag="planned"):
     consulted: tuple[str, ...] = ()
     inherited: bool = False
     design_choice: str | None = None
+    steps: tuple[PlanStep, ...] = ()
 
 
 class Merged(Tagged, frozen=True, tag="merged"):

@@ -3,6 +3,14 @@
 from schemas.base import Message
 
 
+class PlanStep(Message, frozen=True):
+    """One task out of a large request. `after` are the ids of the steps whose work it needs."""
+
+    id: str
+    task: str
+    after: tuple[str, ...] = ()
+
+
 class Plan(Message, frozen=True):
     """What will be done, in which files; or questions; or a plain answer. A new field needs a default."""
 
@@ -16,3 +24,4 @@ class Plan(Message, frozen=True):
     cause: str | None = None
     follow_ups: tuple[str, ...] = ()
     design_choice: str | None = None
+    steps: tuple[PlanStep, ...] = ()

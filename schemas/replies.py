@@ -3,6 +3,7 @@
 from typing import Literal
 
 from schemas.base import Message
+from schemas.plan import PlanStep
 
 Severity = Literal["critical", "warning", "info"]
 
@@ -20,6 +21,7 @@ class PlanReply(Message, frozen=True):
     cause: str | None = None
     follow_ups: tuple[str, ...] = ()
     design_choice: str | None = None
+    steps: tuple[PlanStep, ...] = ()
 
 
 class SmallPlan(Message, frozen=True):

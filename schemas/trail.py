@@ -10,10 +10,11 @@ from schemas.config import ModelPolicy, TestPolicy
 from schemas.hazards import Hazard
 from schemas.inbox import Attachment
 from schemas.integration import Integrated
-from schemas.outcomes import Outcome
+from schemas.outcomes import GuardedEdit, Outcome
 from schemas.review import Subject
+from schemas.work import Guidance
 
-KindName = Literal["change", "revision", "part", "review", "integration"]
+KindName = Literal["change", "revision", "part", "step", "review", "integration"]
 
 
 class FromInbox(Tagged, frozen=True):
@@ -43,7 +44,8 @@ class Submitted(FromInbox, frozen=True, tag="submitted"):
     a part of a split has the `whole_request`, and a review has its diff in `review`. `repeats` names a
     task with the same request that was open when this one came in. A change whose `parent` is a review has
     that review's `findings`. With `after`, a later entry has the base. `target` is the full ref of the branch
-    that the base was taken from, if it was taken from one."""
+    that the base was taken from, if it was taken from one. `family` is the task whose budget, test command
+    and guidance it shares, and `guidance` is what that task had been told by then."""
 
     source: str
     title: str
@@ -71,6 +73,8 @@ class Submitted(FromInbox, frozen=True, tag="submitted"):
     integrates: tuple[Integrated, ...] = ()
     after: tuple[TaskId, ...] = ()
     target: str | None = None
+    family: TaskId | None = None
+    guidance: tuple[Guidance, ...] = ()
 
 
 class Answered(FromInbox, frozen=True, tag="answered"):
@@ -118,34 +122,63 @@ class Started(Tagged, frozen=True, tag="started"):
 class Asked(Tagged, frozen=True, tag="asked"):
     """The task waits for answers, an order or a plan's approval. `notice` is what the person is shown.
 
-    With a `hazard`, it is that which waits for approval."""
+    With a `hazard`, it is that which waits for approval. With `estimate_usd`, it is steps that may cost
+    more than the `left_usd` of the budget."""
 
     waiting_for: Literal["clarification", "split", "approval"]
     questions: tuple[str, ...]
     notice: Ref
     hazard: Hazard | None = None
+    estimate_usd: Decimal | None = None
+    left_usd: Decimal | None = None
 
 
 class Part(Message, frozen=True):
-    """One thing out of a bundle, and the task that will do it."""
+    """A part of a split or a step of a plan, and the task that will do it. `name` is the planner's id."""
 
     id: TaskId
     text: str
+    after: tuple[TaskId, ...] = ()
+    name: str = ""
 
 
 class Split(Tagged, frozen=True, tag="split"):
-    """The parts, in the person's order."""
+    """The parts, in the person's order, or one plan's steps. `base` holds the work of the plans before."""
 
     parts: tuple[Part, ...]
+    base: GitId | None = None
 
 
 class PartEnded(Tagged, frozen=True, tag="part_ended"):
-    """A part's task has ended. `commit` is null if it changed nothing. Its cap grew by `raised_usd`."""
+    """A part or a step has ended. `commit` is null if it delivered nothing.
+
+    `approved` are the protected paths of its plan that a person let it edit, as it left them.
+    `raised_usd` is how much its cap grew, in the releases where a part had its own."""
 
     id: TaskId
     commit: GitId | None
     cost_usd: Decimal
     raised_usd: Decimal = Decimal(0)
+    cancelled: bool = False
+    summary: str = ""
+    files: tuple[str, ...] = ()
+    approved: tuple[GuardedEdit, ...] = ()
+
+
+class Gathered(Tagged, frozen=True, tag="gathered"):
+    """Every step has ended. These deliveries hold all of their work."""
+
+    integrates: tuple[Integrated, ...]
+
+
+class Shared(Tagged, frozen=True, tag="shared"):
+    """The family's cap and test command, after a person gave another member a new one.
+
+    In the parent's trail, `ticket` is that of the answer."""
+
+    budget_usd: Decimal
+    test: str | None
+    ticket: str | None = None
 
 
 class Escalated(Tagged, frozen=True, tag="escalated"):
@@ -228,6 +261,8 @@ Event = (
     | Asked
     | Split
     | PartEnded
+    | Gathered
+    | Shared
     | Escalated
     | Resumed
     | Crashed

@@ -5,6 +5,7 @@ from decimal import Decimal
 from schemas.base import Count, GitId, Lang, Message, Positive, Ref, Tagged, TaskId, Work
 from schemas.calls import Handover
 from schemas.config import Backend, Effort, Price, ProfileName, TestPolicy
+from schemas.family import StepResult
 from schemas.gates import Question
 from schemas.inbox import Attachment
 from schemas.integration import Integrated
@@ -159,22 +160,32 @@ class VerifyItem(BuildItem, frozen=True, kw_only=True):
 
 
 class RequestItem(BuildItem, frozen=True, kw_only=True):
-    """What the models that plan, write and review a change all have: the request, with what came with it."""
+    """What the models that plan, write and review a change all have: the request, with what came with it.
+
+    A part or a step has the `whole_request`, and a step has the `steps` that it builds on. Their parent has
+    all its `steps` so far, and the plan that made them as its `division`."""
 
     model: ModelAccess
     attachments: tuple[Attachment, ...]
     findings: Ref | None
     parent_plan: Ref | None
     planned: Planned | None
+    whole_request: Ref | None = None
+    is_step: bool = False
+    steps: tuple[StepResult, ...] = ()
+    division: Ref | None = None
 
 
 class PlanItem(RequestItem, frozen=True, kw_only=True):
-    """For the planner. `planned` is its last plan, if it has made one."""
+    """For the planner. `planned` is its last plan, if it has made one.
+
+    After steps, `reviewed` is the verdict on all of their work."""
 
     keeps_plan: bool
-    whole_request: Ref | None
     reflected: Reflected | None
     blocker: str | None
+    may_divide: bool = True
+    reviewed: Reviewed | None = None
 
 
 class EditItem(RequestItem, frozen=True, kw_only=True):

@@ -20,5 +20,5 @@ def after(state: SplitState, event: PartEnded) -> SplitState:
 
 def _on_to_next_part(state: SplitState) -> SplitState:
     if left := state.children[len(state.ended) :]:
-        return replace(state, next=Follow(left[0]))
+        return replace(state, next=Follow(left))
     return replace(state, next=Conclude())

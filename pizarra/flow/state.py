@@ -49,10 +49,22 @@ class State:
 
     @property
     def works_for(self) -> str | None:
-        """Its split, or the task whose base it merges. It is cancelled with that one."""
-        if self.submitted.kind in ("part", "integration"):
+        """Its split or plan, or the task whose base it merges. It is cancelled with that one."""
+        if self.submitted.kind in ("part", "step", "integration"):
             return self.submitted.parent
         return None
+
+    @property
+    def head(self) -> str | None:
+        """The parent of its family. The parts that releases wrote name it only as their `parent`."""
+        if self.submitted.kind == "part":
+            return self.submitted.parent
+        return self.submitted.family
+
+    @property
+    def is_inner(self) -> bool:
+        """A step, or the merge of a step's base. Its work reaches the person only in its family's."""
+        return self.submitted.family is not None and self.submitted.kind != "part"
 
     @property
     def has_work(self) -> bool:
@@ -186,6 +198,30 @@ class IntegrationState(BuildState):
     @property
     def is_approved(self) -> bool:
         return self.needs_no_review or super().is_approved
+
+
+@dataclass(frozen=True, kw_only=True)
+class FamilyState(IntegrationState):
+    """A request that the planner divided into steps. When they have ended, it integrates them."""
+
+    reflected: Reflected | None
+    # The first plan with steps.
+    division: Planned
+    children: tuple[Part, ...] = ()
+    ended: tuple[PartEnded, ...] = ()
+    # Where the latest plan's steps start, if there was a plan before it.
+    merged_base: str | None = None
+    # A person has asked for the finished steps as they are.
+    is_accepted: bool = False
+
+    @property
+    def needs_no_review(self) -> bool:
+        return False
+
+    @property
+    def left_out(self) -> tuple[Part, ...]:
+        cancelled = {ended.id for ended in self.ended if ended.cancelled}
+        return tuple(part for part in self.children if part.id in cancelled)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ from schemas.base import Reason, Work
 from schemas.gates import Question
 from schemas.hazards import Hazard
 from schemas.outcomes import GuardedEdit
+from schemas.plan import PlanStep
 from schemas.roles import Job
 from schemas.trail import Asked, Delivering, Escalated, Part
 
@@ -32,6 +33,9 @@ class Ask:
     hazard: Hazard | None = None
     # The last answer to this same question, if it could not be read as a yes or as a change.
     unclear: str = ""
+    # For an approval of steps: what they may cost, and what the budget has left.
+    estimate_usd: Decimal | None = None
+    left_usd: Decimal | None = None
 
 
 @dataclass(frozen=True)
@@ -55,16 +59,23 @@ class Wait:
 
 @dataclass(frozen=True)
 class Divide:
-    """Give each of these parts a task."""
+    """Give each of these parts, or steps, a task. `is_funded`: a person has seen their estimate."""
 
-    texts: tuple[str, ...]
+    texts: tuple[str, ...] = ()
+    steps: tuple[PlanStep, ...] = ()
+    is_funded: bool = False
 
 
 @dataclass(frozen=True)
 class Follow:
-    """This part's task is at work."""
+    """The tasks of these parts or steps have yet to end."""
 
-    part: Part
+    parts: tuple[Part, ...]
+
+    @property
+    def part(self) -> Part:
+        """In a split, the one that is at work."""
+        return self.parts[0]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from blackboard import artifacts
 from blackboard.board import Board
 from blackboard.trail import Trail
 from pizarra.flow import lifecycle
-from pizarra.flow.state import BuildState, ChangeState, SplitState
+from pizarra.flow.state import BuildState, ChangeState, FamilyState, SplitState
 from schemas import codec
 from schemas.base import Message, Ref, Work
 from schemas.calls import Call
@@ -64,15 +64,17 @@ class TaskRecord:
 
     @property
     def children(self) -> tuple[Part, ...]:
-        return self.state.children if isinstance(self.state, SplitState) else ()
+        return self.state.children if isinstance(self.state, SplitState | FamilyState) else ()
 
     @property
     def ended_parts(self) -> tuple[PartEnded, ...]:
-        return self.state.ended if isinstance(self.state, SplitState) else ()
+        return self.state.ended if isinstance(self.state, SplitState | FamilyState) else ()
 
     @property
     def delivered_parts(self) -> list[str]:
-        """Their ids. The branch of the last one holds them all."""
+        """The ids of a split's. The branch of the last one holds them all."""
+        if not isinstance(self.state, SplitState):
+            return []
         return [part.id for part in self.ended_parts if part.commit]
 
     def lineage(self) -> list["TaskRecord"]:

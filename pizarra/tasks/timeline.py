@@ -72,6 +72,10 @@ def _tone_and_words(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
             return "quiet", f"conflicts in {conflicts}" if conflicts else "git merged them all"
         case trail.Split():
             return "quiet", ", ".join(part.id for part in event.parts)
+        case trail.Gathered():
+            return "quiet", ", ".join(tip.id for tip in event.integrates)
+        case trail.Shared():
+            return "quiet", f"budget ${event.budget_usd:.2f}"
         case trail.PartEnded():
             return "quiet", event.id
         case trail.Crashed() | outcomes.Failed():
