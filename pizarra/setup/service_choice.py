@@ -70,7 +70,7 @@ def with_prepare(trials: Trials, best: Trial, containers: list[Container]) -> tu
         trials.say(f"Trying     {prepare}, before the tests ({best.summary})")
         prepared = _under(trials, prepare=prepare)
         tried = prepared.run(best.test, best.setup, best.lend)
-        if tried.run.ending != "cannot_start" and tried.score >= best.score:
+        if not tried.run.unready and tried.score >= best.score:
             return prepared, tried
         trials.say(f"{tried.run.output[-1500:]}\nLeft out   {prepare} ({tried.summary})")
     return trials, best
