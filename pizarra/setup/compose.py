@@ -14,6 +14,7 @@ from typing import Any
 from dotenv import dotenv_values
 
 from workspace.runners.declared import ci
+from workspace.runners.declared.python_steps import is_test
 from workspace.runners.project import Project
 
 # The usual file, and then those for development and for tests. Those for production are not read.
@@ -48,6 +49,8 @@ def containers(project: Project, repo: Path) -> list[Container]:
             continue
         for name, settings in job.services.items():
             found.append(_container(name, job.file, _merged(settings), {}))
+        if "test" not in f"{job.file} {job.name}" and not any(map(is_test, job.steps)):
+            continue  # The files that it names may be for production.
         for step in job.steps:
             named += _files_named_by(step.words, step.folder)
     for files in (list(dict.fromkeys(named)), _usual_files(project)):

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 
 from pizarra.setup.compose import Container, in_container
-from schemas.config import Service
+from schemas.config import USUAL_PORTS, Service
 from workspace.runners.declared import ci
 from workspace.runners.declared.python_steps import is_test, started
 from workspace.runners.declared.steps import UNKNOWN, Step, of_script
@@ -16,7 +16,6 @@ _IMAGES = {
     "postgres": re.compile(r"postgres(ql)?|postgis|pgvector|timescaledb(-ha)?"),
     "redis": re.compile(r"redis(-stack(-server)?)?|valkey"),
 }
-_USUAL_PORTS = {"postgres": 5432, "redis": 6379}
 _NAME = re.compile(r"\w[\w.-]*")
 _PREPARES = re.compile(
     r"(?<![a-z])(migrate|migrations?(?![/\w])|pre[-_]?start|alembic upgrade|db upgrade|seed|init[-_]?db"
@@ -42,8 +41,8 @@ def services(containers: list[Container]) -> dict[str, Service]:
         kind = built_in(container)
         if kind is None or kind in found:
             continue
-        port = container.ports.get(_USUAL_PORTS[kind])
-        if port == _USUAL_PORTS[kind]:
+        port = container.ports.get(USUAL_PORTS[kind])
+        if port == USUAL_PORTS[kind]:
             port = None
         if kind == "postgres":
             user = _named(container, "POSTGRES_USER", "POSTGRESQL_USERNAME") or "postgres"

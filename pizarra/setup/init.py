@@ -83,6 +83,10 @@ def init(board: Board, options: Options, say: Say, confirm: Confirm) -> None:
         found = layout(base, _configured_folders(config, repo, base))
     if found.passed_over:
         say(f"Passed over {some(found.passed_over)}. To set one up, give it as --repo.")
+    if found.shared:
+        say(
+            f"Shared     {some(list(found.shared))}: other packages use that, so the root's command tests it."
+        )
     if found.inner:
         _set_up_all(session, base, found)
         return

@@ -1,12 +1,14 @@
 """Finds the projects of a repository, so that `init` can set each one up."""
 
 import posixpath
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from workspace.git import paths
 from workspace.git.draft import Draft
 from workspace.runners.detect import detect_test
+from workspace.runners.javascript import steps
 from workspace.runners.project import Project, is_project
 
 _JAVA_BUILDS = ("pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
@@ -23,6 +25,8 @@ _NOT_THE_PRODUCT = {
     *("example", "examples", "sample", "samples", "demo", "demos", "benchmark", "benchmarks", "doc", "docs"),
     *("template", "templates", "vendor", "third_party", "node_modules"),
 }
+_CALLS_MEMBERS = re.compile(r"--(filter|workspaces?|recursive)\b| -[rwF] |\b(turbo|lerna|nx|workspaces?) ")
+_DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies")
 _TEST_ENDINGS = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx")
 
 
@@ -30,11 +34,13 @@ _TEST_ENDINGS = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx")
 class Layout:
     """`inner` are the projects below the root, and `passed_over` those that seem no part of the product.
 
-    A root that `only_holds` has no tests but theirs."""
+    A root that `only_holds` has no tests but theirs. `shared` packages are left to the root, whose command
+    also tests those that use them."""
 
     inner: list[str]
     passed_over: list[str]
     only_holds: bool
+    shared: tuple[str, ...] = ()
 
 
 def layout(base: Draft, configured: Collection[str]) -> Layout:
@@ -51,7 +57,21 @@ def layout(base: Draft, configured: Collection[str]) -> Layout:
         else:
             inner.append(folder)
     own = [folder for folder in inner if folder in configured or not _is_tested_above(base, folder, inner)]
-    return Layout(own, passed_over, bool(own) and _only_holds(Project(base), own + passed_over))
+    shared = tuple(folder for folder in _shared(base, own) if folder not in configured)
+    own = [folder for folder in own if folder not in shared]
+    only_holds = bool(own) and not shared and _only_holds(Project(base), own + passed_over)
+    return Layout(own, passed_over, only_holds, shared)
+
+
+def _shared(base: Draft, inner: list[str]) -> list[str]:
+    """The packages of the root's workspace that another of them depends on."""
+    root, used = Project(base), set[str]()
+    if "package.json" not in root.files or not _is_workspace(root) or not detect_test(base):
+        return []
+    for folder in inner:
+        for key in _DEPENDENCIES:
+            used.update(root.section(f"{folder}/package.json", key) or ())
+    return [folder for folder in inner if str(root.setting(f"{folder}/package.json", "name")) in used]
 
 
 def _stands_alone(project: Project) -> bool:
@@ -77,7 +97,10 @@ def _is_tested_above(base: Draft, folder: str, inner: list[str]) -> bool:
         shared = _languages(project) & _languages(outer)
         if "java" in shared:
             return True
-        if not shared or detect_test(base, folder) or not detect_test(base, outer.folder):
+        if not shared or detect_test(base, folder):
+            continue
+        command = detect_test(base, outer.folder)
+        if not command or _CALLS_MEMBERS.search(" ".join(steps(command, outer.scripts))):
             continue
         if _has_tests(project, []) or _has_tests(outer, inner):
             return True

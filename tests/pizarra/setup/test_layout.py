@@ -9,6 +9,8 @@ from workspace.runners.detect import detect_test
 
 PYTHON = {"pyproject.toml": "", "test_a.py": "def test_a():\n    pass\n"}
 TESTED = '{"scripts": {"test": "jest"}}'
+LIB = '{"name": "lib"}'
+USES_LIB = '{"scripts": {"test": "jest"}, "dependencies": {"lib": "*"}}'
 WORKSPACE = '{"workspaces": ["web", "lib"], "scripts": {"test": "jest"}}'
 
 
@@ -24,6 +26,15 @@ def under(folder, files):
         ({"package.json": WORKSPACE, "web/package.json": TESTED}, Layout(["web"], [], True)),
         # The root's runner finds the member's tests.
         ({"package.json": WORKSPACE, "lib/package.json": "{}", "lib/a.test.js": ""}, Layout([], [], False)),
+        (
+            {"package.json": '{"workspaces": ["*"]}', "web/package.json": USES_LIB, "lib/package.json": LIB},
+            Layout(["web"], [], False, ("lib",)),
+        ),
+        (
+            {"package.json": '{"workspaces": ["*"]}', "web/package.json": TESTED}
+            | {"lib/package.json": LIB, "lib/test_email.tsx": ""},
+            Layout(["lib", "web"], [], True),
+        ),
         ({"Cargo.toml": "[workspace]", "core/Cargo.toml": ""}, Layout([], [], False)),
         ({"go.mod": "", "web/package.json": "{}"}, Layout(["web"], [], False)),
         (
@@ -40,6 +51,16 @@ def test_which_folders_are_projects(bench, files, expected):
 def test_bun_runs_the_script_and_not_its_own_runner(bench):
     bench.use({"package.json": WORKSPACE, "bun.lock": "", "web/package.json": TESTED})
     assert detect_test(bench.draft(), "web") == "bun run test"
+
+
+def test_a_workflow_is_followed_into_the_scripts_that_start_the_tests(bench):
+    workflow = "jobs: {test: {steps: [{run: bash ci/start.sh, working-directory: api}]}}"
+    scripts = {
+        "ci/start.sh": "python wait.py\n./ci/run.sh\nsh ci/start.sh",
+        "ci/run.sh": "MODE=dev pytest -x",
+    }
+    bench.use(under("api", PYTHON | scripts) | {".github/workflows/ci.yml": workflow})
+    assert detect_test(bench.draft(), "api") == "MODE=dev python3 -m pytest -x"
 
 
 @needs("npm")

@@ -63,8 +63,9 @@ def _make(project: Project) -> Iterator[Candidate | None]:
 
 def _ci(project: Project) -> Iterator[Candidate | None]:
     for job in ci.jobs(project):
-        if any(map(is_test, job.steps)):
-            yield python_steps.candidate(project, job.file, tests_and_installs(job.steps), Needs())
+        steps = python_steps.through_scripts(project, job.steps)
+        if any(map(is_test, steps)):
+            yield python_steps.candidate(project, job.file, tests_and_installs(steps), Needs())
             return
 
 

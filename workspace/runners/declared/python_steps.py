@@ -6,7 +6,7 @@ import shlex
 from itertools import pairwise
 
 from workspace.runners.declared.candidate import Candidate, Needs
-from workspace.runners.declared.steps import UNKNOWN, Step
+from workspace.runners.declared.steps import UNKNOWN, Step, of_script
 from workspace.runners.project import Project
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*")
@@ -61,6 +61,8 @@ def candidate(project: Project, source: str, steps: list[Step], needs: Needs) ->
     is_reported = has_threshold and any(_coverage_verb(step) in _COVERAGE_REPORTS for step in steps)
     for step in steps:
         needs += installed_by(step)
+        if _coverage_verb(step) in _COVERAGE_REPORTS and UNKNOWN in "".join(step.words):
+            continue
         if is_reported and _coverage_verb(step) in ("run", "combine", *_COVERAGE_REPORTS):
             words = _as_coverage(step)
         elif is_chore(step):
@@ -265,6 +267,24 @@ def _variables(env: dict[str, str]) -> list[str]:
             found.append(f'{name}={shlex.quote(value)}" $PYTEST_ADDOPTS"')
         else:
             found.append(f"{name}={shlex.quote(value)}")
+    return found
+
+
+def through_scripts(project: Project, steps: list[Step], outer: tuple[str, ...] = ()) -> list[Step]:
+    """With each shell script that starts the tests spelt out, since it may set what they need."""
+    found = []
+    for step in steps:
+        words, inner = _plain(step.words), []
+        if words[:1] in (["bash"], ["sh"]):
+            words = words[1:]
+        path = posixpath.normpath(posixpath.join(step.folder, "".join(words[:1])))
+        if path.endswith(".sh") and path in project.files and path not in outer:
+            script = of_script(project.text(path), step.env, step.folder)
+            inner = through_scripts(project, script, (*outer, path))
+        if any(map(is_test, inner)):
+            found += inner
+        else:
+            found.append(step)
     return found
 
 
