@@ -68,11 +68,20 @@ class Issue(Message, frozen=True):
     line: int | None
 
 
+class Judgement(Message, frozen=True):
+    """Whether the work meets one criterion, and what shows that."""
+
+    criterion: str
+    met: bool
+    evidence: str = ""
+
+
 class Verdict(Message, frozen=True):
-    """The judgement of a change."""
+    """The judgement of a change. `criteria` are asked for only in the review of all of a plan's steps."""
 
     approved: bool
     issues: tuple[Issue, ...]
+    criteria: tuple[Judgement, ...] = ()
 
 
 class Analysis(Message, frozen=True):

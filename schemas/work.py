@@ -175,6 +175,10 @@ class RequestItem(BuildItem, frozen=True, kw_only=True):
     steps: tuple[StepResult, ...] = ()
     division: Ref | None = None
 
+    @property
+    def is_divided(self) -> bool:
+        return self.division is not None and not self.is_step
+
 
 class PlanItem(RequestItem, frozen=True, kw_only=True):
     """For the planner. `planned` is its last plan, if it has made one.

@@ -32,6 +32,12 @@ def reply_schema(kind: type[Message], bounds: Mapping[str, Mapping[str, int]] = 
     return copied
 
 
+def without(schema: dict[str, Any], *names: str) -> dict[str, Any]:
+    """For a model that is not asked for these fields."""
+    properties = {name: field for name, field in schema["properties"].items() if name not in names}
+    return schema | {"properties": properties, "required": list(properties)}
+
+
 def read_reply(kind: type[codec.M], text: str) -> codec.M:
     """The reply in `text`: all of it, or else the only JSON object in fences or prose."""
     try:
@@ -57,15 +63,18 @@ def _objects(text: str) -> list[Any]:
 
 
 def _tidy(value: Any, node: dict[str, Any]) -> Any:
-    """Forgives what does not change the meaning: an enum's case, an extra field, an omitted null."""
+    """Forgives what does not change the meaning: an enum's case, an extra field, an omitted null, and
+    a null for a field that may be omitted."""
     if "enum" in node and isinstance(value, str):
         return value.lower()
     if "items" in node and isinstance(value, list):
         return [_tidy(item, node["items"]) for item in value]
     if "properties" in node and isinstance(value, dict):
-        return {
-            name: _tidy(value.get(name), field)
-            for name, field in node["properties"].items()
-            if name in value or {"type": "null"} in field.get("anyOf", ())
-        }
+        tidied = {}
+        for name, field in node["properties"].items():
+            if field.get("default") in ([], "") and not value.get(name):
+                continue
+            if name in value or {"type": "null"} in field.get("anyOf", ()):
+                tidied[name] = _tidy(value.get(name), field)
+        return tidied
     return value

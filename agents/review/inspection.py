@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from agents.model.structured import read_reply
+from agents.model.structured import read_reply, without
 from agents.review.context import ReviewContext
 from agents.review.reproduction import commands_run, reproducing
 from agents.runtime.conversation import converse
@@ -33,7 +33,9 @@ def inspect(step: Step[PanelItem]) -> Inspected:
 
 def _prompt(context: ReviewContext) -> Prompt:
     can_run = any(tool.name == "run_command" for tool in offered(context.step))
-    return context.prompt(PanelVerdict if can_run else Verdict)
+    if can_run:
+        return context.prompt(PanelVerdict)
+    return context.prompt(without(context.step.schema(Verdict), "criteria"))
 
 
 def _without_commands(step: Step[PanelItem]) -> Step[PanelItem]:

@@ -5,9 +5,10 @@ from functools import partial
 
 from msgspec.structs import asdict, replace
 
-from agents.model.structured import read_reply
+from agents.model.structured import read_reply, without
 from agents.runtime.consulted import consulted
 from agents.runtime.conversation import converse
+from agents.runtime.division import MAX_STEPS, checked_steps
 from agents.runtime.index.overview import MAX_CHARS, overview
 from agents.runtime.prompting import house_rules, make_prompt, shown_files
 from agents.runtime.step import Step
@@ -18,7 +19,7 @@ from schemas.gates import GateResult
 from schemas.inbox import Task
 from schemas.outcomes import Planned, TestResults
 from schemas.plan import Plan
-from schemas.replies import PlanReply
+from schemas.replies import PlanReply, Verdict
 from schemas.work import PlanItem
 from workspace.git import paths, trees
 from workspace.git.collisions import collisions
@@ -38,15 +39,22 @@ def plan_with(
     item = step.item
     if item.keeps_plan and item.parent_plan and not item.planned and not item.guidance:
         return _inherited(step, item.parent_plan)
-    base = Draft(step.store, step.base_tree)
+    base = Draft(step.store, _start(step))
     made = converse(step, partial(prompt, step, base), partial(read, step, base), base, _needless_question)
     ref = step.save("plan.json", made)
     if made.questions:
         return Planned(ref, questions=made.questions)
     planned = replace(_routed(step, ref, made), consulted=consulted(step, base))
-    if item.blocker and item.planned:
+    if item.blocker and item.planned and not made.steps:
         return _amended(step, item.planned, planned)
     return planned
+
+
+def _start(step: PlanStep) -> str:
+    """A task that was divided is planned further on the work of its steps."""
+    if step.item.is_divided:
+        return step.tree
+    return step.base_tree
 
 
 def _needless_question(made: Plan) -> str | None:
@@ -73,7 +81,14 @@ def _routed(step: PlanStep, ref: Ref, made: Plan) -> Planned:
     allowed = paths.matching(step.task.allow, runners)
     protected = tuple(path for path in runners if path not in allowed)
     choice = (made.design_choice or "").strip() or None
-    return Planned(ref, made.files_to_modify, made.test_files, protected=protected, design_choice=choice)
+    return Planned(
+        ref,
+        made.files_to_modify,
+        made.test_files,
+        protected=protected,
+        design_choice=choice,
+        steps=made.steps,
+    )
 
 
 def _amended(step: PlanStep, old: Planned, new: Planned) -> Planned:
@@ -89,12 +104,12 @@ def _amended(step: PlanStep, old: Planned, new: Planned) -> Planned:
 
 def index_prompt(step: PlanStep, base: Draft, room: int | None = None) -> Prompt:
     """`room` is for the text of the likeliest files."""
-    index = overview(step.store, step.base_tree, all_said(step))
+    index = overview(step.store, _start(step), all_said(step))
     if room is None:
         # Small files that are shown at once save the dearest model a turn of reading them.
         room = min(4_000, MAX_CHARS - len(index.text))
     item, run = step.item, step.item.baselined.run
-    analysis = on_base = whole_request = parent_plan = None
+    analysis = on_base = whole_request = parent_plan = verdict = None
     if item.reflected:
         analysis = step.load(item.reflected.result, GateResult)
     if run and run.outcome == "failed":
@@ -103,17 +118,24 @@ def index_prompt(step: PlanStep, base: Draft, room: int | None = None) -> Prompt
         whole_request = step.load(item.whole_request, Task).task
     if item.parent_plan:
         parent_plan = step.text(item.parent_plan)
+    if item.is_divided and item.reviewed:
+        verdict = step.load(item.reviewed.verdict, Verdict)
+    schema = step.schema(PlanReply)
+    if not item.may_divide:
+        schema = without(schema, "steps")
     return make_prompt(
         step,
-        PlanReply,
+        schema,
         index=index.text,
         shown=shown_files(base, index.relevant[:4], room),
-        rules=house_rules(step, base, index.relevant[:4]),
+        rules=house_rules(step, Draft(step.store, step.base_tree), index.relevant[:4]),
         subjects=recent_subjects(step.store.repo, step.item.base),
         analysis=analysis,
         on_base=on_base,
         whole_request=whole_request,
         parent_plan=parent_plan,
+        verdict=verdict,
+        max_steps=MAX_STEPS,
     )
 
 
@@ -124,7 +146,9 @@ def all_said(step: PlanStep) -> str:
 def read_plan(step: PlanStep, base: Draft, text: str, *, allows_folders: bool = True) -> Plan:
     made = Plan(**asdict(read_reply(PlanReply, text)))
     if questions := tuple(question for question in made.questions if question.strip()):
-        return replace(made, questions=questions)
+        return replace(made, questions=questions, steps=())
+    if made.steps:
+        return _divided(step, made)
     made = checked(step, base, made, allows_folders=allows_folders)
     # No file has two authors, and a new test is the tester's wherever the plan lists it.
     sources, tests = made.files_to_modify, made.test_files
@@ -134,6 +158,23 @@ def read_plan(step: PlanStep, base: Draft, text: str, *, allows_folders: bool = 
     return replace(made, files_to_modify=sources, test_files=tests)
 
 
+def _divided(step: PlanStep, made: Plan) -> Plan:
+    if step.item.is_step:
+        raise Invalid("this task is a step, and a step cannot be divided again; give files and no steps")
+    if not step.item.may_divide:
+        raise Invalid("this task cannot be divided; give files and no steps")
+    if made.files_to_modify or made.test_files:
+        raise Invalid(
+            "a plan has either steps or files; with steps, leave files_to_modify and test_files empty"
+        )
+    steps = checked_steps(made.steps, [one.name for one in step.item.steps])
+    return replace(made, acceptance_criteria=_criteria(step, made), steps=steps, questions=(), answer=None)
+
+
+def _criteria(step: PlanStep, made: Plan) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(step.task.acceptance + made.acceptance_criteria))
+
+
 def checked(step: PlanStep, base: Draft, made: Plan, *, allows_folders: bool) -> Plan:
     planned_path = partial(_planned_path, step, base, allows_folders)
     sources = tuple(dict.fromkeys(map(planned_path, made.files_to_modify)))
@@ -141,9 +182,12 @@ def checked(step: PlanStep, base: Draft, made: Plan, *, allows_folders: bool) ->
     if not (sources or tests or (made.answer or "").strip()):
         raise Invalid("a plan needs files_to_modify, test_files, questions or an answer")
     _check_names(base, sources + tests)
-    criteria = tuple(dict.fromkeys(step.task.acceptance + made.acceptance_criteria))
     return replace(
-        made, acceptance_criteria=criteria, files_to_modify=sources, test_files=tests, questions=()
+        made,
+        acceptance_criteria=_criteria(step, made),
+        files_to_modify=sources,
+        test_files=tests,
+        questions=(),
     )
 
 

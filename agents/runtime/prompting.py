@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from msgspec.structs import replace
 
 from agents.runtime.conventions import conventions
+from agents.runtime.family import family_of
 from agents.runtime.step import PROMPTS, Step
 from agents.runtime.tools.toolbox import offered
 from blackboard import artifacts
@@ -36,9 +37,10 @@ def make_prompt(
     item, tools = step.item, offered(step)
     if isinstance(reply, type):
         reply = step.schema(reply)
-    images, texts, earlier_review = [], [], None
+    images, texts, earlier_review, family = [], [], None, None
     if isinstance(item, RequestItem):
         earlier_review = item.findings
+        family = family_of(cast("Step[RequestItem]", step))
         for attached in item.attachments:
             if attached.media_type == "text/plain":
                 texts.append((attached.name, typed_text(artifacts.read(step.board, attached.file))))
@@ -52,6 +54,7 @@ def make_prompt(
         "attached_images": images,
         "attached_texts": texts,
         "earlier_review": earlier_review,
+        "family": family,
     }
     return replace(_rendered(step.prompt_file, tools, reply, values), images=tuple(images))
 

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from agents.model.sizes import Sizes
-from agents.model.structured import reply_schema
+from agents.model.structured import reply_schema, without
 from agents.review.context import ReviewContext
 from agents.roles import synthesis
 from agents.runtime.step import Step
@@ -18,7 +18,7 @@ from schemas.calls import Prompt
 from schemas.outcomes import Outcome, Synthesized
 from schemas.replies import Synthesis
 from schemas.roles import Job
-from schemas.work import EditItem, ModelItem, PanelItem
+from schemas.work import EditItem, ModelItem, PanelItem, PlanItem
 
 _PROMPTS = Path(__file__).with_name("prompts")
 # The builder mends a small file more often by writing it out than by editing it, but a large one would take
@@ -50,13 +50,13 @@ class SmallStep(Step[ModelItem]):
 
     def schema(self, reply: type[Message]) -> dict[str, Any]:
         schema = reply_schema(reply, profile_of(self).reply_bounds.get(self.item.role, {}))
-        if schema["properties"].pop("demo", None):  # It has no way to try a command.
-            schema["required"].remove("demo")
-        return schema
+        return without(schema, "demo")  # It has no way to try a command.
 
 
 def small_step(step: Step[Any]) -> SmallStep:
     item = replace(step.item, model=fitted(step.item.model, step.item.role))
+    if isinstance(item, PlanItem):
+        item = replace(item, may_divide=False)
     return SmallStep(step.board, item, step.wanted, step.connect)
 
 
