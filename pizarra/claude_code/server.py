@@ -20,8 +20,9 @@ from blackboard.lock import is_supervised
 from pizarra.claude_code.gate import judge, record
 from pizarra.claude_code.settings import SERVER
 from pizarra.inbox.post import post_task, project_here
+from pizarra.tasks import labels
 from pizarra.tasks.listing import Listing, Reader
-from pizarra.tasks.summary import load_summary, printed
+from pizarra.tasks.summary import Member, load_summary, printed
 from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Task
 from workspace.git.repository import person
@@ -96,7 +97,8 @@ def make_server(board: Board) -> MCPServer[Any]:
         """Where one task stands, or else the open and recent ones. Nothing moves until the user starts the
         supervisor (`pizarra run`). Only the user can move a waiting task (`pizarra answer ID TEXT`).
         `tests`, `review`, `evidence` and `unproven` cover all that merging `branch` would bring: tell the
-        user unless they are passed, approved, proven and 0."""
+        user unless they are passed, approved, proven and 0. A task that was divided has `steps`; one of them
+        that `needs_you` is answered by its own id."""
         with _explained():
             reader = Reader(board)
             reader.projection.refresh()
@@ -106,11 +108,15 @@ def make_server(board: Board) -> MCPServer[Any]:
                 queued, found = [], list(filter(None, [load_summary(board, board.find(task_id))]))
             else:
                 queued, found = sorted(path.stem for path in board.inbox.glob("[!.]*")), reader.latest()
+                ids = {task.id for task in found}
+                found = [task for task in found if task.head not in ids]
             listing = Listing.covering(reader, {task.branch for task in found})
             tasks = []
             for task in found[-_MAX_TASKS:]:
                 shown = replace(listing.current(task), detail=task.detail[:_MAX_DETAIL_CHARS])
                 tasks.append(msgspec.to_builtins(printed(shown)))
+                if shown.members:
+                    tasks[-1]["steps"] = [_step(member) for member in shown.members]
             return {
                 "tasks": tasks,
                 "older_left_out": len(found) - len(tasks),
@@ -119,6 +125,18 @@ def make_server(board: Board) -> MCPServer[Any]:
             }
 
     return server
+
+
+def _step(member: Member) -> dict[str, object]:
+    return {
+        "id": member.id,
+        "name": member.name,
+        "after": member.follows,
+        "standing": labels.member_label(member),
+        "needs_you": member.needs_you,
+        "cost_usd": float(member.cost.usd),
+        "note": labels.member_note(member)[:200],
+    }
 
 
 @contextmanager

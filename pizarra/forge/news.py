@@ -10,6 +10,7 @@ from pizarra.forge.client import Forge
 from pizarra.forge.lineage import last_delivery, thread_of
 from pizarra.forge.wording import how_to_reply, say
 from pizarra.reports import notices
+from pizarra.tasks.members import kept_steps
 from pizarra.tasks.record import TaskRecord
 from schemas.config import RepoConfig
 
@@ -48,6 +49,9 @@ def tell(forge: Forge, settings: RepoConfig, task: TaskRecord) -> None:
 
 
 def _ending(task: TaskRecord, maker: TaskRecord | None) -> str:
+    if kept := kept_steps(task):
+        branches = ", ".join(f"pizarra/{step}" for step in kept)
+        return f"{say(task, 'cancelled', task_id=task.id)} {say(task, 'steps_kept', branches)}"
     if task.state.next == End("cancelled"):
         return say(task, "cancelled", task_id=task.id)
     report = outgoing.public(task, notices.for_forge(task))

@@ -1,5 +1,6 @@
 """Writes what people read, in the request's language: questions, escalations and reports."""
 
+import re
 import shlex
 from collections import defaultdict
 from functools import cache, partial
@@ -8,9 +9,9 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from blackboard.calls import task_calls
-from pizarra.flow.state import BuildState, ChangeState, IntegrationState, State
+from pizarra.flow.state import BuildState, ChangeState, FamilyState, IntegrationState, State
 from pizarra.flow.steps import Ask, Escalate, Wait
-from pizarra.tasks import demos
+from pizarra.tasks import demos, members
 from pizarra.tasks.amount import Amount
 from pizarra.tasks.assurance import Assurance, assurance_of
 from pizarra.tasks.criteria import criteria_of
@@ -18,9 +19,11 @@ from pizarra.tasks.decision import gate_result
 from pizarra.tasks.findings import standing_findings
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.remarks import remarks_of
+from pizarra.tasks.summary import members_of
 from schemas.base import Lang
 from schemas.calls import Call
 from schemas.outcomes import MAX_NAMES
+from schemas.plan import Plan
 from schemas.replies import Issue, Verdict
 from schemas.review import Finding
 from schemas.trail import Fault
@@ -97,7 +100,16 @@ def _question(task: TaskRecord, step: Ask, commands: bool) -> str:
     if step.hazard:
         return _about(task, "hazard.md", [], step=step, commands=commands)
     gate = None if task.build.baselined else gate_result(task)
-    return _about(task, "question.md", [], step=step, gate=gate, commands=commands)
+    return _about(task, "question.md", [], step=step, gate=gate, commands=commands, diff=_diff(task, step))
+
+
+def _diff(task: TaskRecord, step: Ask) -> str:
+    """The altered tests come first, so that a long change cannot push them out of the notice."""
+    if not (step.edits and task.change):
+        return ""
+    files = re.split(r"(?m)^(?=diff --git )", task.text(task.change.readable))
+    files.sort(key=lambda text: not any(edit.path in text.partition("\n")[0] for edit in step.edits))
+    return "".join(files)
 
 
 def _escalation(task: TaskRecord, step: Escalate, calls: list[Call], commands: bool) -> str:
@@ -109,6 +121,9 @@ def _escalation(task: TaskRecord, step: Escalate, calls: list[Call], commands: b
 
 def _about(task: TaskRecord, name: str, calls: list[Call], on_forge: bool = False, **values: object) -> str:
     state, assurance = task.state, assurance_of(task)
+    family = state if isinstance(state, FamilyState) else None
+    if family and calls:
+        calls = calls + members.members_calls(task)
     costs: dict[tuple[str, str], Amount] = defaultdict(Amount)
     for call in calls:
         costs[call.role, call.model] += Amount.of([call])
@@ -128,6 +143,11 @@ def _about(task: TaskRecord, name: str, calls: list[Call], on_forge: bool = Fals
         state=state,
         build=state if isinstance(state, BuildState) else None,
         integration=state if isinstance(state, IntegrationState) else None,
+        family=family,
+        members=partial(members_of, task),
+        division=lambda: family and task.read(family.division.plan, Plan),
+        proposed_steps=members.proposed_steps(task),
+        can_be_accepted=members.can_be_accepted(task),
         probed=state.probed if isinstance(state, ChangeState) else None,
         plan=task.plan(),
         verdict_of=lambda reviewed: task.read(reviewed.verdict, Verdict),

@@ -13,6 +13,7 @@ import msgspec
 
 from blackboard.board import Board
 from pizarra.flow.steps import End, Wait
+from pizarra.tasks.labels import note
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from pizarra.tasks.summary import Summary, summarise
@@ -163,12 +164,16 @@ def _about(task: TaskRecord, entry: Entry) -> Notification | None:
     step = task.state.next
     if not (isinstance(step, End) or (isinstance(step, Wait) and step.seq == entry.seq)):
         return None
+    if isinstance(step, End) and task.state.head:
+        return None  # Its parent's end is the news.
     summary = summarise(task)
     branch = task.state.delivered.branch if task.state.delivered else None
     if isinstance(step, End):
         facts = [f"is {step.state}"]
         if summary.branch:
             facts += [f"on {summary.branch}", *summary.assurance.remarks(), *summary.assurance.shown()]
+        if summary.kept:
+            facts.append(note(summary))
         words = f"{', '.join(facts)}: {summary.title}"
         file = str(task.board.outbox / f"{task.id}.md") if step.state == "done" else None
     else:
@@ -187,7 +192,7 @@ def _about(task: TaskRecord, entry: Entry) -> Notification | None:
         review=summary.review,
         unproven=summary.unproven,
         evidence=summary.evidence,
-        cost_usd=summary.cost_usd,
+        cost_usd=float(summary.cost.usd),
         file=file,
     )
 
@@ -199,6 +204,8 @@ def _message(text: str) -> str:
 def _need(task: Summary) -> str:
     if said := task.detail or " ".join(task.questions):
         return said
+    if task.estimate_usd is not None:
+        return note(task)
     if task.waiting_for == "split":
         return "choose the order of its parts"
     return "approve its plan or its changes to tests"

@@ -4,14 +4,15 @@ A branch holds its task's own commit and those of the tasks that it was built on
 git, so a commit that the user has merged since is still counted.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from pizarra.flow.state import BuildState
+from pizarra.flow.state import BuildState, FamilyState, SplitState
 from pizarra.flow.steps import End
 from pizarra.tasks import doubts
 from pizarra.tasks.findings import panel_report
+from pizarra.tasks.members import is_enclosed, join_of, readable
 from pizarra.tasks.record import TaskRecord
 from schemas.base import Lang
 from schemas.errors import PizarraError
@@ -29,6 +30,7 @@ Flaw = Literal[
     "critical",
     "findings",
     "unreadable",
+    "left_out",
     "untested",
     "unnoticed",
     "unreviewed",
@@ -41,6 +43,7 @@ _FLAWS: tuple[Flaw, ...] = get_args(Flaw)
 _TESTS: tuple[TestStatus, ...] = ("failed", "untested", "passed")
 _REVIEWS: tuple[ReviewStatus, ...] = ("rejected", "none", "advisory", "approved")
 _FIRST_FLOW_TO_ALTER_LINES = 4
+_NAMES_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,13 @@ class CheckedWork:
         return [_warning(flaw, (self,), lang) for flaw in self.flaws]
 
 
+def few(names: Sequence[str]) -> str:
+    shown = ", ".join(names[:_NAMES_SHOWN])
+    if len(names) > _NAMES_SHOWN:
+        shown += f" +{len(names) - _NAMES_SHOWN}"
+    return shown
+
+
 def _warning(flaw: Flaw, works: tuple[CheckedWork, ...], lang: Lang) -> str:
     """It names the untested projects, unless some other work is untested as a whole."""
     warning, names = message(f"flaw.{flaw}", lang), []
@@ -93,11 +103,13 @@ def _warning(flaw: Flaw, works: tuple[CheckedWork, ...], lang: Lang) -> str:
 
 @dataclass(frozen=True)
 class Assurance:
-    """`own` is the task's change or, for a split, its parts'. `earlier` is what that was built on."""
+    """`own` is the task's change and that of its parts or steps. `earlier` is what that was built on."""
 
     own: tuple[CheckedWork, ...] = ()
     earlier: tuple[CheckedWork, ...] = ()
     incomplete: bool = False
+    # The names of a family's steps that were stopped.
+    left_out: tuple[str, ...] = ()
     # The critical findings of reviews that the branch was built on and has not mended, by the review's id.
     open_findings: tuple[tuple[str, Finding], ...] = ()
 
@@ -136,18 +148,22 @@ class Assurance:
         found = {flaw for work in self.works for flaw in work.flaws}
         if self.incomplete:
             found.add("incomplete")
+        if self.left_out:
+            found.add("left_out")
         if self.open_findings:
             found.add("critical")
         return sorted(found, key=_FLAWS.index)
 
     def warnings(self, lang: Lang = "en", said: Flaw | None = None) -> list[str]:
         """A few words for each flaw but the one already `said`."""
-        own = {flaw for work in self.own for flaw in work.flaws} | {"incomplete", "critical"}
+        own = {flaw for work in self.own for flaw in work.flaws} | {"incomplete", "left_out", "critical"}
         warnings = []
         for flaw in self.flaws:
             if flaw == said:
                 continue
             warning = _warning(flaw, self.works, lang)
+            if flaw == "left_out":
+                warning += f" ({few(self.left_out)})"
             if flaw not in own:
                 warning = message("warning.inherited", lang, flaw=warning)
             warnings.append(warning)
@@ -171,14 +187,26 @@ class Assurance:
 _Maker = TaskRecord | str
 
 
-def assurance_of(task: TaskRecord) -> Assurance:
-    own = list(_own(task))
-    earlier = list(reversed(list(_earlier(task, set())))) if own else []
+def assurance_of(task: TaskRecord, *, alone: bool = False) -> Assurance:
+    """With `alone`, the work below it is left out. So it is for a step, whose family answers for that."""
+    state, own = task.state, list(_own(task))
+    earlier = []
+    if own and not (alone or is_enclosed(task)):
+        earlier = list(reversed(list(_earlier(task, set()))))
     works, open_findings = _at_the_tip(earlier + own)
-    is_over = isinstance(task.state.next, End) or len(task.ended_parts) == len(task.children)
-    incomplete = is_over and len(task.delivered_parts) < len(task.children)
+    incomplete = False
+    if isinstance(state, SplitState):
+        is_over = isinstance(state.next, End) or len(state.ended) == len(state.children)
+        incomplete = is_over and len(task.delivered_parts) < len(state.children)
+    left_out = state.left_out if isinstance(state, FamilyState) else ()
     first_own = len(works) - len(own)
-    return Assurance(tuple(works[first_own:]), tuple(works[:first_own]), incomplete, tuple(open_findings))
+    return Assurance(
+        own=tuple(works[first_own:]),
+        earlier=tuple(works[:first_own]),
+        incomplete=incomplete,
+        left_out=tuple(part.name or part.id for part in left_out),
+        open_findings=tuple(open_findings),
+    )
 
 
 def _at_the_tip(makers: list[_Maker]) -> tuple[list[CheckedWork], list[tuple[str, Finding]]]:
@@ -217,29 +245,50 @@ def _critical_findings(fix: TaskRecord, review_id: str) -> list[Finding] | None:
 
 
 def _own(task: TaskRecord) -> Iterator[_Maker]:
+    yield from _steps(task)
     if task.state.has_work:
         yield task
+    if not isinstance(task.state, SplitState):
+        return
     for ended in task.ended_parts:
-        if part := _readable(task, ended.id):
+        if part := readable(task, ended.id):
             yield from _own(part)
         else:
             yield ended.id
     # The part in hand, or the one that was cancelled. It may not have begun.
     for started in task.children[len(task.ended_parts) :][:1]:
-        if part := _readable(task, started.id):
+        if part := readable(task, started.id):
             yield from _own(part)
+
+
+def _steps(task: TaskRecord) -> Iterator[_Maker]:
+    """Those that a family's branch holds, each after the task that merged its base."""
+    if not isinstance(task.state, FamilyState):
+        return
+    for ended in task.state.ended:
+        if not ended.commit:
+            continue
+        step = readable(task, ended.id)
+        if step and (join_id := join_of(step)):
+            join = readable(task, join_id)
+            if join is None or join.state.delivered:
+                yield join or join_id
+        yield step or ended.id
 
 
 def _earlier(task: TaskRecord, seen: set[str]) -> Iterator[_Maker]:
     """The newest first."""
     seen.add(task.id)
     integrated = [merged.id for merged in reversed(task.state.submitted.integrates)]
+    if isinstance(task.state, FamilyState):
+        integrated = []  # Its steps are its own work.
     for maker_id in filter(None, [*integrated, _maker_of_base(task)]):
-        maker = None if maker_id == task.id else _readable(task, maker_id)
+        maker = None if maker_id == task.id else readable(task, maker_id)
         if not (maker and _is_built_on(task, maker)):
             yield maker_id
         elif maker_id not in seen:
             yield maker
+            yield from reversed(list(_steps(maker)))
             yield from _earlier(maker, seen)
 
 
@@ -250,12 +299,13 @@ def _maker_of_base(task: TaskRecord) -> str | None:
         return task.state.started.made_by
     if first.kind == "revision":
         return first.parent
-    if first.kind == "part" and first.parent:
-        split = _readable(task, first.parent)
+    if first.kind in ("part", "step") and first.parent:
+        split = readable(task, first.parent)
         if split is None:
             return first.parent
+        base = task.state.started.base if task.state.started else first.base
         for part in split.ended_parts:
-            if part.commit == first.base:
+            if part.commit == base:
                 return part.id
         return _maker_of_base(split)
     try:
@@ -278,14 +328,6 @@ def _is_built_on(task: TaskRecord, maker: TaskRecord) -> bool:
     if first.inherits:
         return delivered.commit == first.inherits.commit
     return delivered.commit == first.base
-
-
-def _readable(beside: TaskRecord, task_id: str) -> TaskRecord | None:
-    """Damage to one task is a warning on those built on it, and does not stop them."""
-    try:
-        return TaskRecord.load(beside.board, task_id)
-    except (PizarraError, OSError):
-        return None
 
 
 def _checked(task: TaskRecord, left: doubts.Doubts, tip: str | None) -> CheckedWork:

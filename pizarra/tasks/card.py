@@ -9,6 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from pizarra.flow.state import BuildState
 from pizarra.flow.steps import End, Next, Wait
 from pizarra.tasks.amount import Amount
 from pizarra.tasks.record import TaskRecord
@@ -32,7 +33,7 @@ class Card(Struct, frozen=True, array_like=True, gc=False):
     """`onto` is the base as the task named it, and `target` the branch that its trail records.
 
     `holds` are the commits whose work its own commit carries. `needs` are the tasks that it comes after or
-    integrates."""
+    integrates. `head` is the parent of its family."""
 
     id: str
     at: datetime
@@ -46,6 +47,7 @@ class Card(Struct, frozen=True, array_like=True, gc=False):
     onto: str | None
     target: str | None
     parent: str | None
+    head: str | None
     is_part: bool
     is_follow_up: bool
     holds: tuple[str, ...]
@@ -78,6 +80,11 @@ class Charge(Struct, frozen=True, array_like=True, gc=False):
 def card_of(task: TaskRecord) -> Card:
     first, started, delivered = task.state.submitted, task.state.started, task.state.delivered
     base = started.base if started else first.base
+    holds = [base, *(integrated.commit for integrated in first.integrates)]
+    if isinstance(task.state, BuildState) and task.state.delivering:
+        holds += task.state.delivering.merges
+    if delivered:
+        holds += [step.commit for step in task.ended_parts if step.commit]
     onto = None
     with suppress(PizarraError, OSError):  # A damaged artifact is the audit's to report.
         onto = task.request.base
@@ -94,9 +101,10 @@ def card_of(task: TaskRecord) -> Card:
         onto=onto,
         target=task.target,
         parent=first.parent,
+        head=task.state.head,
         is_part=first.whole_request is not None,
         is_follow_up=bool(first.parent) and not (first.whole_request or first.integrates),
-        holds=(base, *(integrated.commit for integrated in first.integrates)),
+        holds=tuple(dict.fromkeys(holds)),
         needs=(*first.after, *(integrated.id for integrated in first.integrates)),
         delivery=Delivery(delivered.branch, delivered.commit, delivered.patch_id) if delivered else None,
     )

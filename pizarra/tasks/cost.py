@@ -46,6 +46,15 @@ def spending(projection: Projection, since: str = "") -> dict[str, dict[str, Amo
     return {group: {name: _total(found[name]) for name in sorted(found)} for group, found in groups.items()}
 
 
+def by_family(projection: Projection, by_task: dict[str, Amount]) -> dict[str, Amount]:
+    """What each member spent is added to its parent's."""
+    cards, sums = projection.cards(), defaultdict[str, Amount](Amount)
+    for name, amount in by_task.items():
+        head = cards[name].head if name in cards else None
+        sums[head or name] += amount
+    return dict(sorted(sums.items()))
+
+
 def _spenders(projection: Projection) -> Iterator[tuple[str, Iterable[Charge]]]:
     for task_id, row in projection.rows.items():
         if row.stamp:

@@ -1,12 +1,12 @@
 """What the gate said of a task, and how the replies to several questions become one answer."""
 
-from pizarra.flow.state import ChangeState, SplitState
+from pizarra.flow.state import ChangeState, FamilyState, SplitState
 from pizarra.tasks.record import TaskRecord
 from schemas.gates import GateResult
 
 
 def gate_result(task: TaskRecord) -> GateResult | None:
-    if isinstance(task.state, ChangeState | SplitState) and task.state.reflected:
+    if isinstance(task.state, ChangeState | SplitState | FamilyState) and task.state.reflected:
         return task.read(task.state.reflected.result, GateResult)
     return None
 

@@ -31,7 +31,8 @@ class Doubts:
     def follow(self, later: TaskRecord, maker_id: str | None) -> None:
         """`maker_id` is the task whose work `later` starts from."""
         state = later.build
-        if self.holder in (merged.id for merged in state.submitted.integrates):
+        merged = [one.id for one in state.submitted.integrates] + [step.id for step in later.children]
+        if self.holder in merged:
             self.holder = later.id
             if state.verified and state.test_result and state.verified.proof:
                 self.proof = Proof(0, (), ())

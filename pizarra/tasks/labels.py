@@ -5,9 +5,9 @@ from decimal import Decimal
 from typing import Literal
 
 from pizarra.tasks.amount import Amount
-from pizarra.tasks.assurance import Assurance, Flaw
+from pizarra.tasks.assurance import Assurance, Flaw, few
 from pizarra.tasks.merge import Merge
-from pizarra.tasks.summary import Summary
+from pizarra.tasks.summary import Member, Summary
 from schemas.roles import ROLES
 
 Tone = Literal["waiting", "running", "good", "bad", "quiet"]
@@ -32,6 +32,7 @@ _FLAWS: dict[Flaw, tuple[str, Tone]] = {
     "unnoticed": ("Done, not proven", "waiting"),
     "unreviewed": ("Done, not reviewed", "waiting"),
     "accepted": ("Done, accepted", "waiting"),
+    "left_out": ("Done in part", "waiting"),
     "incomplete": ("Done in part", "waiting"),
 }
 _STEPS = {job: label for row in ROLES.values() for job, label in row.jobs.items()}
@@ -44,6 +45,32 @@ def label(task: Summary) -> str:
 
 def tone(task: Summary) -> Tone:
     return _label_and_tone(task)[1]
+
+
+def member_label(member: Member) -> str:
+    return _of_member(member)[0]
+
+
+def member_tone(member: Member) -> Tone:
+    return _of_member(member)[1]
+
+
+def _of_member(member: Member) -> tuple[str, Tone]:
+    task = member.in_hand
+    if task is None:
+        return "Not started", "quiet"
+    if task is member.join and task.state == "running" and not task.is_idle:
+        return "Merging its base", "running"
+    return _label_and_tone(task)
+
+
+def member_note(member: Member) -> str:
+    """What it follows, and what it asks."""
+    said = [f"after {few(member.follows)}"] if member.follows else []
+    task = member.in_hand
+    if task and task.needs_you:
+        said.append(note(task) if task is member.task else f"{task.id}: {note(task)}")
+    return "; ".join(said) or member.text
 
 
 def _label_and_tone(task: Summary) -> tuple[str, Tone]:
@@ -67,16 +94,23 @@ def _label_and_tone(task: Summary) -> tuple[str, Tone]:
 
 
 def _at_work(task: Summary) -> tuple[str, Tone]:
-    if task.part and task.part.state == "waiting" and not task.part.is_capped:
-        return f"Part {task.parts_ended + 1} needs you", "waiting"
+    needing = [member for member in task.members if member.needs_you]
+    if needing and task.is_split:
+        return f"Part {needing[0].name} needs you", "waiting"
+    if len(needing) == 1:
+        return "A step needs you", "waiting"
+    if needing:
+        return f"{len(needing)} steps need you", "waiting"
     if task.awaits == "predecessors":
         return "Waits its turn", "quiet"
     if task.is_idle:
         return "Stopped", "quiet"
-    if task.part and task.part.is_capped:
+    if any(member.in_hand and member.in_hand.is_capped for member in task.members):
         return "At the daily cap", "quiet"
-    if task.awaits == "part":
-        return f"On part {task.parts_ended + 1}", "running"
+    if task.awaits == "members" and task.is_split:
+        return f"On part {min(task.members_done + 1, len(task.members))}", "running"
+    if task.awaits == "members":
+        return f"{task.members_done} of {len(task.members)} steps done", "running"
     name = task.job or task.step
     return _STEPS.get(name, words(name)), "running"
 
@@ -89,7 +123,7 @@ def _done(task: Summary) -> tuple[str, Tone]:
         return "Review incomplete", "waiting"
     if panel:
         return "Reviewed", "quiet"
-    if merge and not merge.is_pending:
+    if merge and not merge.is_pending and not task.is_enclosed:
         return words(merge.status), "quiet"
     if flaws := task.assurance.flaws:
         return _FLAWS[flaws[0]]
@@ -97,6 +131,8 @@ def _done(task: Summary) -> tuple[str, Tone]:
         return "Done, as a patch", "waiting"
     if not task.branch:
         return "Done", "quiet"
+    if task.is_enclosed:
+        return "Delivered", "good"
     if merge and merge.status == "conflicts":
         return "Conflicts", "waiting"
     if merge and merge.is_edited:
@@ -113,7 +149,7 @@ def urgency(task: Summary) -> tuple[bool, bool, int, bool]:
     return (
         not task.is_ready,
         task.is_capped,
-        _STATES.index(task.state),
+        _STATES.index("waiting" if task.needs_you else task.state),
         task.is_ready and tone(task) != "good",
     )
 
@@ -132,14 +168,19 @@ def note(task: Summary) -> str:
             return "The work that it was to start from was cancelled"
         if task.waiting_for == "split":
             return f"{len(task.parts)} things in one request"
+        if task.estimate_usd is not None:
+            return f"Its steps may cost {usd(task.estimate_usd)}, more than its budget has left"
         return task.first_question or task.detail or "It waits for your approval"
+    if task.kept:
+        return f"its finished steps are on {few([f'pizarra/{step}' for step in task.kept])}"
     if task.state == "cancelled" and task.branch:
         return ", ".join([f"{task.branch} has the parts that were delivered", *remarks(task)])
     if task.state == "done" and task.branch:
         said = [task.branch, *remarks(task), *task.assurance.shown(), task.pull_request]
         return ", ".join(filter(None, said))
-    if task.part and task.part.state == "waiting":
-        return note(task.part)
+    for member in task.members:
+        if task.state == "running" and member.in_hand and member.in_hand.state == "waiting":
+            return f"{member.in_hand.id}: {note(member.in_hand)}"
     if task.awaits == "predecessors":
         return task.step
     if task.state == "running" and task.corrections:

@@ -16,7 +16,8 @@ from blackboard.lock import is_supervised
 from pizarra.tasks.card import Card
 from pizarra.tasks.merge import Merge, Merges
 from pizarra.tasks.projection import Projection
-from pizarra.tasks.summary import Summary, load_summary
+from pizarra.tasks.record import TaskRecord
+from pizarra.tasks.summary import Summary, load_summary, summarise, with_members
 
 Group = Literal["waiting", "ready", "running", "capped", "ended"]
 RECENT = 10
@@ -33,9 +34,12 @@ class Reader:
         self._summaries = Table(board, "summaries", tuple[str, Summary], writes=writes)
 
     def latest(self) -> list[Summary]:
-        """The open tasks and the last few that ended, straight from their trails; oldest first."""
-        ids = dict.fromkeys(self.projection.open_ids() + self.projection.ended_ids()[:RECENT])
-        found = filter(None, (load_summary(self.board, task_id) for task_id in ids))
+        """The open tasks and the last few that ended, with their families; oldest first."""
+        cards = self.projection.cards()
+        ended = [one for one in self.projection.ended_ids() if cards[one].head not in cards]
+        ids = dict.fromkeys(self.projection.open_ids() + ended[:RECENT])
+        found = list(filter(None, (load_summary(self.board, task_id) for task_id in ids)))
+        found += self.summaries([one for one, card in cards.items() if card.head in ids and one not in ids])
         return sorted(found, key=lambda summary: summary.submitted_at)
 
     def everything(self) -> list[Summary]:
@@ -65,7 +69,8 @@ class Reader:
         if not (row and row.is_final and row.card):
             return None
         stamp = f"{row.stamp} {self.board.root}"  # A repository may move with its board.
-        for other in (row.card.comes_from, *(work.task_id for work in summary.assurance.works)):
+        others = [row.card.comes_from, row.card.head, *(member.id for member in summary.members)]
+        for other in dict.fromkeys([*others, *(work.task_id for work in summary.assurance.works)]):
             if other != summary.id and other in rows:
                 stamp += f" {other} {rows[other].stamp}"
         return stamp
@@ -113,17 +118,28 @@ class Listing:
     def groups(self) -> dict[Group, list[str]]:
         """Newest first; but those that run are oldest first, because they get the free slots.
 
-        `ready` has a task for each branch still to be merged, and `capped` waits for the daily cap."""
+        `ready` has a task for each branch still to be merged, and `capped` waits for the daily cap. A parent
+        stands for its family, but for the branches that one leaves behind."""
         halted = {path.stem for path in self.board.index.glob("faults/*.json")}
         unmerged = self._unmerged()
+        groups: dict[str, Group] = {}
+        for card in self.cards.values():
+            groups[card.id] = card.stage
+            if card.stage == "ended" and card.id in unmerged:
+                groups[card.id] = "ready"
+            elif card.stage != "ended" and card.id in halted:
+                groups[card.id] = "waiting"
+        for card in self.cards.values():
+            if not (head := self.cards.get(card.head or "")):
+                continue
+            if groups[card.id] == "ready" and head.stage == "ended" and not head.delivery:
+                continue
+            group = groups.pop(card.id)
+            if group in ("waiting", "capped") and groups.get(head.id) in ("running", "capped"):
+                groups[head.id] = group
         found: dict[Group, list[str]] = {"waiting": [], "ready": [], "running": [], "capped": [], "ended": []}
-        for card in sorted(self.cards.values(), key=lambda card: card.updated_at, reverse=True):
-            group: Group = card.stage
-            if group == "ended" and card.id in unmerged:
-                group = "ready"
-            elif group != "ended" and card.id in halted:
-                group = "waiting"
-            found[group].append(card.id)
+        for task_id in sorted(groups, key=lambda task_id: self.cards[task_id].updated_at, reverse=True):
+            found[groups[task_id]].append(task_id)
         found["running"].sort(key=lambda task_id: self.cards[task_id].at)
         found["waiting"] += self._unreadable
         return found
@@ -151,9 +167,15 @@ class Listing:
         pull_request = None
         if task.state == "done" and task.id in self._with_pulls:
             pull_request = ForgeFiles(self.board).pull_url(task.id)
+        merge = self.merges.get(task.branch) if task.branch else None
+        if merge and merge.is_pending and task.is_enclosed:
+            merge = None
+        # While a parent waits at the family's cap, its steps are held too.
+        if task.members and (task.state == "waiting" or self.is_idle):
+            task = with_members(task, lambda member: replace(member, is_idle=member.state == "running"))
         return replace(
             task,
-            merge=self.merges.get(task.branch) if task.branch else None,
+            merge=merge,
             pull_request=pull_request,
             is_idle=task.state == "running" and self.is_idle,
             is_current=True,
@@ -171,6 +193,12 @@ class Listing:
         if card := self.cards.get(task_id):
             return _searched(self.board, card)
         return task_id.lower()
+
+
+def current_summary(reader: Reader, task: TaskRecord) -> Summary:
+    reader.projection.refresh()
+    summary = summarise(task)
+    return Listing.covering(reader, [summary.branch]).current(summary)
 
 
 class _Words(msgspec.Struct):

@@ -1,5 +1,6 @@
 """Where each task stands, for every view and notification."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Literal, assert_never
@@ -11,7 +12,7 @@ from blackboard.board import Board
 from blackboard.calls import task_calls
 from blackboard.forge_files import ForgeFiles
 from blackboard.trail import Trail
-from pizarra.flow.state import BuildState
+from pizarra.flow.state import BuildState, SplitState
 from pizarra.flow.steps import (
     Ask,
     Await,
@@ -30,6 +31,8 @@ from pizarra.tasks.amount import Amount
 from pizarra.tasks.assurance import Assurance, EvidenceStatus, ReviewStatus, TestStatus, assurance_of
 from pizarra.tasks.card import stage_of
 from pizarra.tasks.findings import panel_report
+from pizarra.tasks.graph import Place
+from pizarra.tasks.members import is_enclosed, join_of, kept_steps, places_of, readable
 from pizarra.tasks.merge import Merge, MergeStatus
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.remarks import remarks_of
@@ -77,12 +80,41 @@ class Printed(Struct, frozen=True):
     updated_at: datetime
 
 
+class Member(Struct, frozen=True):
+    """A part or a step, in its place in the graph. `task` tells only of its own work, and is None if it
+    never began. `join` merges the work that it starts from."""
+
+    id: str
+    name: str
+    text: str
+    follows: tuple[str, ...]
+    wave: int
+    rail: str
+    task: "Summary | None"
+    join: "Summary | None"
+
+    @property
+    def in_hand(self) -> "Summary | None":
+        if self.join and self.join.state in ("running", "waiting"):
+            return self.join
+        return self.task
+
+    @property
+    def needs_you(self) -> bool:
+        return self.in_hand is not None and self.in_hand.needs_you
+
+    @property
+    def cost(self) -> Amount:
+        return sum((one.cost for one in (self.task, self.join) if one), Amount())
+
+
 class Summary(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """`cost_usd` is the task's own, and `cost` adds its parts'. `part` is the one that a split is on.
+    """`cost_usd` is the task's own, and `cost` adds its `members`'. `head` is the parent of its family.
 
     `job` is the first that an agent is doing for it. `awaits` says that it waits for other tasks: those that
-    it comes after, or its part. No trail tells `merge` and `is_idle`: a Listing fills them in, and sets
-    `is_current`. The audit fills in `damage`."""
+    it comes after, or its members. `kept` are the steps whose branches a cancelled family leaves. No trail
+    tells `merge` and `is_idle`: a Listing fills them in, and sets `is_current`. The audit fills in
+    `damage`."""
 
     id: str
     state: State
@@ -95,7 +127,7 @@ class Summary(Struct, frozen=True, kw_only=True, omit_defaults=True):
     title: str = ""
     step: str = ""
     job: str = ""
-    awaits: Literal["predecessors", "part"] | None = None
+    awaits: Literal["predecessors", "members"] | None = None
     waiting_for: str | None = None
     reason: str | None = None
     detail: str = ""
@@ -105,8 +137,13 @@ class Summary(Struct, frozen=True, kw_only=True, omit_defaults=True):
     is_capped: bool = False
     trouble: Literal["halted", "damaged"] | None = None
     parts: tuple[str, ...] = ()
-    parts_ended: int = 0
-    part: "Summary | None" = None
+    members: tuple[Member, ...] = ()
+    is_split: bool = False
+    kept: tuple[str, ...] = ()
+    head: str | None = None
+    is_enclosed: bool = False
+    estimate_usd: float | None = None
+    commit: str | None = None
     corrections: int = 0
     cost_usd: float = 0
     parts_cost_usd: float = 0
@@ -124,6 +161,20 @@ class Summary(Struct, frozen=True, kw_only=True, omit_defaults=True):
     is_idle: bool = False
     is_current: bool = False
     damage: str = ""
+
+    @property
+    def needs_you(self) -> bool:
+        if self.state == "waiting":
+            return not self.is_capped
+        return self.state == "running" and any(member.needs_you for member in self.members)
+
+    @property
+    def members_cost(self) -> Amount:
+        return sum((member.cost for member in self.members), Amount())
+
+    @property
+    def members_done(self) -> int:
+        return sum(member.task is not None and member.task.state == "done" for member in self.members)
 
     @property
     def tested(self) -> bool:
@@ -148,11 +199,11 @@ def printed(task: Summary) -> Printed:
     return Printed(**fields)
 
 
-def load_summary(board: Board, task_id: str) -> Summary | None:
+def load_summary(board: Board, task_id: str, *, alone: bool = False) -> Summary | None:
     """None for a task that has no entry yet. One that cannot be read is shown as waiting, with the cause."""
     try:
         trail = Trail(board, task_id)
-        return summarise(TaskRecord(board, trail)) if trail.entries else None
+        return summarise(TaskRecord(board, trail), alone=alone) if trail.entries else None
     except (PizarraError, OSError) as error:
         now = datetime.now(UTC)
         return Summary(
@@ -174,15 +225,37 @@ def unread_summary(task_id: str) -> Summary:
     return Summary(id=task_id, state="running", step="inbox", submitted_at=now, updated_at=now)
 
 
-def summarise(task: TaskRecord) -> Summary:
+def members_of(task: TaskRecord) -> tuple[Member, ...]:
+    return tuple(_member(task, place) for place in places_of(task))
+
+
+def _member(head: TaskRecord, place: Place) -> Member:
+    part, join = place.part, None
+    own = load_summary(head.board, part.id, alone=True)
+    if part.after and (task := readable(head, part.id)) and (join_id := join_of(task)):
+        join = load_summary(head.board, join_id, alone=True)
+    return Member(part.id, place.name, part.text, place.follows, place.wave, place.rail, own, join)
+
+
+def with_members(task: Summary, change: Callable[[Summary], Summary]) -> Summary:
+    members = []
+    for member in task.members:
+        own, join = member.task and change(member.task), member.join and change(member.join)
+        members.append(replace(member, task=own, join=join))
+    return replace(task, members=tuple(members))
+
+
+def summarise(task: TaskRecord, *, alone: bool = False) -> Summary:
+    """With `alone`, it leaves out the work that the task was built on."""
     state = task.state
     is_done = state.next == End("done")
     # The trail lists a step's calls when the step ends. Only their files show later calls, and late replies.
     own = Amount.of(task.listed_calls().values())
     if not is_done or own.unconfirmed:
         own = Amount.of(task_calls(task.board, task.id))
-    of_parts = Amount.of(call for part in task.children for call in task_calls(task.board, part.id))
-    assurance = assurance_of(task)
+    members = members_of(task)
+    of_parts = sum((member.cost for member in members), Amount())
+    assurance = assurance_of(task, alone=alone)
     branch = None
     if state.delivered:
         branch = state.delivered.branch
@@ -199,7 +272,12 @@ def summarise(task: TaskRecord) -> Summary:
         base=state.submitted.base,
         title=state.submitted.title,
         parts=task.proposed_parts,
-        parts_ended=len(task.ended_parts),
+        members=members,
+        is_split=isinstance(state, SplitState),
+        kept=tuple(kept_steps(task)),
+        head=state.head,
+        is_enclosed=not alone and is_enclosed(task),
+        commit=state.delivered.commit if state.delivered else None,
         corrections=state.corrections if isinstance(state, BuildState) else 0,
         cost_usd=float(own.usd),
         parts_cost_usd=float(of_parts.usd),
@@ -211,24 +289,26 @@ def summarise(task: TaskRecord) -> Summary:
         unproven=assurance.unproven,
         evidence=assurance.evidence,
     )
-    if is_done:
+    if is_done and not alone:
         summary = replace(summary, pull_request=ForgeFiles(task.board).pull_url(task.id))
         with suppress(PizarraError, OSError):  # A damaged artifact is the audit's to report.
             summary = replace(summary, panel=_panel_result(task), caveats=len(remarks_of(task).caveats))
-    summary = _at_step(summary, task.board, state.next)
+    summary = _at_step(summary, state.next)
     if summary.state == "running" and (fault := task.fault()):
         summary = replace(summary, state="waiting", waiting_for="escalation", reason="environment")
         return replace(summary, detail=fault.cause, trouble="halted")
     return summary
 
 
-def _at_step(summary: Summary, board: Board, step: Next) -> Summary:
+def _at_step(summary: Summary, step: Next) -> Summary:
     match step:
         case Run():
             jobs = dict.fromkeys(work.job for work in step.works)
             return replace(summary, step=" + ".join(jobs), job=step.works[0].job)
         case Follow():
-            return replace(summary, step=step.part.id, awaits="part", part=load_summary(board, step.part.id))
+            if summary.is_split:
+                return replace(summary, step=step.parts[0].id, awaits="members")
+            return replace(summary, step="steps", awaits="members")
         case Await():
             return replace(summary, step=f"after {', '.join(step.ids)}", awaits="predecessors")
         case Wait():
@@ -248,6 +328,8 @@ def _waiting(summary: Summary, step: Wait) -> Summary:
         summary = replace(summary, hazard=cause.hazard.kind)
     if isinstance(cause, Ask) and cause.questions:
         summary = replace(summary, first_question=cause.questions[0].text)
+    if isinstance(cause, Ask) and cause.estimate_usd is not None:
+        summary = replace(summary, estimate_usd=float(cause.estimate_usd))
     if isinstance(event, Asked):
         return replace(summary, waiting_for=event.waiting_for, questions=event.questions)
     return replace(summary, waiting_for="escalation", reason=event.reason, detail=event.detail)

@@ -76,6 +76,8 @@ def _tone_and_words(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
             return "quiet", ", ".join(tip.id for tip in event.integrates)
         case trail.Shared():
             return "quiet", f"budget ${event.budget_usd:.2f}"
+        case trail.PartEnded() if event.cancelled:
+            return "waiting", f"{event.id} is left out"
         case trail.PartEnded():
             return "quiet", event.id
         case trail.Crashed() | outcomes.Failed():
@@ -104,6 +106,8 @@ def _tone_and_words(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
             files = ", ".join(event.files_to_modify + event.test_files)
             if event.inherited:
                 return "quiet", f"the files of the last plan: {files}"
+            if event.steps:
+                return "quiet", f"steps: {', '.join(step.id for step in event.steps)}"
             if event.questions:
                 return "quiet", "has questions"
             return "quiet", files or "no file needs to change"

@@ -28,7 +28,8 @@ from text.secrets import without_tokens
 log = logging.getLogger("pizarra")
 
 _NAMES = ("answer", "approve", "accept", "cancel", "revise", "tell")
-_COMMAND = re.compile(r"/pizarra\s*(\w*)[:,]?\s*(?:--budget[ =]+(\S+))?(.*)", re.DOTALL | re.IGNORECASE)
+_COMMAND = re.compile(r"/pizarra\s*(\w*)[:,]?\s*(.*)", re.DOTALL | re.IGNORECASE)
+_BUDGET = re.compile(r"(?:--budget[ =]+(\S+))?(.*)", re.DOTALL | re.IGNORECASE)
 _POSTED = re.compile(rf".+\.({'|'.join(_NAMES)})-[0-9a-f]{{8}}\.json")
 _MAX_CHARS = 65_536
 
@@ -57,7 +58,8 @@ def obey(forge: Forge, command: CommentCommand, tasks: list[TaskRecord]) -> bool
         log.warning("a command by %s is ignored: they may not write to %s", by, forge.address.url)
         return True
     try:
-        if not (answer := _addressed(forge, command, _parsed(command, tasks[-1]), tasks)):
+        parsed, named = _parsed(command, tasks)
+        if not (answer := _addressed(forge, command, parsed, named or tasks)):
             return False
         post_answer(tasks[0].board, replace(answer, by=by))
     except Invalid as error:
@@ -66,14 +68,22 @@ def obey(forge: Forge, command: CommentCommand, tasks: list[TaskRecord]) -> bool
     return True
 
 
-def _parsed(command: CommentCommand, task: TaskRecord) -> Answer:
+def _parsed(command: CommentCommand, tasks: list[TaskRecord]) -> tuple[Answer, list[TaskRecord]]:
+    """With it comes the member of a family whose id is its first word, if any."""
+    task = tasks[-1]
     found = _COMMAND.fullmatch(command.text)
     if len(command.text) > _MAX_CHARS:
         raise Invalid(say(task, "too_long", f"{_MAX_CHARS:,}"))
     if not found or found[1].lower() not in _NAMES:
         raise Invalid(say(task, "unknown", ", ".join(_NAMES)))
-    budget = read_amount(found[2]) if found[2] else None
-    return Answer(found[1].lower(), task.id, text=found[3].strip(), budget_usd=budget)  # type: ignore[arg-type]
+    name, rest = found[1].lower(), found[2]
+    named = [one for one in tasks if one.state.head and rest.split()[:1] == [one.id] and name != "revise"]
+    if named:
+        rest = rest.removeprefix(named[0].id).lstrip()
+    words = _BUDGET.fullmatch(rest)
+    assert words
+    budget = read_amount(words[1]) if words[1] else None
+    return Answer(name, task.id, text=words[2].strip(), budget_usd=budget), named  # type: ignore[arg-type]
 
 
 def _addressed(
@@ -90,13 +100,24 @@ def _addressed(
             return None
         return _revision(forge, answer, tasks)
     if answer.command in ("cancel", "tell") or not waiting:
-        return replace(answer, task_id=(still_open or tasks)[-1].id)
+        # Unless it names a member, it is for the whole family.
+        last = (still_open or tasks)[-1]
+        if last.state.head and len(tasks) > 1:
+            return replace(answer, task_id=last.state.head)
+        return replace(answer, task_id=last.id)
     # A "yes" must never approve what its writer had not been shown.
-    for task, step in reversed(waiting):
+    shown = []
+    for task, step in waiting:
         asked_in = thread_of(task, forge.address) or command.number
         question = outgoing.marked(forge.comments(asked_in), outgoing.mark(task, step.seq))
         if question and question.id < command.id:
-            return replace(answer, task_id=task.id, seq=step.seq)
+            shown.append((task, step))
+    # The parent's question names no task, so a command that names none is for it.
+    shown = [(task, step) for task, step in shown if not task.state.head] or shown
+    if len(shown) > 1 and shown[-1][0].state.head:
+        raise Invalid(say(tasks[-1], "which_step", ", ".join(task.id for task, _ in shown)))
+    if shown:
+        return replace(answer, task_id=shown[-1][0].id, seq=shown[-1][1].seq)
     raise Invalid(say(tasks[-1], "early"))
 
 

@@ -158,7 +158,8 @@ class ForgeJobs:
         except PizarraError:
             return None  # The supervisor reports a damaged task.
         hosted = hosting_of(self._settings.config, task)
-        in_scope = self._only is None or not self._only.isdisjoint({task.id, task.state.submitted.parent})
+        names = {task.id, task.state.submitted.parent, task.state.head}
+        in_scope = self._only is None or not self._only.isdisjoint(names)
         return task if in_scope and hosted and hosted.folder == self._folder else None
 
     def _link(self, task: TaskRecord) -> None:

@@ -8,7 +8,7 @@ import json
 
 from blackboard.board import open_board
 from pizarra.tasks.amount import Amount
-from pizarra.tasks.cost import spending
+from pizarra.tasks.cost import by_family, spending
 from pizarra.tasks.projection import Projection
 from pizarra.ui.cli import values
 from pizarra.ui.terminal.plain import is_terminal
@@ -21,12 +21,14 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    groups = spending(Projection(open_board(args.board)).refresh(), args.since or "")
+    projection = Projection(open_board(args.board)).refresh()
+    groups = spending(projection, args.since or "")
     total = sum(groups["day"].values(), Amount())
     if args.json:
         printed = {"total_usd": total, "unconfirmed_calls": total.unconfirmed, **groups}
         print(json.dumps(printed, indent=1, default=lambda amount: float(amount.usd)))
         return 0
+    groups["task"] = by_family(projection, groups["task"])
     if is_terminal():
         from pizarra.ui.terminal import screen, tables
 

@@ -28,6 +28,8 @@ Example: pizarra tell fix-total "Leave the public signature as it is"
 """,
     "accept": """Deliver escalated work as it is. The commit and the report say that it was accepted.
 
+For a task that was divided into steps, it stops the open steps and delivers the finished ones.
+
 Example: pizarra accept fix-total
 """,
     "cancel": """Stop a task. Its trail and its work so far stay on the board.

@@ -10,9 +10,11 @@ from pizarra.flow.steps import Wait
 from pizarra.inbox.post import find_task
 from pizarra.reports import notices
 from pizarra.tasks import timeline
+from pizarra.tasks.listing import Reader, current_summary
 from pizarra.tasks.record import TaskRecord
 from pizarra.ui.cli.values import add_id
 from pizarra.ui.terminal.plain import is_terminal
+from pizarra.ui.terminal.rows import plain_rows
 from text.escape import terminal
 
 
@@ -30,6 +32,8 @@ def run(args: argparse.Namespace) -> int:
         return 0
     for entry in task.trail.entries:
         print(timeline.line(entry, task))
+    if task.children:
+        print("", *plain_rows([current_summary(Reader(board), task)]), sep="\n")
     step = task.state.next
     shown = task.text(step.event.notice) if isinstance(step, Wait) else task.report()
     print(terminal(f"\n{shown or task.request.task}"))

@@ -9,6 +9,7 @@ import json
 from contextlib import suppress
 
 import msgspec
+from msgspec.structs import replace
 
 from blackboard import rejected, room
 from blackboard.board import Board, open_board
@@ -17,11 +18,12 @@ from blackboard.inbox import find_unread
 from blackboard.lock import is_supervised
 from blackboard.saving import is_leftover, why_ignored
 from pizarra.audit.cached import audited
-from pizarra.tasks.labels import counted, label, note, urgency
+from pizarra.tasks.labels import counted, urgency
 from pizarra.tasks.listing import Listing, Reader
 from pizarra.tasks.summary import Summary, load_summary, printed, unread_summary
 from pizarra.ui.terminal.plain import is_terminal
-from text.escape import one_line, terminal
+from pizarra.ui.terminal.rows import plain_rows
+from text.escape import terminal
 
 # Of the last hundred tasks to end, so that the list is as quick on a large board.
 _LOOKED_BACK, _OLDER_READY = 100, 20
@@ -52,12 +54,15 @@ def run(args: argparse.Namespace) -> int:
         # `json` escapes what could act on a terminal, but is ten times slower when it indents.
         print(msgspec.json.format(json.dumps(msgspec.to_builtins(list(map(printed, found)))), indent=1))
         return 0
+    found = _one_a_family(found)
     older = []
     if is_overview and not args.all:
         shown = {task.id for task in found}
         older = [task_id for task_id in listing.groups()["ready"] if task_id not in shown]
     found += listing.summaries(older[:_OLDER_READY])
     found = sorted(audited(reader, found), key=urgency)
+    if is_overview and not args.all:
+        found = [_in_brief(task) for task in found]
     if found:
         _print_rows(found)
     if older[_OLDER_READY:]:
@@ -77,6 +82,24 @@ def _chosen(reader: Reader, args: argparse.Namespace) -> list[Summary]:
     return [summary] if summary else []
 
 
+def _one_a_family(found: list[Summary]) -> list[Summary]:
+    """A member is drawn under its parent. It has a row of its own only for a branch that is left behind."""
+    by_id = {task.id: task for task in found}
+    rows = []
+    for task in found:
+        head = by_id.get(task.head or "")
+        if head is None or (head.state == "cancelled" and task.is_unmerged):
+            rows.append(task)
+    return rows
+
+
+def _in_brief(task: Summary) -> Summary:
+    """Once a family is merged, its members are of no more interest."""
+    if task.state == "done" and task.merge and not task.merge.is_pending:
+        return replace(task, members=())
+    return task
+
+
 def _print_rows(found: list[Summary]) -> None:
     if is_terminal() and len(found) <= _MOST_IN_A_TABLE:
         from pizarra.ui.terminal import screen, tables
@@ -84,27 +107,11 @@ def _print_rows(found: list[Summary]) -> None:
         console = screen.open_console()
         console.print(tables.task_table(found, console.width))
         return
-    width = max(len(task.id) for task in found)
-    rows = [f"{one.id:{width}}  {_state(one):10}  {one.cost:.4f}  {one_line(_note(one))}" for one in found]
-    print("\n".join(rows))
+    print("\n".join(plain_rows(found)))
 
 
-def _state(task: Summary) -> str:
-    if task.is_ready and task.assurance.flaws:
-        return "doubtful"
-    if task.state == "done" and task.merge:
-        return task.merge.status
-    return task.state
-
-
-def _note(task: Summary) -> str:
-    if task.state == "waiting":
-        return f"{task.reason}: {task.detail[:200]}" if task.reason else f"for {task.waiting_for}"
-    if task.state != "running" and task.branch:
-        return note(task)
-    if task.panel or (task.part and task.part.state == "waiting"):
-        return f"{label(task)}: {task.step or task.title}"
-    return task.step or task.branch or task.title
+def _is_capped(task: Summary) -> bool:
+    return task.is_capped or any(member.in_hand and member.in_hand.is_capped for member in task.members)
 
 
 def _board_notes(board: Board, found: list[Summary]) -> list[str]:
@@ -123,11 +130,11 @@ def _board_notes(board: Board, found: list[Summary]) -> list[str]:
     remarks += [f"A forge needs you; see {notice}" for notice in ForgeFiles(board).notices()]
     if count := len(rejected.standing(board)):
         remarks.append(f"{counted(count, 'rejected file')} in {board.rejected}")
-    if count := sum(task.is_capped for task in found):
+    if count := sum(map(_is_capped, found)):
         remarks.append(
             f"The daily cap holds {counted(count, 'task')}; `daily_budget_usd` in the config raises it."
         )
-    if any(task.state == "waiting" and not task.is_capped for task in found):
+    if any(task.needs_you for task in found):
         remarks.append(f"What needs you is in {board.needs_you}")
     if (unread or any(task.state == "running" for task in found)) and not is_supervised(board):
         remarks.append("No supervisor is running; start one with `pizarra run`.")

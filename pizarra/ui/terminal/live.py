@@ -19,7 +19,7 @@ from blackboard.board import Board
 from pizarra.tasks.amount import Amount
 from pizarra.tasks.projection import Projection
 from pizarra.tasks.record import TaskRecord
-from pizarra.tasks.summary import Summary, load_summary, summarise
+from pizarra.tasks.summary import Summary, load_summary, summarise, with_members
 from pizarra.ui.terminal.screen import line
 from pizarra.ui.terminal.tables import task_table
 from pizarra.ui.terminal.task_view import step_line
@@ -114,27 +114,32 @@ class LiveTable:
     def _view(self, closing: bool) -> RenderableType:
         tasks = sorted(self._tasks.values(), key=lambda task: task.submitted_at)
         ended = sorted((task for task in tasks if not _is_open(task)), key=lambda task: task.updated_at)
+        ended.sort(key=lambda task: task.head is None)  # A family's members give way first.
         for task in ended[:-_ENDED_SHOWN]:
             del self._tasks[task.id]
         capped = sum(task.is_capped for task in tasks)
-        # A split's own trail says nothing while its part moves.
-        tasks = [replace(task, part=self._tasks.get(task.step)) for task in tasks if not task.is_capped]
-        waiting = [task for task in tasks if task.state == "waiting"]
-        running = [task for task in tasks if task.state == "running"]
+        # A parent's own trail says nothing while its members move.
+        tasks = [with_members(task, lambda one: self._tasks.get(one.id, one)) for task in tasks]
+        # A member has a row while it moves or asks, but only its family is counted.
+        members = {task.id for task in tasks if task.head in self._tasks}
+        tasks = [task for task in tasks if not (task.is_capped or (task.id in members and task.awaits))]
+        waiting = [task for task in tasks if task.needs_you]
+        running = [task for task in tasks if task.state == "running" and not task.needs_you]
         room = max(self._console.height - 8, 2)
         # However many wait, half of the room is kept for those at work.
         shown = waiting[: max(room - len(running), room // 2)]
         shown = [*shown, *running, *reversed(ended[-_ENDED_SHOWN:])][:room]
         hidden = len(waiting) + len(running) + len(self._unread) - sum(map(_is_open, shown))
-        verb = "needs" if len(waiting) == 1 else "need"
-        counts = [f"{len(waiting)} {verb} you", f"{len(running)} at work"]
+        needing = sum(task.id not in members for task in waiting)
+        at_work = sum(task.id not in members for task in running)
+        counts = [f"{needing} {'needs' if needing == 1 else 'need'} you", f"{at_work} at work"]
         if capped:
             counts.append(f"{capped:,} at the daily cap")
         if hidden:
             counts.append(f"{hidden:,} not shown")
         parts: list[RenderableType] = [Text(), Rule(Text(" · ".join(counts)), style="quiet", align="left")]
         if shown:
-            parts.append(task_table(shown, self._console.width))
+            parts.append(task_table(shown, self._console.width, with_members=False))
         if self._board.pause_notice.exists():
             parts.append(line(f"The board is paused; see {self._board.pause_notice}", "bad"))
         if self._only is None and waiting:

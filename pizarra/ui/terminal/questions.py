@@ -10,6 +10,7 @@ from pizarra.flow.steps import Ask, Wait
 from pizarra.inbox.task_file import read_amount
 from pizarra.reports import notices
 from pizarra.tasks import decision
+from pizarra.tasks.members import can_be_accepted
 from pizarra.tasks.record import TaskRecord
 from pizarra.ui.terminal.screen import Report, line, prose
 from schemas.gates import Question
@@ -41,6 +42,8 @@ def ask(console: Console, task: TaskRecord, wait: Wait) -> Answer | None:
             return Answer("cancel", task.id)
         case "accept":
             return Answer("accept", task.id, wait.seq)
+    if isinstance(cause, Ask) and cause.estimate_usd is not None and re.fullmatch(r"\$?[\d.,]+", text):
+        return Answer("answer", task.id, wait.seq, budget_usd=read_amount(text))
     if not isinstance(cause, Ask) and cause.cap == "task":
         return Answer("answer", task.id, wait.seq, budget_usd=read_amount(text))
     return Answer("answer", task.id, wait.seq, text)
@@ -58,9 +61,11 @@ def _hint(task: TaskRecord, wait: Wait) -> str:
     if isinstance(cause, Ask):
         if cause.waiting_for == "split":
             return 'An order, such as "2, 1", or "all together"'
+        if cause.estimate_usd is not None:
+            return 'A new budget in dollars, "yes" to start all the same, or what to change'
         return '"yes", or what to change'
     hint = "A new budget in dollars" if cause.cap == "task" else "Your guidance"
-    if task.state.has_work:
+    if can_be_accepted(task):
         hint += '; "accept" delivers the work as it is'
     return hint
 

@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from rich.console import Group
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.padding import Padding
 from rich.panel import Panel
 from rich.table import Column, Table
 from rich.text import Text
 
 from pizarra.tasks import labels
 from pizarra.tasks.amount import Amount
-from pizarra.tasks.summary import Summary
+from pizarra.tasks.summary import Member, Summary
 from pizarra.ui.terminal.screen import MARKS, line, prose
 
-_BAR_CELLS = 20
+_BAR_CELLS, _NOTE_CELLS = 20, 24
 _LABEL_CELLS, _TIME_CELLS, _COST_CELLS = 21, 7, 9
 _COSTLIEST_TASKS = 20
 
@@ -25,8 +26,9 @@ def banner(facts: dict[str, str]) -> Panel:
     return Panel(grid, title=Text("Pizarra", "bold"), title_align="left", border_style="quiet")
 
 
-def task_table(tasks: Sequence[Summary], width: int) -> Table:
-    """One line a task. The last column gives way first; an id is cut only on a very narrow screen."""
+def task_table(tasks: Sequence[Summary], width: int, *, with_members: bool = True) -> Group:
+    """One line a task, and a family's graph under its parent. The last column gives way first; an id is cut
+    only on a very narrow screen."""
     fixed = _LABEL_CELLS + _TIME_CELLS + _COST_CELLS + 6
     longest = max((len(task.id) for task in tasks), default=0)
     ids = max(min(longest, width - fixed), 8)
@@ -39,7 +41,13 @@ def task_table(tasks: Sequence[Summary], width: int) -> Table:
     ]
     if rest >= 10:
         columns.append(Column("", width=rest))
-    table = Table(*columns, box=None, header_style="quiet", pad_edge=False)
+
+    def new_table(show_header: bool) -> Table:
+        own = (column.copy() for column in columns)
+        return Table(*own, box=None, header_style="quiet", pad_edge=False, show_header=show_header)
+
+    table = new_table(show_header=True)
+    shown: list[RenderableType] = [table]
     for task in tasks:
         tone = labels.tone(task)
         cells = (
@@ -50,7 +58,41 @@ def task_table(tasks: Sequence[Summary], width: int) -> Table:
             line(labels.note(task) or task.title, "" if task.state == "waiting" else "quiet"),
         )
         table.add_row(*cells[: len(columns)])
-    return table
+        if task.members and with_members:
+            table = new_table(show_header=False)
+            shown += [Padding.indent(Graph(task.members), 2), table]
+    return Group(*(one for one in shown if not isinstance(one, Table) or one.rows))
+
+
+class Graph:
+    """A family's members, a line each. On a narrow screen, what one follows or asks goes on a second line."""
+
+    def __init__(self, members: Sequence[Member]) -> None:
+        self._members = members
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        names = [member.id for member in self._members]
+        if max(map(len, names)) > options.max_width // 3:
+            names = [member.name for member in self._members]
+        name_cells = min(max(map(len, names)), options.max_width // 3)
+        label_cells = max(len(labels.member_label(member)) for member in self._members)
+        for member, shown in zip(self._members, names, strict=True):
+            tone, name = labels.member_tone(member), line(shown, "bold")
+            name.truncate(name_cells, overflow="ellipsis", pad=True)
+            row = Text(no_wrap=True, overflow="ellipsis")
+            row.append(f"{member.rail} ", "quiet").append_text(name)
+            row.append(f" {MARKS[tone]} {labels.member_label(member):{label_cells}}", tone)
+            row.append(f" {member.cost!s:>7}  ")
+            note = line(labels.member_note(member), "" if member.needs_you else "quiet")
+            if options.max_width - row.cell_len >= min(note.cell_len, _NOTE_CELLS):
+                yield row.append_text(note)
+                continue
+            row.rstrip()
+            yield row
+            if member.follows or member.needs_you:
+                stem = "│" if member.rail[-1] in "┬├" else " "
+                below = Text(f"{stem:>{len(member.rail)}}   ", "quiet", no_wrap=True, overflow="ellipsis")
+                yield below.append_text(note)
 
 
 def costs(groups: dict[str, dict[str, Amount]], total: Amount) -> Group:

@@ -12,10 +12,11 @@ from pizarra.audit.cached import audited
 from pizarra.flow.steps import Wait
 from pizarra.reports import notices
 from pizarra.tasks import labels, timeline
-from pizarra.tasks.listing import Listing, Reader
+from pizarra.tasks.listing import Reader, current_summary
 from pizarra.tasks.record import TaskRecord
-from pizarra.tasks.summary import summarise
+from pizarra.tasks.summary import Summary
 from pizarra.ui.terminal.screen import MARKS, Report, line, prose
+from pizarra.ui.terminal.tables import Graph
 from schemas.trail import Entry
 
 _DIFF_STYLES = {"+": "good", "-": "bad", "@": "running"}
@@ -29,11 +30,14 @@ def step_line(entry: Entry, task: TaskRecord, id_cells: int) -> Text:
 
 
 def story(task: TaskRecord) -> Iterator[RenderableType]:
-    yield heading(task)
+    summary = _summary(task)
+    yield _heading(summary)
     steps = Table.grid(Column(no_wrap=True), Column(), padding=(0, 1))
     for entry in task.trail.entries:
         steps.add_row(_stamp(entry, task), prose(timeline.describe(entry, task), "quiet"))
     yield from (steps, Rule(style="quiet"))
+    if summary.members:
+        yield from (Graph(summary.members), Rule(style="quiet"))
     if isinstance(task.state.next, Wait):
         yield Report(notices.body(task, task.state.next, commands=True))
     elif report := task.report():
@@ -47,10 +51,15 @@ def story(task: TaskRecord) -> Iterator[RenderableType]:
 
 
 def heading(task: TaskRecord) -> Panel:
+    return _heading(_summary(task))
+
+
+def _summary(task: TaskRecord) -> Summary:
     reader = Reader(task.board)
-    reader.projection.refresh()
-    summary = summarise(task)
-    [summary] = audited(reader, [Listing.covering(reader, [summary.branch]).current(summary)])
+    return audited(reader, [current_summary(reader, task)])[0]
+
+
+def _heading(summary: Summary) -> Panel:
     tone = labels.tone(summary)
     facts = Text.assemble(
         (f"{MARKS[tone]} {labels.label(summary)}", tone),
@@ -58,7 +67,7 @@ def heading(task: TaskRecord) -> Panel:
         prose(labels.note(summary) if summary.state != "waiting" else "", "quiet"),
     )
     contents = Group(prose(summary.title, "bold"), facts)
-    return Panel(contents, title=line(task.id), title_align="left", border_style=tone)
+    return Panel(contents, title=line(summary.id), title_align="left", border_style=tone)
 
 
 def _diff(text: str) -> Text:

@@ -115,6 +115,8 @@ def _answer(task_id: str, form: Form) -> Answer:
             return Answer(command, task_id, text=form.get("text", ""))
         case "approve" | "accept" if form.get("text") or test:
             raise Invalid("no agent would read what you wrote; send it with the other button, or clear it")
+        case "accept_steps":
+            return Answer("accept", task_id)
         case "accept":
             return Answer("accept", task_id, _seq(form))
         case "approve":

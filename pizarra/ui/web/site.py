@@ -102,6 +102,8 @@ def _templates() -> Environment:
         label=labels.label,
         tone=labels.tone,
         note=labels.note,
+        member_label=labels.member_label,
+        member_tone=labels.member_tone,
         words=labels.words,
         remarks=labels.remarks,
         counted=labels.counted,

@@ -20,7 +20,7 @@ from pizarra.flow.state import BuildState, ReviewState
 from pizarra.flow.steps import Await, Wait
 from pizarra.inbox.title import title_of
 from pizarra.reports import notices
-from pizarra.tasks import decision, demos
+from pizarra.tasks import decision, demos, members
 from pizarra.tasks.amount import Amount
 from pizarra.tasks.assurance import assurance_of
 from pizarra.tasks.findings import panel_report, standing_findings
@@ -162,7 +162,9 @@ def _contents(reader: Reader, task_id: str) -> dict[str, object]:
         "demo_ending": demos.ending,
         "findings": standing_findings(task),
         "panel": panel_report(task),
-        "parts": others(part.id for part in task.children),
+        "kept": others(summary.kept or task.delivered_parts[-1:]),
+        "has_finished_steps": members.has_finished_steps(task),
+        "proposed_steps": members.proposed_steps(task),
         "awaited": others([*state.next.ids, *merging]) if isinstance(state.next, Await) else {},
         "skipped": [text for text in task.proposed_parts if chosen and text not in chosen],
         "revisions": others(card.id for card in later if card.parent in revised and card.is_follow_up),

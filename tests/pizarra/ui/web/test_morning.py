@@ -55,8 +55,8 @@ def test_on_a_phone_the_list_says_what_is_safe_to_merge(board, page):
     page.goto(board.url)
     titles = [title.split("\n")[0].strip() for title in page.locator("#groups h2").all_text_contents()]
     assert titles == ["Needs you", "Ready to merge", "Look before you merge", "Stopped", "Ended"]
-    assert rows(page, "section-waiting") == {"stuck", "typo", "poor", "red", board.parts[1]}
-    safe = {"fix-total", "envio", "feed", board.parts[0]}
+    assert rows(page, "section-waiting") == {"stuck", "typo", "poor", "red", "bundle"}
+    safe = {"fix-total", "envio", "feed"}
     assert rows(page, "section-safe") == safe and page.locator(".row .pill.good").count() == len(safe)
     pills = {
         "forced": ("Done, rejected", "bad"),

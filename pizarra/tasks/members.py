@@ -1,0 +1,89 @@
+"""Finds the members of a family: its parts or steps, and the tasks that merge their bases."""
+
+from contextlib import suppress
+
+from blackboard.calls import task_calls
+from pizarra.flow.state import FamilyState, SplitState
+from pizarra.flow.steps import Ask, Divide, End, Wait
+from pizarra.tasks.graph import Place, lay_out
+from pizarra.tasks.record import TaskRecord
+from schemas.calls import Call
+from schemas.errors import PizarraError
+from schemas.plan import PlanStep
+from schemas.trail import Split
+
+
+def places_of(task: TaskRecord) -> list[Place]:
+    rounds = [entry.event.parts for entry in task.trail.entries if isinstance(entry.event, Split)]
+    return lay_out(rounds, is_chain=isinstance(task.state, SplitState))
+
+
+def proposed_steps(task: TaskRecord) -> tuple[PlanStep, ...]:
+    """Those that start once the person has answered."""
+    resume = task.state.resume
+    if isinstance(task.state.next, Ask | Wait) and isinstance(resume, Divide):
+        return resume.steps
+    return ()
+
+
+def join_id(task: TaskRecord) -> str:
+    """Of the task that merges the work of several predecessors."""
+    return f"base-of-{task.id[:64]}-{task.trail.hashes[0][:4]}"
+
+
+def join_of(task: TaskRecord) -> str | None:
+    """None unless that task exists."""
+    if task.state.submitted.after and (task.board.tasks / join_id(task)).exists():
+        return join_id(task)
+    return None
+
+
+def readable(beside: TaskRecord, task_id: str) -> TaskRecord | None:
+    """Damage to one task is a warning on those built on it, and does not stop them."""
+    try:
+        return TaskRecord.load(beside.board, task_id)
+    except (PizarraError, OSError):
+        return None
+
+
+def members_calls(task: TaskRecord) -> list[Call]:
+    calls = []
+    for part in task.children:
+        with suppress(PizarraError, OSError):  # The member shows as damaged.
+            calls += task_calls(task.board, part.id)
+            if (member := readable(task, part.id)) and (join := join_of(member)):
+                calls += task_calls(task.board, join)
+    return calls
+
+
+def is_enclosed(task: TaskRecord) -> bool:
+    """Whether its family's branch is the one to merge. A cancelled family leaves its steps' branches."""
+    if not (task.state.is_inner and task.state.head):
+        return False
+    if not task.state.delivered:
+        return True
+    head = readable(task, task.state.head)
+    return head is not None and head.state.next != End("cancelled")
+
+
+def has_finished_steps(task: TaskRecord) -> bool:
+    return isinstance(task.state, FamilyState) and any(ended.commit for ended in task.state.ended)
+
+
+def can_be_accepted(task: TaskRecord) -> bool:
+    return task.state.has_work or has_finished_steps(task)
+
+
+def kept_steps(task: TaskRecord) -> list[str]:
+    """Of a cancelled family, the ids of the steps whose branches hold all that was finished."""
+    if not (isinstance(task.state, FamilyState) and task.state.next == End("cancelled")):
+        return []
+    kept: list[str] = []
+    held: set[str] = set()
+    for place in reversed(places_of(task)):
+        step = readable(task, place.part.id)
+        if step and step.state.delivered:
+            if step.id not in held:
+                kept.append(step.id)
+            held.update(place.part.after)
+    return kept[::-1]
