@@ -1,13 +1,13 @@
 """Speed, memory and cost: `python -m benchmarks.speed [GROUP…]`.
 
-The groups are step, tasks, scale, large, branches, compiled, services, review and tokens."""
+The groups are step, tasks, steps, scale, large, branches, compiled, services, review and tokens."""
 
 import os
 import platform
 import sys
 from importlib import import_module
 
-GROUPS = ("step", "tasks", "scale", "large", "branches", "compiled", "services", "review", "tokens")
+GROUPS = ("step", "tasks", "steps", "scale", "large", "branches", "compiled", "services", "review", "tokens")
 
 if __name__ == "__main__":
     if set(sys.argv[1:]) - set(GROUPS):

@@ -58,6 +58,17 @@ def new_world(**settings: object) -> Iterator[World]:
             world.close()
 
 
+def answer_after_a_second(world: World) -> None:
+    instant = dict(world.roles)
+
+    def after_a_second(request: Seen) -> object:
+        time.sleep(1)
+        reply = instant[request.role]
+        return reply(request) if callable(reply) else reply
+
+    world.roles.update(dict.fromkeys(instant, after_a_second))
+
+
 def run_tasks(world: World, names: list[str], last: str = "delivered", **fields: object) -> float:
     """Seconds from the first drop to the last task's `last` entry, by that entry's own time stamp."""
     began = time.time()

@@ -6,9 +6,8 @@ import time
 from collections.abc import Iterator
 from statistics import median
 
-from benchmarks.speed.rig import Row, new_world, run_tasks, seconds, stamp
+from benchmarks.speed.rig import Row, answer_after_a_second, new_world, run_tasks, seconds, stamp
 from tests.support import script
-from tests.support.api import Seen
 from tests.support.world import World
 
 RUNS, IDLE_S = 15, 20
@@ -69,14 +68,7 @@ def _by_hand(world: World, name: str) -> None:
 
 
 def _twenty(world: World) -> Row:
-    instant = dict(world.roles)
-
-    def after_a_second(request: Seen) -> object:
-        time.sleep(1)
-        reply = instant[request.role]
-        return reply(request) if callable(reply) else reply
-
-    world.roles.update(dict.fromkeys(instant, after_a_second))
+    answer_after_a_second(world)
     one = median(run_tasks(world, [f"alone-{n}"], test="true", skip_gates=None) for n in range(3))
     batches = ([f"twenty-{n}-{k}" for k in range(20)] for n in range(3))
     many = median(run_tasks(world, names, test="true", skip_gates=None) for names in batches)
