@@ -20,10 +20,10 @@ def places_of(task: TaskRecord) -> list[Place]:
 
 def proposed_steps(task: TaskRecord) -> tuple[PlanStep, ...]:
     """Those that start once the person has answered."""
-    resume = task.state.resume
-    if isinstance(task.state.next, Ask | Wait) and isinstance(resume, Divide):
-        return resume.steps
-    return ()
+    step = task.state.next
+    if isinstance(step, Ask | Wait) and task.state.resume:
+        step = task.state.resume
+    return step.steps if isinstance(step, Divide) else ()
 
 
 def join_id(task: TaskRecord) -> str:
@@ -82,8 +82,10 @@ def kept_steps(task: TaskRecord) -> list[str]:
     held: set[str] = set()
     for place in reversed(places_of(task)):
         step = readable(task, place.part.id)
-        if step and step.state.delivered:
-            if step.id not in held:
-                kept.append(step.id)
+        if not (step and step.state.next == End("done")):
+            continue
+        if step.state.delivered and step.id not in held:
+            kept.append(step.id)
+        if step.state.delivered or step.id in held:
             held.update(place.part.after)
     return kept[::-1]
