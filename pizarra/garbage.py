@@ -94,7 +94,7 @@ def _with_foundations(needed: set[str], known: dict[str, Card]) -> set[str]:
                 below[card.id].append(card.comes_from)
         if card.delivery:
             below[card.delivery.commit].append(card.id)
-        if card.is_part and card.parent:
+        if card.parent and not card.is_follow_up:
             below[card.parent].append(card.id)
     found: set[str] = set()
     waiting = list(needed)

@@ -10,7 +10,7 @@ from schemas.config import ModelPolicy, TestPolicy
 from schemas.hazards import Hazard
 from schemas.inbox import Attachment
 from schemas.integration import Integrated
-from schemas.outcomes import GuardedEdit, Outcome
+from schemas.outcomes import Outcome
 from schemas.review import Subject
 from schemas.work import Guidance
 
@@ -45,7 +45,8 @@ class Submitted(FromInbox, frozen=True, tag="submitted"):
     task with the same request that was open when this one came in. A change whose `parent` is a review has
     that review's `findings`. With `after`, a later entry has the base. `target` is the full ref of the branch
     that the base was taken from, if it was taken from one. `family` is the task whose budget, test command
-    and guidance it shares, and `guidance` is what that task had been told by then."""
+    and guidance it shares. `guidance` and `approved` are what a person had said to that task by then.
+    A step has the plan that made it as its `division`."""
 
     source: str
     title: str
@@ -75,6 +76,8 @@ class Submitted(FromInbox, frozen=True, tag="submitted"):
     target: str | None = None
     family: TaskId | None = None
     guidance: tuple[Guidance, ...] = ()
+    approved: tuple[Hazard, ...] = ()
+    division: Ref | None = None
 
 
 class Answered(FromInbox, frozen=True, tag="answered"):
@@ -100,7 +103,7 @@ class Told(FromInbox, frozen=True, tag="told"):
 
 
 class Accepted(FromInbox, frozen=True, tag="accepted"):
-    """A person takes escalated work as it is."""
+    """A person takes escalated work, or the finished steps of a plan, as it is."""
 
     answers: Positive
 
@@ -152,7 +155,7 @@ class Split(Tagged, frozen=True, tag="split"):
 class PartEnded(Tagged, frozen=True, tag="part_ended"):
     """A part or a step has ended. `commit` is null if it delivered nothing.
 
-    `approved` are the protected paths of its plan that a person let it edit, as it left them.
+    `approved` are the paths that a person let it write, though git ignores or filters them.
     `raised_usd` is how much its cap grew, in the releases where a part had its own."""
 
     id: TaskId
@@ -162,7 +165,7 @@ class PartEnded(Tagged, frozen=True, tag="part_ended"):
     cancelled: bool = False
     summary: str = ""
     files: tuple[str, ...] = ()
-    approved: tuple[GuardedEdit, ...] = ()
+    approved: tuple[Hazard, ...] = ()
 
 
 class Gathered(Tagged, frozen=True, tag="gathered"):

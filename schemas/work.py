@@ -148,7 +148,7 @@ class ProbeItem(BuildItem, frozen=True, kw_only=True):
 
 
 class VerifyItem(BuildItem, frozen=True, kw_only=True):
-    """For the run of the tests and the checks on the work."""
+    """For the run of the tests and the checks on the work. `is_whole`: it is that of a plan's steps."""
 
     planned: Planned
     change: Change
@@ -156,6 +156,7 @@ class VerifyItem(BuildItem, frozen=True, kw_only=True):
     own_tests: tuple[str, ...] = ()
     integrates: tuple[Integrated, ...] = ()
     merged: Merged | None = None
+    is_whole: bool = False
     demo: str | None = None
 
 

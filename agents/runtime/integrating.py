@@ -38,8 +38,10 @@ def as_git_merged(step: Step[BuildItem], merged: Merged) -> Draft:
 
 
 def settled(step: Step[VerifyItem], tree: str) -> list[str]:
-    """The changed paths that are as git took them from the deliveries, where they were judged."""
-    if not step.item.merged:
+    """The changed paths that are as git took them from the deliveries, where they were judged.
+
+    A plan's steps leave that to the whole, so that a person is asked once."""
+    if not step.item.merged or step.item.is_whole:
         return []
     since = {file.path for file in step.store.changes(as_git_merged(step, step.item.merged).tree(), tree)}
     return [file.path for file in step.item.merged.change.files if file.path not in since]

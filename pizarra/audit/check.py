@@ -30,7 +30,23 @@ def check_task(board: Board, task_id: str) -> TaskRecord | None:
     for ref in dict.fromkeys(ref for entry in trail.entries for ref in artifacts.named_in(entry)):
         artifacts.read(board, ref)
     _check_commit(board, trail)
-    return TaskRecord(board, trail)
+    task = TaskRecord(board, trail)
+    _check_endings(task)
+    return task
+
+
+def family_ids(task: TaskRecord) -> list[str]:
+    """The tasks that its audit covers too. One that it saw end is named even if its trail is gone."""
+    ids = [ended.id for ended in task.ended_parts]
+    return list(dict.fromkeys(ids + [member.id for member in task.members()]))
+
+
+def _check_endings(task: TaskRecord) -> None:
+    """A commit's id fixes its task's trail, so through these entries a parent's commit fixes its steps'."""
+    for ended in task.ended_parts:
+        child = task.beside(ended.id) if ended.commit else None
+        if child and not (child.state.delivered and child.state.delivered.commit == ended.commit):
+            raise Damaged(f"{child.trail.folder}: it does not deliver the commit that {task.id} records")
 
 
 def _check_commit(board: Board, trail: Trail) -> None:

@@ -8,10 +8,11 @@ from pathlib import Path
 from blackboard import artifacts
 from blackboard.board import Board
 from blackboard.trail import Trail
-from pizarra.audit.check import check_task
+from pizarra.audit.check import check_task, family_ids
 from pizarra.supervisor.delivery import TASK_TRAILER, TRAIL_TRAILER
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import Damaged, PizarraError
+from schemas.trail import Split
 from workspace.git import repository
 from workspace.git.command import git, line
 
@@ -40,10 +41,23 @@ def trace(board: Board, revision: str, repo: Path) -> Origin:
     if not tasks:
         return _by_patch_id(board, folder, commit, patch)
     made = [task.state.delivered.commit for task in tasks if task.state.delivered]
+    for task in tasks:
+        made += [
+            one.event.base for one in task.trail.entries if isinstance(one.event, Split) and one.event.base
+        ]
     if commit in made:
-        return Origin(tasks, "trailer", False, None)
+        return Origin(_with_families(tasks), "trailer", False, None)
     is_same = _same_change(folder, patch, _joint_patch(folder, tasks))
-    return Origin(tasks, "trailer", True, None if is_same else _OTHER_CHANGE)
+    return Origin(_with_families(tasks), "trailer", True, None if is_same else _OTHER_CHANGE)
+
+
+def _with_families(tasks: list[TaskRecord]) -> list[TaskRecord]:
+    found = {task.id: task for task in tasks}
+    for task in tasks:
+        for task_id in family_ids(task):
+            if task_id not in found and (member := check_task(task.board, task_id)):
+                found[task_id] = member
+    return list(found.values())
 
 
 def holds_a_copy(task: TaskRecord, tip: str) -> bool:
@@ -64,7 +78,7 @@ def _by_patch_id(board: Board, folder: Path, commit: str, patch: bytes) -> Origi
             f"no task on this board made {commit[:12]}: it has no trailer and no known patch id"
         )
     if same := [task for task in tasks if _same_change(folder, patch, _own_patch(task))]:
-        return Origin(same, "patch id", True, None)
+        return Origin(_with_families(same), "patch id", True, None)
     return Origin(tasks, "patch id", True, _OTHER_CHANGE)
 
 
@@ -103,7 +117,15 @@ def _delivered(board: Board) -> list[TaskRecord]:
 
 
 def _joint_patch(folder: Path, tasks: list[TaskRecord]) -> bytes:
-    """Several tasks in one commit are a chain of parts or revisions; their change runs from end to end."""
+    """Several tasks in one commit are a chain of parts or revisions; their change runs from end to end.
+
+    The squashed steps of a delivered family stand for their parent."""
+    wholes = {}
+    for task in tasks:
+        head = task.beside(task.state.head) if task.state.is_inner and task.state.head else None
+        whole = head if len(tasks) > 1 and head and head.state.delivered else task
+        wholes[whole.id] = whole
+    tasks = list(wholes.values())
     if len(tasks) == 1:
         return _own_patch(tasks[0])
     ordered = sorted(tasks, key=lambda task: task.trail.entries[0].at)

@@ -14,7 +14,7 @@ from agents.jobs import perform
 from agents.model.access import profile_name
 from agents.model.prices import FREE
 from agents.runtime.step import Step
-from blackboard import artifacts
+from blackboard import artifacts, atomic
 from blackboard.board import Board
 from pizarra.flow import lifecycle
 from pizarra.flow.state import BuildState, State
@@ -42,6 +42,8 @@ def replay(task: TaskRecord) -> None:
     with tempfile.TemporaryDirectory(prefix="pizarra-replay-") as folder:
         scratch = Board(Path(folder))
         shutil.copytree(task.board.tasks / task.id, scratch.tasks / task.id)
+        for ref in artifacts.named_in(task.trail.entries[0]):  # Some are its parent's, such as the request.
+            atomic.replace(scratch.root / ref.path, artifacts.read(task.board, ref), sync=False)
         store = Store(scratch.work, task.repo)
         state = lifecycle.state_of(task.trail.entries[:1])
         for entry in task.trail.entries[1:]:
@@ -77,7 +79,8 @@ def _difference(scratch: Board, store: Store, state: State, entry: Entry) -> str
 def _described(outcome: object) -> str:
     match outcome:
         case outcomes.Planned():
-            return f"a plan for {[*outcome.files_to_modify, *outcome.test_files, *outcome.questions]}"
+            steps = [step.id for step in outcome.steps]
+            return f"a plan for {[*outcome.files_to_modify, *outcome.test_files, *outcome.questions, *steps]}"
         case outcomes.Edited():
             return f"the tree {outcome.before_fix or outcome.change.tree}"
         case outcomes.Reviewed():

@@ -88,6 +88,8 @@ def _entries_mentioned(board: Board, task_id: str) -> dict[Path, int]:
 
 
 def _check_outbox(task: TaskRecord) -> None:
+    if task.state.is_inner:
+        return
     last = task.trail.entries[-1].event
     posted: dict[str, Ref] = {}
     if isinstance(last, Delivered) and task.change:
@@ -109,7 +111,9 @@ def _check_branch(task: TaskRecord) -> None:
     kept = repository.resolve(task.repo, delivered.commit)
     if kept and not git(task.repo, "rev-list", "-1", kept, f"^{tip}"):
         return
-    if not holds_a_copy(task, tip):
+    # A rebase drops the merges of a family, and leaves its steps.
+    steps = [one for one in task.members() if one.state.delivered and one.state.submitted.kind == "step"]
+    if not (holds_a_copy(task, tip) or (steps and all(holds_a_copy(step, tip) for step in steps))):
         raise Damaged(
             f"{task.repo}: the branch {delivered.branch} no longer holds the delivered commit "
             f"{delivered.commit[:12]}, nor one with the same change; it was amended or reset"

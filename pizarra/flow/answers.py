@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from pizarra.flow import building, change
-from pizarra.flow.state import BuildState, ChangeState, State
+from pizarra.flow.state import BuildState, ChangeState, FamilyState, State
 from pizarra.flow.steps import Ask, Divide, Escalate, Wait, run
 from schemas.gates import Question
 from schemas.hazards import Hazard
-from schemas.trail import Answered
+from schemas.trail import Answered, Shared
 from schemas.work import Guidance
 
 
@@ -24,14 +24,39 @@ def answered(state: State, answer: Answered, seq: int) -> State:
     if asked.hazard:
         return _at_hazard(state, asked.hazard, answer, seq)
     if isinstance(asked, Escalate):
-        return _at_escalation(state, asked, answer, seq)
+        return _at_escalation(state, asked, answer.text, seq)
     if answer.unclear:
         return replace(state, next=replace(asked, unclear=answer.text))
+    if asked.estimate_usd is not None and (answer.approved or not answer.text):
+        assert isinstance(state.next, Divide)
+        return replace(state, next=replace(state.next, is_funded=True))
     if asked.waiting_for == "split":
         return _at_split(state, answer)
     if asked.waiting_for == "approval":
         return _at_approval(state, asked, answer, seq)
     return _guided(state, asked.questions, answer.text, seq)
+
+
+def shared(state: State, event: Shared, seq: int) -> State:
+    """What another member of the family was given also ends a wait for that very thing."""
+    is_raised, is_corrected = event.budget_usd > state.budget_usd, event.test != state.test
+    state = replace(state, budget_usd=event.budget_usd, test=event.test)
+    if not (isinstance(state.next, Wait) and isinstance(state.next.cause, Escalate) and state.resume):
+        return state
+    asked = state.next.cause
+    if (is_raised and asked.cap == "task") or (is_corrected and _is_about_the_tests(state, asked)):
+        return _at_escalation(replace(state, next=state.resume, crashes=()), asked, "", seq)
+    return state
+
+
+def _is_about_the_tests(state: State, asked: Escalate) -> bool:
+    if not isinstance(state, BuildState) or asked.hazard:
+        return False
+    if asked.reason == "environment":
+        return state.resume in (run("baseline"), run("probe"), run("verify"))
+    if asked.reason not in ("cycle_cap", "no_progress", "blocked"):
+        return False
+    return state.verified is not None and state.verified.result == "failed"
 
 
 def _at_split(state: State, answer: Answered) -> State:
@@ -48,10 +73,10 @@ def _at_approval(state: State, asked: Ask, answer: Answered, seq: int) -> State:
     return _guided(_done_another_way(state), (), answer.text, seq)
 
 
-def _at_escalation(state: State, asked: Escalate, answer: Answered, seq: int) -> State:
-    if asked.reason == "budget" and not answer.text:
+def _at_escalation(state: State, asked: Escalate, text: str, seq: int) -> State:
+    if asked.reason == "budget" and not text:
         return state  # The conversation that the cap cut short goes on from its stored replies.
-    state = _guided(state, (), answer.text, seq)
+    state = _guided(state, (), text, seq)
     if isinstance(state, ChangeState):
         return change.new_round(state, asked.reason)
     if isinstance(state, BuildState):
@@ -77,8 +102,10 @@ def _at_hazard(state: State, hazard: Hazard, answer: Answered, seq: int) -> Stat
 
 
 def _done_another_way(state: State) -> State:
-    """An integration has no planner, so it is the builder who heeds the person."""
-    return replace(state, next=run("plan" if isinstance(state, ChangeState) else "build"))
+    """Merged work is the builder's, unless it is a plan's steps and has come as far as its tests."""
+    if isinstance(state, ChangeState) or (isinstance(state, FamilyState) and state.test_result):
+        return replace(state, next=run("plan"))
+    return replace(state, next=run("build"))
 
 
 def _guided(state: State, questions: tuple[Question, ...], text: str, seq: int) -> State:

@@ -8,7 +8,8 @@ from pizarra.flow.state import BuildState
 from pizarra.flow.steps import Ask, Deliver, Escalate, Publish, Run, Wait, run
 from schemas.base import Reason
 from schemas.config import TestPolicy
-from schemas.outcomes import Baselined, Failed
+from schemas.gates import Question
+from schemas.outcomes import Baselined, Failed, Planned
 from schemas.roles import Job
 
 B = TypeVar("B", bound=BuildState)
@@ -19,6 +20,11 @@ def baselined(state: B, outcome: Baselined) -> B:
     if outcome.run and outcome.run.outcome in ("cannot_start", "timeout"):
         return replace(state, next=Escalate("environment"), resume=run("baseline"))
     return replace(state, next=run(state.after_baseline))
+
+
+def unclear(state: B, plan: Planned) -> B:
+    questions = tuple(Question(text, ()) for text in plan.questions)
+    return replace(state, planned=plan, next=Ask("clarification", questions), resume=run("plan"))
 
 
 def start(state: B, job: Job) -> B:
@@ -76,11 +82,13 @@ def new_round(state: B, correction_is_due: bool) -> B:
 
 
 def towards_delivery(state: B) -> B:
-    """Every entry passes here, so no way leads to a delivery that skips a person's approval."""
+    """Every entry passes here, so no way leads to a delivery that skips a person's approval.
+
+    For a step's altered tests that is the delivery of the whole."""
     is_unreviewed = state.is_tested and not state.models.has_reviewer
     if state.next == run("review") and is_unreviewed and not released.has_advisory_review(state):
         state = replace(state, next=Deliver())
-    if state.next == Deliver(accepted=False) and state.unapproved_edits:
+    if state.next == Deliver(accepted=False) and state.unapproved_edits and not state.is_inner:
         return replace(state, next=Ask("approval", edits=state.unapproved_edits), resume=Deliver())
     return state
 

@@ -6,9 +6,8 @@ from typing import assert_never
 
 from pizarra.flow import building, pinning, released
 from pizarra.flow.state import ChangeState
-from pizarra.flow.steps import Ask, Conclude, Deliver, Escalate, run
+from pizarra.flow.steps import Ask, Conclude, Deliver, Divide, Escalate, run
 from schemas.base import Reason
-from schemas.gates import Question
 from schemas.outcomes import (
     Analyzed,
     Baselined,
@@ -96,14 +95,18 @@ def _baselined(state: ChangeState) -> ChangeState:
 
 def _planned(before: ChangeState, plan: Planned) -> ChangeState:
     if plan.questions:
-        questions = tuple(Question(text, ()) for text in plan.questions)
-        return replace(before, planned=plan, next=Ask("clarification", questions), resume=run("plan"))
+        return building.unclear(before, plan)
 
     # Only the work on files that stay planned goes on, so that nothing of the old plan rides along.
     state = replace(before, planned=plan, change=plan.kept, probed=None, verified=None, reviewed=None)
     state = replace(state, sent_back=None, builder_follows=True)
     if not plan.kept:
         state = replace(state, approved_paths=(), decided=(), demo=None)
+    if plan.steps:
+        state = replace(state, change=None, blocker=None, next=Divide(steps=plan.steps))
+        if _is_new_design(before, plan):
+            return replace(state, next=Ask("approval"), resume=state.next)
+        return state
     if not plan.files_to_modify and not plan.test_files:
         return replace(state, change=None, next=Conclude())
 

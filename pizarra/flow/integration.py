@@ -1,10 +1,11 @@
-"""The flow of an integration: git merges, and the builder resolves conflicts. It has no planner or tester."""
+"""The flow of an integration: git merges, and the builder mends conflicts and what the merge broke."""
 
+import posixpath
 from dataclasses import replace
 
 from msgspec import structs
 
-from pizarra.flow import building
+from pizarra.flow import building, released
 from pizarra.flow.state import IntegrationState
 from pizarra.flow.steps import Ask, Conclude, Deliver, Escalate, run
 from schemas.outcomes import Baselined, Built, Failed, Merged, Outcome, Reviewed, Verified
@@ -55,14 +56,31 @@ def _verified(state: IntegrationState, outcome: Verified) -> IntegrationState:
 
 
 def _send_back(state: IntegrationState) -> IntegrationState:
+    if not (released.mends_only_conflicts(state) or _fault_is_in_its_files(state)):
+        state = _widened(state)
     if state.planned and state.planned.files_to_modify:
         return building.correct(state, "build")
-    return _stuck(state, "")  # No file is in conflict, so the builder has none to mend.
+    return _stuck(state, "")  # The builder has no file to mend.
+
+
+def _fault_is_in_its_files(state: IntegrationState) -> bool:
+    """As when a conflict's markers are left. The rest of the merged work then stays out of reach."""
+    assert state.planned
+    findings = state.verified.findings if state.verified else ()
+    named = {file for found in findings for file in found.files}
+    return bool(named) and named <= set(state.planned.files_to_modify)
 
 
 def _stuck(state: IntegrationState, detail: str) -> IntegrationState:
-    """If the person answers, the builder may edit all that the deliveries change."""
+    return replace(_widened(state), next=Escalate("blocked", detail), resume=run("build"))
+
+
+def _widened(state: IntegrationState) -> IntegrationState:
+    """The builder may edit all that the deliveries change, and add to it, as two migration heads need."""
     assert state.planned and state.merged
-    files = tuple(dict.fromkeys(state.planned.files_to_modify + state.merged.mendable))
-    planned = structs.replace(state.planned, files_to_modify=files)
-    return replace(state, planned=planned, next=Escalate("blocked", detail), resume=run("build"))
+    files = state.planned.files_to_modify + state.merged.mendable
+    if not released.mends_only_conflicts(state):
+        folders = filter(None, map(posixpath.dirname, state.merged.mendable))
+        files += tuple(f"{folder}/" for folder in folders)
+    planned = structs.replace(state.planned, files_to_modify=tuple(dict.fromkeys(files)))
+    return replace(state, planned=planned)

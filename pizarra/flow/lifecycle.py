@@ -1,6 +1,6 @@
 """The life of a task, as a pure function of its trail: what comes next after each entry.
 
-Here is what every task shares. `change`, `integration`, `split` and `review` have the steps of each kind.
+Here is what every task shares. `change`, `integration`, `family` and `review` have the steps of each kind.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,8 +11,16 @@ from typing import TypeVar
 
 from msgspec import structs
 
-from pizarra.flow import answers, building, change, integration, released, review, split
-from pizarra.flow.state import BuildState, ChangeState, IntegrationState, ReviewState, SplitState, State
+from pizarra.flow import answers, building, change, family, integration, released, review
+from pizarra.flow.state import (
+    BuildState,
+    ChangeState,
+    FamilyState,
+    IntegrationState,
+    Parent,
+    ReviewState,
+    State,
+)
 from pizarra.flow.steps import Ask, Await, End, Escalate, Publish, Run, Wait, run
 from schemas import outcomes, trail
 from schemas.base import Work
@@ -70,7 +78,8 @@ def _new(kind: type[S], first: trail.Submitted) -> partial[S]:
         tests=first.tests,
         budget_usd=first.budget_usd,
         test=first.test,
-        approved_hazards=first.inherits.hazards if first.inherits else (),
+        guidance=first.guidance,
+        approved_hazards=first.inherits.hazards if first.inherits else first.approved,
     )
 
 
@@ -88,6 +97,8 @@ def _advanced(state: State, entry: Entry) -> State:
             return answers.answered(state, event, entry.seq)
         case trail.Told():
             return _told(state, event, entry.seq)
+        case trail.Shared():
+            return answers.shared(state, event, entry.seq)
         case trail.Started():
             first = structs.replace(state.submitted, base=event.base)
             return replace(state, submitted=first, started=event, next=_first_step(first))
@@ -101,10 +112,14 @@ def _advanced(state: State, entry: Entry) -> State:
             return replace(state, next=End("cancelled"))
         case trail.Concluded():
             return replace(state, next=End("done"))
-        case trail.Split() if isinstance(state, ChangeState):
-            return split.begun(state, event)
-        case trail.PartEnded() if isinstance(state, SplitState):
-            return split.after(state, event)
+        case trail.Split() if isinstance(state, ChangeState | FamilyState):
+            return family.divided(state, event)
+        case trail.PartEnded() if isinstance(state, Parent):
+            return family.ended(state, event)
+        case trail.Gathered() if isinstance(state, FamilyState):
+            return family.gathered(state, event, entry.seq)
+        case trail.Accepted() if isinstance(state, FamilyState):
+            return family.accepted(state)
         case trail.Accepted() if isinstance(state, BuildState):
             return building.accepted(state)
         case trail.Delivering() if isinstance(state, BuildState):
@@ -122,6 +137,8 @@ def _step_ended(state: State, outcome: outcomes.Outcome, entry: Entry) -> State:
     match state:
         case ChangeState():
             return change.after(replace(state, step=entry.seq, crashes=()), outcome)
+        case FamilyState():
+            return family.after(replace(state, step=entry.seq, crashes=()), outcome)
         case IntegrationState():
             return integration.after(replace(state, step=entry.seq, crashes=()), outcome)
         case ReviewState() if entry.work:
@@ -134,6 +151,9 @@ def _asked(state: State, event: trail.Asked, seq: int) -> State:
         return replace(state, next=Wait(seq, event, Ask("approval", hazard=event.hazard)), resume=state.next)
     if isinstance(state.next, Ask):
         return replace(state, next=Wait(seq, event, state.next))
+    if event.estimate_usd is not None:
+        cause = Ask("approval", estimate_usd=event.estimate_usd, left_usd=event.left_usd)
+        return replace(state, next=Wait(seq, event, cause), resume=state.next)
     return replace(state, next=Wait(seq, event, Ask(event.waiting_for)))
 
 

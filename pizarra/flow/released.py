@@ -68,6 +68,11 @@ def ignores_unproven_lines(state: State) -> bool:
     return state.submitted.flow <= 3
 
 
+def mends_only_conflicts(state: State) -> bool:
+    """Merged work that failed anywhere else went to a person."""
+    return state.submitted.flow <= 3
+
+
 def gate_says_architecture(state: ChangeState) -> bool:
     """In these flows that made the plan wait for approval."""
     if state.submitted.flow > 3 or state.reflected is None:

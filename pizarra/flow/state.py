@@ -193,7 +193,9 @@ class IntegrationState(BuildState):
         """Git alone put together work that had its own reviews, and nobody has asked for more."""
         if self.merged is None:
             return False
-        return not (self.merged.planned.files_to_modify or self.resolved or self.guidance)
+        # A family's guidance is held against the whole.
+        is_guided = bool(self.guidance) and not self.is_inner
+        return not (self.merged.planned.files_to_modify or self.resolved or is_guided)
 
     @property
     def is_approved(self) -> bool:
@@ -211,6 +213,8 @@ class FamilyState(IntegrationState):
     ended: tuple[PartEnded, ...] = ()
     # Where the latest plan's steps start, if there was a plan before it.
     merged_base: str | None = None
+    # How many of the children are from the plans before.
+    earlier: int = 0
     # A person has asked for the finished steps as they are.
     is_accepted: bool = False
 
@@ -232,6 +236,9 @@ class SplitState(State):
     parts: tuple[str, ...]
     children: tuple[Part, ...]
     ended: tuple[PartEnded, ...] = ()
+
+
+Parent = FamilyState | SplitState
 
 
 @dataclass(frozen=True, kw_only=True)

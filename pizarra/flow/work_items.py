@@ -3,8 +3,8 @@
 import time
 from typing import Any
 
-from pizarra.flow import review
-from pizarra.flow.state import BuildState, ChangeState, IntegrationState, ReviewState, State
+from pizarra.flow import family, review
+from pizarra.flow.state import BuildState, ChangeState, FamilyState, IntegrationState, ReviewState, State
 from schemas.base import Work
 from schemas.work import (
     BaselineItem,
@@ -70,6 +70,7 @@ def work_item(task_id: str, state: State, work: Work, model: ModelAccess | None)
             own_tests=submitted.inherits.own_tests if submitted.inherits else (),
             integrates=submitted.integrates,
             merged=merged,
+            is_whole=isinstance(state, FamilyState),
             demo=state.demo,
         )
 
@@ -80,13 +81,21 @@ def work_item(task_id: str, state: State, work: Work, model: ModelAccess | None)
         "findings": submitted.findings,
         "parent_plan": submitted.parent_plan,
         "planned": state.planned,
+        "whole_request": submitted.whole_request,
+        "is_step": submitted.kind == "step",
+        "division": submitted.division,
     }
+    if isinstance(state, FamilyState):
+        shared |= {"steps": family.results(state), "division": state.division.plan}
+    if work.job == "plan" and isinstance(state, FamilyState):
+        shared["planned"] = None
+        return PlanItem(**shared, keeps_plan=False, reflected=None, blocker=None, reviewed=state.reviewed)
     if work.job == "plan":
         assert isinstance(state, ChangeState)
         return PlanItem(
             **shared,
             keeps_plan=bool(submitted.inherits and submitted.inherits.keeps_plan),
-            whole_request=submitted.whole_request,
+            may_divide=state.head is None,
             reflected=state.reflected,
             blocker=blocker,
         )

@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from pizarra.flow.state import ReviewState
+from pizarra.flow.state import FamilyState, ReviewState
 from pizarra.flow.steps import Ask, End, Follow, Publish, Wait
 from pizarra.inbox import phrases, revisions
 from pizarra.inbox.filled_notice import added_to
@@ -67,16 +67,31 @@ def check(task: TaskRecord, answer: Answer) -> Wait | None:
     if answer.command == "tell":
         _check_guidance(task, answer)
         return None
+    if answer.command == "accept" and isinstance(state, FamilyState):
+        if not any(ended.commit for ended in state.ended):
+            raise Invalid(
+                f"no step of {task.id} is finished, so there is nothing to accept; wait, or cancel it"
+            )
+        if answer.seq is None or not isinstance(step, Wait) or answer.seq == step.seq:
+            return step if isinstance(step, Wait) else None
+    if isinstance(step, Follow):
+        if (
+            answer.command == "answer"
+            and not answer.text
+            and (answer.budget_usd, answer.test) != (None, None)
+        ):
+            return None
+        if isinstance(state, FamilyState):
+            raise Invalid(
+                f"{task.id} asks nothing while its steps work; answer the step that asks, or use tell"
+            )
+        raise Invalid(f"{task.id} was split; answer its part {step.part.id}")
     if answer.test is not None and not (isinstance(step, Wait) and isinstance(step.event, Escalated)):
         raise Invalid(f"{task.id} has not escalated, so its test command cannot be changed")
-    if isinstance(step, Follow):
-        raise Invalid(f"{task.id} was split; answer its part {step.part.id}")
     if answer.command == "answer" and not answer.text and answer.test is None:
         if answer.budget_usd is None:
             raise Invalid("the answer is empty; write it after `text:`, or at the end of the file")
-        if not (
-            isinstance(step, Wait) and isinstance(step.event, Escalated) and step.event.reason == "budget"
-        ):
+        if not (isinstance(step, Wait) and _is_about_money(step)):
             return None
     if not isinstance(step, Wait):
         raise Invalid(f"{task.id} is not waiting for anyone; the answer is stale")
@@ -87,6 +102,7 @@ def check(task: TaskRecord, answer: Answer) -> Wait | None:
             f"the answer is stale: it names entry {answer.seq}, and {task.id} waits at seq {step.seq}"
         )
     is_over_budget = isinstance(step.event, Escalated) and step.event.cap == "task"
+    is_over_budget |= _is_estimate(step) and answer.command == "answer" and not answer.text
     if is_over_budget and answer.budget_usd is not None and dollars(answer.budget_usd) <= state.budget_usd:
         raise Invalid(
             f"${answer.budget_usd:g} does not raise the budget of {task.id}, which is "
@@ -98,6 +114,14 @@ def check(task: TaskRecord, answer: Answer) -> Wait | None:
         _check_approval(task, step, answer)
     _order(task, step, answer.text)
     return step
+
+
+def _is_about_money(asked: Wait) -> bool:
+    return _is_estimate(asked) or (isinstance(asked.event, Escalated) and asked.event.reason == "budget")
+
+
+def _is_estimate(asked: Wait) -> bool:
+    return isinstance(asked.event, Asked) and asked.event.estimate_usd is not None
 
 
 def _check_approval(task: TaskRecord, asked: Wait, answer: Answer) -> None:
@@ -125,11 +149,11 @@ def to_event(task: TaskRecord, answer: Answer, arrival: Arrival, by: str) -> Fro
         return Cancelled(*origin)
     if answer.command == "tell":
         return Told(*origin, answer.text)
-    if answer.command == "accept" and asked:
-        return Accepted(*origin, asked.seq)
+    if answer.command == "accept":
+        return Accepted(*origin, asked.seq if asked else len(task.trail.entries))
     budget = None if answer.budget_usd is None else dollars(answer.budget_usd)
     if asked is None:
-        return Answered(*origin, None, "", budget, approved=False)
+        return Answered(*origin, None, "", budget, approved=False, test=answer.test)
     order = _order(task, asked, answer.text)
     is_approved, unclear = answer.command == "approve", is_unclear(asked, answer)
     return Answered(*origin, asked.seq, answer.text, budget, order, is_approved, unclear, answer.test)
@@ -139,6 +163,8 @@ def is_unclear(asked: Wait, answer: Answer) -> bool:
     """Words that do not approve either go to the planner or are asked about again, which costs nothing."""
     if answer.command != "answer" or not _asks_for_approval(asked):
         return False
+    if _is_estimate(asked) and not answer.text:
+        return False  # It raises the budget.
     if asked.cause.hazard and asked.cause.hazard.kind == "cancelled":
         return True  # There is no plan to change: the task goes on without that work, or it does not.
     if answer.verbatim:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from blackboard import artifacts
 from blackboard.board import REVISION_SUFFIX
-from pizarra.flow.state import ReviewState
+from pizarra.flow.state import FamilyState, IntegrationState, ReviewState
 from pizarra.flow.steps import End
 from pizarra.inbox.integrations import delivery_of, tip_of
 from pizarra.tasks.record import TaskRecord
@@ -77,7 +77,7 @@ def linked(task_id: str, first: Submitted, parent: TaskRecord, text: str) -> Sub
     state = parent.build
     assert state.planned and state.delivered
     hazards = tuple(hazard for hazard in state.approved_hazards if hazard.is_about_paths)
-    plan = artifacts.load(parent.board, state.planned.plan, Plan)
+    plan = parent.read((state.division if isinstance(state, FamilyState) else state.planned).plan, Plan)
     # The approval of runner configuration does not carry over: a revision that needs it gets its own plan.
     kept = replace(
         plan,
@@ -104,7 +104,9 @@ def _own_tests(parent: TaskRecord) -> tuple[str, ...]:
     assert state.delivered
     added = ("diff-tree", "-r", "-z", "--name-only", "--no-commit-id", "--diff-filter=A")
     exists = repository.resolve(parent.repo, state.delivered.commit)
-    made = records(git(parent.repo, *added, state.delivered.commit)) if exists else []
+    # A family's work is in the commits that its own merges.
+    since = [state.submitted.base] if isinstance(state, FamilyState) else []
+    made = records(git(parent.repo, *added, *since, state.delivered.commit)) if exists else []
     tests = [path for path in made if paths.is_test(path, state.tests.protect)]
     if state.submitted.inherits:
         tests += state.submitted.inherits.own_tests
@@ -114,7 +116,7 @@ def _own_tests(parent: TaskRecord) -> tuple[str, ...]:
 
 def _is_small(text: str, parent: TaskRecord, plan: Plan, base: str) -> bool:
     """A short order that names no file outside the plan. If that proves wrong, the planner is asked."""
-    if parent.state.submitted.kind == "integration" or not plan.files_to_modify:
+    if isinstance(parent.state, IntegrationState) or not plan.files_to_modify:
         return False
     if "?" in text or len(text.split()) > _SMALL_WORDS:
         return False

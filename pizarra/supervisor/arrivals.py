@@ -24,7 +24,7 @@ from pizarra.supervisor.open_tasks import OpenTasks
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import Invalid, cause_of
 from schemas.inbox import Answer, Task
-from schemas.trail import Cancelled, Entry, FromInbox
+from schemas.trail import Entry, FromInbox
 from text.secrets import without_tokens
 from workspace.git import repository
 
@@ -116,7 +116,7 @@ class Intake:
         if self._only is None or task_id in self._only:
             return True
         task = self._open.tasks.get(task_id)
-        return bool(task and task.state.submitted.parent in self._only)
+        return bool(task and not self._only.isdisjoint({task.state.submitted.parent, task.state.head}))
 
     def _take_if_ready(self, path: Path) -> bool:
         try:
@@ -254,8 +254,6 @@ class Intake:
             self._submit(revisions.request(task, answer, by), arrival, parent=task)
             return
         event = answers.to_event(task, answer, arrival, by)
-        if isinstance(event, Cancelled):
-            open_tasks.withdraw(task.id)
         open_tasks.apply(task, event.by, event)
 
 

@@ -1,12 +1,15 @@
 """Turns an approved tree into a commit, a branch, a patch and a report. Each part can be done twice."""
 
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from blackboard import artifacts, atomic
 from blackboard.config import repo_config
 from blackboard.trail import Trail
-from pizarra.flow.state import ReviewState
+from pizarra.flow.state import FamilyState, ReviewState
 from pizarra.flow.steps import Publish
 from pizarra.reports import notices
 from pizarra.reports.review import formats
@@ -20,9 +23,10 @@ from schemas.calls import Call
 from schemas.config import Config
 from schemas.errors import Damaged
 from schemas.plan import Plan
-from schemas.trail import Concluded, Delivered, Delivering
+from schemas.trail import Concluded, Delivered, Delivering, Split
 from workspace.git import refs, repository
-from workspace.git.command import line
+from workspace.git.branches import delete_branch
+from workspace.git.command import GitError, git, line
 from workspace.git.repository import Identity
 from workspace.git.store import Store
 
@@ -34,6 +38,7 @@ def fix_commit(task: TaskRecord, accepted: bool) -> Delivering:
     assert state.change and state.planned
     Trail(task.board, task.id)  # Raises if the trail was damaged since it was read.
     author, committer = _author_and_committer(task.repo)
+    planned = state.division if isinstance(state, FamilyState) else state.planned
     now = datetime.now().astimezone()
     return Delivering(
         base=state.submitted.base,
@@ -43,7 +48,7 @@ def fix_commit(task: TaskRecord, accepted: bool) -> Delivering:
         email=author.email,
         date=f"{int(now.timestamp())} {now:%z}",
         message=commit_message(
-            state.submitted.title, task.read(state.planned.plan, Plan), accepted, assurance_of(task)
+            state.submitted.title, task.read(planned.plan, Plan), accepted, assurance_of(task)
         ),
         tested=state.is_tested,
         reviewed=state.is_approved,
@@ -88,10 +93,54 @@ def publish(task: TaskRecord, order: Publish, calls: list[Call], config: Config)
     if signed:
         commit = repository.write_commit(task.repo, artifacts.read(task.board, signed))
     repository.create_branch(task.repo, fixed.branch, commit)
-    atomic.replace(task.board.outbox / f"{task.id}.patch", patch)
+    if isinstance(state, FamilyState):
+        _remove_inner_branches(task, commit)
+    if not state.is_inner:
+        atomic.replace(task.board.outbox / f"{task.id}.patch", patch)
     report = _post(task, notices.report(task, calls, commit).encode())
     patch_id = line(store.run("patch-id", "--stable", stdin=patch)).partition(" ")[0]
     return Delivered(fixed.branch, commit, patch_id, report, signed)
+
+
+def merged_so_far(task: TaskRecord, config: Config) -> str:
+    """A commit of the steps' work, with the builder's mending, for more steps to start from."""
+    state, entry_hash = task.build, task.trail.hashes[-1]
+    assert state.change
+    branch, leaves = _branch_so_far(task, entry_hash), state.submitted.integrates
+    if made := repository.resolve(task.repo, f"refs/heads/{branch}"):
+        return made  # A kill came before the entry.
+    if (
+        len(leaves) == 1
+        and line(git(task.repo, "rev-parse", f"{leaves[0].commit}^{{tree}}")) == state.change.tree
+    ):
+        return leaves[0].commit
+    fixed = replace(fix_commit(task, accepted=False), message=f"Merge the steps of {task.id} so far\n")
+    store = Store(task.board.work, task.repo)
+    store.restore(fixed.base, fixed.tree, artifacts.read(task.board, state.change.diff))
+    text = commit_text(task.id, fixed, entry_hash)
+    commit = store.send(text, fixed.tree, fixed.base)
+    if repo_config(config, task.repo, state.tests.folder).sign:
+        signed = signing.sign(task.repo, fixed, text, task.board.work / "checkouts")
+        commit = repository.write_commit(task.repo, signed)
+    repository.create_branch(task.repo, branch, commit)
+    return commit
+
+
+def _branch_so_far(task: TaskRecord, entry_hash: str) -> str:
+    return f"pizarra/base-of-{task.id[:60]}-{entry_hash[:8]}"
+
+
+def _remove_inner_branches(task: TaskRecord, commit: str) -> None:
+    """Those that `commit` holds. One that a person has moved or checked out stays."""
+    tips = {made.branch: made.commit for one in task.members() if (made := one.state.delivered)}
+    for entry in task.trail.entries:
+        if isinstance(entry.event, Split) and entry.event.base and entry.prev:
+            tips[_branch_so_far(task, entry.prev)] = entry.event.base
+    held = line(git(task.repo, "rev-list", commit, f"^{task.state.submitted.base}", "--")).split()
+    for branch, tip in tips.items():
+        if tip in held:
+            with suppress(GitError):
+                delete_branch(task.repo, branch, tip)
 
 
 def _signed(task: TaskRecord, order: Publish, text: bytes, unsigned: str, wanted: bool) -> Ref | None:
@@ -119,5 +168,6 @@ def conclude(task: TaskRecord, calls: list[Call]) -> Concluded:
 
 
 def _post(task: TaskRecord, report: bytes, suffix: str = "md") -> Ref:
-    atomic.replace(task.board.outbox / f"{task.id}.{suffix}", report)
+    if not task.state.is_inner:
+        atomic.replace(task.board.outbox / f"{task.id}.{suffix}", report)
     return task.save(f"report.{suffix}", report)

@@ -13,10 +13,12 @@ from agents.model.access import EDITORS, model_access
 from agents.model.providers import PROVIDERS
 from blackboard.heartbeat import StallClock
 from blackboard.queues import Queue, try_lock
+from pizarra.flow import family
 from pizarra.flow.admission import Budget, Demand, Go, Load, OverCap, admit
-from pizarra.flow.state import ReviewState
+from pizarra.flow.state import FamilyState, ReviewState
 from pizarra.flow.steps import Escalate, Run, Wait
 from pizarra.flow.work_items import work_item
+from pizarra.supervisor.family import at_work
 from pizarra.supervisor.open_tasks import SUPERVISOR, OpenTasks
 from pizarra.supervisor.pause import Pause
 from pizarra.tasks.record import TaskRecord
@@ -27,7 +29,17 @@ from schemas.errors import PizarraError
 from schemas.outcomes import Failed
 from schemas.roles import ROLE_OF
 from schemas.trail import Crashed, Escalated, Reconfigured, Resumed
-from schemas.work import EditItem, NeedsFunds, NoRoom, Paused, Result, RetryLater, Tried, WorkItem
+from schemas.work import (
+    EditItem,
+    NeedsFunds,
+    NoRoom,
+    Paused,
+    RequestItem,
+    Result,
+    RetryLater,
+    Tried,
+    WorkItem,
+)
 
 log = logging.getLogger("pizarra")
 
@@ -166,15 +178,19 @@ class Dispatcher:
         )
         out = self.attempts
         load = Load(self.pause.holds, any(item.role == role for item in out), self._has_suspect(role))
-        own = _granted(item for item in out if item.task_id == task.id)
+        head = open_tasks.head_of(task)
+        members = {head.id, *at_work(head, open_tasks.tasks)}
+        own = _granted(item for item in out if item.task_id in members)
         kept = self._price_of_a_review() if is_extra else Decimal(0)
-        budget = Budget(task.state.budget_usd - kept, open_tasks.ledger.spent(task.id), own)
+        budget = Budget(head.state.budget_usd - kept, open_tasks.spent(head), own)
         day = Budget(open_tasks.settings.daily_budget - kept, open_tasks.ledger.spent_today(), _granted(out))
         match admit(demand, load, budget, day):
             case Go(grant):
                 item = work_item(task.id, task.state, work, model)
                 if last and isinstance(item, EditItem):
                     item = replace(item, tried=_tried(task))
+                if isinstance(item, RequestItem) and item.is_step and isinstance(head.state, FamilyState):
+                    item = replace(item, steps=family.results(head.state, task.id))
                 slot.item = replace(
                     item,
                     repo=str(task.repo),
@@ -193,7 +209,7 @@ class Dispatcher:
                 )
             case OverCap(cap):
                 stop = Escalate("budget", cap=cap, needs_usd=slot.needs, daily_budget_usd=day.cap)
-                open_tasks.escalate(task, stop)
+                open_tasks.stop_at_cap(task, stop)
 
     def _price_of_a_review(self) -> Decimal:
         """The tester's extra round must leave this much, or it could hold up the work that it adds to."""

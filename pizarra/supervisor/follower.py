@@ -12,7 +12,6 @@ from pizarra.inbox.post import project_here
 from pizarra.reports import notices
 from pizarra.supervisor.loop import Options, supervise
 from pizarra.supervisor.open_tasks import Listener
-from pizarra.supervisor.predecessors import integration_id
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from schemas.errors import PizarraError
@@ -22,7 +21,7 @@ _POLL_S = 0.1
 
 
 class Follower:
-    """`listener` hears each entry of the task, of its parts and of the open tasks that it waits for, once."""
+    """`listener` hears each entry of the task, its family and the open tasks that it waits for, once."""
 
     def __init__(self, board: Board, task_id: str, listener: Listener) -> None:
         self._board = board
@@ -30,6 +29,7 @@ class Follower:
         self._listener = listener
         self._heard: dict[str, int] = {}
         self._followed = {task_id}
+        self._ended: set[str] = set()
 
     def until_rest(self, stopping: Callable[[], bool]) -> TaskRecord:
         """The task once it has ended or waits; if it is held up by another that waits, that other."""
@@ -91,11 +91,11 @@ class Follower:
 
     def _before(self, task: TaskRecord, seen: set[str]) -> Iterator[TaskRecord]:
         """The tasks that must end before this one can, and so on for each of them."""
-        ids = [part.id for part in task.children]
+        ids = [part.id for part in task.children if part.id not in self._ended]
         if isinstance(task.state.next, Await):
             earlier = [one for one in task.state.next.ids if one in self._heard or self._is_open(one)]
             self._followed.update(earlier)
-            ids += [*earlier, integration_id(task)]
+            ids += [*earlier, task.join_id]
         for task_id in ids:
             if task_id not in seen and (other := self._read(task_id)):
                 seen.add(task_id)
@@ -113,10 +113,12 @@ class Follower:
         task = TaskRecord(self._board, trail)
         for entry in trail.entries:
             self._hear(task, entry)
+        if isinstance(task.state.next, End):
+            self._ended.add(task_id)
         return task
 
     def _hear(self, task: TaskRecord, entry: Entry) -> None:
-        mine = task.id in self._followed or task.state.works_for in self._followed
+        mine = not self._followed.isdisjoint({task.id, task.state.works_for, task.state.head})
         if mine and entry.seq > self._heard.get(task.id, 0):
             self._heard[task.id] = entry.seq
             self._listener(task, entry)

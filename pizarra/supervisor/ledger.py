@@ -29,7 +29,18 @@ class Ledger:
         return list(self._calls.get(task_id, {}).values())
 
     def spent(self, task_id: str) -> Decimal:
+        """Also for a task that has ended."""
+        if task_id not in self._calls and (row := self._projection.known.get(task_id)):
+            return sum((charge.usd for charge in row.charges), Decimal(0))
         return total(self.calls(task_id))
+
+    def costs_of_changes(self) -> list[Decimal]:
+        """What each delivered task cost that had a plan and a builder of its own, oldest first."""
+        found = []
+        for task_id, row in self._projection.known.items():
+            if row.card and row.card.delivery and {"planner", "builder"} <= {one.role for one in row.charges}:
+                found.append((row.card.at, self.spent(task_id)))
+        return [cost for _, cost in sorted(found)]
 
     def spent_today(self) -> Decimal:
         if self._day != date.today().isoformat():

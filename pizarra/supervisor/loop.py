@@ -12,7 +12,6 @@ from blackboard.board import Board
 from blackboard.lock import take_board
 from blackboard.transport import open_queue
 from blackboard.watch import Watch
-from pizarra.flow.steps import Run
 from pizarra.supervisor import checkouts, processes
 from pizarra.supervisor.arrivals import Intake
 from pizarra.supervisor.disk import Disk
@@ -34,7 +33,7 @@ _INTERRUPTED = 130
 
 @dataclass(frozen=True)
 class Options:
-    """With `only`, the supervisor takes in and runs just those tasks, and their parts."""
+    """With `only`, the supervisor takes in and runs just those tasks, and their families."""
 
     default_repo: Path | None = None
     once: bool = False
@@ -135,7 +134,7 @@ def _loop(
         is_expecting = intake.expecting or (options.once and (may_post or forges.are_busy))
         if options.once and not (more or is_expecting or dispatcher.attempts):
             mine = [task for task in open_tasks.tasks.values() if _in_scope(task, options)]
-            if dispatcher.pause.on or not any(isinstance(task.state.next, Run) for task in mine):
+            if dispatcher.pause.on or not any(task.id in open_tasks.ready for task in mine):
                 halted = open_tasks.halted.keys() & options.only if options.only else open_tasks.halted
                 return 3 if mine or halted or intake.troubled or forges.are_behind else 0
         if more:
@@ -157,4 +156,6 @@ def _do_chores(open_tasks: OpenTasks, dispatcher: Dispatcher, children: list[pro
 
 
 def _in_scope(task: TaskRecord, options: Options) -> bool:
-    return options.only is None or task.id in options.only or task.state.works_for in options.only
+    return options.only is None or not options.only.isdisjoint(
+        {task.id, task.state.works_for, task.state.head}
+    )

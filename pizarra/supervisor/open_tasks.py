@@ -4,11 +4,15 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from decimal import Decimal
 from typing import assert_never
 
+from agents.model.estimate import steps_usd
 from blackboard import artifacts, atomic, index
 from blackboard.board import Board
 from blackboard.trail import Trail
+from pizarra.flow.family import unended
+from pizarra.flow.state import Parent, State
 from pizarra.flow.steps import (
     Ask,
     Await,
@@ -24,7 +28,7 @@ from pizarra.flow.steps import (
 )
 from pizarra.inbox.filled_notice import is_for_entry
 from pizarra.reports import notices
-from pizarra.supervisor import checkouts, delivery, hazards, predecessors, splits
+from pizarra.supervisor import checkouts, delivery, family, hazards, predecessors
 from pizarra.supervisor.ledger import Ledger
 from pizarra.tasks.listing import Reader
 from pizarra.tasks.record import TaskRecord
@@ -33,7 +37,8 @@ from schemas import codec
 from schemas.base import Work
 from schemas.errors import PizarraError, cause_of
 from schemas.hazards import Hazard
-from schemas.trail import Asked, Entry, Escalated, Event, Fault, Submitted, Told
+from schemas.roles import ROLE_OF
+from schemas.trail import Accepted, Asked, Cancelled, Entry, Escalated, Event, Fault, Shared, Submitted, Told
 from workspace.git.command import GitError
 
 log = logging.getLogger("pizarra")
@@ -97,8 +102,27 @@ class OpenTasks:
                 raise
             raise
         self._settle(task)
-        if isinstance(step := task.state.next, Follow) and step.part.id in self.tasks:
-            self._settle(self.tasks[step.part.id])
+
+    def head_of(self, task: TaskRecord) -> TaskRecord:
+        """The task whose cap it spends from: its family's parent, or itself."""
+        if head := task.state.submitted.family:
+            return self._find(task, head)
+        return task
+
+    def spent(self, head: TaskRecord) -> Decimal:
+        """By the task and all its family."""
+        ended = sum((one.cost_usd for one in head.ended_parts), Decimal(0))
+        return sum(map(self.ledger.spent, [head.id, *family.at_work(head, self.tasks)]), ended)
+
+    def stop_at_cap(self, task: TaskRecord, escalation: Escalate) -> None:
+        """Several steps may reach it, so their parent asks for them all, and they rest until it goes on."""
+        if not task.state.is_inner:
+            self.escalate(task, escalation)
+            return
+        self.withdraw(task.id)
+        self.ready.pop(task.id, None)
+        if isinstance((head := self.head_of(task)).state.next, Follow) and head.id in self.tasks:
+            self.escalate(head, escalation)
 
     def escalate(self, task: TaskRecord, escalation: Escalate) -> None:
         with self.guard(task.id):
@@ -156,9 +180,11 @@ class OpenTasks:
         return self.tasks.get(task_id)
 
     def _append(self, task: TaskRecord, actor: str, event: Event, work: Work | None = None) -> None:
-        step = task.state.step
+        before = task.state
+        if isinstance(event, Cancelled):
+            self.withdraw(task.id)  # First, so that the entry lists the calls of the attempt.
         self._announce(task, task.append(actor, event, work, self.ledger.calls(task.id)))
-        if isinstance(event, Told) and task.state.step != step:
+        if _outdates_attempt(before, event, task.state):
             self.withdraw(task.id)
         self._told.discard(task.id)
 
@@ -174,6 +200,7 @@ class OpenTasks:
         if self.tasks.get(task.id) is not task:
             return
         with self.guard(task.id):
+            self._share(task)
             event = None
             while event := self._own_step(task, event):
                 self._append(task, SUPERVISOR, event)
@@ -184,13 +211,58 @@ class OpenTasks:
             else:
                 self.ready.pop(task.id, None)
             self.halted.pop(task.id, None)
-            if isinstance(task.state.next, Follow) and (first := splits.to_start(task, self.settings)):
-                self.open(*first)
-            elif isinstance(task.state.next, End):
+            if isinstance(task.state.next, End):
                 self._close(task)
+            elif isinstance(task.state, Parent):
+                self._tend(task, task.state)
+
+    def _find(self, beside: TaskRecord, task_id: str) -> TaskRecord:
+        return self.tasks.get(task_id) or TaskRecord.load(beside.board, task_id)
+
+    def _share(self, task: TaskRecord) -> None:
+        """Before the member hears from its parent, or it would be given back what the person replaced."""
+        head = self.head_of(task)
+        if head is not task and not isinstance(head.state.next, End) and (given := family.given(task, head)):
+            self._append(head, SUPERVISOR, given)
+            self._settle(head)
+
+    def _tend(self, head: TaskRecord, state: Parent) -> None:
+        """Opens the children that have no trail yet, and wakes those for which something has changed."""
+        for part in unended(state):
+            if part.id not in self.tasks and part.id not in self.halted and not head.beside(part.id):
+                self.open(part.id, family.first_entry(head, part, self.settings))
+        pending = {part.id for part in unended(state)}
+        for task_id in family.at_work(head, self.tasks):
+            if not (member := self.tasks.get(task_id)):
+                continue
+            step = member.state.next
+            is_due = (
+                isinstance(step, Await) and pending.isdisjoint(step.ids) and member.join_id not in self.tasks
+            )
+            rests = isinstance(step, Run) and task_id not in self.ready
+            if is_due or (rests and isinstance(state.next, Follow)) or family.news(member, head):
+                self._settle(member)
+
+    def _from_relatives(self, task: TaskRecord) -> Event | None:
+        state = task.state
+        if state.works_for:
+            last = self._find(task, state.works_for).trail.entries[-1].event
+            if isinstance(last, Cancelled):
+                return last
+        if state.head:
+            return family.news(task, self._find(task, state.head))
+        for part in unended(state) if isinstance(state, Parent) else ():
+            if part.id in self.tasks or part.id in self.halted:
+                continue  # Its close comes back to this, with all its calls counted.
+            child = task.beside(part.id)
+            if child and (ended := family.ending(task, child, self.ledger)):
+                return ended
+        return None
 
     def _own_step(self, task: TaskRecord, just_written: Event | None) -> Event | None:
         calls = self.ledger.calls(task.id)
+        if isinstance(task.state.next, Run | Wait | Await | Follow) and (heard := self._from_relatives(task)):
+            return heard
         try:
             match step := task.state.next:
                 case Ask():
@@ -198,9 +270,9 @@ class OpenTasks:
                 case Escalate():
                     return self._escalated(task, step)
                 case Divide():
-                    return splits.split(task, step)
+                    return self._too_dear(task, step) or family.split(task, step, self.settings)
                 case Follow():
-                    return splits.ending(task, step)
+                    return None if step.parts else family.gathered(task)
                 case Await():
                     return self._started(task, step)
                 case Publish() if step.event is just_written:  # Hazards were looked for a moment ago.
@@ -215,19 +287,32 @@ class OpenTasks:
                     return delivery.publish(task, step, calls, self.settings.config)
                 case Conclude():
                     return delivery.conclude(task, calls)
-                case Run() | Wait():
-                    return splits.from_parent(task, self.tasks)
-                case End():
+                case Run() | Wait() | End():
                     return None
                 case _:
                     assert_never(step)
         except GitError as error:
             return self._escalated(task, Escalate("environment", str(error)))
 
+    def _too_dear(self, task: TaskRecord, step: Divide) -> Asked | None:
+        """The question before steps that are unlikely to fit in what is left of the budget."""
+        if step.is_funded or not step.steps:
+            return None
+        estimate = steps_usd(self.settings.config, len(step.steps), self.ledger.costs_of_changes())
+        left = max(task.state.budget_usd - self.spent(task), Decimal(0))
+        if estimate <= left:
+            return None
+        return self._asked(task, Ask("approval", estimate_usd=estimate, left_usd=left))
+
     def _started(self, task: TaskRecord, step: Await) -> Event | None:
-        start = predecessors.start(task, step, self._reader)
+        if task.state.head:
+            head = self._find(task, task.state.head).state
+            assert isinstance(head, Parent)
+            start = predecessors.start_in_family(task, step, head)
+        else:
+            start = predecessors.start(task, step, self._reader)
         if isinstance(start, Submitted):
-            self.open(predecessors.integration_id(task), start)
+            self.open(task.join_id, start)
             return None
         return self._stopped_by(task, start) if isinstance(start, Hazard) else start
 
@@ -239,7 +324,14 @@ class OpenTasks:
 
     def _asked(self, task: TaskRecord, step: Ask) -> Asked:
         notice = task.save("question.md", notices.question(task, step).encode())
-        return Asked(step.waiting_for, tuple(map(str, step.questions)), notice, step.hazard)
+        return Asked(
+            step.waiting_for,
+            tuple(map(str, step.questions)),
+            notice,
+            step.hazard,
+            step.estimate_usd,
+            step.left_usd,
+        )
 
     def _escalated(self, task: TaskRecord, step: Escalate) -> Escalated:
         if step.reason == "environment":
@@ -260,10 +352,20 @@ class OpenTasks:
             checkouts.drop_spares(self.board, task.repo)
         for later in [one for one in self.tasks.values() if predecessors.waits_for(one, task)]:
             self._settle(later)
-        # A split and its parts end, and are cancelled, together.
+        # A parent goes on when a child ends, and its children are cancelled with it.
         children = [one.id for one in self.tasks.values() if one.state.works_for == task.id]
         for relative in (task.state.works_for, *children):
             if relative in self.tasks:
-                if task.state.next == End("cancelled"):
-                    self.withdraw(relative)
                 self._settle(self.tasks[relative])
+
+
+def _outdates_attempt(before: State, event: Event, after: State) -> bool:
+    """Whether what an agent is doing for the task has lost its point."""
+    match event:
+        case Told():
+            return after.step != before.step
+        case Accepted():
+            return after.next != before.next
+        case Shared() if isinstance(after.next, Run):
+            return after.test != before.test and ROLE_OF[after.next.works[0].job] == "verifier"
+    return False

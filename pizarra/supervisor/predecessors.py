@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from blackboard import artifacts
-from blackboard.trail import Trail
+from pizarra.flow import family
+from pizarra.flow.state import FamilyState, Parent
 from pizarra.flow.steps import Await, End
 from pizarra.inbox import integrations
 from pizarra.inbox.title import title_of
@@ -21,24 +22,19 @@ from workspace.git.branches import list_branches
 from workspace.git.landing import find_landings
 
 
-def integration_id(task: TaskRecord) -> str:
-    """Of the task that merges the work of several predecessors."""
-    return f"base-of-{task.id[:64]}-{task.trail.hashes[0][:4]}"
-
-
 def waits_for(task: TaskRecord, other: TaskRecord) -> bool:
     step = task.state.next
-    return isinstance(step, Await) and (other.id in step.ids or other.id == integration_id(task))
+    return isinstance(step, Await) and (other.id in step.ids or other.id == task.join_id)
 
 
 def start(task: TaskRecord, step: Await, reader: Reader) -> Started | Hazard | Submitted | None:
     """None while it must wait. A first entry is that of the integration to open and wait for."""
-    before = {task_id: _load(task, task_id) for task_id in step.ids}
+    before = {task_id: task.beside(task_id) for task_id in step.ids}
     if cancelled := _cancelled(task, before):
         return cancelled
     if not all(one is None or isinstance(one.state.next, End) for one in before.values()):
         return None
-    if merger := _load(task, integration_id(task)):
+    if merger := task.beside(task.join_id):
         return _after_integration(task, merger)
     done = [one for one in before.values() if one and one.state.next == End("done") and one.repo == task.repo]
     tips = list(filter(None, map(integrations.tip_of, done)))
@@ -57,6 +53,25 @@ def start(task: TaskRecord, step: Await, reader: Reader) -> Started | Hazard | S
     if len(left) == 1 and refs.is_ancestor(task.repo, onto.base, left[0].commit):
         return Started(left[0].commit, left[0].id, onto.target)
     return _integration(task, onto, left)
+
+
+def start_in_family(task: TaskRecord, step: Await, head: Parent) -> Started | Hazard | Submitted | None:
+    """As `start`. A family's work stands on one base, so no branch and no sibling's trail need be read."""
+    ends = {one.id: one for one in head.ended}
+    if not all(name in ends for name in step.ids):
+        return None
+    if cancelled := _unwaived(task, [name for name in step.ids if ends[name].cancelled]):
+        return cancelled
+    if merger := task.beside(task.join_id):
+        return _after_integration(task, merger)
+    # The work of earlier plans is in the base.
+    held = {part.id for part in head.children[: head.earlier]} if isinstance(head, FamilyState) else set()
+    nearest = family.before(head, step.ids, nearest=True)
+    tips = [Integrated(one.id, one.commit) for one in nearest if one.commit and one.id not in held]
+    onto, left = Started(task.state.submitted.base, None), integrations.independent(task.repo, tips)
+    if len(left) > 1:
+        return _integration(task, onto, left)
+    return Started(left[0].commit, left[0].id) if left else onto
 
 
 class _Earlier:
@@ -109,8 +124,8 @@ class _Earlier:
 
 
 def _integration(task: TaskRecord, onto: Started, tips: tuple[Integrated, ...]) -> Submitted:
-    request = integrations.described(task.board, replace(task.request, id=integration_id(task)), tips)
-    saved = artifacts.save(task.board, integration_id(task), "request.json", request)
+    request = integrations.described(task.board, replace(task.request, id=task.join_id), tips)
+    saved = artifacts.save(task.board, task.join_id, "request.json", request)
     return replace(
         task.state.submitted,
         original=saved,
@@ -125,6 +140,10 @@ def _integration(task: TaskRecord, onto: Started, tips: tuple[Integrated, ...]) 
         repeats=None,
         integrates=tips,
         parent=task.id,
+        whole_request=None,
+        division=None,
+        budget_usd=task.state.budget_usd,
+        test=task.state.test,
     )
 
 
@@ -139,13 +158,12 @@ def _after_integration(task: TaskRecord, merger: TaskRecord) -> Started | Hazard
 
 
 def _cancelled(task: TaskRecord, others: dict[str, TaskRecord | None]) -> Hazard | None:
+    lost = [name for name, one in others.items() if one is None or one.state.next == End("cancelled")]
+    return _unwaived(task, lost)
+
+
+def _unwaived(task: TaskRecord, lost: list[str]) -> Hazard | None:
     """Those that will never be delivered, unless the person has said to go on without them."""
     waived = {name for one in task.state.approved_hazards if one.kind == "cancelled" for name in one.names}
-    lost = (name for name, one in others.items() if one is None or one.state.next == End("cancelled"))
     names = tuple(name for name in lost if name not in waived)
     return Hazard("cancelled", names) if names else None
-
-
-def _load(beside: TaskRecord, task_id: str) -> TaskRecord | None:
-    trail = Trail(beside.board, task_id)
-    return TaskRecord(beside.board, trail) if trail.entries else None

@@ -23,7 +23,7 @@ def without_signature(commit: bytes) -> bytes:
 
 
 def sign(repo: Path, fixed: Delivering, text: bytes, scratch: Path, limit_s: float = LIMIT_S) -> bytes:
-    """`text`, the commit that `fixed` describes, with a signature. Its tree and parent must be in `repo`."""
+    """`text`, the commit that `fixed` describes, with a signature. Its tree and parents must be in `repo`."""
     who = {"NAME": fixed.author, "EMAIL": fixed.email, "DATE": f"@{fixed.date}"}
     env = {f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER") for part, value in who.items()}
     env["GIT_COMMITTER_NAME"], env["GIT_COMMITTER_EMAIL"] = fixed.committed_by
@@ -33,7 +33,8 @@ def sign(repo: Path, fixed: Delivering, text: bytes, scratch: Path, limit_s: flo
         message.write_bytes(text.partition(b"\n\n")[2])
         log.touch()
         settings = ["-c", "i18n.commitEncoding=UTF-8", *_unattended_gpg(repo, log)]
-        arguments = ["commit-tree", "-S", "-p", fixed.base, "-F", str(message), fixed.tree]
+        parents = [word for parent in (fixed.base, *fixed.merges) for word in ("-p", parent)]
+        arguments = ["commit-tree", "-S", *parents, "-F", str(message), fixed.tree]
         command, env = invocation(repo, *settings, *arguments, env=env | {"SSH_ASKPASS_REQUIRE": "never"})
         env = {name: value for name, value in env.items() if name not in _WAYS_TO_ASK}
         done = run_bounded(command, repo, env, limit_s, lambda: None)

@@ -77,6 +77,24 @@ class TaskRecord:
             return []
         return [part.id for part in self.ended_parts if part.commit]
 
+    @property
+    def join_id(self) -> str:
+        """Of the task that merges the work of those that it comes after, if there are several."""
+        return f"base-of-{self.id[:64]}-{self.trail.hashes[0][:4]}"
+
+    def members(self) -> list["TaskRecord"]:
+        """Its parts or steps, each after the merge that it starts from. It reads all their trails."""
+        found: list[TaskRecord] = []
+        for part in self.children:
+            if (child := self.beside(part.id)) and child.state.head == self.id:
+                found += filter(None, (self.beside(child.join_id), child))
+        return found
+
+    def beside(self, task_id: str) -> "TaskRecord | None":
+        """Another task of the same board, if it has begun."""
+        trail = Trail(self.board, task_id)
+        return TaskRecord(self.board, trail) if trail.entries else None
+
     def lineage(self) -> list["TaskRecord"]:
         """The task, its parent, and so on. One that was deleted ends the line."""
         task, found = self, {self.id: self}

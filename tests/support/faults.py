@@ -4,6 +4,7 @@ import random
 import time
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -71,26 +72,71 @@ def chaos(world, kills, seed):
     while counts.total() < kills:
         while len(ids) - len(list(world.board.glob("outbox/*.md"))) - len(_waiting(world)) < 6:
             ids.append(world.submit(f"task{len(ids)}", skip_gates=None))
-        kind = dice.choices(["agent", "supervisor", "forkserver", "all"], [14, 3, 1, 2])[0]
-        # An agent that holds a step, if one does: killing an idle one proves little.
-        world.agent("verifier")
-        time.sleep(dice.uniform(0, 0.7))
-        busy = sorted(path.parent.name for path in world.board.glob("queues/*/*.taken"))
-        title = (
-            "pizarra forkserver"
-            if kind == "forkserver"
-            else f"pizarra agent {dice.choice(busy or ['planner'])} "
-        )
-        victims = {"supervisor": [psutil.Process(supervisor.pid)], "all": world.processes()}.get(kind)
-        victims = victims or world.titled(title)[:1]
-        for victim in victims:
-            with suppress(psutil.NoSuchProcess):
-                victim.kill()
-        counts[kind] += bool(victims)
-        if kind in ("supervisor", "all"):
-            supervisor.wait()
-            until(lambda: not world.processes())
-            supervisor = world.start()
+        supervisor = _kill_something(world, supervisor, dice, counts, [14, 3, 1, 2])
+    _finish(world, supervisor, counts)
+    assert not repeats
+    assert_each_delivered_once(world, ids)
+    return counts, ids
+
+
+def family_chaos(world, steps, kills, seed):
+    """Kills while one task of `steps` steps, in a random graph, is at work. Returns as `chaos` does."""
+    dice, counts, graph = random.Random(seed), Counter(), {}
+    for number in range(steps):
+        graph[f"s{number}"] = dice.sample(list(graph), min(len(graph), dice.choice([0, 1, 2])))
+    world.configure(daily_budget_usd=100_000, task_budget_usd=1000)
+    script.divide(world.roles, graph)
+    world.submit()
+    supervisor = world.start()
+    # The kills follow the work and not the clock, so that they fall all along it on any machine.
+    for entries in sorted(dice.randrange(3, 8 * steps + 9) for _ in range(kills)):
+        until(partial(_has_come_to, world, entries))
+        supervisor = _kill_something(world, supervisor, dice, counts, [2, 2, 0, 1], longest_s=0.05)
+    _finish(world, supervisor, counts)
+    ids = [f"fix-{name}" for name in graph]
+    for task_id in ids:
+        kinds = Counter(world.kinds(task_id))
+        assert [kinds[kind] for kind in ("submitted", "built", "delivering", "delivered")] == [1] * 4
+    assert Counter(world.kinds())["part_ended"] == steps and world.branches() == ["pizarra/fix"]
+    trailers = world.git(
+        "log", "--no-merges", "--format=%(trailers:key=Pizarra-Task,valueonly)", "pizarra/fix"
+    )
+    assert sorted(trailers.split()) == sorted(ids)
+    assert sorted(path.name for path in world.board.glob("outbox/*")) == ["fix.md", "fix.patch"]
+    world.cli("audit")
+    world.cli("replay", "fix")
+    return counts, ids
+
+
+def _has_come_to(world, entries):
+    is_at_rest = _waiting(world) or (world.board / "outbox" / "fix.md").exists()
+    return is_at_rest or len(list(world.board.glob("tasks/fix*/trail/[0-9]*.json"))) >= entries
+
+
+def _kill_something(world, supervisor, dice, counts, weights, longest_s=0.7):
+    """Returns the supervisor, which is a new one if it was among the victims."""
+    kind = dice.choices(["agent", "supervisor", "forkserver", "all"], weights)[0]
+    # An agent that holds a step, if one does: killing an idle one proves little.
+    world.agent("verifier")
+    time.sleep(dice.uniform(0, longest_s))
+    busy = sorted(path.parent.name for path in world.board.glob("queues/*/*.taken"))
+    title = (
+        "pizarra forkserver" if kind == "forkserver" else f"pizarra agent {dice.choice(busy or ['planner'])} "
+    )
+    victims = {"supervisor": [psutil.Process(supervisor.pid)], "all": world.processes()}.get(kind)
+    victims = victims or world.titled(title)[:1]
+    for victim in victims:
+        with suppress(psutil.NoSuchProcess):
+            victim.kill()
+    counts[kind] += bool(victims)
+    if kind not in ("supervisor", "all"):
+        return supervisor
+    supervisor.wait()
+    until(lambda: not world.processes())
+    return world.start()
+
+
+def _finish(world, supervisor, counts):
     supervisor.kill()
     supervisor.wait()
     until(lambda: not world.processes())
@@ -99,9 +145,6 @@ def chaos(world, kills, seed):
             assert world.status(task_id)["reason"] == "crash", world.notice(task_id)
             counts["escalated as crash, then answered"] += 1
             world.cli("answer", task_id, "try again")
-    assert not repeats
-    assert_each_delivered_once(world, ids)
-    return counts, ids
 
 
 def _waiting(world):

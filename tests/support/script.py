@@ -87,3 +87,20 @@ def happy_roles():
 def turns(*replies):
     """One reply for each turn of a conversation."""
     return lambda request: replies[request.turn]
+
+
+def divide(roles, *graphs):
+    """The task `fix` is divided as each of `graphs` says, in turn. The step `a` writes `a.txt`."""
+
+    def planner(request):
+        if request.task != "fix":
+            return plan(files_to_modify=[own_file(request)])
+        graph = graphs[min(request.number, len(graphs) - 1)]
+        steps = [{"id": name, "task": f"Write {name}.txt", "after": after} for name, after in graph.items()]
+        return plan(files_to_modify=[], steps=steps)
+
+    roles.update(planner=planner, builder=writes(lambda request: {own_file(request): f"{request.task}\n"}))
+
+
+def own_file(request):
+    return f"{request.task.removeprefix('fix-')}.txt"

@@ -13,6 +13,7 @@ from pathlib import Path
 from blackboard.board import Board, open_board
 from blackboard.home import expanded
 from pizarra.audit import bundle, commits
+from pizarra.audit.check import family_ids
 from pizarra.audit.witnesses import Witnesses
 from pizarra.tasks.record import TaskRecord
 from pizarra.ui.cli import values
@@ -25,7 +26,7 @@ log = logging.getLogger("pizarra")
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     which = parser.add_mutually_exclusive_group()
-    which.add_argument("id", nargs="?", metavar="ID", help="only this task")
+    which.add_argument("id", nargs="?", metavar="ID", help="only this task, with its parts or steps")
     which.add_argument("--commit", metavar="SHA", help="only the task that made this commit")
     which.add_argument(
         "--since", type=values.day, metavar="DATE", help="only tasks with entries from then on"
@@ -61,6 +62,8 @@ def _by_id(board: Board, args: argparse.Namespace) -> tuple[list[TaskRecord], bo
     for task_id in ids:
         try:
             task = witnesses.check_task(task_id)
+            if task and args.id:
+                ids += family_ids(task)
         except (Damaged, OSError) as error:
             log.error("%s", error)
             whole = False

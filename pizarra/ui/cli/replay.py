@@ -8,7 +8,7 @@ Example: pizarra replay fix-total
 import argparse
 
 from blackboard.board import Board, open_board
-from pizarra.audit.check import check_task
+from pizarra.audit.check import check_task, family_ids
 from pizarra.audit.replay import replay
 from pizarra.inbox.post import find_task
 from pizarra.ui.cli.values import add_id
@@ -32,5 +32,5 @@ def _replay(board: Board, task_id: str) -> None:
     replay(task)
     reached = f"the same change, tree {task.change.tree}" if task.change else "the same end, with no change"
     print(f"{task_id}: the replay reaches {reached}")
-    for part in task.ended_parts:
-        _replay(board, part.id)
+    for member in family_ids(task):
+        _replay(board, member)

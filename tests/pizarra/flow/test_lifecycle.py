@@ -120,9 +120,10 @@ def test_a_split_follows_its_parts_in_the_order_given():
     )
     assert history.answer("3, 1", order=(3, 1)) == Divide(("c", "a"))
     parts = (trail.Part("one", "c"), trail.Part("two", "a"))
-    assert history.add(trail.Split(parts)) == Follow(parts)
+    chain = (parts[0], replace(parts[1], after=("one",)))
+    assert history.add(trail.Split(parts)) == Follow(chain)
     ends = [history.add(trail.PartEnded(part.id, None, Decimal(0))) for part in parts]
-    assert ends == [Follow(parts[1:]), Conclude()]
+    assert ends == [Follow(chain[1:]), Conclude()]
     assert history.add(trail.Concluded(REF)) == End("done")
 
 

@@ -81,11 +81,11 @@ def test_later_parts_wait_for_an_escalated_one_and_share_its_cancellation(world)
     world.run(code=3)
     world.cli("answer", "fix", "1, 2, 3")
     world.run(code=3)
-    (child,) = [task for task in world.tasks() if task["parent"] == "fix"]
-    assert child["state"] == "waiting"
+    assert [path.name[:5] for path in world.board.glob("needs-you/*")] == ["part1"]
+    assert len({seen.task for seen in world.api.of("planner")}) == 1
     world.cli("cancel", "fix")
     world.run()
-    assert [task["state"] for task in world.tasks()] == ["cancelled"] * 2
+    assert [task["state"] for task in world.tasks()] == ["cancelled"] * 4
 
 
 def test_all_together_keeps_one_task_and_is_recorded(world):

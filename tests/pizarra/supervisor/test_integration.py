@@ -76,15 +76,13 @@ def test_the_builder_resolves_in_the_conflicted_files_alone_and_no_marker_is_del
     world.cli("replay", "all")
 
 
-def test_a_clean_merge_that_fails_its_tests_asks_before_any_call(world):
+def test_the_builder_mends_a_clean_merge_that_fails_its_tests(world):
     deliver(world, "sub")
     world.commit({"test_names.py": unit_test("no_sub", "not hasattr(calc, 'sub')")})
-    world.cli("integrate", "sub", "--id", "all")
-    world.run(code=3)
-    assert (world.status("all")["reason"], world.api.seen) == ("blocked", [])
     world.roles["builder"] = script.writes({"calc.py": FIXED + SUB.replace("sub", "minus")})
-    world.cli("answer", "all", "Call it minus")
+    world.cli("integrate", "sub", "--id", "all")
     world.run()
+    assert "test_no_sub" in world.api.of("builder")[0].prompt
     assert len(world.api.of("reviewer")) == 1 and world.status("all")["tests"] == "passed"
 
 

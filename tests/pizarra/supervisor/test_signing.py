@@ -80,6 +80,10 @@ def test_a_signed_commit_is_verified_audited_and_replayed(world):
     world.git("verify-commit", "pizarra/fix")
     for command in (["gc"], ["audit"], ["audit", "--commit", "pizarra/fix"], ["replay", "fix"]):
         world.cli(*command)
+    world.commit({"mine.txt": "moved\n"})
+    world.cli("integrate", "fix", "--id", "all", "--onto", "main")
+    world.run()
+    world.git("verify-commit", "pizarra/all")
     world.git("checkout", "-q", "--detach", "pizarra/fix")
     world.git("commit", "-q", "--amend", "--no-edit", "--no-gpg-sign")
     assert "a copy" in world.cli("audit", "--commit", "HEAD").stdout

@@ -51,18 +51,21 @@ def test_a_review_that_began_before_the_guidance_delivers_nothing(world):
     world.cli("replay", "fix")
 
 
-def test_guidance_and_a_raised_cap_reach_each_part_of_a_split(world):
+def test_guidance_a_raised_cap_and_a_corrected_command_reach_each_part_of_a_split(world):
     world.roles["builder"] = script.writes(script.fresh_fix)
-    world.submit(
-        task="Add dark mode, fix the CSV export, and upgrade Django", skip_gates=None, budget_usd=0.01
-    )
+    bundle = "Add dark mode, fix the CSV export, and upgrade Django"
+    world.submit(task=bundle, skip_gates=None, budget_usd=0.01, test="pytets -q")
     world.run(code=3)
-    world.cli("tell", "fix", GUIDANCE)
     world.cli("answer", "fix", "1, 2")
     world.run(code=3)
+    world.cli("tell", "part1", GUIDANCE)
+    world.cli("answer", "part1", "--test", script.TEST_COMMAND)
+    world.run(code=3)
+    world.cli("tell", "fix", "Use no new package.")
     world.cli("answer", "part1", "--budget", "2")
     world.run()
-    assert [GUIDANCE in seen.prompt for seen in world.api.of("reviewer")] == [True, True]
+    prompts = [seen.prompt for seen in world.api.of("reviewer")]
+    assert [(GUIDANCE in text, "no new package" in text) for text in prompts] == [(True, True), (False, True)]
     world.cli("audit")
 
 
