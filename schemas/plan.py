@@ -4,7 +4,7 @@ from schemas.base import Message
 
 
 class PlanStep(Message, frozen=True):
-    """One task out of a large request. `after` are the ids of the steps whose work it needs."""
+    """One task out of a large request."""
 
     id: str
     task: str

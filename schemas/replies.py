@@ -77,10 +77,11 @@ class Judgement(Message, frozen=True):
 
 
 class Verdict(Message, frozen=True):
-    """The judgement of a change. `criteria` are asked for only in the review of all of a plan's steps."""
+    """The judgement of a change."""
 
     approved: bool
     issues: tuple[Issue, ...]
+    # Asked for only in the review of all of a plan's steps.
     criteria: tuple[Judgement, ...] = ()
 
 

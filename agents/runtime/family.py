@@ -44,7 +44,7 @@ def ended_steps(steps: Sequence[StepResult]) -> str:
         room = _ROOM // len(steps) // 3
         lines.append(f"{one.name} ({_OUTCOMES[one.outcome]}): {_short(one.text, room)}")
         if one.summary:
-            lines.append(f"  Its builder said: {_short(one.summary, room)}")
+            lines.append(f"  It reported: {_short(one.summary, room)}")
         if one.files:
             lines.append(f"  Files: {_short(', '.join(one.files), room)}")
     return "\n".join(lines)
