@@ -11,6 +11,7 @@ from agents.gates.evaluate import evaluate
 from agents.gates.repository import outline
 from agents.model.structured import read_reply, reply_schema
 from agents.runtime.conversation import step_meter, take_turns
+from agents.runtime.projects import require_services
 from agents.runtime.prompting import render_prompt
 from agents.runtime.step import Step
 from blackboard.memory import keeps_together, read_memory
@@ -57,6 +58,7 @@ def reflect(step: Step[GateItem]) -> Reflected:
         task.issue is not None,
     )
     if item.model:
+        require_services(step)
         result = with_model(case, item.model.model, partial(take_turns, step_meter(step, item.model)))
     else:
         result = by_rules(case)

@@ -4,7 +4,6 @@ import dataclasses
 import posixpath
 import re
 from collections.abc import Iterable
-from pathlib import PurePosixPath
 from typing import TypeVar
 
 from agents.runtime.broken_base import broken_base, unready_base
@@ -14,26 +13,12 @@ from schemas.work import Stopped, WorkItem
 from text.messages import message
 from workspace.checks.protected_files import files_with_tests
 from workspace.git import paths
+from workspace.runners.layout import CODE
 from workspace.runners.suite import SuiteRun
 
 Item = TypeVar("Item", bound=WorkItem)
+_NOTHING = "true # services and prepare"
 _CD = re.compile(r"""\s*cd +(["']?)(?P<folder>[^\n"'$`;&|]+?)\1 *(&&|;|\n)""")
-_CODE = {
-    ".py",
-    ".js",
-    ".jsx",
-    ".mjs",
-    ".ts",
-    ".tsx",
-    ".go",
-    ".rs",
-    ".rb",
-    ".java",
-    ".kt",
-    ".c",
-    ".cc",
-    ".cpp",
-}
 
 
 def touched(step: Step[Item], files: Iterable[str]) -> list[Step[Item]]:
@@ -60,11 +45,36 @@ def touched(step: Step[Item], files: Iterable[str]) -> list[Step[Item]]:
         # Some tests may depend on them, and the search for unproven lines will tell.
         tested = [folder for folder in (own, *held) if command_of(step, folder)]
         held.setdefault(next(iter(tested), next(iter(held), own)), []).extend(loose)
+    for folder in _dependants(step, files):
+        held.setdefault(folder, [])
     steps = []
     for folder in sorted(held, key=lambda folder: (folder != own, folder)):
         elsewhere = frozenset(files).difference(held[folder])
         steps.append(dataclasses.replace(step.within(folder), elsewhere=elsewhere))
     return steps
+
+
+def _dependants(step: AnyStep, files: list[str]) -> list[str]:
+    """The projects that a shared file among these may break, less those that are broken already."""
+    layout = step.layout
+    shared = [path for path in files if layout.is_shared(path)]
+    if not shared:
+        return []
+    folders = [step.item.tests.folder, *layout.others]
+    if command_of(step, ""):
+        # The root is a project, so its files are its own, except those that say what is installed.
+        if not any(paths.is_manifest(path) or paths.is_lock(path) for path in shared):
+            return []
+        folders = list(layout.declared)
+    return [folder for folder in folders if _can_judge(step, folder)]
+
+
+def _can_judge(step: AnyStep, folder: str) -> bool:
+    policy, command = step.layout.policy(folder), command_of(step, folder)
+    if not command:
+        return bool(policy.checks)
+    run = step.within(folder).suite.run_once(step.layout.base.tree(), command)
+    return run.ending == "passed" or (run.ending == "failed" and bool(policy.known_failures))
 
 
 def entered(step: Step[Item], command: str) -> tuple[Step[Item], str]:
@@ -83,7 +93,7 @@ def is_loose(step: AnyStep, path: str) -> bool:
     layout = step.layout
     if layout.declared_around(path) or layout.guessed_around(path) or command_of(step, ""):
         return False
-    is_code = PurePosixPath(path).suffix in _CODE and bool(layout.languages(""))
+    is_code = path.endswith(CODE) and bool(layout.languages(""))
     return not (is_code or paths.is_test(path))
 
 
@@ -138,11 +148,19 @@ def run_on_base(step: AnyStep, *, is_integration: bool) -> TestRun | None:
     return run
 
 
+def require_services(step: AnyStep) -> None:
+    """For a step that pays for a call before the base has been run."""
+    if step.item.tests.services or step.item.tests.prepare:
+        run = step.suite.run_once(step.layout.base.tree(), _NOTHING)
+        if failed := unready_base(step, run):
+            raise Stopped(failed)
+
+
 def checks_of(step: AnyStep, *, has_tests: bool) -> tuple[str, ...]:
     """With nothing else to run, an empty command shows whether the services and `prepare` work."""
     policy = step.item.tests
     if not (has_tests or policy.checks) and (policy.services or policy.prepare):
-        return ("true # services and prepare",)
+        return (_NOTHING,)
     return policy.checks
 
 

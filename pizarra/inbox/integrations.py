@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from blackboard.board import Board
 from pizarra.flow.steps import End
 from pizarra.tasks.record import TaskRecord
+from pizarra.tasks.settings import own_command
 from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Task
 from schemas.integration import Integrated
@@ -52,14 +53,16 @@ def resolved(board: Board, task: Task) -> tuple[Task, tuple[Integrated, ...]]:
             raise Invalid(f"integrate: {one.id} has delivered no branch")
         if not repository.resolve(one.repo, tip.commit):
             raise Invalid(f"integrate: {one.repo} no longer has the branch of {one.id}, or its commit")
+        if task.test is None:
+            own = (one.state.tests.folder, one.state.test)
+            earlier = [pair for merged in one.state.submitted.integrates for pair in merged.tests]
+            tip = replace(tip, tests=(own, *earlier))
         tips.append(tip)
     folders = {one.state.tests.folder for one in named}
     folder = folders.pop() if len(folders) == 1 else ""
     task = replace(task, repo=str(first.repo / folder))
-    # A command that was written for another folder means nothing in this one.
-    here = [one for one in named if one.state.tests.folder == folder]
-    if task.test is None and here:
-        task = replace(task, test=_test_command(here))
+    if task.test is None:
+        task = replace(task, test=own_command(tips, folder))
     return task, independent(first.repo, tips)
 
 
@@ -89,13 +92,3 @@ def _purpose(task: TaskRecord) -> str:
     for one in reversed(task.lineage()):
         said += [one.request.task, *(guidance.text for guidance in one.state.guidance)]
     return clip("\n".join(dict.fromkeys(said)), 2000)
-
-
-def _test_command(tasks: list[TaskRecord]) -> str | None:
-    """Their own commands, if each had one; else the repository's."""
-    commands = list(dict.fromkeys(task.state.test for task in tasks))
-    if len(commands) == 1:
-        return commands[0]
-    if None in commands:
-        return None
-    return " && ".join(f"({command})" for command in commands if command)

@@ -66,7 +66,9 @@ def post_integration(board: Board, task: Task) -> str:
         raise Invalid("choose at least one delivery to integrate")
     found, tips = integrations.resolved(board, task)
     task_id = task.id or _new_id(board, " ".join(["integrate", *(tip.id for tip in tips)]))
-    return post_task(board, replace(found, id=task_id, integrate=tuple(tip.id for tip in tips)))
+    return post_task(
+        board, replace(found, id=task_id, test=task.test, integrate=tuple(tip.id for tip in tips))
+    )
 
 
 def post_diff(board: Board, task: Task, name: str, diff: bytes) -> str:

@@ -105,7 +105,7 @@ def submitted(
         daily_budget_usd=settings.daily_budget,
         max_corrections=config.max_corrections,
         models=settings.models,
-        tests=test_policy(config, repo, task.test, folder),
+        tests=test_policy(config, repo, task.test, folder, tips),
         review=review,
         flow=FLOW,
         kind=kind,

@@ -141,7 +141,8 @@ class Dispatcher:
     def _send(self, task: TaskRecord) -> None:
         settings, slots = self._open.settings, self._slots[task.id]
         if not slots:
-            tests = test_policy(settings.config, task.repo, task.state.test, task.state.tests.folder)
+            folder, tips = task.state.tests.folder, task.state.submitted.integrates
+            tests = test_policy(settings.config, task.repo, task.state.test, folder, tips)
             now = Reconfigured(settings.models, tests)
             if (now.models, now.tests) != (task.state.models, task.state.tests):
                 self._open.record(task, SUPERVISOR, now)

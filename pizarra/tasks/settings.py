@@ -1,6 +1,7 @@
 """The config as it stands. A running supervisor follows edits to it."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
@@ -16,6 +17,7 @@ from blackboard.config import config_from, read_settings, repo_config
 from blackboard.home import expanded
 from schemas.config import Backend, Config, ProjectPolicy, RunLimits, TestPolicy
 from schemas.errors import PizarraError
+from schemas.integration import Integrated
 
 log = logging.getLogger("pizarra")
 
@@ -85,15 +87,29 @@ class Settings:
             return None
 
 
-def test_policy(config: Config, repo: Path, command: str | None, folder: str = "") -> TestPolicy:
+def test_policy(
+    config: Config, repo: Path, command: str | None, folder: str = "", integrates: Sequence[Integrated] = ()
+) -> TestPolicy:
     """For a task in `folder`, with the settings of every other project that its work may touch."""
-    folders = set()
+    folders = {other for tip in integrates for other, own in tip.tests if own is not None}
     for key in config.repos:
         path = expanded(key).resolve()
         if path.is_relative_to(repo):
             folders.add("/".join(path.relative_to(repo).parts))
-    others = tuple(_policy(config, repo, None, other) for other in sorted(folders - {folder}))
+    others = tuple(
+        _policy(config, repo, own_command(integrates, other), other) for other in sorted(folders - {folder})
+    )
     return TestPolicy(**asdict(_policy(config, repo, command, folder)), others=others)
+
+
+def own_command(tips: Sequence[Integrated], folder: str) -> str | None:
+    """What the deliveries from `folder` were tested with, if each had a command of its own."""
+    commands = list(dict.fromkeys(own for tip in tips for where, own in tip.tests if where == folder))
+    if not commands or None in commands:
+        return None
+    if len(commands) == 1:
+        return commands[0]
+    return " && ".join(f"({command})" for command in commands if command)
 
 
 def _policy(config: Config, repo: Path, command: str | None, folder: str) -> ProjectPolicy:

@@ -17,6 +17,7 @@ from workspace.runners.project import is_project
 _PYTHON = ("pyproject.toml", "setup.", "requirements", "pipfile")
 _OF_ANY_LANGUAGE = ("makefile", "gnumakefile", ".pre-commit-config.yaml")
 _MAX_LISTED = 12
+CODE = (".py", ".js", ".jsx", ".mjs", ".ts", ".tsx", ".go", ".rs", ".rb", ".java", ".kt", ".c", ".cc", ".cpp")
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,28 @@ class Layout:
         """The nearest folder that looks like a project, if that is nearer than any declared one."""
         for folder in paths.upwards(path)[:-1]:
             if folder in self.declared:
-                break
+                return None
             if self._looks_like_a_project(folder):
                 return folder
+        top = path.partition("/")[0]
+        if top in self._bare_projects and not paths.is_document(path):
+            return top
         return None
+
+    @cached_property
+    def _bare_projects(self) -> set[str]:
+        """Top folders of code with no manifest, beside declared projects, at a root that is no project."""
+        if not any(self.declared) or "" in self._manifests or self.policy("").command is not None:
+            return set()
+        tops = {path.partition("/")[0] for path in self.base.files if "/" in path and path.endswith(CODE)}
+        tops -= {folder.partition("/")[0] for folder in (*self.declared, *self._manifests)}
+        return {top for top in tops if not paths.is_test(f"{top}/")}
+
+    def is_shared(self, path: str) -> bool:
+        """Whether any project may depend on it, since it lies outside them all."""
+        if paths.is_document(path) or self.declared_around(path):
+            return False
+        return self.guessed_around(path) not in self._manifests
 
     def _looks_like_a_project(self, folder: str) -> bool:
         if folder not in self._manifests or paths.is_test(f"{folder}/"):

@@ -274,10 +274,11 @@ class Checkout:
     _is_quiet: bool = False
     _ran_to_its_end: bool = False
 
-    def run(self, command: str) -> Finished:
+    def run(self, command: str, *, despite_prepare: bool = False) -> Finished:
         policy, check = self.sandbox.policy, self.sandbox.check_wanted
         if policy.services or policy.prepare:
-            done = running.run(command, self.place, policy, self.sandbox.store.folder / "services", check)
+            kept = self.sandbox.store.folder / "services"
+            done = running.run(command, self.place, policy, kept, check, despite_prepare=despite_prepare)
         else:
             done = isolation.run(command, self.place, policy.sandbox, policy.timeout_s, check)
         self._is_quiet = self.sandbox.has_mounts and bubblewrap.has_ended(self.place)

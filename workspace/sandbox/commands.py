@@ -46,7 +46,8 @@ def run_on(
 ) -> CommandRun:
     """`wanted` narrows what is kept, beyond the draft's own rule. Earlier work in `discard` may be lost."""
     with sandbox.checkout(draft.tree()) as checkout:
-        finished = checkout.run(command)
+        # It may take a command to find the fault in a migration, or to mend it.
+        finished = checkout.run(command, despite_prepare=True)
         if finished.overrun:
             return CommandRun(finished, [], {})  # What it left is unfinished, and may be vast.
         try:

@@ -4,6 +4,9 @@ import pytest
 
 from agents.runtime.projects import entered
 from agents.runtime.tools.running import RunTests
+from pizarra.tasks import settings
+from schemas.config import Config
+from schemas.integration import Integrated
 from schemas.work import Stopped
 from tests.support import script
 
@@ -105,3 +108,26 @@ def test_the_report_names_the_untested_project_and_the_trail_replays(shop, world
     report = world.cli("show", "fix").stdout
     assert "not tested (frontend/)" in report
     world.cli("replay", "fix")
+
+
+@pytest.mark.parametrize(("shared", "root"), [("prices.json", {}), ("yarn.lock", {"": 'test = "true"'})])
+def test_a_shared_file_is_tested_by_every_project_that_works(shop, shared, root):
+    tests = {"backend": 'test = "false"', "frontend": f'test = "grep -q good ../{shared}"'}
+    verified = shop(SHOP | {shared: "good\n"}, **tests, **root).verify({shared: "bad\n"})
+    assert results(verified)["frontend"] == "failed"
+    assert "backend" not in results(verified)
+
+
+@pytest.mark.parametrize("folder", ["", "backend"])
+def test_a_neighbour_with_no_manifest_does_not_pass_on_anothers_tests(shop, folder):
+    files = {f"backend/{name}": text for name, text in script.FILES.items()}
+    bench = shop(files | {"web/app.js": "", "web/app.test.js": ""}, backend='test = "true"')
+    verified = bench.verify({"web/app.js": "broken(\n)\n"}, folder=folder)
+    assert results(verified) == {"backend": "passed", "web": "untested"}
+
+
+def test_an_integration_runs_each_deliverys_own_command_in_its_folder(tmp_path):
+    given = [("api", "a"), ("api", "b"), ("web", "c"), ("docs", None)]
+    tips = [Integrated("task", "0" * 40, (pair,)) for pair in given]
+    others = settings.test_policy(Config(), tmp_path, None, "", tips).others
+    assert {other.folder: other.command for other in others} == {"api": "(a) && (b)", "web": "c"}

@@ -12,6 +12,7 @@ from pizarra.setup.doctor import examine
 from schemas.config import RepoConfig
 from tests.support.bench import needs_bubblewrap
 from tests.support.needs import needs
+from workspace.sandbox.commands import run_on
 from workspace.sandbox.services import ports, programs
 
 needs_postgres = needs("postgres", bool(programs.find("postgres")))
@@ -79,7 +80,7 @@ def test_a_broken_prepare_is_red_on_the_change_and_stops_the_task_on_the_base(be
     assert "no such column" in bench.log(verified)
 
     world.configure({"prepare": "echo no such table; false"})  # The base's kept run no longer counts.
-    world.submit("a")
+    world.submit("a", skip_gates=False)
     world.run(code=3)
     assert not world.api.seen
     (escalation,) = (world.board / "needs-you").glob("*.md")
@@ -90,6 +91,12 @@ def test_a_broken_prepare_goes_back_in_a_project_without_tests(bench, world):
     world.configure({"test": "", "prepare": "! grep broken notes.txt"})
     (found,) = bench.verify({"notes.txt": "broken migration"}).findings
     assert "broken migration" in found.lines
+
+
+def test_an_agents_command_runs_after_a_broken_prepare(bench, world):
+    world.configure({"prepare": "echo two heads; false"})
+    output = run_on(bench.suite().sandbox, bench.draft(), "echo merged").finished.output
+    assert output.startswith("two heads") and output.endswith("merged\n")
 
 
 def test_a_service_that_cannot_come_up_is_named(bench, world, monkeypatch):

@@ -23,7 +23,15 @@ from workspace.sandbox.site import RunSite
 _REDIS = ("--port", "0", "--unixsocket", "redis.sock", "--save", "", "--appendonly", "no")
 
 
-def run(command: str, site: RunSite, policy: TestPolicy, kept: Path, check: Callable[[], None]) -> Finished:
+def run(
+    command: str,
+    site: RunSite,
+    policy: TestPolicy,
+    kept: Path,
+    check: Callable[[], None],
+    *,
+    despite_prepare: bool,
+) -> Finished:
     """`kept` is a folder that no run sees, for what lasts between them."""
     folder, way = site.folder / "services", isolation.way(policy.sandbox)
     seen_at = bubblewrap.SERVICES if way == "bubblewrap" else folder
@@ -49,6 +57,7 @@ def run(command: str, site: RunSite, policy: TestPolicy, kept: Path, check: Call
         plan = start.Plan(
             servers=servers,
             prepare=policy.prepare,
+            despite_prepare=despite_prepare,
             command=command,
             more_path=[str(program.parent) for program in built_in],
             closed=closed,

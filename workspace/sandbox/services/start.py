@@ -36,6 +36,7 @@ class Server(TypedDict):
 class Plan(TypedDict):
     servers: list[Server]
     prepare: str | None
+    despite_prepare: bool
     command: str
     more_path: list[str]
     # Ports that the run must not connect to, and those of them on which the user has a server now.
@@ -60,7 +61,7 @@ def main() -> int:
             _wait_until_up(server, process)
         Path("services.done").mkdir()
         if plan["prepare"]:
-            _prepare(plan["prepare"], project)
+            _prepare(plan["prepare"], project, plan["despite_prepare"])
         Path("prepare.done").mkdir()
         code = subprocess.call(["/bin/sh", "-c", plan["command"]], cwd=project)
         return code if code >= 0 else 128 - code
@@ -157,15 +158,18 @@ def _relay(client: socket.socket) -> None:
         answers.join()
 
 
-def _prepare(command: str, project: Path) -> None:
+def _prepare(command: str, project: Path, may_fail: bool) -> None:
     """Nothing that it says or reports may be taken for the tests'."""
     env = dict(os.environ)
     report = env.pop("PIZARRA_JUNIT", "")
     env["PYTEST_ADDOPTS"] = env.get("PYTEST_ADDOPTS", "").replace(f"--junitxml='{report}'", "")
     with Path("prepare.output").open("wb") as log:
         code = subprocess.call(["/bin/sh", "-c", command], cwd=project, env=env, stdout=log, stderr=log)
-    if code:
-        _fail(f"`prepare` ({command}) ended with exit code {code}, so nothing else ran", "prepare.output")
+    cause = f"`prepare` ({command}) ended with exit code {code}"
+    if code and may_fail:
+        _say(f"{cause}. No test can run until it passes. Your command's output follows", "prepare.output")
+    elif code:
+        _fail(f"{cause}, so nothing else ran", "prepare.output")
 
 
 def _close_ports(closed: list[int]) -> bool:
@@ -184,11 +188,16 @@ def _close_ports(closed: list[int]) -> bool:
 
 
 def _fail(cause: str, log: str = "") -> NoReturn:
+    _say(cause, log)
+    sys.exit(1)
+
+
+def _say(cause: str, log: str) -> None:
     with suppress(OSError), Path(log).open("rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - _LOG_BYTES))
         sys.stdout.buffer.write(file.read())
     sys.stdout.buffer.write(f"\nPizarra: {cause}.\n".encode(errors="replace"))
-    sys.exit(1)
+    sys.stdout.buffer.flush()
 
 
 if __name__ == "__main__":
