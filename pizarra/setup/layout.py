@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from workspace.git import paths
 from workspace.git.draft import Draft
-from workspace.runners.detect import detect_test
+from workspace.runners.detect import candidates, detect_test
 from workspace.runners.javascript import steps
 from workspace.runners.project import Project, is_project
 
@@ -66,7 +66,7 @@ def layout(base: Draft, configured: Collection[str]) -> Layout:
 def _shared(base: Draft, inner: list[str]) -> list[str]:
     """The packages of the root's workspace that another of them depends on."""
     root, used = Project(base), set[str]()
-    if "package.json" not in root.files or not _is_workspace(root) or not detect_test(base):
+    if not _is_workspace(root) or not _command_for(root, {"node"}):
         return []
     for folder in inner:
         for key in _DEPENDENCIES:
@@ -99,12 +99,20 @@ def _is_tested_above(base: Draft, folder: str, inner: list[str]) -> bool:
             return True
         if not shared or detect_test(base, folder):
             continue
-        command = detect_test(base, outer.folder)
+        command = _command_for(outer, shared)
         if not command or _CALLS_MEMBERS.search(" ".join(steps(command, outer.scripts))):
             continue
         if _has_tests(project, []) or _has_tests(outer, inner):
             return True
     return False
+
+
+def _command_for(project: Project, languages: set[str]) -> str | None:
+    """The detected test command, if it is for one of these."""
+    for candidate in candidates(project)[:1]:
+        if candidate.stack in (*languages, "native"):
+            return candidate.test
+    return None
 
 
 def _has_tests(project: Project, inner: list[str]) -> bool:

@@ -50,7 +50,7 @@ def detect_linters(project: Project, test: str) -> list[Linter]:
 
     With no test command, nothing else would show that the project still builds."""
     run = ""
-    if test.startswith("uv run ") or (not test and "uv.lock" in project.locks):
+    if " uv run " in f" {test}" or (not test and "uv.lock" in project.locks):
         run = "uv run "
     found = [*_python(project, run), *_node(project), *_go(project), *_rust(project)]
     if not test and "build" in project.scripts:

@@ -35,6 +35,12 @@ def under(folder, files):
             | {"lib/package.json": LIB, "lib/test_email.tsx": ""},
             Layout(["lib", "web"], [], True),
         ),
+        # What is detected at the root is for another language.
+        (
+            under("api", PYTHON | {"test_b.py": ""})
+            | {"pyproject.toml": "", "package.json": WORKSPACE, "lib/package.json": LIB, "lib/a.test.js": ""},
+            Layout(["api", "lib"], [], True),
+        ),
         ({"Cargo.toml": "[workspace]", "core/Cargo.toml": ""}, Layout([], [], False)),
         ({"go.mod": "", "web/package.json": "{}"}, Layout(["web"], [], False)),
         (
