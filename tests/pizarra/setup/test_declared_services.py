@@ -1,8 +1,12 @@
+import json
+import tomllib
+
 import pytest
 
 from pizarra.setup.compose import containers
 from pizarra.setup.declared_services import prepares, services
 from schemas.config import Service
+from tests.support.needs import needs
 from tests.support.world import write_files
 from workspace.runners.project import Project
 
@@ -71,3 +75,26 @@ def test_gitlabs_services_take_the_jobs_variables(bench):
 @pytest.mark.parametrize("text", ["[", "services: 3", "services: {db: [], a: {ports: 1, env_file: [[]]}}"])
 def test_a_malformed_file_declares_nothing(bench, text):
     assert declared(bench, {"compose.yml": text}, "") == ({}, [])
+
+
+@needs("redis-server")
+def test_init_keeps_the_prepare_that_works_and_names_other_images(bench, world):
+    compose = {
+        "cache": {"image": "redis"},
+        "mail": {"image": "mailpit", "ports": ["1025:1025"]},
+        "old": {"build": ".", "command": "sh migrate.sh"},
+        "new": {"build": ".", "command": "sh seed.sh"},
+    }
+    files = {"compose.yml": json.dumps({"services": compose}), "seed.sh": 'redis-cli -u "$REDIS_URL" set a b'}
+    repo = bench.use(files)
+    test = 'redis-cli -u "$REDIS_URL" get a | grep b'
+    assert 'mail = { start = "COMMAND", port = 1025 }' in world.cli("init", "--test", test).stdout
+    written = tomllib.loads((world.board / "config.toml").read_text())["repos"][str(repo)]
+    assert written == {"test": test, "services": {"redis": {}}, "prepare": "sh seed.sh"}
+
+
+def test_a_server_that_does_not_come_up_is_named(bench, world):
+    bench.use({"compose.yml": "services: {cache: {image: redis}}"})
+    bench.program("redis-server", "echo out of order; exit 1")
+    done = world.cli("init", "--test", "false", code=1)
+    assert "without a service" in done.stderr and "out of order" in done.stderr
