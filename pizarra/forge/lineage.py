@@ -18,7 +18,10 @@ def issues_closed_by(task: TaskRecord, address: Address) -> list[int]:
     found = []
     if own := issue_of(task, address):
         found.append(own)
-    for merged in task.lineage()[-1].state.submitted.integrates:
+    first = task.lineage()[-1]
+    if first.children:
+        return found  # What it integrates are its own steps.
+    for merged in first.state.submitted.integrates:
         if (task.board.tasks / merged.id).exists():
             found += issues_closed_by(TaskRecord.load(task.board, merged.id), address)
     return list(dict.fromkeys(found))

@@ -26,15 +26,10 @@ def proposed_steps(task: TaskRecord) -> tuple[PlanStep, ...]:
     return step.steps if isinstance(step, Divide) else ()
 
 
-def join_id(task: TaskRecord) -> str:
-    """Of the task that merges the work of several predecessors."""
-    return f"base-of-{task.id[:64]}-{task.trail.hashes[0][:4]}"
-
-
 def join_of(task: TaskRecord) -> str | None:
-    """None unless that task exists."""
-    if task.state.submitted.after and (task.board.tasks / join_id(task)).exists():
-        return join_id(task)
+    """The id of the task that merges its base, if there is one."""
+    if task.state.submitted.after and (task.board.tasks / task.join_id).exists():
+        return task.join_id
     return None
 
 

@@ -17,5 +17,5 @@ def print_step(task: TaskRecord, entry: Entry) -> None:
     print(timeline.line(entry, task))
     if entry.kind in ("asked", "escalated"):
         print(terminal(f"          see {task.board.notice(task.id)}"))
-    elif entry.kind in ("delivered", "concluded"):
+    elif entry.kind in ("delivered", "concluded") and not task.state.is_inner:
         print(terminal(f"          see {task.board.outbox / task.id}.md"))
