@@ -175,9 +175,11 @@ def news(member: TaskRecord, head: TaskRecord) -> Cancelled | Shared | Told | No
     return None
 
 
-def given(member: TaskRecord, head: TaskRecord) -> Shared | None:
-    """The parent's entry for a cap or a test command that a person has just given this member."""
+def given(member: TaskRecord, head: TaskRecord) -> Shared | Told | None:
+    """The parent's entry for guidance, a cap or a test command that a person has just given this member."""
     answer = member.trail.entries[-1].event
+    if isinstance(answer, Told) and Guidance((), answer.text) not in head.state.guidance:
+        return answer
     if not (isinstance(answer, Answered) and member.state.submitted.family):
         return None
     budget, test = head.state.budget_usd, head.state.test

@@ -221,8 +221,10 @@ class OpenTasks:
 
     def _share(self, task: TaskRecord) -> None:
         """Before the member hears from its parent, or it would be given back what the person replaced."""
-        head = self.head_of(task)
-        if head is not task and not isinstance(head.state.next, End) and (given := family.given(task, head)):
+        if not task.state.head:
+            return
+        head = self._find(task, task.state.head)
+        if not isinstance(head.state.next, End) and (given := family.given(task, head)):
             self._append(head, SUPERVISOR, given)
             self._settle(head)
 

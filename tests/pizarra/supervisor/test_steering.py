@@ -65,7 +65,7 @@ def test_guidance_a_raised_cap_and_a_corrected_command_reach_each_part_of_a_spli
     world.cli("answer", "part1", "--budget", "2")
     world.run()
     prompts = [seen.prompt for seen in world.api.of("reviewer")]
-    assert [(GUIDANCE in text, "no new package" in text) for text in prompts] == [(True, True), (False, True)]
+    assert [(GUIDANCE in text, "no new package" in text) for text in prompts] == [(True, True)] * 2
     world.cli("audit")
 
 
