@@ -91,12 +91,16 @@ class RepoConfig(Message, frozen=True):
     checks: tuple[str, ...] = ()
     lend: tuple[str, ...] = ()
     sign: bool = False
+    signoff: bool = False
     allow: tuple[str, ...] = ()
     protect: tuple[str, ...] = ()
     forge: ForgeKind | None = None
     forge_url: str | None = None
     pull_request: bool = False
     watch_label: str | None = None
+    remote: str | None = None
+    follow_pulls: bool | None = None
+    review_pulls: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.network, tuple):
