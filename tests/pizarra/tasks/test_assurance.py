@@ -114,6 +114,8 @@ def test_a_split_and_what_follows_it_are_as_bad_as_its_worst_part(world):
         assert "tests failed" in world.cli("status", task_id).stdout
     assert "tests failed" in commit(world, first) and "tests failed" in commit(world, last)
     assert f"## Acceptance criteria (`{last}`)" in world.report()
+    _, of_first, of_last = world.cli("status", "fix").stdout.splitlines()[:3]
+    assert "1 ─ Done, tests failed" in of_first and "2 ─ Delivered" in of_last
 
 
 def test_a_cancelled_split_warns_of_what_its_branch_lacks(world):

@@ -70,3 +70,22 @@ def test_a_family_is_one_row_one_report_one_pull_request_and_one_last_event(worl
         ("waiting", "fix-a"),
         ("waiting", "fix-b"),
     ]
+
+
+def test_what_is_missing_and_what_is_left_out_are_said(world):
+    world.configure({"unproven_timeout_s": 0}, max_corrections=0, second_opinion=False)
+    script.divide(world.roles, {"a": [], "b": []})
+    usual = world.roles["planner"]
+    asks = script.plan(questions=["Which colour?"])
+    world.roles["planner"] = lambda request: asks if request.task == "fix-b" else usual(request)
+    unmet = final(approved=False, issues=[], criteria=[JUDGED[0] | {"met": False, "evidence": "no b.txt"}])
+    world.roles["reviewer"] = lambda request: unmet if request.task == "fix" else script.APPROVE
+    world.submit(budget_usd=20)
+    world.run(code=3)
+    world.cli("cancel", "fix-b")
+    world.run(code=3)
+    assert "the whole lacks part of the request" in world.notice()
+    assert "Each file is there → **not met**: no b.txt" in world.notice()
+    world.cli("accept", "fix")
+    world.run()
+    assert "steps left out (b)" in world.report().partition("\n")[0]

@@ -54,7 +54,7 @@ def test_on_a_phone_the_list_says_what_is_safe_to_merge(board, page):
     (board.board / "needs-you/poor.md").unlink()
     page.goto(board.url)
     titles = [title.split("\n")[0].strip() for title in page.locator("#groups h2").all_text_contents()]
-    assert titles == ["Needs you", "Ready to merge", "Look before you merge", "Stopped", "Ended"]
+    assert titles == ["Needs you", "Ready to merge", "Look before you merge", "Ended"]
     assert rows(page, "section-waiting") == {"stuck", "typo", "poor", "red", "bundle"}
     safe = {"fix-total", "envio", "feed"}
     assert rows(page, "section-safe") == safe and page.locator(".row .pill.good").count() == len(safe)
@@ -90,7 +90,7 @@ def test_search_and_filters_narrow_the_list_together(board, page):
 
     assert search("CAMION peso") == search("artículo") == {"envio"}
     assert search("pizarra/clash") == {"clash"} and search("átom") == {"feed"}
-    assert search("add") > {"feed", "red", "bundle"}
+    assert search("add") == {"feed", "red", "bundle"}
     page.locator("#repo-of-feed", has_text="blog").click()
     expect(page.locator("#filters a")).to_have_text(["blog ✕", "“add” ✕"])
     assert rows(page) == {"feed", "red"}
