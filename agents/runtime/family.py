@@ -55,7 +55,7 @@ def other_steps(steps: Sequence[PlanStep]) -> str:
 
 
 def _short(text: str, room: int) -> str:
-    line = " ".join(text.split())
+    line = " / ".join(filter(None, map(str.strip, text.splitlines())))
     if len(line) <= room:
         return line
     return f"{line[:room]}…"

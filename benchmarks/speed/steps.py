@@ -12,7 +12,7 @@ from tests.support import script
 from tests.support.api import Say, Seen
 from tests.support.world import World
 
-RUNS, SIDE_BY_SIDE, FEW, MANY = 3, 8, 10, 50
+RUNS, SIDE_BY_SIDE, FEW, MANY = 3, 8, 8, 32
 
 
 def rows() -> Iterator[Row]:

@@ -88,7 +88,9 @@ def described(board: Board, task: Task, tips: tuple[Integrated, ...]) -> Task:
 
 def _purpose(task: TaskRecord) -> str:
     """A revision or a part says little without the request before it, and a vague one without its answers."""
-    said = []
-    for one in reversed(task.lineage()):
+    said, lineage = [], task.lineage()
+    if task.state.submitted.kind == "step":
+        lineage = [task]  # The whole request would ask for the work of steps that are not merged here.
+    for one in reversed(lineage):
         said += [one.request.task, *(guidance.text for guidance in one.state.guidance)]
     return clip("\n".join(dict.fromkeys(said)), 2000)

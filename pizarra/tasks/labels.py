@@ -70,7 +70,7 @@ def member_note(member: Member) -> str:
     task = member.in_hand
     if task and task.needs_you:
         said.append(note(task) if task is member.task else f"{task.id}: {note(task)}")
-    return "; ".join(said) or member.text
+    return "; ".join(said) or member.title
 
 
 def _label_and_tone(task: Summary) -> tuple[str, Tone]:

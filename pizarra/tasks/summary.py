@@ -94,6 +94,10 @@ class Member(Struct, frozen=True):
     join: "Summary | None"
 
     @property
+    def title(self) -> str:
+        return self.text.partition("\n")[0]
+
+    @property
     def in_hand(self) -> "Summary | None":
         if self.join and self.join.state in ("running", "waiting"):
             return self.join
