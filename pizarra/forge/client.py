@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 from urllib.parse import quote
 
 import httpx2
@@ -14,7 +14,17 @@ import msgspec
 
 from pizarra.forge.address import Address
 from pizarra.forge.errors import ForgeRefusal, ForgeUnavailable, ForgeUnreachable, TokenUnusable
-from pizarra.forge.payloads import Access, Account, ForgeIssue, PullRequest, ThreadComment, Writing
+from pizarra.forge.payloads import (
+    Access,
+    Account,
+    CommitStatus,
+    ForgeIssue,
+    LineNote,
+    PullRequest,
+    Review,
+    ThreadComment,
+    Writing,
+)
 from schemas.config import TOKEN_NAMES
 from text.escape import one_line
 from text.secrets import hide
@@ -26,6 +36,20 @@ LIMIT_S = 15.0
 WRITERS = ("write", "admin", "owner")
 _LONGEST_WAIT_S = 3600
 _MAX_PAGES = 1000
+_LOG_BYTES, _LOG_LIMIT_S = 2**17, 60
+CheckResult = Literal["pending", "passed", "failed"]
+_RESULTS: dict[str, CheckResult] = {"pending": "pending", "failure": "failed", "error": "failed"}
+
+
+@dataclass(frozen=True)
+class Check:
+    """A commit status or a check run. `job` is the GitHub Actions job that has its log."""
+
+    name: str
+    result: CheckResult
+    description: str = ""
+    ended_at: datetime | None = None
+    job: int | None = None
 
 
 @dataclass(frozen=True)
@@ -68,7 +92,19 @@ class Forge(ABC):
     def make_draft(self, pull: PullRequest) -> None: ...
 
     @abstractmethod
-    def line_comments(self, number: int) -> Iterator[Writing]: ...
+    def line_comments(self, number: int) -> Iterator[LineNote]: ...
+
+    @abstractmethod
+    def line_of(self, note: LineNote) -> int | None:
+        """In the file as the reviewed commit has it. None for a removed line, or a whole file."""
+
+    @abstractmethod
+    def reply(self, number: int, note: LineNote, text: str) -> None:
+        """In the conversation that `note` is part of."""
+
+    @abstractmethod
+    def log_of(self, commit: str, check: Check) -> str:
+        """The end of it. Empty if the forge has none."""
 
     @abstractmethod
     def _placed(self, comment: LineComment) -> dict[str, object]: ...
@@ -100,14 +136,41 @@ class Forge(ABC):
     def pull(self, number: int) -> PullRequest:
         return self._ask(PullRequest, "GET", f"{self._repo}/pulls/{number}")
 
-    def reviews(self, number: int) -> Iterator[Writing]:
-        return self._pages(Writing, f"{self._repo}/pulls/{number}/reviews")
+    def reviews(self, number: int) -> Iterator[Review]:
+        return self._pages(Review, f"{self._repo}/pulls/{number}/reviews")
+
+    def review_comments(self, number: int, review_id: int) -> list[LineNote]:
+        return [note for note in self.line_comments(number) if note.pull_request_review_id == review_id]
+
+    def checks(self, commit: str) -> list[Check]:
+        """The latest result of each."""
+        statuses = self._pages(CommitStatus, f"{self._repo}/commits/{commit}/statuses")
+        latest = {}
+        for one in sorted(statuses, key=lambda status: status.id):
+            result = _RESULTS.get(one.state or one.status, "passed")
+            latest[one.context] = Check(one.context, result, one.description or "", one.updated_at)
+        return list(latest.values())
 
     def post_review(self, number: int, commit: str, text: str, comments: list[LineComment]) -> None:
         """As a comment: it neither approves nor blocks."""
         placed = [self._placed(comment) for comment in comments]
         body = {"commit_id": commit, "event": "COMMENT", "body": text, "comments": placed}
         self._request("POST", f"{self._repo}/pulls/{number}/reviews", body=body)
+
+    def _job_log(self, job: int) -> str:
+        """GitHub redirects to its storage, which is asked without the token. A log may have expired."""
+        url = f"{self.address.api}{self._repo}/actions/jobs/{job}/logs"
+        try:
+            with self._client.stream("GET", url) as reply:
+                if not reply.is_redirect:
+                    return _end_of(reply)
+            stored = reply.url.join(reply.headers.get("location", ""))
+            if stored.scheme not in ("https", reply.url.scheme):
+                return ""
+            with httpx2.stream("GET", stored, timeout=LIMIT_S) as reply:
+                return _end_of(reply)
+        except (httpx2.HTTPError, httpx2.InvalidURL):
+            return ""
 
     def _permission(self, login: str) -> str:
         path = f"{self._repo}/collaborators/{quote(login, safe='')}/permission"
@@ -179,6 +242,20 @@ class Forge(ABC):
         text = hide(reply.content[:5000].decode(errors="replace"), [self.token])
         messages = re.findall(r'"(?:message|errors)": ?\[?"((?:[^"\\]|\\.)+)"', text)
         return one_line("; ".join(messages) or text)[:300]
+
+
+def _end_of(reply: httpx2.Response) -> str:
+    if reply.status_code != 200:
+        return ""
+    kept, deadline = b"", time.monotonic() + _LOG_LIMIT_S
+    for chunk in reply.iter_bytes():
+        kept += chunk
+        if len(kept) > _LOG_BYTES:
+            # At a line's end: half of a secret would not be known for one.
+            kept = kept[-_LOG_BYTES:].partition(b"\n")[2]
+        if time.monotonic() > deadline:
+            break
+    return kept.decode(errors="replace")
 
 
 def _rate_limit(reply: httpx2.Response, said: str) -> float | None:

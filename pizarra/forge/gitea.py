@@ -5,9 +5,9 @@ from datetime import datetime
 from itertools import takewhile
 from urllib.parse import quote
 
-from pizarra.forge.client import WRITERS, Forge, LineComment
+from pizarra.forge.client import WRITERS, Check, Forge, LineComment
 from pizarra.forge.errors import ForgeRefusal
-from pizarra.forge.payloads import Account, PullRequest, Team, Writing
+from pizarra.forge.payloads import Account, ActionsList, LineNote, PullRequest, Team
 
 # To Gitea, a draft is a pull request whose title starts so.
 _DRAFT = "WIP: "
@@ -71,10 +71,38 @@ class GiteaForge(Forge):
     def make_draft(self, pull: PullRequest) -> None:
         self._request("PATCH", f"{self._repo}/pulls/{pull.number}", body={"title": _DRAFT + pull.title})
 
-    def line_comments(self, number: int) -> Iterator[Writing]:
+    def line_comments(self, number: int) -> Iterator[LineNote]:
         for review in self.reviews(number):
-            path = f"{self._repo}/pulls/{number}/reviews/{review.id}/comments"
-            yield from self._ask(list[Writing], "GET", path)
+            yield from self.review_comments(number, review.id)
+
+    def review_comments(self, number: int, review_id: int) -> list[LineNote]:
+        path = f"{self._repo}/pulls/{number}/reviews/{review_id}/comments"
+        return sorted(self._ask(list[LineNote], "GET", path), key=lambda note: note.id)
+
+    def line_of(self, note: LineNote) -> int | None:
+        return note.position or None
+
+    def reply(self, number: int, note: LineNote, text: str) -> None:
+        """Gitea has no call for it, but shows the comments on one line as one conversation."""
+        place = {"new_position": note.position or 0, "old_position": note.original_position or 0}
+        body = {"event": "COMMENT", "comments": [{"path": note.path, "body": text, **place}]}
+        self._request("POST", f"{self._repo}/pulls/{number}/reviews", body=body)
+
+    def log_of(self, commit: str, check: Check) -> str:
+        """Gitea Actions names its status `WORKFLOW / JOB (EVENT)`."""
+        try:
+            for run in self._actions("runs", {"head_sha": commit}).workflow_runs or ():
+                for job in self._actions(f"runs/{run.id}/jobs", {}).jobs or ():
+                    if job.conclusion == "failure" and f" / {job.name} (" in check.name:
+                        return self._job_log(job.id)
+        except ForgeRefusal:
+            pass  # Actions is off, or this Gitea is too old to list runs.
+        return ""
+
+    def _actions(self, path: str, query: dict[str, str]) -> ActionsList:
+        reply = self._request("GET", f"{self._repo}/actions/{path}", {**query, **self._PAGE_SIZE})
+        listed: ActionsList = self._decoded(reply, ActionsList)
+        return listed
 
     def _placed(self, comment: LineComment) -> dict[str, object]:
         return {"path": comment.path, "new_position": comment.line, "body": comment.text}

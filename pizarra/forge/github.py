@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import count
 
-from pizarra.forge.client import WRITERS, Forge, LineComment
+from pizarra.forge.client import WRITERS, Check, CheckResult, Forge, LineComment
 from pizarra.forge.errors import ForgeRefusal
-from pizarra.forge.payloads import PullRequest, Writing
+from pizarra.forge.payloads import CheckRun, CheckRuns, LineNote, PullRequest
 
 _TO_DRAFT = (
     "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId } }"
@@ -36,8 +37,45 @@ class GitHubForge(Forge):
         if self._decoded(reply, dict).get("errors"):
             raise ForgeRefusal(f"{pull.html_url} could not be made a draft: {self._said(reply)}")
 
-    def line_comments(self, number: int) -> Iterator[Writing]:
-        return self._pages(Writing, f"{self._repo}/pulls/{number}/comments")
+    def line_comments(self, number: int) -> Iterator[LineNote]:
+        return self._pages(LineNote, f"{self._repo}/pulls/{number}/comments")
+
+    def line_of(self, note: LineNote) -> int | None:
+        if note.side == "LEFT":
+            return None
+        return note.original_line
+
+    def reply(self, number: int, note: LineNote, text: str) -> None:
+        first = note.in_reply_to_id or note.id  # GitHub takes no reply to a reply.
+        self._request("POST", f"{self._repo}/pulls/{number}/comments/{first}/replies", body={"body": text})
+
+    def checks(self, commit: str) -> list[Check]:
+        path = f"{self._repo}/commits/{commit}/check-runs"
+        runs: list[CheckRun] = []
+        for page in count(1):
+            reply = self._request("GET", path, {"filter": "latest", **self._PAGE_SIZE, "page": page})
+            listed: CheckRuns = self._decoded(reply, CheckRuns)
+            runs += listed.check_runs
+            if not listed.check_runs or len(runs) >= listed.total_count:
+                break
+        return super().checks(commit) + [_as_check(run) for run in runs]
+
+    def log_of(self, commit: str, check: Check) -> str:
+        if check.job is None:
+            return ""
+        return self._job_log(check.job)
 
     def _placed(self, comment: LineComment) -> dict[str, object]:
         return {"path": comment.path, "line": comment.line, "side": "RIGHT", "body": comment.text}
+
+
+def _as_check(run: CheckRun) -> Check:
+    """One that was cancelled or skipped has found no fault."""
+    result: CheckResult = "passed"
+    if run.status != "completed":
+        result = "pending"
+    elif run.conclusion in ("failure", "timed_out"):
+        result = "failed"
+    said = "\n".join(filter(None, (run.output.title, run.output.summary, run.output.text)))
+    job = run.id if run.app and run.app.slug == "github-actions" else None
+    return Check(run.name, result, said, run.completed_at, job)

@@ -1,6 +1,7 @@
 """The parts of a forge's replies that are used. GitHub and Gitea name them alike."""
 
 from datetime import datetime
+from typing import Literal
 
 from msgspec import Struct
 
@@ -35,6 +36,91 @@ class Writing(Struct, frozen=True):
     body: str | None = None
     user: Account | None = None
     state: str | None = None
+
+
+Verdict = Literal["changes", "approved", "comment", "pending", "dismissed"]
+_VERDICTS: dict[str | None, Verdict] = {
+    "CHANGES_REQUESTED": "changes",
+    "REQUEST_CHANGES": "changes",
+    "APPROVED": "approved",
+    "PENDING": "pending",
+    "DISMISSED": "dismissed",
+}
+
+
+class Review(Writing, frozen=True):
+    commit_id: str | None = None
+    submitted_at: datetime | None = None
+    dismissed: bool = False
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.dismissed:
+            return "dismissed"
+        return _VERDICTS.get(self.state, "comment")
+
+
+class LineNote(Writing, frozen=True):
+    """A review's comment on a line. GitHub gives lines and a side. Gitea gives the line as `position` or,
+    on the old side of the diff, as `original_position`."""
+
+    path: str = ""
+    pull_request_review_id: int | None = None
+    in_reply_to_id: int | None = None
+    diff_hunk: str = ""
+    position: int | None = None
+    original_position: int | None = None
+    original_line: int | None = None
+    side: str | None = None
+
+
+class CommitStatus(Struct, frozen=True):
+    """GitHub says `state`, and Gitea `status`."""
+
+    id: int
+    context: str
+    updated_at: datetime
+    state: str = ""
+    status: str = ""
+    description: str | None = None
+
+
+class CheckOutput(Struct, frozen=True):
+    title: str | None = None
+    summary: str | None = None
+    text: str | None = None
+
+
+class CheckApp(Struct, frozen=True):
+    slug: str = ""
+
+
+class CheckRun(Struct, frozen=True):
+    id: int
+    name: str
+    status: str
+    output: CheckOutput
+    conclusion: str | None = None
+    completed_at: datetime | None = None
+    app: CheckApp | None = None
+
+
+class CheckRuns(Struct, frozen=True):
+    total_count: int
+    check_runs: list[CheckRun]
+
+
+class ActionsJob(Struct, frozen=True):
+    """A run of Gitea Actions, or one of its jobs."""
+
+    id: int
+    name: str = ""
+    conclusion: str = ""
+
+
+class ActionsList(Struct, frozen=True):
+    workflow_runs: list[ActionsJob] | None = None
+    jobs: list[ActionsJob] | None = None
 
 
 class ThreadComment(Struct, frozen=True):
@@ -75,6 +161,7 @@ class PullRequest(Struct, frozen=True):
     merged: bool = False
     node_id: str = ""
     merge_base: str | None = None
+    updated_at: datetime | None = None
 
 
 class Access(Struct, frozen=True):
