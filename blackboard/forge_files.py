@@ -27,6 +27,18 @@ class ForgeFiles:
         if not self.due(task_id).exists():
             atomic.replace(self.due(task_id), b"")
 
+    def retry(self, task_id: str, asked_by: int) -> None:
+        """`asked_by` is a comment's id. It tells this attempt from the last, so that each gets an answer."""
+        atomic.replace(self.due(task_id), str(asked_by).encode())
+
+    def refusal(self, task_id: str) -> Path:
+        """Says why the task's push was given up."""
+        return self._board.needs_you / f"_forge-refused-{task_id}.md"
+
+    def forget_delivery(self, task_id: str) -> None:
+        (self._root / "pulls" / f"{task_id}.json").unlink(missing_ok=True)
+        self.refusal(task_id).unlink(missing_ok=True)
+
     def pull(self, task_id: str) -> OpenedPull | None:
         return _load(self._root / "pulls" / f"{task_id}.json", OpenedPull)
 
@@ -64,6 +76,11 @@ class ForgeFiles:
 
     def notices(self) -> list[Path]:
         return sorted(self._board.needs_you.glob("_forge-*.md"))
+
+    def clear_notices(self) -> None:
+        """Those of failures that are tried again. A refusal stays."""
+        for notice in self._board.needs_you.glob("_forge-??????.md"):
+            notice.unlink(missing_ok=True)
 
     def _keyed(self, kind: str, key: str) -> Path:
         return self._root / kind / f"{_digest(key)}.json"

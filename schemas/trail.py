@@ -216,7 +216,7 @@ class Reconfigured(Tagged, frozen=True, tag="reconfigured"):
 class Delivering(Tagged, frozen=True, tag="delivering"):
     """Everything that fixes the commit. The commit's trailer holds this entry's hash.
 
-    `merges` are its parents after `base`."""
+    `merges` are its parents after `base`. With `signoff`, its author signs it off."""
 
     base: GitId
     tree: GitId
@@ -230,6 +230,7 @@ class Delivering(Tagged, frozen=True, tag="delivering"):
     accepted: bool
     committer: tuple[str, str] | None = None
     merges: tuple[GitId, ...] = ()
+    signoff: bool = False
 
     @property
     def committed_by(self) -> tuple[str, str]:

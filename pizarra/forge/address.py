@@ -1,4 +1,4 @@
-"""Where a repository lives, read from its `origin`; and the token that is for there."""
+"""Where a repository lives, read from a remote's URL; and the token that is for there."""
 
 import os
 import re
@@ -19,12 +19,21 @@ _GITHUB_ALIASES = ("github.com", "www.github.com", "ssh.github.com")
 
 @dataclass(frozen=True)
 class Address:
-    """`site` is the forge's web root, such as `https://git.example.com/gitea`."""
+    """`site` is the forge's web root, such as `https://git.example.com/gitea`.
+
+    `remote` is git's name for the repository. `fork` is `origin`, if that is another one."""
 
     kind: ForgeKind
     site: str
     owner: str
     name: str
+    remote: str = "origin"
+    fork: "Address | None" = None
+
+    @property
+    def home(self) -> "Address":
+        """Where Pizarra's branches are pushed."""
+        return self.fork or self
 
     @property
     def url(self) -> str:
@@ -63,7 +72,7 @@ class Address:
         raise TokenUnusable(f"there is no token for {self.url}; set {' or '.join(names)}")
 
 
-def address_of(kind: ForgeKind, origin: str, site: str | None = None) -> Address:
+def address_of(kind: ForgeKind, origin: str, site: str | None = None, remote: str = "origin") -> Address:
     """An ssh address does not say where the web site is. It is taken to be https, unless `site` is given."""
     if found := _URL.fullmatch(origin):
         scheme, host, port, path = found.groups()
@@ -71,7 +80,7 @@ def address_of(kind: ForgeKind, origin: str, site: str | None = None) -> Address
         scheme, host, port, path = "ssh", found[1], None, "/" + found[2].lstrip("/")
     if not found or not (parts := _PATH.fullmatch(path)):
         # The value is not shown, because it may hold a password.
-        raise Invalid("its `origin` is not like https://HOST/OWNER/NAME or git@HOST:OWNER/NAME")
+        raise Invalid(f"its `{remote}` is not like https://HOST/OWNER/NAME or git@HOST:OWNER/NAME")
     host = host.lower()
     if site:
         site = _checked(site)
@@ -84,8 +93,8 @@ def address_of(kind: ForgeKind, origin: str, site: str | None = None) -> Address
     else:
         site = f"https://{host}"
     if site == "https://github.com" and kind != "github":
-        raise Invalid(f'its `origin` is on github.com, and its settings say forge = "{kind}"')
-    return Address(kind, site, parts[2], parts[3])
+        raise Invalid(f'its `{remote}` is on github.com, and its settings say forge = "{kind}"')
+    return Address(kind, site, parts[2], parts[3], remote)
 
 
 def _checked(site: str) -> str:

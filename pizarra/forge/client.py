@@ -79,7 +79,7 @@ class Forge(ABC):
         )
 
     @abstractmethod
-    def may_write(self, login: str) -> bool: ...
+    def _may_write(self, login: str) -> bool: ...
 
     @abstractmethod
     def pulls_from(self, branch: str, since: datetime) -> Iterator[PullRequest]:
@@ -108,6 +108,23 @@ class Forge(ABC):
 
     @abstractmethod
     def _placed(self, comment: LineComment) -> dict[str, object]: ...
+
+    def may_write(self, login: str) -> bool:
+        """To the repository, or to the fork that the work is pushed to."""
+        if not self.address.fork:
+            return self._may_write(login)
+        if type(self)(self.address.fork).may_write(login):
+            return True
+        try:
+            return self._may_write(login)
+        except ForgeRefusal:
+            return False  # A forge need not tell an outsider who its writers are.
+
+    def _head(self, branch: str) -> str:
+        """As a new pull request names it."""
+        if self.address.fork:
+            return f"{self.address.fork.owner}:{branch}"
+        return branch
 
     def login(self) -> str:
         return self._ask(Account, "GET", "/user").login

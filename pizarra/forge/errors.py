@@ -25,3 +25,11 @@ class ForgeRefusal(PizarraError):
     def __init__(self, message: str, status: int = 0) -> None:
         super().__init__(message)
         self.status = status
+
+
+class PushHeld(ForgeRefusal):
+    """The work stands on commits that only the user may publish. It follows once they have."""
+
+
+class PushRefused(ForgeRefusal):
+    """The forge took the push and said no, so the same push would get the same answer."""

@@ -17,7 +17,7 @@ class GiteaForge(Forge):
     _HEADERS = {"Accept": "application/json"}  # noqa: RUF012
     _PAGE_SIZE = {"limit": 50}  # noqa: RUF012
 
-    def may_write(self, login: str) -> bool:
+    def _may_write(self, login: str) -> bool:
         """No one request tells. Only an administrator may ask for a permission, and it leaves out what a
         team grants by unit. The list of assignees is open to all, but has the members of any team."""
         try:
@@ -65,7 +65,7 @@ class GiteaForge(Forge):
     def open_pull(self, head: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         if draft:
             title = _DRAFT + title
-        fields = {"head": head, "base": base, "title": title, "body": body}
+        fields = {"head": self._head(head), "base": base, "title": title, "body": body}
         return self._ask(PullRequest, "POST", f"{self._repo}/pulls", fields)
 
     def make_draft(self, pull: PullRequest) -> None:

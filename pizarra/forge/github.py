@@ -18,15 +18,17 @@ class GitHubForge(Forge):
     _HEADERS = {"Accept": "application/vnd.github+json", "Cache-Control": "no-cache"}  # noqa: RUF012
     _PAGE_SIZE = {"per_page": 100}  # noqa: RUF012
 
-    def may_write(self, login: str) -> bool:
+    def _may_write(self, login: str) -> bool:
         return self._permission(login) in WRITERS
 
     def pulls_from(self, branch: str, since: datetime) -> Iterator[PullRequest]:
-        query = {"state": "all", "head": f"{self.address.owner}:{branch}"}
+        query = {"state": "all", "head": f"{self.address.home.owner}:{branch}"}
         return self._pages(PullRequest, f"{self._repo}/pulls", query)
 
     def open_pull(self, head: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
-        fields = {"head": head, "base": base, "title": title, "body": body, "draft": draft}
+        fields = {"head": self._head(head), "base": base, "title": title, "body": body, "draft": draft}
+        if (fork := self.address.fork) and fork.owner.lower() == self.address.owner.lower():
+            fields["head_repo"] = f"{fork.owner}/{fork.name}"
         return self._ask(PullRequest, "POST", f"{self._repo}/pulls", fields)
 
     def make_draft(self, pull: PullRequest) -> None:

@@ -1,6 +1,6 @@
 """The repositories whose settings turn a forge on. A board with none never imports a client."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, assert_never
 
@@ -9,6 +9,7 @@ from pizarra.forge.address import Address, address_of
 from pizarra.tasks.record import TaskRecord
 from schemas.config import Config, RepoConfig
 from schemas.errors import Invalid
+from text.escape import one_line
 from workspace.git.command import GitError, git, line
 
 if TYPE_CHECKING:
@@ -23,12 +24,30 @@ class Hosted:
     settings: RepoConfig
 
     def address(self) -> Address:
-        assert self.settings.forge
+        """Of the repository that has the issues and pull requests."""
         try:
-            origin = line(git(self.folder, "remote", "get-url", "origin"))
-            return address_of(self.settings.forge, origin, self.settings.forge_url)
+            origin = self._address_of("origin")
+            if not self.settings.remote:
+                return origin
+            upstream = self._address_of(self.settings.remote)
+            if upstream.site != origin.site:
+                raise Invalid(f"`{upstream.remote}` is on {upstream.site}, so `origin` is no fork of it")
         except (GitError, Invalid) as error:
             raise Invalid(f"the forge of {self.folder} cannot be found: {error}") from None
+        if upstream.url.lower() == origin.url.lower():
+            return upstream
+        return replace(upstream, fork=origin)
+
+    def _address_of(self, remote: str) -> Address:
+        assert self.settings.forge
+        names = line(git(self.folder, "remote")).split()
+        if remote not in names:
+            raise Invalid(
+                f'it has no remote "{one_line(remote)}" (it has: {", ".join(names) or "none"}); add it '
+                "with `git remote add`, or correct `remote` in config.toml"
+            )
+        url = line(git(self.folder, "remote", "get-url", "--", remote))
+        return address_of(self.settings.forge, url, self.settings.forge_url, remote)
 
 
 def all_hosted(config: Config) -> dict[Path, Hosted]:

@@ -1,6 +1,9 @@
 """Which issue and which pull request a task belongs to. Revisions and parts take them from their parents."""
 
+from itertools import pairwise
+
 from blackboard.forge_files import ForgeFiles
+from pizarra.flow.state import SplitState
 from pizarra.forge.address import Address
 from pizarra.tasks.record import TaskRecord
 from schemas.forge import OpenedPull
@@ -14,9 +17,9 @@ def issue_of(task: TaskRecord, address: Address) -> int | None:
 
 
 def issues_closed_by(task: TaskRecord, address: Address) -> list[int]:
-    """Its own and, for an integration, those of the deliveries that it holds."""
+    """Its own and, for an integration, those of the deliveries that it holds. A share closes none."""
     found = []
-    if own := issue_of(task, address):
+    if (own := issue_of(task, address)) and _is_whole(task):
         found.append(own)
     first = task.lineage()[-1]
     if first.children:
@@ -25,6 +28,21 @@ def issues_closed_by(task: TaskRecord, address: Address) -> list[int]:
         if (task.board.tasks / merged.id).exists():
             found += issues_closed_by(TaskRecord.load(task.board, merged.id), address)
     return list(dict.fromkeys(found))
+
+
+def _is_whole(task: TaskRecord) -> bool:
+    lineage = task.lineage()
+    for member, parent in pairwise(lineage):
+        # Of a family's members, only a split's last part holds the work of the others.
+        if member.state.works_for and parent.delivered_parts[-1:] != [member.id]:
+            return False
+    return not any(map(_leaves_out, lineage))
+
+
+def _leaves_out(task: TaskRecord) -> bool:
+    asked = task.state.parts if isinstance(task.state, SplitState) else task.children
+    finished = [part for part in task.ended_parts if not part.cancelled]
+    return len(finished) < len(asked) or any(map(_leaves_out, task.members()))
 
 
 def pull_of(task: TaskRecord) -> OpenedPull | None:

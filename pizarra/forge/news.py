@@ -1,18 +1,24 @@
 """Tells the forge where a task stands: its question, its pull request, or how else it ended."""
 
 import logging
+import re
+import shlex
 
+from blackboard import atomic
 from blackboard.forge_files import ForgeFiles
 from pizarra.flow.steps import End, Wait
 from pizarra.forge import outgoing, pulls
 from pizarra.forge.address import Address
 from pizarra.forge.client import Forge
+from pizarra.forge.errors import PushHeld, PushRefused
 from pizarra.forge.lineage import last_delivery, thread_of
 from pizarra.forge.wording import how_to_reply, say
 from pizarra.reports import notices
 from pizarra.tasks.members import kept_steps
 from pizarra.tasks.record import TaskRecord
 from schemas.config import RepoConfig
+from schemas.trail import Delivered
+from text import escape
 
 log = logging.getLogger("pizarra")
 
@@ -37,15 +43,48 @@ def tell(forge: Forge, settings: RepoConfig, task: TaskRecord) -> None:
         return
     maker = last_delivery(task) if step.state == "done" else None
     if maker and maker.state.delivered and settings.pull_request:
-        files = ForgeFiles(task.board)
-        if not files.pull(task.id) and (pull := pulls.publish(forge, settings, task, maker.state.delivered)):
-            for task_id in (*task.delivered_parts, task.id):
-                files.keep_pull(task_id, pull)
-            log.info("%s is in the pull request %s", task.id, pull.url)
+        if not ForgeFiles(task.board).pull(task.id):
+            _publish(forge, settings, task, maker.state.delivered, thread)
     elif thread:
         outgoing.comment_once(
             forge, thread, _ending(task, maker), outgoing.mark(task, len(task.trail.entries))
         )
+
+
+def _publish(
+    forge: Forge, settings: RepoConfig, task: TaskRecord, work: Delivered, thread: int | None
+) -> None:
+    files = ForgeFiles(task.board)
+    try:
+        pull = pulls.publish(forge, settings, task, work)
+    except PushHeld as held:
+        if thread:
+            text = outgoing.public(task, f"{say(task, 'held', branch=work.branch)} {escape.markdown(held)}.")
+            outgoing.comment_once(forge, thread, text, outgoing.mark(task, 1, "held"))
+        raise
+    except PushRefused as refusal:
+        _explain(forge, task, work, thread, str(refusal))
+        raise
+    for relative in task.lineage():
+        files.refusal(relative.id).unlink(missing_ok=True)
+    if pull:
+        for task_id in (*task.delivered_parts, task.id):
+            files.keep_pull(task_id, pull)
+        log.info("%s is in the pull request %s", task.id, pull.url)
+
+
+def _explain(forge: Forge, task: TaskRecord, work: Delivered, thread: int | None, said: str) -> None:
+    """On the board and in the thread, once for each attempt that a person asked for."""
+    files = ForgeFiles(task.board)
+    remedy = (
+        "allow_workflows" if re.search(r"without `?workflows?`? (scope|permission)", said) else "allow_push"
+    )
+    text = f"{say(task, 'push_refused', branch=work.branch)}\n\n{escape.block(said)}\n\n{say(task, remedy)}"
+    again = say(task, "retry_here", f"touch {shlex.quote(str(files.due(task.id)))}")
+    atomic.replace(files.refusal(task.id), f"# {task.id}\n\n{text} {again}\n".encode())
+    if thread:
+        own_mark = outgoing.mark(task, 1, f"refused {files.due(task.id).read_text()}")
+        outgoing.comment_once(forge, thread, outgoing.public(task, f"{text} {say(task, 'retry')}"), own_mark)
 
 
 def _ending(task: TaskRecord, maker: TaskRecord | None) -> str:

@@ -8,24 +8,19 @@ from pathlib import Path
 from pizarra.forge.client import Forge
 from pizarra.forge.payloads import Writing
 from pizarra.tasks.record import TaskRecord
+from text.references import set_apart
 from text.secrets import without_tokens
 
 # GitHub's limit is 65,536.
 _MAX_CHARS = 60_000
 _FENCE = re.compile(r"`{3,}")
-# A code span; or what would notify someone, or close an issue when the work is merged.
-_SPAN_OR_LIVE = re.compile(
-    r"""(`+).+?\1(?!`)
-    |(?<![\w/])(@[\w-]+(?:/[\w-]+)?)
-    |(\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|reopen(?:s|ed)?):?\s+)
-     ((?:[\w.-]+/[\w.-]+)?[#!]\d+|GH-\d+|https?://\S+/\d+)""",
-    re.VERBOSE | re.IGNORECASE,
-)
+_SPAN_OR_MENTION = re.compile(r"(`+).+?\1(?!`)|(?<![\w/])(@[\w-]+(?:/[\w-]+)?)")
+MARK_START = "<!-- pizarra "
 
 
 def mark(task: TaskRecord, seq: int, about: str = "") -> str:
     """Made from a trail entry's hash, so that nobody else can have written it first."""
-    return f"<!-- pizarra {sha256(f'{task.trail.hashes[seq - 1]}{about}'.encode()).hexdigest()[:24]} -->"
+    return f"{MARK_START}{sha256(f'{task.trail.hashes[seq - 1]}{about}'.encode()).hexdigest()[:24]} -->"
 
 
 def marked(writings: Iterable[Writing], wanted: str) -> Writing | None:
@@ -44,7 +39,8 @@ def public(task: TaskRecord, markdown: str) -> str:
             markdown = re.sub(rf"(?<![\w/.-]){re.escape(str(folder))}(?![\w-])", name, markdown)
     rows, fence, room = [], "", _MAX_CHARS
     for row in without_tokens(markdown).rstrip().split("\n"):
-        shown = row if fence else inert(row)
+        # A squash can make a commit message of this, in which a fence is nothing.
+        shown = set_apart(row) if fence else inert(row)
         if (room := room - len(shown) - 1) < 0:
             rows += [fence, "", f"… `pizarra show {task.id}`"]
             break
@@ -58,11 +54,6 @@ def public(task: TaskRecord, markdown: str) -> str:
 
 def inert(row: str) -> str:
     def as_code(found: re.Match[str]) -> str:
-        span, mention, keyword, issue = found.groups()
-        if span:
-            return found[0]
-        if mention:
-            return f"`{mention}`"
-        return f"{keyword}`{issue}`"
+        return f"`{found[2]}`" if found[2] else found[0]
 
-    return _SPAN_OR_LIVE.sub(as_code, row)
+    return set_apart(_SPAN_OR_MENTION.sub(as_code, row))

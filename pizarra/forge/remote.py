@@ -6,8 +6,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from pizarra.forge.address import Address
 from pizarra.forge.client import LIMIT_S, Forge
-from pizarra.forge.errors import ForgeRefusal
+from pizarra.forge.errors import ForgeRefusal, PushRefused
 from text.escape import one_line
 from text.secrets import hide
 from workspace.git import repository
@@ -15,6 +16,11 @@ from workspace.git.command import GitError, git, line
 
 _ONLY_OBJECTS = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance")
 _ONLY_THIS_REF = ("--no-follow-tags", "--recurse-submodules=no", "--no-signed")
+_REFUSED = re.compile(r"\[remote rejected\]|returned error: 403|HTTP 403")
+# The forge's own trouble, which git also reports as a rejection.
+_PASSING = re.compile(
+    r"cannot lock ref|failed to (lock|update ref)|unpacker error|internal server error|\(failure\)", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -23,26 +29,32 @@ class Branches:
 
     tips: dict[str, str]
     default: str | None
+    remote: str
 
     def named(self, revision: str | None) -> str | None:
         """The branch that `main` or `origin/main` stands for."""
-        name = re.sub("^(refs/heads/|refs/remotes/origin/|origin/)", "", revision or "")
+        name = re.sub(
+            f"^(refs/heads/|(refs/remotes/)?(origin|{re.escape(self.remote)})/)", "", revision or ""
+        )
         return name if name in self.tips else None
 
 
 class Remote:
     """It is reached by URL and not as `origin`, so none of that remote's refspecs or mirroring applies."""
 
-    def __init__(self, repo: Path, forge: Forge) -> None:
+    def __init__(self, repo: Path, forge: Forge, address: Address | None = None) -> None:
         self.repo = repo
-        self._url = f"{forge.address.url}.git"
+        self.address = address or forge.address
+        # Where Pizarra's own branches are.
+        self.home: Remote = Remote(repo, forge, self.address.fork) if self.address.fork else self
+        self._url = f"{self.address.url}.git"
         self._secrets = [forge.token, base64.b64encode(f"x-access-token:{forge.token}".encode()).decode()]
 
     def branches(self) -> Branches:
         listing = line(self._git("ls-remote", "--symref", self._url, "HEAD", "refs/heads/*"))
         tips = {name: commit for commit, name in re.findall(r"(?m)^(\w+)\trefs/heads/(.+)$", listing)}
         default = re.search(r"(?m)^ref: refs/heads/(.+)\tHEAD$", listing)
-        return Branches(tips, default[1] if default and default[1] in tips else None)
+        return Branches(tips, default[1] if default and default[1] in tips else None, self.address.remote)
 
     def fetch(self, commit: str) -> None:
         """Brings the objects, and moves no ref."""
@@ -67,8 +79,15 @@ class Remote:
         return not git(self.repo, "rev-list", "-1", commit, f"^{tip}")
 
     def push(self, commit: str, branch: str) -> None:
-        """Creates the branch or fast-forwards it."""
-        self._git("push", "--quiet", *_ONLY_THIS_REF, self._url, f"{commit}:refs/heads/{branch}")
+        """Creates the branch or fast-forwards it, in the fork if there is one."""
+        try:
+            self.home._git(
+                "push", "--quiet", *_ONLY_THIS_REF, self.home._url, f"{commit}:refs/heads/{branch}"
+            )
+        except ForgeRefusal as refusal:
+            if _REFUSED.search(str(refusal)) and not _PASSING.search(str(refusal)):
+                raise PushRefused(str(refusal)) from None
+            raise
 
     def _git(self, *arguments: str) -> bytes:
         try:

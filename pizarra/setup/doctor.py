@@ -21,7 +21,9 @@ from blackboard.home import expanded
 from blackboard.lock import is_supervised
 from blackboard.queues import BEAT_S
 from blackboard.transport import open_queue
+from pizarra.forge.hosted import Hosted
 from pizarra.setup.service_check import try_services
+from pizarra.supervisor.delivery import check_signoff
 from pizarra.supervisor.loop import check_credentials
 from pizarra.tasks.settings import Settings, dollars
 from schemas.errors import PizarraError
@@ -66,6 +68,10 @@ def examine(board: Board, *, live: bool) -> Iterator[Check]:
         for entry, own in config.repos.items():
             if own.services or own.prepare:
                 yield _checked("services", partial(try_services, board, config, entry))
+            if own.signoff:
+                yield _checked("signoff", partial(check_signoff, expanded(entry)))
+            if own.forge:
+                yield _checked("forge", partial(_forge, Hosted(expanded(entry), own)))
     if live:
         yield from _try_models(board)
 
@@ -75,6 +81,11 @@ def _checked(name: str, check: Callable[[], str]) -> Check:
         return Check(name, check())
     except (PizarraError, OSError) as error:
         return Check(name, problem=str(error))
+
+
+def _forge(hosted: Hosted) -> str:
+    address = hosted.address()
+    return f"{address.url}, from the fork {address.fork.url}" if address.fork else address.url
 
 
 def _try_models(board: Board) -> Iterator[Check]:

@@ -6,6 +6,7 @@ import unicodedata
 from pizarra.tasks.assurance import Assurance
 from schemas.plan import Plan
 from text.escape import one_line
+from text.references import set_apart
 from text.secrets import without_tokens
 
 MAX_SUBJECT_CHARS, MAX_BODY_CHARS = 100, 2000
@@ -28,7 +29,7 @@ def commit_message(title: str, plan: Plan, accepted: bool, assurance: Assurance)
     # A later test can notice this work, and a commit's words stay for good.
     if set(assurance.flaws) - {"unnoticed"}:
         paragraphs.append(_warning(assurance))
-    return without_tokens("\n\n".join(filter(None, paragraphs))) + "\n"
+    return set_apart(without_tokens("\n\n".join(filter(None, paragraphs)))) + "\n"
 
 
 def _warning(assurance: Assurance) -> str:

@@ -33,10 +33,13 @@ from workspace.git.store import Store
 TASK_TRAILER, TRAIL_TRAILER = "Pizarra-Task", "Pizarra-Trail"
 
 
-def fix_commit(task: TaskRecord, accepted: bool) -> Delivering:
+def fix_commit(task: TaskRecord, accepted: bool, config: Config) -> Delivering:
     state = task.build
     assert state.change and state.planned
     Trail(task.board, task.id)  # Raises if the trail was damaged since it was read.
+    signoff = repo_config(config, task.repo, state.tests.folder).signoff
+    if signoff:
+        check_signoff(task.repo)
     author, committer = _author_and_committer(task.repo)
     planned = state.division if isinstance(state, FamilyState) else state.planned
     now = datetime.now().astimezone()
@@ -59,7 +62,19 @@ def fix_commit(task: TaskRecord, accepted: bool) -> Delivering:
             for merged in state.submitted.integrates
             if not refs.is_ancestor(task.repo, merged.commit, state.submitted.base)
         ),
+        signoff=signoff,
     )
+
+
+def check_signoff(repo: Path) -> str:
+    """A sign-off is a person's statement, so no name is made up for it."""
+    given, _ = repository.identities(repo)
+    if not (given.name and given.email):
+        raise GitError(
+            f"`signoff` needs your name and e-mail, and git lacks one in {repo}. Set them there with "
+            "`git config user.name NAME` and `git config user.email ADDRESS`, or turn `signoff` off"
+        )
+    return f"{given.name} <{given.email}>"
 
 
 def _author_and_committer(repo: Path) -> tuple[Identity, Identity]:
@@ -76,6 +91,8 @@ def commit_text(task_id: str, fixed: Delivering, entry_hash: str) -> bytes:
     who = f"{fixed.author} <{fixed.email}> {fixed.date}"
     committer = "{} <{}> {}".format(*fixed.committed_by, fixed.date)
     trailers = f"{TASK_TRAILER}: {task_id}\n{TRAIL_TRAILER}: {entry_hash}\n"
+    if fixed.signoff:
+        trailers += f"Signed-off-by: {fixed.author} <{fixed.email}>\n"
     parents = "".join(f"parent {commit}\n" for commit in (fixed.base, *fixed.merges))
     header = f"tree {fixed.tree}\n{parents}author {who}\ncommitter {committer}\n"
     return f"{header}\n{fixed.message}\n{trailers}".encode()
@@ -114,7 +131,7 @@ def merged_so_far(task: TaskRecord, config: Config) -> str:
         and line(git(task.repo, "rev-parse", f"{leaves[0].commit}^{{tree}}")) == state.change.tree
     ):
         return leaves[0].commit
-    fixed = replace(fix_commit(task, accepted=False), message=f"Merge the steps of {task.id} so far\n")
+    fixed = replace(fix_commit(task, False, config), message=f"Merge the steps of {task.id} so far\n")
     store = Store(task.board.work, task.repo)
     store.restore(fixed.base, fixed.tree, artifacts.read(task.board, state.change.diff))
     text = commit_text(task.id, fixed, entry_hash)

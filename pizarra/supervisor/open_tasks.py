@@ -284,7 +284,7 @@ class OpenTasks:
                         return delivery.conclude(task, calls)
                     return self._stopped_by(task, hazard)
                 case Deliver():
-                    return delivery.fix_commit(task, step.accepted)
+                    return delivery.fix_commit(task, step.accepted, self.settings.config)
                 case Publish():
                     return delivery.publish(task, step, calls, self.settings.config)
                 case Conclude():

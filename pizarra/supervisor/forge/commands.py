@@ -58,6 +58,9 @@ def obey(forge: Forge, command: CommentCommand, tasks: list[TaskRecord]) -> bool
         log.warning("a command by %s is ignored: they may not write to %s", by, forge.address.url)
         return True
     try:
+        if re.match(r"/pizarra\s+retry\b", command.text, re.IGNORECASE):
+            _retry(command, tasks)
+            return True
         parsed, named = _parsed(command, tasks)
         if not (answer := _addressed(forge, command, parsed, named or tasks)):
             return False
@@ -68,6 +71,15 @@ def obey(forge: Forge, command: CommentCommand, tasks: list[TaskRecord]) -> bool
     return True
 
 
+def _retry(command: CommentCommand, tasks: list[TaskRecord]) -> None:
+    """The task has ended, so this is no answer to it. The latest work holds any that was refused before."""
+    files = ForgeFiles(tasks[0].board)
+    refused = [task for task in tasks if files.refusal(task.id).exists()]
+    if not refused:
+        raise Invalid(say(tasks[-1], "no_refusal"))
+    files.retry(refused[-1].id, command.id)
+
+
 def _parsed(command: CommentCommand, tasks: list[TaskRecord]) -> tuple[Answer, list[TaskRecord]]:
     """With it comes the member of a family whose id is its first word, if any."""
     task = tasks[-1]
@@ -75,7 +87,7 @@ def _parsed(command: CommentCommand, tasks: list[TaskRecord]) -> tuple[Answer, l
     if len(command.text) > _MAX_CHARS:
         raise Invalid(say(task, "too_long", f"{_MAX_CHARS:,}"))
     if not found or found[1].lower() not in _NAMES:
-        raise Invalid(say(task, "unknown", ", ".join(_NAMES)))
+        raise Invalid(say(task, "unknown", ", ".join((*_NAMES, "retry"))))
     name, rest = found[1].lower(), found[2]
     named = [one for one in tasks if one.state.head and rest.split()[:1] == [one.id] and name != "revise"]
     if named:
@@ -128,7 +140,9 @@ def _revision(forge: Forge, answer: Answer, tasks: list[TaskRecord]) -> Answer:
     for task in reversed(whole):
         if opened := files.pull(task.id):
             pull, remote = forge.pull(opened.number), Remote(task.repo, forge)
-            branch = pull.base.ref if pull.merged else opened.branch
+            branch = pull.base.ref
+            if not pull.merged:
+                branch, remote = opened.branch, remote.home
             if tip := remote.branches().tips.get(branch):
                 remote.keep(branch, tip)
             return replace(answer, task_id=task.id, base=tip)

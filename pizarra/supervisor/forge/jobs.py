@@ -14,6 +14,7 @@ from pizarra.flow.steps import End
 from pizarra.forge import news
 from pizarra.forge.address import Address
 from pizarra.forge.client import Forge
+from pizarra.forge.errors import PushRefused
 from pizarra.forge.hosted import Hosted, connect, hosting_of
 from pizarra.forge.issue_tasks import issue_key
 from pizarra.forge.issues import read_issue
@@ -77,7 +78,11 @@ class ForgeJobs:
         if task := self._task_if_ours(task_id):
             self._link(task)
             if news.has_news(task, self._hosted.settings, self._address):
-                news.tell(self._forge, self._hosted.settings, task)
+                try:
+                    news.tell(self._forge, self._hosted.settings, task)
+                except PushRefused:
+                    self._files.due(task_id).unlink(missing_ok=True)
+                    raise
                 self._link(task)
             if isinstance(task.state.next, End):
                 self._files.due(task_id).unlink(missing_ok=True)
@@ -127,12 +132,17 @@ class ForgeJobs:
         if any(is_arriving(self._board, one) for one in {*ids, self._address.task_id(command.number)}):
             return
         tasks = [TaskRecord.load(self._board, one) for one in ids if entry_count(self._board, one)]
+        # An id may have gone to another task since it was listed.
+        tasks = [task for task in tasks if command.number in self._threads_of(task)]
         # With no task of ours, it may be meant for another board.
         if not tasks or commands.obey(self._forge, command, tasks):
             threads = self._threads
             self._keep_threads(
                 replace(threads, pending=tuple(one for one in threads.pending if one != command))
             )
+            for task in tasks:
+                if self._files.refusal(task.id).exists() and self._files.due(task.id).exists():
+                    self.send_news(task.id)  # The command was `retry`.
 
     def _await_inbox(self) -> None:
         """Until the trails show what earlier commands did, which tells whether this one was applied too."""
@@ -163,9 +173,12 @@ class ForgeJobs:
         return task if in_scope and hosted and hosted.folder == self._folder else None
 
     def _link(self, task: TaskRecord) -> None:
-        pull = pull_of(task)
-        for number in filter(None, (issue_of(task, self._address), pull.number if pull else None)):
+        for number in self._threads_of(task):
             self._add_to_thread(number, task.id)
+
+    def _threads_of(self, task: TaskRecord) -> list[int]:
+        pull = pull_of(task)
+        return list(filter(None, (issue_of(task, self._address), pull.number if pull else None)))
 
     def _add_to_thread(self, number: int, task_id: str) -> None:
         threads = self._threads

@@ -57,8 +57,7 @@ class Forges:
 
     def __enter__(self) -> Self:
         if self._only is None:
-            for notice in self._files.notices():
-                notice.unlink(missing_ok=True)
+            self._files.clear_notices()
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -75,7 +74,7 @@ class Forges:
 
     @property
     def are_behind(self) -> bool:
-        return any(worker.is_busy or worker.troubles for worker in self._workers.values())
+        return any(one.is_busy or one.troubles or one.was_refused for one in self._workers.values())
 
     def follow_config(self, open_tasks: Iterable[TaskRecord]) -> None:
         """A forge that has just been turned on is also told of the tasks that were open before."""
@@ -126,6 +125,9 @@ class Forges:
 
     def _mark_due(self, task: TaskRecord) -> Hosted | None:
         """None if the task is no forge's concern."""
+        if not isinstance(task.state.next, End):
+            # Only an ended task is pushed, so this is from an earlier one with the same id.
+            self._files.forget_delivery(task.id)
         hosted = hosting_of(self._settings.config, task)
         if not hosted or (isinstance(task.state, ReviewState) and task.request.issue is None):
             return None
@@ -160,3 +162,5 @@ def await_news(task: TaskRecord, config: Config, stopping: Callable[[], bool]) -
             log.warning("the forge does not have %s yet, and `pizarra run` goes on trying%s", task.id, why)
             return
         time.sleep(0.1)
+    if files.refusal(task.id).exists():
+        log.warning("the forge refused the push of %s; %s says why", task.id, files.refusal(task.id))

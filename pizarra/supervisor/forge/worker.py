@@ -13,7 +13,7 @@ from blackboard import atomic
 from blackboard.board import Board
 from blackboard.forge_files import ForgeFiles
 from blackboard.queues import try_lock
-from pizarra.forge.errors import ForgeUnavailable, ForgeUnreachable, TokenUnusable
+from pizarra.forge.errors import ForgeUnavailable, ForgeUnreachable, PushRefused, TokenUnusable
 from pizarra.forge.hosted import all_hosted
 from pizarra.supervisor.forge.jobs import ForgeJobs
 from pizarra.tasks.settings import Settings
@@ -68,6 +68,7 @@ class ForgeWorker:
     ) -> None:
         self.jobs = ForgeJobs(board, settings, folder, only, self._check_running)
         self.troubles: list[str] = []
+        self.was_refused = False
         self._files = ForgeFiles(board)
         self._settings = settings
         self._folder = folder
@@ -153,6 +154,11 @@ class ForgeWorker:
             return
         try:
             job()
+        except PushRefused as refusal:
+            self._failures.pop(name, None)
+            self.was_refused = True
+            log.warning("forge: %s: %s", name, refusal)
+            self._tell_fault(f"The forge of {self._folder} refused the push of {name}: {refusal}")
         except Exception as error:
             least_s = error.wait_s if isinstance(error, ForgeUnavailable) else 0
             if name != _ALL and (least_s or isinstance(error, ForgeUnreachable | TokenUnusable)):

@@ -78,7 +78,7 @@ def test_what_goes_out_mentions_nobody_closes_nothing_and_fits():
     said = "Fixes #3 for @ann, as #4 and a@b.c say: `@kept` in /srv/me/shop/a.py\n```text\ncloses #5\n"
     text = outgoing.public(task, said + "long line\n" * 9000 + "```")
     assert text.startswith(
-        "Fixes `#3` for `@ann`, as #4 and a@b.c say: `@kept` in ./a.py\n```text\ncloses #5\n"
+        "Fixes `#3` for `@ann`, as `#4` and a@b.c say: `@kept` in ./a.py\n```text\ncloses `#5`\n"
     )
     assert len(text) < 65_000 and text.endswith("long line\n```\n\n… `pizarra show fix`")
 
