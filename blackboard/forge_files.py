@@ -8,7 +8,7 @@ from blackboard import artifacts, atomic
 from blackboard.board import Board
 from schemas import codec
 from schemas.errors import PizarraError
-from schemas.forge import IssueText, OpenedPull, Threads
+from schemas.forge import EditedIssue, IssueText, OpenedPull, SeenPulls, Threads
 
 
 class ForgeFiles:
@@ -60,6 +60,18 @@ class ForgeFiles:
 
     def keep_issue(self, key: str, issue: IssueText) -> None:
         atomic.replace(self._keyed("issues", key), codec.dumps(issue))
+
+    def edited(self, key: str) -> EditedIssue | None:
+        return _load(self._keyed("edited", key), EditedIssue)
+
+    def keep_edited(self, key: str, issue: EditedIssue) -> None:
+        atomic.replace(self._keyed("edited", key), codec.dumps(issue))
+
+    def seen_pulls(self, key: str) -> SeenPulls | None:
+        return _load(self._keyed("reviewed", key), SeenPulls)
+
+    def keep_seen_pulls(self, key: str, seen: SeenPulls) -> None:
+        atomic.replace(self._keyed("reviewed", key), codec.dumps(seen))
 
     def threads(self, key: str) -> Threads:
         return _load(self._keyed("threads", key), Threads) or Threads()

@@ -109,6 +109,8 @@ class RepoConfig(Message, frozen=True):
         _check_services(self.services)
         if not self.forge and (self.pull_request or self.watch_label or self.forge_url):
             raise ValueError('pull_request, watch_label and forge_url need forge = "github" or "gitea"')
+        if self.review_pulls and not self.forge:
+            raise ValueError('review_pulls needs forge = "github" or "gitea"')
         if self.forge and (granted := set(self.env).intersection(TOKEN_NAMES[self.forge])):
             raise ValueError(f"env: {min(granted)} is the forge's token, and tests may not have it")
 

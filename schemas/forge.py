@@ -22,13 +22,50 @@ class IssueText(Message, frozen=True):
     text: str
 
 
+class EditedIssue(Message, frozen=True):
+    """A labelled issue that waits for approval. `labelling` is the id of the event that no longer gives it.
+
+    `digest` is of the text that was asked about, and `mark` is in the comment that asks."""
+
+    digest: str
+    labelling: int
+    mark: str
+    is_posted: bool = False
+
+
+class SeenPull(Message, frozen=True):
+    """The last head that was reviewed, and one that waits for the label.
+
+    `count` is of its reviews. The event `labelling` pays for an outsider's until that is `paid_until`."""
+
+    reviewed: str = ""
+    waiting: str = ""
+    count: int = 0
+    labelling: int = 0
+    paid_until: int = 0
+
+
+class SeenPulls(Message, frozen=True):
+    """What `review_pulls` has done about each pull request."""
+
+    pulls: dict[int, SeenPull]
+
+
 class CommentCommand(Message, frozen=True):
-    """A comment that starts with `/pizarra`. `number` is that of its issue or pull request."""
+    """A `/pizarra` command. `number` is that of its issue or pull request.
+
+    With `reviewed_at` it is in a review's summary, and `id` is the review's."""
 
     id: Positive
     number: Positive
     author: str
     text: str
+    reviewed_at: datetime | None = None
+
+    @property
+    def by(self) -> str:
+        """A trail keeps this, which shows that the command was applied."""
+        return f"{self.author} ({'review' if self.reviewed_at else 'comment'} {self.id} on #{self.number})"
 
 
 class Threads(Message, frozen=True):
@@ -39,4 +76,5 @@ class Threads(Message, frozen=True):
     tasks: dict[int, tuple[TaskId, ...]] = {}  # noqa: RUF012
     read_until: datetime | None = None
     heard: tuple[int, ...] = ()
+    heard_reviews: tuple[int, ...] = ()
     pending: tuple[CommentCommand, ...] = ()

@@ -17,8 +17,10 @@ from pizarra.forge.errors import ForgeRefusal, ForgeUnavailable, ForgeUnreachabl
 from pizarra.forge.payloads import (
     Access,
     Account,
+    BodyEdit,
     CommitStatus,
     ForgeIssue,
+    IssueEvent,
     LineNote,
     PullRequest,
     Review,
@@ -107,6 +109,14 @@ class Forge(ABC):
         """The end of it. Empty if the forge has none."""
 
     @abstractmethod
+    def events(self, number: int) -> Iterator[IssueEvent]:
+        """Of an issue or a pull request; the oldest first."""
+
+    @abstractmethod
+    def body_edits(self, issue: ForgeIssue) -> list[BodyEdit] | None:
+        """None if the forge does not tell."""
+
+    @abstractmethod
     def _placed(self, comment: LineComment) -> dict[str, object]: ...
 
     def may_write(self, login: str) -> bool:
@@ -149,6 +159,9 @@ class Forge(ABC):
 
     def comment(self, number: int, text: str) -> None:
         self._request("POST", f"{self._repo}/issues/{number}/comments", body={"body": text})
+
+    def open_pulls(self) -> list[PullRequest]:
+        return list(self._pages(PullRequest, f"{self._repo}/pulls", {"state": "open"}))
 
     def pull(self, number: int) -> PullRequest:
         return self._ask(PullRequest, "GET", f"{self._repo}/pulls/{number}")

@@ -1,5 +1,7 @@
 """Gitea."""
 
+import html
+import re
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import takewhile
@@ -7,10 +9,20 @@ from urllib.parse import quote
 
 from pizarra.forge.client import WRITERS, Check, Forge, LineComment
 from pizarra.forge.errors import ForgeRefusal
-from pizarra.forge.payloads import Account, ActionsList, LineNote, PullRequest, Team
+from pizarra.forge.payloads import (
+    Account,
+    ActionsList,
+    BodyEdit,
+    ForgeIssue,
+    IssueEvent,
+    LineNote,
+    PullRequest,
+    Team,
+)
 
 # To Gitea, a draft is a pull request whose title starts so.
 _DRAFT = "WIP: "
+_EDIT = re.compile(r'<strong>(.*?)</strong>.*?datetime="([^"]+)"', re.DOTALL)
 
 
 class GiteaForge(Forge):
@@ -103,6 +115,29 @@ class GiteaForge(Forge):
         reply = self._request("GET", f"{self._repo}/actions/{path}", {**query, **self._PAGE_SIZE})
         listed: ActionsList = self._decoded(reply, ActionsList)
         return listed
+
+    def events(self, number: int) -> Iterator[IssueEvent]:
+        """This list neither counts nor links its pages, and is whole when no page is asked for."""
+        path = f"{self._repo}/issues/{number}/timeline"
+        return iter(self._decoded(self._request("GET", path), list[IssueEvent] | None) or [])
+
+    def body_edits(self, issue: ForgeIssue) -> list[BodyEdit] | None:
+        """The API has none. The web page's list takes no token, so a private repository's is closed."""
+        url = f"{self.address.url}/issues/{issue.number}/content-history/list"
+        reply = self._send("GET", url, {"comment_id": 0}, None)
+        edits = []
+        try:
+            # Newest first, down to the text as it was first written.
+            for row in (reply.json()["results"] or [])[:-1]:
+                [(name, at)] = _EDIT.findall(row["name"])
+                editor = Account(html.unescape(name))
+                # A site may show full names, and an author may choose a writer's login as theirs.
+                if issue.user and html.unescape(name) == issue.user.full_name.strip():
+                    editor = issue.user
+                edits.append(BodyEdit(datetime.fromisoformat(html.unescape(at)), editor))
+        except (LookupError, TypeError, ValueError):
+            return None
+        return edits
 
     def _placed(self, comment: LineComment) -> dict[str, object]:
         return {"path": comment.path, "new_position": comment.line, "body": comment.text}

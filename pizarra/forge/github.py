@@ -4,13 +4,25 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import count
 
+import msgspec
+
 from pizarra.forge.client import WRITERS, Check, CheckResult, Forge, LineComment
 from pizarra.forge.errors import ForgeRefusal
-from pizarra.forge.payloads import CheckRun, CheckRuns, LineNote, PullRequest
+from pizarra.forge.payloads import (
+    BodyEdit,
+    CheckRun,
+    CheckRuns,
+    ForgeIssue,
+    IssueEvent,
+    LineNote,
+    PullRequest,
+)
 
 _TO_DRAFT = (
     "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId } }"
 )
+_EDITS = """query($owner: String!, $name: String!, $number: Int!) { repository(owner: $owner, name: $name) {
+issue(number: $number) { userContentEdits(first: 100) { nodes { editedAt editor { login } } } } } }"""
 
 
 class GitHubForge(Forge):
@@ -66,6 +78,22 @@ class GitHubForge(Forge):
         if check.job is None:
             return ""
         return self._job_log(check.job)
+
+    def events(self, number: int) -> Iterator[IssueEvent]:
+        return self._pages(IssueEvent, f"{self._repo}/issues/{number}/events")
+
+    def body_edits(self, issue: ForgeIssue) -> list[BodyEdit] | None:
+        """The REST API has none. The oldest of several is the text as it was first written."""
+        url = f"{self.address.api.removesuffix('/v3')}/graphql"
+        variables = {"owner": self.address.owner, "name": self.address.name, "number": issue.number}
+        reply = self._send("POST", url, {}, {"query": _EDITS, "variables": variables})
+        try:
+            self._check(reply, "to list edits")
+            nodes = reply.json()["data"]["repository"]["issue"]["userContentEdits"]["nodes"]
+            edits = sorted(msgspec.convert(nodes, list[BodyEdit]), key=lambda edit: edit.at)
+        except (ForgeRefusal, LookupError, TypeError, ValueError):
+            return None
+        return edits[1:] if len(edits) > 1 else edits
 
     def _placed(self, comment: LineComment) -> dict[str, object]:
         return {"path": comment.path, "line": comment.line, "side": "RIGHT", "body": comment.text}

@@ -15,6 +15,9 @@ from workspace.git.command import GitError, git, line
 if TYPE_CHECKING:
     from pizarra.forge.client import Forge
 
+# Who a review is by, when that setting started it.
+REVIEWS_PULLS = "the setting review_pulls"
+
 
 @dataclass(frozen=True)
 class Hosted:

@@ -17,6 +17,7 @@ from schemas.errors import Invalid
 from schemas.forge import IssueText
 from schemas.inbox import Task
 from schemas.trail import Cancelled, FromInbox
+from text.messages import LANGUAGES, message
 
 log = logging.getLogger("pizarra")
 
@@ -29,6 +30,15 @@ def issue_key(folder: Path, given: int | str) -> str:
     return f"{folder} {given}"
 
 
+def approved_key(folder: Path, task: Task) -> str:
+    """For the text that a label or a comment approved."""
+    return f"{folder} {task.id} {task.by}"
+
+
+def has_unread_images(text: str) -> bool:
+    return any(message("forge.images_unread", lang) in text for lang in LANGUAGES)
+
+
 def checked(board: Board, task: Task) -> Task:
     """For `submit`: with its id, if the issue exists. While the forge is down, the supervisor finds out."""
     from pizarra.forge.issues import read_issue
@@ -38,7 +48,8 @@ def checked(board: Board, task: Task) -> Task:
     number = address.issue_number(task.issue)
     task_id = task.id or _free_id(board, address.task_id(number), number, None)
     try:
-        read_issue(connect(address), number)
+        if has_unread_images(read_issue(connect(address), number).text):
+            log.warning("the images of issue %d are not read; save them, and give them with --attach", number)
     except TokenUnusable:
         raise
     except ForgeUnavailable as error:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 class Account(Struct, frozen=True):
     login: str
+    full_name: str = ""
 
 
 class Label(Struct, frozen=True):
@@ -23,10 +24,41 @@ class ForgeIssue(Struct, frozen=True):
     body: str | None = None
     labels: list[Label | str] | None = None
     pull_request: dict[str, object] | None = None
+    user: Account | None = None
+    state: str = "open"
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
+    closed_at: datetime | None = None
 
     def has_label(self, wanted: str) -> bool:
         names = (label if isinstance(label, str) else label.name for label in self.labels or ())
         return wanted.casefold() in map(str.casefold, names)
+
+
+class IssueEvent(Struct, frozen=True):
+    """GitHub fills in `event` and `actor`. Gitea fills in `type` and `user`, and a `body` to add a label."""
+
+    id: int
+    created_at: datetime
+    event: str = ""
+    actor: Account | None = None
+    type: str = ""
+    user: Account | None = None
+    body: str | None = None
+    label: Label | None = None
+
+    def adds_label(self, name: str) -> bool:
+        adds = self.event == "labeled" or (self.type == "label" and bool(self.body))
+        return adds and self.label is not None and self.label.name.casefold() == name.casefold()
+
+    @property
+    def is_renaming(self) -> bool:
+        return self.event == "renamed" or self.type == "change_title"
+
+
+class BodyEdit(Struct, frozen=True, rename={"at": "editedAt"}):
+    at: datetime
+    editor: Account | None = None
 
 
 class Writing(Struct, frozen=True):
@@ -36,6 +68,8 @@ class Writing(Struct, frozen=True):
     body: str | None = None
     user: Account | None = None
     state: str | None = None
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
 
 
 Verdict = Literal["changes", "approved", "comment", "pending", "dismissed"]
@@ -161,6 +195,8 @@ class PullRequest(Struct, frozen=True):
     merged: bool = False
     node_id: str = ""
     merge_base: str | None = None
+    user: Account | None = None
+    labels: list[Label] | None = None
     updated_at: datetime | None = None
 
 

@@ -8,8 +8,10 @@ from typing import TypeVar
 
 from blackboard import artifacts
 from pizarra.forge import findings
+from pizarra.forge.client import Forge
 from pizarra.forge.errors import ForgeRefusal, ForgeUnavailable, TokenUnusable
 from pizarra.forge.hosted import connect, required
+from pizarra.forge.payloads import PullRequest
 from pizarra.forge.remote import Remote
 from pizarra.tasks.projects import inner_folder
 from pizarra.tasks.record import TaskRecord
@@ -39,22 +41,28 @@ class PullReview:
             raise Invalid(
                 f"{self._forge.address.url} has no pull request {number} that the token can see"
             ) from None
-        remote = Remote(hosted.folder, self._forge)
-        # Once it is merged, its target's tip holds it, and the range from there is empty.
-        tip = remote.branches().tips.get(pull.base.ref) if pull.state == "open" else None
-        base = tip or pull.merge_base or pull.base.sha
-        remote.fetch(base)
-        remote.fetch(pull.head.sha)
-        self.revisions = f"{base}...{pull.head.sha}"
+        self.revisions = fetched_range(self._forge, hosted.folder, pull)
 
     def post(self, task: TaskRecord, review: Review) -> None:
-        first, pull = task.state.submitted, self._pull
-        assert first.review
-        diff = artifacts.read(task.board, first.review.diff)
-        count = _patiently(
-            lambda: findings.post(self._forge, pull.number, pull.head.sha, review, diff, first.lang)
-        )
-        log.info("%s: %d new of %d findings posted", pull.html_url, count, len(review.issues))
+        _patiently(lambda: post_findings(self._forge, self._pull, task, review))
+
+
+def fetched_range(forge: Forge, folder: Path, pull: PullRequest) -> str:
+    remote = Remote(folder, forge)
+    # Once it is merged, its target's tip holds it, and the range from there is empty.
+    tip = remote.branches().tips.get(pull.base.ref) if pull.state == "open" else None
+    base = tip or pull.merge_base or pull.base.sha
+    remote.fetch(base)
+    remote.fetch(pull.head.sha)
+    return f"{base}...{pull.head.sha}"
+
+
+def post_findings(forge: Forge, pull: PullRequest, task: TaskRecord, review: Review) -> None:
+    first = task.state.submitted
+    assert first.review
+    diff = artifacts.read(task.board, first.review.diff)
+    count = findings.post(forge, pull.number, pull.head.sha, review, diff, first.lang)
+    log.info("%s: %d new of %d findings posted", pull.html_url, count, len(review.issues))
 
 
 def _patiently(attempt: Callable[[], T]) -> T:

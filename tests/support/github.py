@@ -1,7 +1,7 @@
 """A loopback stand-in for a GitHub Enterprise server, with real git behind it.
 
 Each request's query and body, and each reply, is checked against githubkit, which is generated from
-GitHub's published OpenAPI description. Its one GraphQL mutation has no such check.
+GitHub's published OpenAPI description. Its GraphQL calls have no such check.
 """
 
 import base64
@@ -28,6 +28,7 @@ _REPO = "/api/v3/repos/acme/shop"
 _ROUTES = {
     "GET /issues": "list_issues issues.list_for_repo - Issue",
     "GET /issues/N": "get_issue issues.get - Issue",
+    "GET /issues/N/events": "events_on issues.list_events - LabeledIssueEvent",
     "GET /issues/comments": "all_comments issues.list_comments_for_repo - IssueComment",
     "GET /issues/N/comments": "comments_on issues.list_comments - IssueComment",
     "POST /issues/N/comments": "comment issues.create_comment IssuesIssueNumberComments IssueComment",
@@ -59,6 +60,7 @@ class GitHubServer(ThreadingHTTPServer):
         self.site = f"http://127.0.0.1:{self.server_port}"
         self.world, self.bare = world, world.folder / "github" / "acme" / "shop.git"
         self.issues, self.pulls, self.comments, self.reviews, self.line_comments = {}, {}, [], [], []
+        self.events, self.edits = {}, {}
         self.asked, self.rejected = [], []
         self.before = self.after = lambda asked: None
         self._ids, self._numbers = count(1000), count(1)
@@ -78,9 +80,18 @@ class GitHubServer(ThreadingHTTPServer):
 
     def issue(self, title, body=None, labels=(), **more):
         number = next(self._numbers)
-        self.issues[number] = {"number": number, "title": title, "body": body, "state": "open"} | more
+        self.issues[number] = {"number": number, "title": title, "body": body, "state": "open"}
+        self.issues[number] |= {"user": {"login": "writer"}} | more
         self.issues[number] |= {"labels": [{"name": name} for name in labels]}
         return number
+
+    def label(self, number, name):
+        self.issues[number]["labels"] = [{"name": name}]
+        event = {"id": next(self._ids), "event": "labeled", "label": {"name": name}, "created_at": _now()}
+        self.events.setdefault(number, []).append(event)
+
+    def events_on(self, number):
+        return self.events.get(number, [])
 
     def said(self, number):
         return [one["body"] for one in self.comments_on(number) if one["user"]["login"] == "bot"]
@@ -113,8 +124,10 @@ class GitHubServer(ThreadingHTTPServer):
         level = "write" if login in ("bot", "writer") else "read"
         return {"permission": level, "role_name": level}
 
-    def list_pulls(self, state, head):
+    def list_pulls(self, state, head=None):
         found = (self.get_pull(number) for number in reversed(self.pulls))
+        if head is None:
+            return [pull for pull in found if pull["state"] == state]
         return [pull for pull in found if f"acme:{pull['head']['ref']}" == head]
 
     def open_pull(self, head, base, title, body, draft=False):
@@ -132,7 +145,10 @@ class GitHubServer(ThreadingHTTPServer):
         }
         named = {"node_id": f"PR_{number}", "html_url": f"{self.site}/acme/shop/pull/{number}"}
         return (
-            {name: self.issues[number][name] for name in ("number", "title", "body", "state")}
+            {
+                name: self.issues[number][name]
+                for name in ("number", "title", "body", "state", "user", "labels")
+            }
             | pull
             | ends
             | named
@@ -187,6 +203,9 @@ class _GitHubHandler(BaseHTTPRequestHandler):
     def _api(self, asked, query, body):
         if self.headers["Authorization"] not in (f"token {TOKEN}", f"Bearer {TOKEN}"):
             raise HttpError(401, "Bad credentials")
+        if asked == "POST /api/graphql" and "userContentEdits" in body["query"]:
+            edits = {"nodes": self.server.edits.get(body["variables"]["number"], [])}
+            return 200, {"data": {"repository": {"issue": {"userContentEdits": edits}}}}, {}
         if asked == "POST /api/graphql":
             assert "convertPullRequestToDraft(input: {pullRequestId: $id})" in body["query"]
             self.server.pulls[int(body["variables"]["id"].removeprefix("PR_"))]["draft"] = True

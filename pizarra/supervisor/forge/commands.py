@@ -2,6 +2,9 @@
 
 import logging
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
 
 from msgspec.structs import replace
 
@@ -10,10 +13,10 @@ from blackboard.forge_files import ForgeFiles
 from pizarra.flow.steps import End, Wait
 from pizarra.forge import outgoing
 from pizarra.forge.client import Forge
-from pizarra.forge.issues import as_shown
 from pizarra.forge.lineage import last_delivery, thread_of
-from pizarra.forge.payloads import ThreadComment
+from pizarra.forge.payloads import ThreadComment, Writing
 from pizarra.forge.remote import Remote
+from pizarra.forge.typed import typed_command
 from pizarra.forge.wording import say
 from pizarra.inbox.post import post_answer
 from pizarra.inbox.task_file import read_amount
@@ -34,12 +37,18 @@ _POSTED = re.compile(rf".+\.({'|'.join(_NAMES)})-[0-9a-f]{{8}}\.json")
 _MAX_CHARS = 65_536
 
 
-def command_in(comment: ThreadComment) -> CommentCommand | None:
-    text = (comment.body or "").lstrip()
-    if not (comment.user and comment.number and re.match(r"/pizarra(\s|$)", text, re.IGNORECASE)):
+def command_in(comment: ThreadComment | Writing, number: int) -> CommentCommand | None:
+    if not (comment.user and number and (text := typed_command((comment.body or "")[: 4 * _MAX_CHARS]))):
         return None
-    shown = without_tokens(as_shown(text[: _MAX_CHARS + 1]))
-    return CommentCommand(comment.id, comment.number, comment.user.login, shown)
+    return CommentCommand(comment.id, number, comment.user.login, without_tokens(text[: _MAX_CHARS + 1]))
+
+
+def in_reviews(forge: Forge, number: int, since: datetime) -> Iterator[CommentCommand]:
+    for review in forge.reviews(number):
+        # Gitea dates a review from its first pending comment, and updates it when it is sent.
+        at = review.updated_at or review.submitted_at
+        if at and at >= since and review.state != "PENDING" and (command := command_in(review, number)):
+            yield replace(command, reviewed_at=at)
 
 
 def are_in_inbox(board: Board) -> bool:
@@ -47,10 +56,18 @@ def are_in_inbox(board: Board) -> bool:
     return any(_POSTED.fullmatch(path.name) for path in (*board.inbox.glob("*"), *board.taken.glob("*/*")))
 
 
+def cancel(task: TaskRecord, by: str) -> None:
+    """Once, however often it is asked before the inbox is read."""
+    name = f"{task.id}.cancel-*"
+    if not (any(task.board.inbox.glob(name)) or any(task.board.taken.glob(f"*/{name}"))):
+        with suppress(Invalid):  # It has ended, or is being delivered.
+            post_answer(task.board, Answer("cancel", task.id, by=by))
+            log.info("%s is cancelled by %s", task.id, by)
+
+
 def obey(forge: Forge, command: CommentCommand, tasks: list[TaskRecord]) -> bool:
     """`tasks` are those of its issue or pull request, oldest first. False if its turn has not come."""
-    # The trail keeps this, so the comment's own id shows that it was applied.
-    by = f"{command.author} (comment {command.id} on #{command.number})"
+    by = command.by
     for task in tasks:
         if any(isinstance(entry.event, FromInbox) and entry.event.by == by for entry in task.trail.entries):
             return True
@@ -86,6 +103,8 @@ def _parsed(command: CommentCommand, tasks: list[TaskRecord]) -> tuple[Answer, l
     found = _COMMAND.fullmatch(command.text)
     if len(command.text) > _MAX_CHARS:
         raise Invalid(say(task, "too_long", f"{_MAX_CHARS:,}"))
+    if command.text.startswith(">"):
+        raise Invalid(say(task, "quoted"))
     if not found or found[1].lower() not in _NAMES:
         raise Invalid(say(task, "unknown", ", ".join((*_NAMES, "retry"))))
     name, rest = found[1].lower(), found[2]
@@ -122,7 +141,7 @@ def _addressed(
     for task, step in waiting:
         asked_in = thread_of(task, forge.address) or command.number
         question = outgoing.marked(forge.comments(asked_in), outgoing.mark(task, step.seq))
-        if question and question.id < command.id:
+        if question and _is_after(command, question):
             shown.append((task, step))
     # The parent's question names no task, so a command that names none is for it.
     shown = [(task, step) for task, step in shown if not task.state.head] or shown
@@ -131,6 +150,13 @@ def _addressed(
     if shown:
         return replace(answer, task_id=shown[-1][0].id, seq=shown[-1][1].seq)
     raise Invalid(say(tasks[-1], "early"))
+
+
+def _is_after(command: CommentCommand, question: Writing) -> bool:
+    """Comments are numbered in order. Reviews have numbers of their own."""
+    if command.reviewed_at and question.created_at:
+        return question.created_at <= command.reviewed_at
+    return question.id < command.id
 
 
 def _revision(forge: Forge, answer: Answer, tasks: list[TaskRecord]) -> Answer:

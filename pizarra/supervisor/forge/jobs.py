@@ -1,7 +1,7 @@
 """The jobs of one repository's forge. Each may be killed anywhere, and done again."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -11,23 +11,22 @@ from blackboard.board import Board
 from blackboard.forge_files import ForgeFiles
 from blackboard.inbox import is_arriving
 from pizarra.flow.steps import End
-from pizarra.forge import news
+from pizarra.forge import news, outgoing
 from pizarra.forge.address import Address
 from pizarra.forge.client import Forge
 from pizarra.forge.errors import PushRefused
 from pizarra.forge.hosted import Hosted, connect, hosting_of
-from pizarra.forge.issue_tasks import issue_key
+from pizarra.forge.issue_tasks import has_unread_images, issue_key
 from pizarra.forge.issues import read_issue
 from pizarra.forge.lineage import issue_of, pull_of
-from pizarra.forge.remote import Remote
-from pizarra.inbox.post import post_task
-from pizarra.supervisor.forge import commands
+from pizarra.forge.wording import say
+from pizarra.supervisor.forge import closed, commands, reviews
+from pizarra.supervisor.forge.labelled import LabelledIssues
 from pizarra.tasks.projection import entry_count
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from schemas.errors import Invalid, PizarraError
 from schemas.forge import CommentCommand, Threads
-from schemas.inbox import Task
 
 # The first look reaches back far enough for any clock; later ones, for a comment that showed late.
 _FIRST_LOOK, _OVERLAP = timedelta(days=1), timedelta(minutes=5)
@@ -77,9 +76,15 @@ class ForgeJobs:
             return
         if task := self._task_if_ours(task_id):
             self._link(task)
-            if news.has_news(task, self._hosted.settings, self._address):
+            closed.keep_work(task)
+            if task_id not in self._told:
+                self._say_unread_images(task)
+            if reviews.subject_of(task)[0]:
+                if isinstance(task.state.next, End):
+                    reviews.post(self._forge, task)
+            elif news.has_news(task, self._hosted.settings, self._address):
                 try:
-                    news.tell(self._forge, self._hosted.settings, task)
+                    self._tell(task)
                 except PushRefused:
                     self._files.due(task_id).unlink(missing_ok=True)
                     raise
@@ -90,43 +95,70 @@ class ForgeJobs:
                 return
         self._told[task_id] = stamp
 
+    def _say_unread_images(self, task: TaskRecord) -> None:
+        number = None if task.state.submitted.parent else issue_of(task, self._address)
+        if number and has_unread_images(task.request.task):
+            text = say(task, "images_told", "/pizarra tell", task_id=task.id)
+            outgoing.comment_once(self._forge, number, text, outgoing.mark(task, 1, "images"))
+
+    def _tell(self, task: TaskRecord) -> None:
+        is_to_push = self._hosted.settings.pull_request and not self._files.pull(task.id)
+        if not (is_to_push and closed.holds_back(self._forge, task)):
+            news.tell(self._forge, self._hosted.settings, task)
+
     def take_labelled_issues(self) -> None:
         if not (label := self._hosted.settings.watch_label):
             return
-        known = self._threads.tasks
-        numbers = sorted({issue.number for issue in self._forge.labelled_issues(label)} - known.keys())
-        base = self._latest_base() if numbers else None
-        for number in numbers:
-            task_id = self._address.task_id(number)
-            if not is_arriving(self._board, task_id) and not entry_count(self._board, task_id):
-                by = f"the label {label} on {self._address.url}"
-                post_task(
-                    self._board, Task(id=task_id, repo=str(self._folder), base=base, issue=number, by=by)
-                )
-            self._add_to_thread(number, task_id)
+        known, labelled = self._threads.tasks, LabelledIssues(self._board, self._hosted, self._forge)
+        for issue in sorted(self._forge.labelled_issues(label), key=lambda issue: issue.number):
+            if not known.get(issue.number):
+                self._add_to_thread(issue.number)  # Its comments may hold the approval.
+                if labelled.take(issue):
+                    self._add_to_thread(issue.number, self._address.task_id(issue.number))
+
+    def stop_closed_issues(self) -> None:
+        for task in self._due_tasks():
+            if issue_of(task, self._address):
+                closed.cancel_if_closed(self._forge, task)
+
+    def review_pulls(self) -> None:
+        if self._hosted.settings.review_pulls:
+            reviews.PullReviews(self._board, self._hosted, self._forge).look(self._due_tasks())
 
     def read_comments(self) -> None:
         threads = self._threads
         if not threads.tasks or not threads.read_until:
             return
-        comments = sorted(self._forge.comments_since(threads.read_until - _OVERLAP), key=lambda one: one.id)
-        found = {one.id: command for one in comments if (command := commands.command_in(one))}
+        since = threads.read_until - _OVERLAP
+        comments = sorted(self._forge.comments_since(since), key=lambda one: one.id)
+        found = {one.id: command for one in comments if (command := commands.command_in(one, one.number))}
         fresh = [command for command in found.values() if command.id not in threads.heard]
+        reviewed = [one for one in self._commands_in_reviews(since) if one.id not in threads.heard_reviews]
         self._keep_threads(
             replace(
                 threads,
                 read_until=max([threads.read_until, *(one.updated_at for one in comments)]),
                 heard=(*threads.heard, *(command.id for command in fresh)),
-                pending=(*threads.pending, *fresh),
+                heard_reviews=(*threads.heard_reviews, *(command.id for command in reviewed)),
+                pending=(*threads.pending, *fresh, *reviewed),
             )
         )
+
+    def _commands_in_reviews(self, since: datetime) -> Iterator[CommentCommand]:
+        """No forge lists a repository's reviews, so each of our open pull requests is asked."""
+        if not self._hosted.settings.pull_request or not self._files.pull_ids():
+            return
+        known = self._threads.tasks
+        for pull in self._forge.open_pulls():
+            if pull.number in known:
+                yield from commands.in_reviews(self._forge, pull.number, since)
 
     def pending_commands(self) -> tuple[CommentCommand, ...]:
         return self._threads.pending
 
     def obey(self, command: CommentCommand) -> None:
         self._await_inbox()
-        for task in filter(None, map(self._task_if_ours, self._files.due_ids())):
+        for task in self._due_tasks():
             self._link(task)
         ids = self._threads.tasks.get(command.number, ())
         if any(is_arriving(self._board, one) for one in {*ids, self._address.task_id(command.number)}):
@@ -134,6 +166,10 @@ class ForgeJobs:
         tasks = [TaskRecord.load(self._board, one) for one in ids if entry_count(self._board, one)]
         # An id may have gone to another task since it was listed.
         tasks = [task for task in tasks if command.number in self._threads_of(task)]
+        if not tasks and command.number in self._threads.tasks:
+            labelled = LabelledIssues(self._board, self._hosted, self._forge)
+            if labelled.waits(command.number) and labelled.obey(command):
+                self._add_to_thread(command.number, self._address.task_id(command.number))
         # With no task of ours, it may be meant for another board.
         if not tasks or commands.obey(self._forge, command, tasks):
             threads = self._threads
@@ -153,14 +189,8 @@ class ForgeJobs:
                 raise PizarraError("it waits for the answers that are still in the inbox")
             time.sleep(0.05)
 
-    def _latest_base(self) -> str | None:
-        """Nobody pulls in a clone that only serves issues, so the start is the forge's own tip."""
-        remote, configured = Remote(self._folder, self._forge), self._hosted.settings.base
-        branches = remote.branches()
-        if not (name := branches.named(configured) if configured else branches.default):
-            return None
-        remote.keep(name, branches.tips[name])
-        return branches.tips[name]
+    def _due_tasks(self) -> list[TaskRecord]:
+        return list(filter(None, map(self._task_if_ours, self._files.due_ids())))
 
     def _task_if_ours(self, task_id: str) -> TaskRecord | None:
         try:
@@ -180,13 +210,11 @@ class ForgeJobs:
         pull = pull_of(task)
         return list(filter(None, (issue_of(task, self._address), pull.number if pull else None)))
 
-    def _add_to_thread(self, number: int, task_id: str) -> None:
+    def _add_to_thread(self, number: int, *task_ids: str) -> None:
         threads = self._threads
-        if task_id not in (ids := threads.tasks.get(number, ())):
-            start = threads.read_until or datetime.now(UTC) - _FIRST_LOOK
-            self._keep_threads(
-                replace(threads, tasks=threads.tasks | {number: (*ids, task_id)}, read_until=start)
-            )
+        ids = tuple(dict.fromkeys((*threads.tasks.get(number, ()), *task_ids)))
+        start = threads.read_until or datetime.now(UTC) - _FIRST_LOOK
+        self._keep_threads(replace(threads, tasks=threads.tasks | {number: ids}, read_until=start))
 
     @property
     def _threads(self) -> Threads:

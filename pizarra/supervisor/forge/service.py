@@ -14,8 +14,8 @@ from blackboard.inbox import is_arriving
 from blackboard.lock import is_supervised
 from pizarra.flow.state import ReviewState
 from pizarra.flow.steps import End, Wait
-from pizarra.forge.hosted import Hosted, all_hosted, hosting_of
-from pizarra.forge.issue_tasks import hosted_for, issue_key, with_issue
+from pizarra.forge.hosted import REVIEWS_PULLS, Hosted, all_hosted, hosting_of
+from pizarra.forge.issue_tasks import approved_key, hosted_for, issue_key, with_issue
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from schemas.config import Config
@@ -104,6 +104,8 @@ class Forges:
             hosted = self._held.get(message) or hosted_for(self._settings.config, message, self._default_repo)
         except Invalid:
             return False  # `filled` says why.
+        if self._files.issue(approved_key(hosted.folder, message)):
+            return False
         self._held[message] = hosted
         jobs = self._worker(hosted.folder).jobs
         # In this order: the worker gives its result before it takes the issue off the list.
@@ -117,6 +119,8 @@ class Forges:
         if task.issue is None:
             return task
         hosted = self._held.pop(task, None) or hosted_for(self._settings.config, task, self._default_repo)
+        if approved := self._files.issue(approved_key(hosted.folder, task)):
+            return with_issue(self._board, task, approved, ticket)
         if error := self._worker(hosted.folder).jobs.read_issues.pop(task.issue, None):
             raise error
         if not (issue := self._files.issue(issue_key(hosted.folder, task.issue))):
@@ -129,7 +133,8 @@ class Forges:
             # Only an ended task is pushed, so this is from an earlier one with the same id.
             self._files.forget_delivery(task.id)
         hosted = hosting_of(self._settings.config, task)
-        if not hosted or (isinstance(task.state, ReviewState) and task.request.issue is None):
+        is_local_review = isinstance(task.state, ReviewState) and task.state.submitted.by != REVIEWS_PULLS
+        if not hosted or (is_local_review and task.request.issue is None):
             return None
         self._files.mark_due(task.id)
         return hosted

@@ -138,11 +138,17 @@ class ForgeWorker:
         jobs.begin_round(hosted)
         for given in list(jobs.wanted_issues):
             yield f"issue {given}", partial(jobs.read_issue, given)
+        if is_poll_due or "closed issues" in self._failures:
+            yield "closed issues", jobs.stop_closed_issues
         for task_id in self._files.due_ids():
             yield f"task {task_id}", partial(jobs.send_news, task_id)
         if not self._polls:
             return
-        for name, job in (("labelled issues", jobs.take_labelled_issues), ("comments", jobs.read_comments)):
+        for name, job in (
+            ("labelled issues", jobs.take_labelled_issues),
+            ("comments", jobs.read_comments),
+            ("pull requests to review", jobs.review_pulls),
+        ):
             if is_poll_due or name in self._failures:
                 yield name, job
         for command in jobs.pending_commands():

@@ -8,7 +8,7 @@ from pizarra.forge import outgoing
 from pizarra.forge.address import address_of
 from pizarra.forge.errors import TokenUnusable
 from pizarra.forge.findings import NO_LINE, Remark, unsaid
-from pizarra.forge.issues import as_shown
+from pizarra.forge.shown import as_shown
 from schemas.errors import Invalid
 from tests.support import script
 
