@@ -8,6 +8,7 @@ from blackboard import artifacts, atomic
 from blackboard.board import Board
 from schemas import codec
 from schemas.errors import PizarraError
+from schemas.following import Followed
 from schemas.forge import EditedIssue, IssueText, OpenedPull, SeenPulls, Threads
 
 
@@ -54,6 +55,19 @@ class ForgeFiles:
 
     def keep_pull(self, task_id: str, pull: OpenedPull) -> None:
         atomic.replace(self._root / "pulls" / f"{task_id}.json", codec.dumps(pull))
+
+    def followed(self, url: str) -> Followed:
+        return _load(self._keyed("followed", url), Followed) or Followed()
+
+    def keep_followed(self, url: str, followed: Followed) -> None:
+        atomic.replace(self._keyed("followed", url), codec.dumps(followed))
+
+    def merged(self) -> set[tuple[str, str]]:
+        """The id and the commit of each task whose pull request was seen merged."""
+        return {(path.stem, path.suffix[1:]) for path in self._root.glob("merged/[!.]*")}
+
+    def mark_merged(self, task_id: str, commit: str) -> None:
+        atomic.replace(self._root / "merged" / f"{task_id}.{commit}", b"")
 
     def issue(self, key: str) -> IssueText | None:
         return _load(self._keyed("issues", key), IssueText)

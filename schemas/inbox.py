@@ -16,8 +16,19 @@ class Pin(Message, frozen=True):
     branch: str | None
 
 
+class PullFeedback(Message, frozen=True):
+    """Why following a pull request started a task. `text` is what its checks or its reviewer said, which
+    agents get as data. For a conflict, `head` is the commit that is merged with the task's base. `review` is
+    the forge's id for one."""
+
+    kind: Literal["checks", "review", "conflict"]
+    text: str = ""
+    head: GitId | None = None
+    review: Positive | None = None
+
+
 class Task(Message, frozen=True, omit_defaults=True):
-    """A request for one change. Pizarra's own commands fill in `pinned`."""
+    """A request for one change. Pizarra's own commands fill in `pinned` and `feedback`."""
 
     task: str = ""
     id: TaskId | None = None
@@ -37,6 +48,7 @@ class Task(Message, frozen=True, omit_defaults=True):
     integrate: tuple[str, ...] = ()
     issue: Positive | str | None = None
     pinned: Pin | None = None
+    feedback: PullFeedback | None = None
 
 
 class Attachment(Message, frozen=True):
@@ -65,3 +77,4 @@ class Answer(Message, frozen=True, omit_defaults=True):
     test: str | None = None
     base: GitId | None = None
     verbatim: bool = False
+    feedback: PullFeedback | None = None

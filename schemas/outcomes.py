@@ -8,7 +8,7 @@ from schemas.base import Count, GitId, Message, Reason, Ref, Tagged
 from schemas.demo import Demo
 from schemas.gates import Action, Category, Question
 from schemas.plan import PlanStep
-from schemas.replies import Pairing
+from schemas.replies import CommentReply, Pairing
 
 MAX_NAMES = 50
 
@@ -169,6 +169,7 @@ class Built(Edited, frozen=True, tag="built"):
     """The builder's work. With no `demo`, its earlier one stands."""
 
     demo: str | None = None
+    replies: tuple[CommentReply, ...] = ()
 
 
 class Probed(Tagged, frozen=True, tag="probed"):

@@ -46,6 +46,20 @@ class WorkReport(EditorReport, frozen=True):
     demo: str | None = None
 
 
+class CommentReply(Message, frozen=True):
+    """What was done about the review's comment of that number, or why nothing was."""
+
+    comment: int
+    text: str
+
+
+class ReplyingReport(EditorReport, frozen=True):
+    """A work report, with a reply to each comment of a pull request's review."""
+
+    demo: str | None = None
+    replies: tuple[CommentReply, ...] = ()
+
+
 class Pairing(Message, frozen=True):
     """An acceptance criterion, word for word, and the name of a test that checks it."""
 

@@ -46,7 +46,8 @@ class Submitted(FromInbox, frozen=True, tag="submitted"):
     that review's `findings`. With `after`, a later entry has the base. `target` is the full ref of the branch
     that the base was taken from, if it was taken from one. `family` is the task whose budget, test command
     and guidance it shares. `guidance` and `approved` are what a person had said to that task by then.
-    A step has the plan that made it as its `division`."""
+    A step has the plan that made it as its `division`. An integration that `catches_up` merges a pull
+    request's target into the work of its `parent`."""
 
     source: str
     title: str
@@ -78,6 +79,7 @@ class Submitted(FromInbox, frozen=True, tag="submitted"):
     guidance: tuple[Guidance, ...] = ()
     approved: tuple[Hazard, ...] = ()
     division: Ref | None = None
+    catches_up: bool = False
 
 
 class Answered(FromInbox, frozen=True, tag="answered"):

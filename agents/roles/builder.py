@@ -16,7 +16,7 @@ from agents.runtime.prompting import house_rules, make_prompt, shown_files
 from agents.runtime.step import Step
 from schemas.calls import Prompt
 from schemas.outcomes import Built, Change, Edited, Failed
-from schemas.replies import EditorReport, Verdict, WorkReport
+from schemas.replies import EditorReport, ReplyingReport, Verdict, WorkReport
 from schemas.work import EditItem, Stopped
 from workspace.git.draft import Draft
 from workspace.sandbox.environment import SetupFailed
@@ -41,8 +41,13 @@ def build(step: EditStep, write: Writer = with_tools, start: str = "") -> Built:
     """`start` is the tree to edit, if that is not the work so far."""
     planned = step.item.planned
     draft = Draft(step.store, start or step.tree, step.writable(planned.files_to_modify, planned.test_files))
-    built, report = edit(step, draft, write, WorkReport, Built)
-    if isinstance(report, WorkReport) and report.demo:
+    reply: type[EditorReport] = WorkReport
+    if step.task.feedback and step.task.feedback.kind == "review":
+        reply = ReplyingReport
+    built, report = edit(step, draft, write, reply, Built)
+    if isinstance(report, ReplyingReport):
+        built = replace(built, replies=report.replies)
+    if isinstance(report, WorkReport | ReplyingReport) and report.demo:
         return replace(built, demo=report.demo.strip() or None)
     return built
 

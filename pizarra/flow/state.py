@@ -50,7 +50,7 @@ class State:
     @property
     def works_for(self) -> str | None:
         """Its split or plan, or the task whose base it merges. It is cancelled with that one."""
-        if self.submitted.kind in ("part", "step", "integration"):
+        if self.submitted.kind in ("part", "step", "integration") and not self.submitted.catches_up:
             return self.submitted.parent
         return None
 

@@ -178,7 +178,7 @@ class Forge(ABC):
         latest = {}
         for one in sorted(statuses, key=lambda status: status.id):
             result = _RESULTS.get(one.state or one.status, "passed")
-            latest[one.context] = Check(one.context, result, one.description or "", one.updated_at)
+            latest[one.context] = Check(one.context, result, one.description or "", one.at)
         return list(latest.values())
 
     def post_review(self, number: int, commit: str, text: str, comments: list[LineComment]) -> None:

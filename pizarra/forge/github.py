@@ -1,7 +1,9 @@
 """GitHub and GitHub Enterprise."""
 
+import logging
 from collections.abc import Iterator
 from datetime import datetime
+from functools import cache
 from itertools import count
 
 import msgspec
@@ -64,6 +66,17 @@ class GitHubForge(Forge):
         self._request("POST", f"{self._repo}/pulls/{number}/comments/{first}/replies", body={"body": text})
 
     def checks(self, commit: str) -> list[Check]:
+        found = super().checks(commit)
+        try:
+            found += map(_as_check, self._check_runs(commit))
+        except ForgeRefusal as refusal:
+            # Not every kind of token can be given that right, so this is no fault to be mended.
+            if refusal.status not in (403, 404):
+                raise
+            _warn_once(f"the token may not read the check runs of {self.address.url}, so none is followed")
+        return found
+
+    def _check_runs(self, commit: str) -> list[CheckRun]:
         path = f"{self._repo}/commits/{commit}/check-runs"
         runs: list[CheckRun] = []
         for page in count(1):
@@ -72,7 +85,7 @@ class GitHubForge(Forge):
             runs += listed.check_runs
             if not listed.check_runs or len(runs) >= listed.total_count:
                 break
-        return super().checks(commit) + [_as_check(run) for run in runs]
+        return runs
 
     def log_of(self, commit: str, check: Check) -> str:
         if check.job is None:
@@ -97,6 +110,11 @@ class GitHubForge(Forge):
 
     def _placed(self, comment: LineComment) -> dict[str, object]:
         return {"path": comment.path, "line": comment.line, "side": "RIGHT", "body": comment.text}
+
+
+@cache
+def _warn_once(text: str) -> None:
+    logging.getLogger("pizarra").warning("%s", text)
 
 
 def _as_check(run: CheckRun) -> Check:

@@ -113,10 +113,18 @@ class CommitStatus(Struct, frozen=True):
 
     id: int
     context: str
-    updated_at: datetime
+    updated_at: str = ""
     state: str = ""
     status: str = ""
     description: str | None = None
+
+    @property
+    def at(self) -> datetime | None:
+        """GitHub's schema promises only a string."""
+        try:
+            return datetime.fromisoformat(self.updated_at).astimezone()
+        except ValueError:
+            return None
 
 
 class CheckOutput(Struct, frozen=True):

@@ -36,6 +36,11 @@ def publish(forge: Forge, settings: RepoConfig, task: TaskRecord, work: Delivere
         # It may have been merged between our push and a kill.
         if pull.head.sha == work.commit:
             return earlier
+        # Of what following started, only a reviewer's wishes outlive a merge.
+        if (feedback := task.request.feedback) and not (pull.merged and feedback.kind == "review"):
+            text = say(task, "not_reopened", branch=work.branch)
+            outgoing.comment_once(forge, pull.number, text, outgoing.mark(task, len(task.trail.entries)))
+            return None
     return _opened_before(forge, task, work) or _open(forge, remote, settings, task, work)
 
 
@@ -119,7 +124,11 @@ def _add(forge: Forge, remote: Remote, task: TaskRecord, work: Delivered, pull: 
             outgoing.comment_once(forge, pull.number, text, own_mark)
             log.warning("%s: %s", task.id, text)
             return False
-        _refuse_private_commits(remote, work.commit, tip or pull.head.sha)
+        published = [tip or pull.head.sha]
+        if task.state.submitted.catches_up and (target := remote.branches().tips.get(pull.base.ref)):
+            remote.fetch(target)
+            published.append(target)
+        _refuse_private_commits(remote, work.commit, *published)
         # Before the push, so that unchecked work is never ready to merge.
         if is_draft(Assurance(own=assurance_of(task).own)) and not pull.draft:
             _mark_not_ready(forge, task, pull)
@@ -161,9 +170,9 @@ def _target(
     )
 
 
-def _refuse_private_commits(remote: Remote, commit: str, tip: str) -> None:
+def _refuse_private_commits(remote: Remote, commit: str, *tips: str) -> None:
     """A merge or an integration can bring them in. What a person committed on a delivery is meant for it."""
-    published = (tip, f"--remotes={remote.address.remote}")
+    published = (*tips, f"--remotes={remote.address.remote}")
     if by_hand := _commits_by_hand(remote, commit, *published):
         own = git(remote.repo, "rev-list", "--exclude=pizarra/*", "--branches", "--not", *published)
         if private := by_hand & set(line(own).split()):

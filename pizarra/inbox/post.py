@@ -99,7 +99,7 @@ def post_answer(board: Board, answer: Answer) -> str:
         if answer.command == "tell" and asked:
             log.info("%s still waits for you; `pizarra answer` lets it go on", task_id)
         if answer.command == "revise":
-            task_id = next(
+            task_id = answer.id or next(
                 free for free in revisions.ids(integrations.delivery_of(task).id) if not _exists(board, free)
             )
             answer = replace(answer, id=task_id)

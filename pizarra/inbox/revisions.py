@@ -43,7 +43,9 @@ def ids(parent_id: str) -> Iterator[str]:
 
 
 def request(parent: TaskRecord, answer: Answer, by: str) -> Task:
-    state, before = parent.state, parent.request
+    # What following asked for says little of the work, and carries none of a person's fields.
+    requests = [one.request for one in parent.lineage()]
+    state, before = parent.state, next((one for one in requests if not one.feedback), requests[0])
     task = Task(
         task=answer.text,
         id=answer.id,
@@ -52,9 +54,12 @@ def request(parent: TaskRecord, answer: Answer, by: str) -> Task:
         budget_usd=answer.budget_usd,
         skip_gates=True,
         by=by,
+        feedback=answer.feedback,
     )
     if isinstance(state, ReviewState):
         return replace(task, base=state.subject.head)
+    if answer.feedback and answer.feedback.head:
+        return replace(task, base=answer.base, integrate=(parent.id,), allow=before.allow)
     tip = tip_of(parent)
     assert tip
     return replace(
@@ -67,7 +72,7 @@ def request(parent: TaskRecord, answer: Answer, by: str) -> Task:
     )
 
 
-def linked(task_id: str, first: Submitted, parent: TaskRecord, text: str) -> Submitted:
+def linked(task_id: str, first: Submitted, parent: TaskRecord, task: Task) -> Submitted:
     last = parent.trail.entries[-1].event
     if isinstance(last, Concluded):
         findings = artifacts.save(
@@ -77,6 +82,9 @@ def linked(task_id: str, first: Submitted, parent: TaskRecord, text: str) -> Sub
     state = parent.build
     assert state.planned and state.delivered
     hazards = tuple(hazard for hazard in state.approved_hazards if hazard.is_about_paths)
+    if first.integrates:
+        lang = state.submitted.lang
+        return replace(first, lang=lang, parent=parent.id, approved=hazards, catches_up=True)
     plan = parent.read((state.division if isinstance(state, FamilyState) else state.planned).plan, Plan)
     # The approval of runner configuration does not carry over: a revision that needs it gets its own plan.
     kept = replace(
@@ -84,7 +92,7 @@ def linked(task_id: str, first: Submitted, parent: TaskRecord, text: str) -> Sub
         files_to_modify=tuple(path for path in plan.files_to_modify if path not in state.planned.protected),
         test_files=tuple(path for path in plan.test_files if path not in state.planned.protected),
     )
-    keeps_plan = _is_small(text, parent, kept, first.base)
+    keeps_plan = not task.feedback and _is_small(task.task, parent, kept, first.base)
     if review := state.submitted.findings:  # The work that it revises may have left some open.
         copy = artifacts.save(parent.board, task_id, "findings.md", artifacts.read(parent.board, review))
         first = replace(first, findings=copy)
@@ -104,8 +112,8 @@ def _own_tests(parent: TaskRecord) -> tuple[str, ...]:
     assert state.delivered
     added = ("diff-tree", "-r", "-z", "--name-only", "--no-commit-id", "--diff-filter=A")
     exists = repository.resolve(parent.repo, state.delivered.commit)
-    # A family's work is in the commits that its own merges.
-    since = [state.submitted.base] if isinstance(state, FamilyState) else []
+    # The work of a family or a pull request is in the commits that its own merges.
+    since = [state.submitted.base] if isinstance(state, FamilyState) or state.submitted.catches_up else []
     made = records(git(parent.repo, *added, *since, state.delivered.commit)) if exists else []
     tests = [path for path in made if paths.is_test(path, state.tests.protect)]
     if state.submitted.inherits:

@@ -60,6 +60,10 @@ def submitted(
         task, tips = integrations.resolved(board, task)
     if tips:
         task = integrations.described(board, task, tips)
+    if len(tips) == 1 and task.feedback and task.feedback.head:
+        # The pull request as the forge has it, under the task's own words as the title.
+        tips = (replace(tips[0], commit=task.feedback.head),)
+        task = replace(task, task=task.task.partition("\n\n")[2])
     if after and task.repo is None and default_repo is None:
         # A new empty repository would not hold the work that it is to start from.
         task = replace(task, repo=str(TaskRecord.load(board, after[0]).repo))

@@ -218,7 +218,7 @@ class Intake:
             task = replace(task, after=dependencies.check(self._board, task, arrival.name, self._batch))
             first = submitted(self._board, self._open.settings, task_id, task, arrival, self._default_repo)
             if parent:
-                first = revisions.linked(task_id, first, parent, task.task)
+                first = revisions.linked(task_id, first, parent, task)
             twin = repeats.open_twin(task, first, self._open.tasks.values())
             self._open.open(task_id, replace(first, repeats=twin))
             if twin:

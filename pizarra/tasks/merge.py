@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from blackboard.board import Board
 from blackboard.config import read_settings, repo_config
+from blackboard.forge_files import ForgeFiles
 from blackboard.index import Table
 from pizarra.tasks.card import Card
 from pizarra.tasks.target import Target, find_target, named_target
@@ -73,7 +74,7 @@ class Merges:
         """By the name of the branch. One that was deleted unmerged, or whose repository is gone, is left out.
 
         With any task, `cards` must have those that ended after it, because they may hold its work."""
-        config = _repo_settings(self._board)
+        config, on_forge = _repo_settings(self._board), ForgeFiles(self._board).merged()
         delivered: dict[str, list[Card]] = defaultdict(list)
         for card in cards.values():
             if card.delivery:
@@ -82,14 +83,19 @@ class Merges:
         for recorded, own in delivered.items():
             repo = self._board.repo_now(Path(recorded))
             with suppress(PizarraError, OSError):
-                grounds = (branches_stamp(repo), config, own)
+                grounds = (branches_stamp(repo), config, own, on_forge)
                 if self._afresh or recorded not in self._last or self._last[recorded][0] != grounds:
-                    self._last[recorded] = (grounds, self._in_repository(config, repo, own, cards))
+                    self._last[recorded] = (grounds, self._in_repository(config, repo, own, cards, on_forge))
                 found |= self._last[recorded][1]
         return found
 
     def _in_repository(
-        self, config: Config, repo: Path, own: list[Card], cards: dict[str, Card]
+        self,
+        config: Config,
+        repo: Path,
+        own: list[Card],
+        cards: dict[str, Card],
+        on_forge: set[tuple[str, str]],
     ) -> dict[str, Merge]:
         own = sorted(own, key=lambda card: card.updated_at)
         branches = list_branches(repo)
@@ -112,6 +118,8 @@ class Merges:
                     merge = replace(
                         merge, status="merged", is_exact=landing.is_whole, landed_at=landing.commit
                     )
+                elif (card.id, look.tip) in on_forge:
+                    merge = replace(merge, status="merged")
                 elif look.conflicts:
                     merge = replace(merge, status="conflicts")
                 found[card.id] = merge

@@ -98,7 +98,9 @@ class TaskRecord:
     def lineage(self) -> list["TaskRecord"]:
         """The task, its parent, and so on. One that was deleted ends the line."""
         task, found = self, {self.id: self}
-        while task.state.works_for or task.state.submitted.kind == "revision":
+        while (
+            task.state.works_for or task.state.submitted.kind == "revision" or task.state.submitted.catches_up
+        ):
             parent = task.state.submitted.parent
             if not parent or parent in found or not (self.board.tasks / parent).exists():
                 break

@@ -41,6 +41,15 @@ _ROUTES = {
     "GET /pulls/N/reviews": "reviews_on pulls.list_reviews - PullRequestReview",
     "POST /pulls/N/reviews": "review pulls.create_review PullsPullNumberReviews PullRequestReview",
     "GET /pulls/N/comments": "line_comments_on pulls.list_review_comments - PullRequestReviewComment",
+    "POST /pulls/N/comments/N/replies": (
+        "reply pulls.create_reply_for_review_comment PullsPullNumberCommentsCommentIdReplies "
+        "PullRequestReviewComment"
+    ),
+    "GET /commits/(.+)/statuses": "statuses_of repos.list_commit_statuses_for_ref - Status",
+    "GET /commits/(.+)/check-runs": (
+        "check_runs_of checks.list_for_ref - ReposOwnerRepoCommitsRefCheckRunsGetResponse200"
+    ),
+    "GET /actions/jobs/N/logs": "job_log actions.download_job_logs_for_workflow_run - -",
     "GET /api/v3/user": "me users.get_authenticated - PublicUser",
 }
 
@@ -62,6 +71,7 @@ class GitHubServer(ThreadingHTTPServer):
         self.issues, self.pulls, self.comments, self.reviews, self.line_comments = {}, {}, [], [], []
         self.events, self.edits = {}, {}
         self.asked, self.rejected = [], []
+        self.statuses, self.check_runs, self.log_url = {}, {}, None
         self.before = self.after = lambda asked: None
         self._ids, self._numbers = count(1000), count(1)
         world.git("clone", "-q", "--bare", world.repo, self.bare)
@@ -166,6 +176,20 @@ class GitHubServer(ThreadingHTTPServer):
         self.reviews.append(self._written(body, user) | {"state": "COMMENTED"})
         return self.reviews[-1]
 
+    def reply(self, number, first, body):
+        self.line_comments.append(self._written(body, "bot") | {"in_reply_to_id": first})
+        return self.line_comments[-1]
+
+    def statuses_of(self, commit):
+        return self.statuses.get(commit, [])
+
+    def check_runs_of(self, commit, filter):
+        runs = self.check_runs.get(commit, [])
+        return {"total_count": len(runs), "check_runs": runs}
+
+    def job_log(self, job):
+        raise HttpError(302, headers={"Location": self.log_url})
+
     def _written(self, body, user):
         return {"id": next(self._ids), "body": body, "user": {"login": user}}
 
@@ -214,9 +238,8 @@ class _GitHubHandler(BaseHTTPRequestHandler):
         [(route, found)] = [(route, found) for route, found in matches.items() if found]
         handler, operation, body_model, reply_model = route.split()
         group, _, method = operation.partition(".")
-        assert (
-            query.keys() <= inspect.signature(getattr(getattr(_CLIENT.rest, group), method)).parameters.keys()
-        )
+        known = inspect.signature(getattr(getattr(_CLIENT.rest, group), method)).parameters
+        assert query.keys() <= {name.removesuffix("_") for name in known}
         if self.command == "POST":
             parsed = getattr(models, f"ReposOwnerRepo{body_model}PostBody").model_validate(body)
             assert parsed.model_dump(by_alias=True, exclude_unset=True) == body

@@ -11,10 +11,10 @@ from msgspec.structs import replace
 from blackboard.board import Board
 from blackboard.forge_files import ForgeFiles
 from pizarra.flow.steps import End, Wait
-from pizarra.forge import outgoing
+from pizarra.forge import feedback, outgoing
 from pizarra.forge.client import Forge
 from pizarra.forge.lineage import last_delivery, thread_of
-from pizarra.forge.payloads import ThreadComment, Writing
+from pizarra.forge.payloads import Review, ThreadComment, Writing
 from pizarra.forge.remote import Remote
 from pizarra.forge.typed import typed_command
 from pizarra.forge.wording import say
@@ -23,7 +23,7 @@ from pizarra.inbox.task_file import read_amount
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import Invalid
 from schemas.forge import CommentCommand
-from schemas.inbox import Answer
+from schemas.inbox import Answer, PullFeedback
 from schemas.trail import FromInbox
 from text import escape
 from text.secrets import without_tokens
@@ -81,11 +81,20 @@ def obey(forge: Forge, command: CommentCommand, tasks: list[TaskRecord]) -> bool
         parsed, named = _parsed(command, tasks)
         if not (answer := _addressed(forge, command, parsed, named or tasks)):
             return False
+        if answer.command == "revise" and command.reviewed_at:
+            answer = _with_line_comments(forge, command, answer)
         post_answer(tasks[0].board, replace(answer, by=by))
     except Invalid as error:
         text = outgoing.public(tasks[-1], f"{say(tasks[-1], 'refused')} {escape.markdown(error)}")
         outgoing.comment_once(forge, command.number, text, outgoing.mark(tasks[0], 1, f"re {command.id}"))
     return True
+
+
+def _with_line_comments(forge: Forge, command: CommentCommand, answer: Answer) -> Answer:
+    """This is how a token's own user asks for changes, which no forge lets a pull request's author do."""
+    if text := feedback.of_review(forge, command.number, Review(command.id)):
+        return replace(answer, feedback=PullFeedback("review", text, review=command.id))
+    return answer
 
 
 def _retry(command: CommentCommand, tasks: list[TaskRecord]) -> None:

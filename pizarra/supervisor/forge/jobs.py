@@ -21,6 +21,7 @@ from pizarra.forge.issues import read_issue
 from pizarra.forge.lineage import issue_of, pull_of
 from pizarra.forge.wording import say
 from pizarra.supervisor.forge import closed, commands, reviews
+from pizarra.supervisor.forge.following import PullFollower
 from pizarra.supervisor.forge.labelled import LabelledIssues
 from pizarra.tasks.projection import entry_count
 from pizarra.tasks.record import TaskRecord
@@ -53,6 +54,8 @@ class ForgeJobs:
         self._only = only
         self._check_running = check_running
         self._told: dict[str, int] = {}
+        self._followers: dict[tuple[Address, int], PullFollower] = {}
+        self._at_rest: set[tuple[Address, int, int]] = set()
         self._known_address: Address | None = None
         self._connected: Forge | None = None
 
@@ -152,6 +155,38 @@ class ForgeJobs:
         for pull in self._forge.open_pulls():
             if pull.number in known:
                 yield from commands.in_reviews(self._forge, pull.number, since)
+
+    def followed_pulls(self) -> list[int]:
+        """With them may be issues, which `follow` tells apart once."""
+        settings = self._hosted.settings
+        if not settings.pull_request or settings.follow_pulls is False:
+            return []
+        threads = self._threads.tasks
+        return [
+            number
+            for number, ids in threads.items()
+            if (self._address, number, len(ids)) not in self._at_rest
+        ]
+
+    def follow(self, number: int, is_poll_due: bool) -> None:
+        # In this order: a revision that leaves the inbox is due by then, and so is linked.
+        may_start = not commands.are_in_inbox(self._board)
+        for task_id in self._files.due_ids():
+            if task_id not in self._told and (task := self._task_if_ours(task_id)):
+                self._link(task)
+        threads, key = self._threads, (self._address, number)
+        ids = threads.tasks[number]
+        may_start &= all(command.number != number for command in threads.pending)
+        if key not in self._followers:
+            for opened in filter(None, map(self._files.pull, ids)):
+                if opened.number == number and self._files.followed(opened.url).closed_with != len(ids):
+                    self._followers[key] = PullFollower(self._board, self._forge, opened)
+                    break
+        if follower := self._followers.get(key):
+            follower.follow(ids, is_poll_due, may_start, self._settings.config.max_corrections)
+        if not follower or follower.has_stopped(ids):
+            self._followers.pop(key, None)
+            self._at_rest.add((*key, len(ids)))
 
     def pending_commands(self) -> tuple[CommentCommand, ...]:
         return self._threads.pending

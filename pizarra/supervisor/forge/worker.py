@@ -151,6 +151,9 @@ class ForgeWorker:
         ):
             if is_poll_due or name in self._failures:
                 yield name, job
+        for number in jobs.followed_pulls():
+            name = f"pull request {number}"
+            yield name, partial(jobs.follow, number, is_poll_due or name in self._failures)
         for command in jobs.pending_commands():
             yield f"comment {command.id}", partial(jobs.obey, command)
 

@@ -1,6 +1,7 @@
 """Against a real Gitea, with a token that may write and is no administrator's."""
 
 import json
+import re
 
 import pytest
 
@@ -217,3 +218,83 @@ def test_in_an_organization_only_those_who_may_push_count_as_writers(gitea, monk
     assert not forge(gitea.token).may_write("stranger")
     with pytest.raises(ForgeRefusal, match="whether reader may write"):
         forge(gitea.token).may_write("reader")
+
+
+def test_a_pull_request_is_followed_to_its_merge_with_a_kill_at_each_stage(world, repo):
+    world.configure(ON, forge_poll_s=0.1, second_opinion=False)
+    tail = "".join(f"# line {row}\n" for row in range(3, 21))
+    versions = {name: f"{script.FIXED}{tail}# {name}\n" for name in ("first", "checks", "review", "merge")}
+
+    def builder(request):
+        stage = f"{request.task}-first".split("-")[1]
+        if request.turn and stage == "review":
+            number = int(re.search(r"Comment (\d+), on calc.py, line 2:", request.prompt)[1])
+            return final(summary="Done.", blocker=None, replies=[{"comment": number, "text": "It is right."}])
+        return script.writes({"calc.py": versions[stage]})(request)
+
+    def head():
+        return repo.refs()["refs/heads/pizarra/fix"]
+
+    def through_kills(stage):
+        """Once as its task comes in, and once as its commit is pushed."""
+        before = head()
+        for is_reached in (lambda: any(world.board.glob(f"tasks/fix-{stage}-*")), lambda: head() != before):
+            supervisor = world.start()
+            until(is_reached)
+            kill(supervisor)
+        world.git("merge-base", "--is-ancestor", before, head())
+        until(lambda: repo.call("GET", f"/pulls/{number}")["head"]["sha"] == head())
+
+    world.roles["builder"] = builder
+    world.submit()
+    world.run()
+    [number] = [pull["number"] for pull in repo.pulls()]
+
+    for commit, name in (("main", "old"), (head(), "old"), (head(), "lint"), (head(), "types")):
+        status = {"context": name, "state": "failure", "description": f"{name} is unhappy"}
+        repo.call("POST", f"/statuses/{world.git('rev-parse', commit)}", **status)
+    through_kills("checks")
+
+    notes = [{"path": "calc.py", "new_position": row, "body": f"Doubt about {row}"} for row in (21, 2)]
+    for user in ("reader", "writer"):
+        asked = {
+            "event": "REQUEST_CHANGES",
+            "commit_id": head(),
+            "body": f"From the {user}",
+            "comments": notes,
+        }
+        repo.call("POST", f"/pulls/{number}/reviews", user, **asked)
+    through_kills("review")
+
+    world.commit({"calc.py": "def add(a, b):\n    return b + a\n", "theirs.txt": "Theirs"})
+    repo.push("main")
+    through_kills("merge")
+    world.run()
+
+    tasks = {task["id"].split("-")[1]: task for task in world.tasks() if task["id"] != "fix"}
+    assert len(world.tasks()) == 4 and {task["state"] for task in tasks.values()} == {"done"}
+    parents = world.git("log", "-1", "--format=%P", head()).split()
+    assert parents == [world.git("rev-parse", name) for name in ("main", tasks["review"]["branch"])]
+    assert world.git("log", "-1", "--format=%s", head()) == "Merge main into pizarra/fix"
+    assert world.git("show", f"{head()}:theirs.txt") == "Theirs"
+    shown = "".join(request.text for request in world.api.seen)
+    assert all(text in shown for text in ("lint is unhappy", "types is unhappy", "From the writer"))
+    assert "old is unhappy" not in shown and "From the reader" not in shown
+    inherited, *reports = repo.said(number)
+    assert "`old` fails here, and also on `main`" in inherited and len(reports) == 3
+    replies = [
+        (note["position"], note["body"])
+        for review in repo.listed(f"/pulls/{number}/reviews")
+        for note in repo.call("GET", f"/pulls/{number}/reviews/{review['id']}/comments")
+        if note["user"]["login"] == "bot"
+    ]
+    (row, declined), (last_row, done) = sorted(replies)
+    assert row == 2 and "These lines are unchanged" in declined and "It is right." in declined
+    assert last_row == 21 and "at this place" in done
+
+    until(lambda: repo.call("GET", f"/pulls/{number}")["mergeable"])
+    repo.call("POST", f"/pulls/{number}/merge", Do="squash")
+    world.run()
+    assert [task["merge"] for task in world.tasks()] == ["merged"] * 4
+    assert not list(world.board.glob("rejected/*"))
+    world.cli("audit")
