@@ -66,8 +66,9 @@ def _opened_before(forge: Forge, task: TaskRecord, work: Delivered) -> OpenedPul
                 is_named = pull.head.ref in _branch_names(task, work)
                 return OpenedPull(pull.number, pull.html_url, pull.head.ref if is_named else branch)
             # On Gitea, a closed one shows the tip of whichever branch has that name now.
-            is_live = pull.state == "open" and outgoing.MARK_START not in body
-            if is_live and (pull.head.ref, pull.head.sha) == (branch, work.commit):
+            is_old = pull.state != "open" and pull.created_at < task.trail.entries[0].at
+            holds_it = (pull.head.ref, pull.head.sha) == (branch, work.commit)
+            if holds_it and not is_old and outgoing.MARK_START not in body:
                 return OpenedPull(pull.number, pull.html_url, branch)
     return None
 

@@ -298,3 +298,45 @@ def test_a_pull_request_is_followed_to_its_merge_with_a_kill_at_each_stage(world
     assert [task["merge"] for task in world.tasks()] == ["merged"] * 4
     assert not list(world.board.glob("rejected/*"))
     world.cli("audit")
+
+
+def test_work_from_a_fork_is_signed_off_waits_after_a_refusal_and_closes_only_its_issue(world, gitea, repo):
+    name = repo.url.rpartition("/")[2]
+    other, control, own = repo.issue("Another"), repo.issue("Control"), repo.issue(script.REQUEST)
+    repo.call("POST", "/forks", "reader", name=name)
+    fork = f"/repos/reader/{name}"
+    gitea.call("POST", f"{fork}/branch_protections", "reader", rule_name="pizarra/*")
+    world.git("remote", "rename", "origin", "upstream")
+    world.git("remote", "add", "origin", f"{gitea.url}/reader/{name}.git")
+    world.env["GITEA_TOKEN"] = gitea.new_token("reader")
+    world.configure(ON | {"remote": "upstrem"})
+    assert 'no remote "upstrem" (it has: origin, upstream)' in world.cli("doctor", code=1).output
+    world.configure(ON | {"remote": "upstream", "signoff": True})
+    spellings = (f"#{other}", f"!{other}", f"owner/{name}#{other}", f"{repo.url}/issues/{other}")
+    body = "".join(f"This does not fix {one}, and `it closes: {one} too`.\n" for one in spellings)
+    world.roles["planner"] = script.plan(commit_message=f"Add, which half fixes #{other} only\n\n{body}")
+
+    world.submit(issue=own)
+    world.run(code=3)
+    world.run()
+    [said] = [comment["body"] for comment in repo.call("GET", f"/issues/{own}/comments")]
+    assert "protected branch" in said and "/pizarra retry" in said and not repo.pulls()
+    gitea.call("DELETE", f"{fork}/branch_protections/pizarra%2F*", "reader")
+    repo.comment(own, "/pizarra retry", user="reader")
+    world.run()
+    [pull] = repo.pulls()
+    assert pull["head"]["repo"]["full_name"] == f"reader/{name}" and list(repo.refs()) == ["refs/heads/main"]
+    assert not list(world.board.glob("needs-you/*"))
+    signed = world.git(
+        "log", "-1", "--format=%an <%ae>%n%(trailers:key=Signed-off-by,valueonly)", "pizarra/fix"
+    )
+    author, signer = signed.splitlines()
+    assert signer == author
+    world.cli("audit", "--commit", "pizarra/fix")
+
+    until(lambda: repo.call("GET", f"/pulls/{pull['number']}")["mergeable"])
+    repo.call("POST", f"/pulls/{pull['number']}/merge", Do="merge")
+    # Gitea reads pushes in turn, so when this one has closed its issue, it has read the merge.
+    repo.call("POST", "/contents/later.txt", content="", message=f"This does not fix #{control}")
+    until(lambda: all(repo.call("GET", f"/issues/{n}")["state"] == "closed" for n in (own, control)))
+    assert repo.call("GET", f"/issues/{other}")["state"] == "open"
