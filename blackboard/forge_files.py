@@ -81,11 +81,15 @@ class ForgeFiles:
     def keep_edited(self, key: str, issue: EditedIssue) -> None:
         atomic.replace(self._keyed("edited", key), codec.dumps(issue))
 
+    def has_seen_pulls(self) -> bool:
+        return (self._root / "reviewed").exists()
+
     def seen_pulls(self, key: str) -> SeenPulls | None:
         return _load(self._keyed("reviewed", key), SeenPulls)
 
     def keep_seen_pulls(self, key: str, seen: SeenPulls) -> None:
-        atomic.replace(self._keyed("reviewed", key), codec.dumps(seen))
+        if seen != self.seen_pulls(key):
+            atomic.replace(self._keyed("reviewed", key), codec.dumps(seen))
 
     def threads(self, key: str) -> Threads:
         return _load(self._keyed("threads", key), Threads) or Threads()

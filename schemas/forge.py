@@ -49,6 +49,7 @@ class SeenPulls(Message, frozen=True):
     """What `review_pulls` has done about each pull request."""
 
     pulls: dict[int, SeenPull]
+    is_on: bool = True
 
 
 class CommentCommand(Message, frozen=True):

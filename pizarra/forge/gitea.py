@@ -127,8 +127,8 @@ class GiteaForge(Forge):
         reply = self._send("GET", url, {"comment_id": 0}, None)
         edits = []
         try:
-            # Newest first, down to the text as it was first written.
-            for row in (reply.json()["results"] or [])[:-1]:
+            # The lowest id is that of the text as it was first written.
+            for row in sorted(reply.json()["results"] or [], key=lambda row: row["value"])[1:]:
                 [(name, at)] = _EDIT.findall(row["name"])
                 editor = Account(html.unescape(name))
                 # A site may show full names, and an author may choose a writer's login as theirs.

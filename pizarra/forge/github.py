@@ -103,7 +103,7 @@ class GitHubForge(Forge):
         try:
             self._check(reply, "to list edits")
             nodes = reply.json()["data"]["repository"]["issue"]["userContentEdits"]["nodes"]
-            edits = sorted(msgspec.convert(nodes, list[BodyEdit]), key=lambda edit: edit.at)
+            edits = sorted(msgspec.convert(nodes[::-1], list[BodyEdit]), key=lambda edit: edit.at)
         except (ForgeRefusal, LookupError, TypeError, ValueError):
             return None
         return edits[1:] if len(edits) > 1 else edits

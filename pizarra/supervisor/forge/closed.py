@@ -2,7 +2,6 @@
 
 import logging
 
-from blackboard import artifacts, atomic
 from pizarra.flow.steps import End
 from pizarra.forge import outgoing
 from pizarra.forge.client import Forge
@@ -10,6 +9,7 @@ from pizarra.forge.errors import ForgeRefusal
 from pizarra.forge.lineage import issue_of, last_delivery
 from pizarra.forge.wording import say
 from pizarra.supervisor.forge import commands
+from pizarra.supervisor.hazards import leave_patch
 from pizarra.tasks.record import TaskRecord
 from schemas.trail import Cancelled
 
@@ -29,8 +29,8 @@ def cancel_if_closed(forge: Forge, task: TaskRecord) -> None:
 def keep_work(task: TaskRecord) -> None:
     """Whoever closed the issue did not ask to throw the work away."""
     last = task.trail.entries[-1].event
-    if isinstance(last, Cancelled) and last.by.startswith(_BY) and task.change:
-        atomic.replace(task.board.outbox / f"{task.id}.patch", artifacts.read(task.board, task.change.diff))
+    if isinstance(last, Cancelled) and last.by.startswith(_BY):
+        leave_patch(task)
 
 
 def holds_back(forge: Forge, task: TaskRecord) -> bool:

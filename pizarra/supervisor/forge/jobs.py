@@ -127,6 +127,9 @@ class ForgeJobs:
     def review_pulls(self) -> None:
         if self._hosted.settings.review_pulls:
             reviews.PullReviews(self._board, self._hosted, self._forge).look(self._due_tasks())
+        elif self._files.has_seen_pulls() and (seen := self._files.seen_pulls(self._address.url)):
+            # What gathers from now on is a backlog, if it is turned on again.
+            self._files.keep_seen_pulls(self._address.url, replace(seen, is_on=False))
 
     def read_comments(self) -> None:
         threads = self._threads

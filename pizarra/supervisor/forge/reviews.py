@@ -54,7 +54,9 @@ class PullReviews:
             number, head = subject_of(task)
             if number and heads.get(number) != head and not isinstance(task.state.next, End):
                 commands.cancel(task, f"a push to #{number}, or its closing")
-        known = self._files.seen_pulls(self._forge.address.url) or self._first_look(pulls)
+        known = self._files.seen_pulls(self._forge.address.url) or SeenPulls({}, is_on=False)
+        if not known.is_on:
+            known = self._first_look(pulls, known.pulls)
         seen, refusals = dict(known.pulls), []
         for pull in pulls:
             before = seen.get(pull.number, SeenPull())
@@ -68,16 +70,19 @@ class PullReviews:
         if refusals:
             raise refusals[0]
 
-    def _first_look(self, pulls: list[PullRequest]) -> SeenPulls:
-        due = [pull for pull in pulls if not pull.draft and self._is_writer(pull.user)]
+    def _first_look(self, pulls: list[PullRequest], known: dict[int, SeenPull]) -> SeenPulls:
+        fresh = [pull for pull in pulls if known.get(pull.number, SeenPull()).reviewed != pull.head.sha]
+        due = [pull for pull in fresh if not pull.draft and self._is_writer(pull.user)]
         older = due[:-_BACKLOG]
         if older:
             log.warning(
-                "review_pulls: %d pull requests are open, and only the newest %d are reviewed now. "
+                "review_pulls: %d pull requests are unreviewed, and only the newest %d are reviewed now. "
                 "The others (%s) wait for a push or for the label %s",
                 *(len(due), _BACKLOG, ", ".join(f"#{pull.number}" for pull in older), self._label),
             )
-        seen = SeenPulls({pull.number: SeenPull(waiting=pull.head.sha) for pull in older})
+        seen = SeenPulls(dict(known))
+        for pull in older:
+            seen.pulls[pull.number] = replace(known.get(pull.number, SeenPull()), waiting=pull.head.sha)
         self._files.keep_seen_pulls(self._forge.address.url, seen)
         return seen
 

@@ -12,6 +12,7 @@ from tests.support import script
 from tests.support.api import final
 from tests.support.gitea import Gitea
 from tests.support.needs import GITEA, needs
+from tests.support.polling import poll
 from tests.support.world import snapshot, until
 
 pytestmark = needs("gitea", bool(GITEA))
@@ -340,3 +341,60 @@ def test_work_from_a_fork_is_signed_off_waits_after_a_refusal_and_closes_only_it
     repo.call("POST", "/contents/later.txt", content="", message=f"This does not fix #{control}")
     until(lambda: all(repo.call("GET", f"/issues/{n}")["state"] == "closed" for n in (own, control)))
     assert repo.call("GET", f"/issues/{other}")["state"] == "open"
+
+
+def test_a_label_approves_the_text_as_it_was(world, gitea, repo, monkeypatch):
+    world.configure(ON | {"watch_label": "pizarra"})
+    monkeypatch.setenv("GITEA_TOKEN", gitea.token)
+    label, names = repo.label("pizarra"), ("talked", "tidied", "body", "title")
+    made = (repo.call("POST", "/issues", "reader", title="Fix", body="Old")["number"] for _ in names)
+    talked, tidied, body, title = numbers = list(made)
+    for number in numbers:
+        repo.call("POST", f"/issues/{number}/labels", labels=[label])
+    repo.call("PATCH", f"/issues/{tidied}", body="Tidy")
+    repo.call("PATCH", f"/issues/{body}", "reader", body="New")
+    repo.call("PATCH", f"/issues/{title}", "reader", title="Other")
+    for number in (talked, body):
+        repo.comment(number, "Thanks", "reader")
+    assert poll(world) == {talked: "Fix\n\nOld", tidied: "Fix\n\nTidy"}
+
+    repo.comment(body, "/pizarra approve", "reader")
+    assert len(poll(world)) == 2
+    assert [len(repo.said(number)) for number in numbers] == [0, 0, 1, 1]
+    repo.call("PATCH", f"/issues/{body}", "reader", body="Newer")
+    repo.comment(body, "/pizarra approve")
+    assert len(poll(world)) == 2 and "written before the question" in repo.said(body)[-1]
+
+    repo.comment(body, "> May it start?\n\n/pizarra approve")
+    repo.call("DELETE", f"/issues/{title}/labels/{label}")
+    repo.call("POST", f"/issues/{title}/labels", labels=[label])
+    poll(world)
+    repo.call("PATCH", f"/issues/{body}", "reader", body="Too late")
+    assert [poll(world)[number] for number in (body, title)] == ["Fix\n\nNewer", "Other\n\nOld"]
+
+
+def test_pull_requests_are_reviewed_and_a_command_in_a_review_is_obeyed(world, repo):
+    world.configure(ON | {"review_pulls": True})
+    world.roles.update(analyzer=final(summary="A note."), security=script.APPROVE, quality=script.APPROVE)
+    world.roles["synthesis"] = final(summary="Fine.", issues=[])
+    world.git("switch", "-q", "-c", "feature")
+    world.commit({"notes.txt": "A note"})
+    repo.push("feature", "feature:refs/heads/draft", "feature:refs/heads/theirs")
+    world.git("switch", "-q", "main")
+    for head, user, title in (
+        ("feature", "writer", "A"),
+        ("draft", "writer", "WIP: B"),
+        ("theirs", "reader", "C"),
+    ):
+        repo.call("POST", "/pulls", user, head=head, base="main", title=title)
+    world.submit()
+    world.run()
+    assert [len(repo.listed(f"/pulls/{number}/reviews")) for number in (1, 2, 3)] == [1, 0, 0]
+
+    world.configure(ON)
+    world.roles["builder"] = script.writes(script.fresh_fix)
+    repo.call(
+        "POST", "/pulls/4/reviews", "writer", event="COMMENT", body="Good.\n\n/pizarra revise Add a note"
+    )
+    world.run()
+    assert world.trail("fix-r2")[0]["actor"].startswith("writer (review ")

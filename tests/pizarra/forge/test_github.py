@@ -9,6 +9,7 @@ import pytest
 from tests.support import script
 from tests.support.api import final
 from tests.support.github import TOKEN, GitHubServer, HttpError
+from tests.support.polling import poll
 from tests.support.world import until
 
 ON = {"forge": "github", "pull_request": True, "test": script.TEST_COMMAND, "unproven_timeout_s": 0}
@@ -223,3 +224,96 @@ def test_a_comment_approves_only_as_the_command_and_from_a_writer(world, github)
     github.comment(number, "/pizarra approve", "writer")
     world.run()
     assert len(github.pulls) == 1
+
+
+def test_an_edit_after_the_label_asks_and_a_closed_issue_stops_its_task(world, github, monkeypatch):
+    world.configure(ON | {"watch_label": "pizarra"}, forge_poll_s=0.2, second_opinion=False)
+    monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
+    body = f"{script.REQUEST} ![](shot.png)"
+    before, after = (github.issue("add() subtracts", body, user={"login": "reader"}) for _ in range(2))
+    for number, year in ((before, 2001), (after, 2999)):
+        github.label(number, "pizarra")
+        times = (f"{one}-01-01T00:00:00Z" for one in (year, 2000))
+        github.edits[number] = [{"editedAt": at, "editor": {"login": "reader"}} for at in times]
+    assert list(poll(world)) == [before] and "may have been edited" in github.said(after)[0]
+    github.issues[before]["body"] = "Changed at the last moment"
+
+    def close(request):
+        github.issues[before]["state"] = "closed"
+        until(lambda: any(world.board.glob("tasks/*/trail/*-cancelled.json")))
+        return script.APPROVE
+
+    world.roles["reviewer"] = close
+    world.cli("run", "--once")
+    [task] = world.tasks()
+    assert task["state"] == "cancelled" and list(github.refs()) == ["main"]
+    assert "a + b" in (world.board / "outbox" / f"{task['id']}.patch").read_text()
+    assert "images were not read" in github.said(before)[0] and "cancelled" in github.said(before)[1]
+    prompt = world.api.of("planner")[0].prompt
+    assert "images in this issue were not read" in prompt and "last moment" not in prompt
+
+
+def test_finished_work_is_not_pushed_for_an_issue_that_was_closed_meanwhile(world, github):
+    number = github.issue(script.REQUEST)
+
+    def close(request):
+        github.issues[number]["state"] = "closed"
+        return script.APPROVE
+
+    world.roles["reviewer"] = close
+    world.submit(issue=number)
+    world.run()
+    assert list(github.refs()) == ["main"] and "was not pushed" in github.said(number)[0]
+
+
+def test_a_backlog_and_an_outsiders_pushes_are_bounded(world, github, monkeypatch, caplog):
+    world.configure(ON | {"review_pulls": True})
+    monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
+    monkeypatch.setattr("pizarra.supervisor.forge.reviews._BACKLOG", 1)
+    monkeypatch.setattr("pizarra.supervisor.forge.reviews._REVIEWS_PER_LABEL", 1)
+
+    def push(*branches):
+        world.commit({"notes.txt": world.git("rev-parse", "HEAD")})
+        world.git("push", "-q", github.bare, *(f"HEAD:refs/heads/{name}" for name in branches))
+
+    def started():
+        poll(world)
+        return sorted(int(path.name.split("-")[2]) for path in world.board.glob("inbox/review-pr-*"))
+
+    push("old", "new", "theirs")
+    old, new, theirs = (
+        github.open_pull(name, "main", name, "")["number"] for name in ("old", "new", "theirs")
+    )
+    github.issues[theirs]["user"] = {"login": "reader"}
+    assert started() == [new] and f"The others (#{old}) wait" in caplog.text
+    github.label(theirs, "pizarra")
+    assert started() == [new, theirs]
+    push("old", "theirs")
+    assert started() == [old, new, theirs] and "apply it again" in github.said(theirs)[0]
+    github.label(theirs, "pizarra")
+    assert started() == [old, new, theirs, theirs]
+
+
+def test_a_superseded_review_is_stopped_and_the_next_is_posted_once_across_a_kill(world, github):
+    world.configure(ON | {"review_pulls": True}, forge_poll_s=0.2)
+
+    def push():
+        world.commit({"notes.txt": world.git("rev-parse", "HEAD")})
+        world.git("push", "-q", github.bare, "HEAD:refs/heads/feature")
+
+    def analyze(request):
+        if len(world.api.of("analyzer")) == 1:
+            push()
+            until(lambda: any(world.board.glob("tasks/*/trail/*-cancelled.json")))
+        return final(summary="A note.")
+
+    world.roles.update(analyzer=analyze, security=script.APPROVE, quality=script.APPROVE)
+    world.roles["synthesis"] = final(summary="Fine.", issues=[])
+    push()
+    number = github.open_pull("feature", "main", "Note", "")["number"]
+    github.after = lambda asked: asked == f"POST /pulls/{number}/reviews" and supervisor.kill()
+    supervisor = world.start()
+    supervisor.wait(90)
+    world.run()
+    assert sorted(task["state"] for task in world.tasks()) == ["cancelled", "done"]
+    assert len(github.reviews) == len(world.api.of("security")) == 1
