@@ -15,6 +15,7 @@ Rule = Callable[[StateInline, bool], bool]
 _INVISIBLE = re.compile("[\0\U000e0000-\U000e007f]")
 _UNSHOWN_ELEMENTS = ("script", "style", "template", "noscript", "noembed", "noframes", "iframe", "object")
 _FOOTNOTE = re.compile(r"^(\[\^[^\s\]]+\]):.*?(?=^\[\^|\Z)", re.DOTALL | re.MULTILINE)
+_DEEPEST = 100
 _END = "\0\n"
 
 
@@ -33,7 +34,8 @@ def plain(text: str) -> str:
 
 
 def parser() -> MarkdownIt:
-    found = MarkdownIt("js-default", {"html": True, "inline_definitions": True, "store_labels": True})
+    options = {"html": True, "inline_definitions": True, "store_labels": True, "maxNesting": _DEEPEST}
+    found = MarkdownIt("js-default", options)
     # A forge hides a definition whatever its address is.
     found.validateLink = lambda url: True  # type: ignore[method-assign]
     return found
@@ -75,6 +77,8 @@ class _Reader:
         token = self.tokens[at]
         assert token.map
         rows = self._rows[token.map[0] : token.map[1]]
+        if token.level >= _DEEPEST - 1:
+            return ""  # The parser has not looked inside.
         if token.type == "definition":
             label, url = token.meta["label"], token.meta["url"]
             if token.meta["id"] not in self._used:

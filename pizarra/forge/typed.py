@@ -15,8 +15,8 @@ _MAIL = re.compile(
     |(?:Sent\ from|Enviado\ desde)\ m[yi]\ .{1,30}$
     |-+\ ?(?:Original\ Message|Mensaje\ original)
     |(?:_+\n+)?(?:From|De):\ .+\n(?:Sent|Enviado(?:\ el)?):
-    |(?:On|El|Le|Am)\ .*(?:\n.*)?(?:wrote|escribió|écrit|schrieb.*)\ ?:\s*\n>
-    |(?!/).*@.*(?:wrote|escribió|>):\s*\n>)""",
+    |(?:On|El|Le|Am)\ .{0,200}(?:\n.{0,200})?(?:wrote|escribió|écrit|schrieb.{0,100})\ ?:\s*\n>
+    |(?!/)[^@\n]{0,200}@.{0,200}(?:wrote|escribió|>):\s*\n>)""",
     re.VERBOSE | re.MULTILINE,
 )
 _WITHOUT_TEXT = ("approve", "accept", "cancel")
@@ -43,10 +43,14 @@ def typed_command(comment: str) -> str | None:
             found = re.match("\ue000([0-9]{1,6})\ue000", token.content)
             if token.type != "text" or html_depth or not found:
                 continue
+            if quotes and drawn_in:
+                continue
             above, text = "\n".join(rows[: int(found[1])]), "\n".join(rows[int(found[1]) :]).strip()
             if quotes:
-                drawn_in = drawn_in or f"> {text}"
-            elif not _is_in_old_mail(above):
+                drawn_in = f"> {text}"
+            elif _is_in_old_mail(above):
+                return drawn_in
+            else:
                 return as_shown(_own_words(text))
     return drawn_in
 
@@ -73,6 +77,7 @@ def _own_words(text: str) -> str:
             own = "\n".join(rows[: block.map[0]])
             if _is_whole(own):
                 return own
+            break
     return "\n".join(rows[:end])
 
 

@@ -29,6 +29,7 @@ def test_what_shows_arrives_whole(text):
         "# a <!-- SECRET -->",
         "\\`<!-- SECRET -->`",
         "[//]: # (SECRET)",
+        ">" * 101 + " <!-- SECRET -->",
         "> [SECRET]: <javascript:x>\n> 'SECRET\n> SECRET'",
         "[a]\n\n[a]: /b 'SECRET'\n[a]: /SECRET",
         "[^1]: SECRET and more words",
