@@ -56,15 +56,16 @@ def _reply(task: TaskRecord, note: LineNote, reviewed: str | None, row: int | No
     diff = line(
         git(task.repo, "diff-tree", "-p", *options, base, work.commit, "--", f":(literal){note.path}")
     )
+    commit = work.commit[:10]
     if not diff:
-        key = "note_other_files"
+        fact = say(task, "note_other_files", note.path, commit=commit)
     elif row is None or not _is_same_file(task, note.path, reviewed, base):
-        key = "note_this_file"
+        fact = say(task, "note_this_file", note.path, commit=commit)
     elif any(int(first) <= row < int(first) + int(size or 1) for first, size in _HUNK.findall(diff)):
-        key = "note_here"
+        fact = say(task, "note_here", note.path, commit=commit)
     else:
-        key = "note_other_lines"
-    return _with_words(task, say(task, key, note.path, commit=work.commit[:10]), words)
+        fact = say(task, "note_other_lines", note.path, commit=commit)
+    return _with_words(task, fact, words)
 
 
 def _is_same_file(task: TaskRecord, path: str, reviewed: str | None, base: str) -> bool:

@@ -253,6 +253,7 @@ class PullFollower:
                         "review %s of %s is ignored: its author may not write", review.id, pull.html_url
                     )
                     return None
+                text = message("forge.follow_review", lang)
                 name, by = f"review-{review.id}", f"{review.user.login} (review {review.id} on #{number})"
                 base, found = (
                     head,
@@ -260,12 +261,13 @@ class PullFollower:
                 )
             case MendChecks():
                 digest = sha256("\n".join(move.events).encode(errors="replace")).hexdigest()
+                text = message("forge.follow_checks", lang)
                 name, by = f"checks-{digest[:8]}", f"the checks of {head[:10]} on #{number}"
                 base, found = head, PullFeedback("checks", feedback.of_checks(forge, head, move.checks))
             case _:
+                text = message("forge.follow_conflict", lang, target=pull.base.ref, branch=pull.head.ref)
                 name, by = f"merge-{head[:8]}", f"the conflict of {head[:10]} on #{number}"
                 base, found = trial.onto, PullFeedback("conflict", head=head)
-        text = message(f"forge.follow_{found.kind}", lang, target=pull.base.ref, branch=pull.head.ref)
         task_id = f"{task.lineage()[-1].id[:48]}-{name}"
         return Answer("revise", task.id, text=text, by=by, id=task_id, base=base, feedback=found)
 
