@@ -8,8 +8,8 @@ from schemas.errors import Invalid
 from schemas.plan import PlanStep
 
 MAX_STEPS = 50
-# It ends a task's id, and so the name of a folder and of a branch.
-_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}")
+# One word, in any script. The supervisor makes a safe task id of one that could not name a branch.
+_ID = re.compile(r"[^\W_][\w.-]{0,119}")
 
 
 def checked_steps(steps: tuple[PlanStep, ...], earlier: Collection[str] = ()) -> tuple[PlanStep, ...]:
@@ -43,8 +43,8 @@ def _check_ids(steps: tuple[PlanStep, ...], earlier: Collection[str]) -> None:
     for step in steps:
         if not _ID.fullmatch(step.id):
             raise Invalid(
-                f"the step id {step.id[:80]!r} cannot name a branch; "
-                "use up to 60 ASCII letters, digits, - and _, and begin with a letter or a digit"
+                f"the step id {step.id[:80]!r} is not one word; "
+                "use a few letters, digits, - and _, and begin with a letter or a digit"
             )
         if step.id.lower() in ended:
             raise Invalid(f"the id {step.id!r} is a duplicate: an earlier step has it; give only new steps")

@@ -155,6 +155,9 @@ def _summary(child: TaskRecord) -> str:
 def gathered(head: TaskRecord) -> Gathered:
     ends = {one.id: one for one in head.ended_parts}
     tips = [Integrated(part.id, commit) for part in head.children if (commit := ends[part.id].commit)]
+    # The builder's mending of earlier steps is in no step's commit, unless a later plan's step made one.
+    if isinstance(head.state, FamilyState) and head.state.merged_base:
+        tips.insert(0, Integrated(f"base-of-{head.id}", head.state.merged_base))
     return Gathered(integrations.independent(head.repo, tips))
 
 

@@ -30,6 +30,7 @@ Flaw = Literal[
     "critical",
     "findings",
     "unreadable",
+    "unapproved",
     "left_out",
     "untested",
     "unnoticed",
@@ -193,7 +194,7 @@ def assurance_of(task: TaskRecord, *, alone: bool = False) -> Assurance:
     earlier = []
     if own and not (alone or is_enclosed(task)):
         earlier = list(reversed(list(_earlier(task, set()))))
-    works, open_findings = _at_the_tip(earlier + own)
+    works, open_findings = _at_the_tip(earlier + own, task)
     incomplete = False
     if isinstance(state, SplitState):
         is_over = isinstance(state.next, End) or len(state.ended) == len(state.children)
@@ -209,7 +210,7 @@ def assurance_of(task: TaskRecord, *, alone: bool = False) -> Assurance:
     )
 
 
-def _at_the_tip(makers: list[_Maker]) -> tuple[list[CheckedWork], list[tuple[str, Finding]]]:
+def _at_the_tip(makers: list[_Maker], top: TaskRecord) -> tuple[list[CheckedWork], list[tuple[str, Finding]]]:
     """Each work with what the later ones leave of its doubts, and the findings that none of them mends."""
     of_works: dict[str, doubts.Doubts] = {}
     of_reviews: dict[str, doubts.Doubts] = {}
@@ -231,7 +232,10 @@ def _at_the_tip(makers: list[_Maker]) -> tuple[list[CheckedWork], list[tuple[str
         of_works[task.id], tip = doubts.of_work(task), doubts.commit_of(task)
     works = lost
     for task in makers:
-        works.append(CheckedWork(task) if isinstance(task, str) else _checked(task, of_works[task.id], tip))
+        if isinstance(task, str):
+            works.append(CheckedWork(task))
+        else:
+            works.append(_checked(task, of_works[task.id], tip, top))
     return works, [(name, finding) for name, left in of_reviews.items() for finding in left.findings]
 
 
@@ -330,7 +334,7 @@ def _is_built_on(task: TaskRecord, maker: TaskRecord) -> bool:
     return delivered.commit == first.base
 
 
-def _checked(task: TaskRecord, left: doubts.Doubts, tip: str | None) -> CheckedWork:
+def _checked(task: TaskRecord, left: doubts.Doubts, tip: str | None, top: TaskRecord) -> CheckedWork:
     state = task.build
     verified = state.verified if state.test_result else None
     tests: TestStatus = verified.result if verified else "untested"
@@ -341,6 +345,7 @@ def _checked(task: TaskRecord, left: doubts.Doubts, tip: str | None) -> CheckedW
         "failed": tests == "failed",
         "rejected": review == "rejected",
         "findings": bool(verified and verified.findings),
+        "unapproved": _escapes_approval(task, top),
         "untested": tests == "untested",
         "unnoticed": bool(proof and proof.evidence == "none"),
         "unreviewed": review in ("none", "advisory"),
@@ -359,6 +364,17 @@ def _checked(task: TaskRecord, left: doubts.Doubts, tip: str | None) -> CheckedW
         is_only_undone=bool(is_released and proof and proof.proven and not proof.noticed),
         has_source=proof is not None or _has_source(state),
     )
+
+
+def _escapes_approval(step: TaskRecord, top: TaskRecord) -> bool:
+    """A step leaves its altered tests to its family's delivery. `top` may get its work in another way."""
+    state = step.build
+    if not (state.is_inner and state.head and state.unapproved_edits):
+        return False
+    if state.head in (top.id, top.state.head):
+        return not is_enclosed(step)
+    head = readable(step, state.head)
+    return not (head and head.state.delivered)
 
 
 def _has_source(state: BuildState) -> bool:

@@ -28,6 +28,7 @@ _FLAWS: dict[Flaw, tuple[str, Tone]] = {
     "critical": ("Done, finding open", "bad"),
     "findings": ("Done, checks fail", "bad"),
     "unreadable": ("Done, unknown base", "bad"),
+    "unapproved": ("Done, tests altered", "bad"),
     "untested": ("Done, not tested", "waiting"),
     "unnoticed": ("Done, not proven", "waiting"),
     "unreviewed": ("Done, not reviewed", "waiting"),

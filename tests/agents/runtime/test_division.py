@@ -19,7 +19,7 @@ def one(name, *after, task="Do it."):
         ((one("Done"),), "an earlier step has it"),
         ((one("a", task=" \n"),), "'a' has an empty task"),
         (tuple(one(f"s{number}") for number in range(51)), "51 steps, and the most is 50"),
-        *(((one(name),), "cannot name a branch") for name in ("", "a b", "../a", "-a", "a\n", "ñ", "a" * 61)),
+        *(((one(name),), "is not one word") for name in ("", "a b", "../a", "-a", "a\n", "a" * 121)),
     ],
 )
 def test_faulty_steps_are_refused_with_the_cause(steps, cause):
@@ -30,6 +30,11 @@ def test_faulty_steps_are_refused_with_the_cause(steps, cause):
 def test_each_step_stands_after_those_that_it_follows():
     steps = (one("docs", "cli", "cli"), one("cli", "done", "store"), one("store"), one("log"))
     assert checked_steps(steps, ["done"]) == (one("store"), steps[1], one("docs", "cli"), one("log"))
+
+
+def test_an_id_may_be_long_numbered_or_in_any_script():
+    steps = (one("añadir-caché"), one("1.2", "añadir-caché"), one("a" * 90))
+    assert checked_steps(steps) == steps
 
 
 def test_fifty_steps_are_allowed():

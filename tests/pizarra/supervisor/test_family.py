@@ -3,6 +3,7 @@
 import json
 
 from tests.support import script
+from tests.support.api import final, use
 from tests.support.faults import family_chaos
 
 GUIDANCE = "Keep every file under ten lines."
@@ -35,6 +36,7 @@ def test_a_whole_that_breaks_is_mended_and_one_that_lacks_something_gets_more_st
     world.run()
     assert world.branches() == ["pizarra/fix"] and world.delivered("c.txt") == b"fix-c\n"
     assert len(world.git("rev-list", "--no-merges", "main..pizarra/fix").split()) == 3
+    assert "one verdict for all" in world.report() and "tests not approved" not in world.report()
     assert "Whole: 4 tasks" in world.cli("audit", "fix").stdout
     world.cli("replay", "fix")
 
@@ -66,3 +68,27 @@ def test_the_parent_asks_about_money_for_all_and_accept_delivers_the_finished_st
     world.run()
     assert world.branches() == ["pizarra/fix"] and world.delivered("a.txt") == b"fix-a\n"
     assert world.kinds("fix-asks")[-1] == "cancelled" and world.trail("fix-last") == stranger
+
+
+def test_a_later_plan_with_no_commit_keeps_the_mending_and_a_cancel_warns_of_altered_tests(world):
+    world.commit({"test_apart.py": script.unit_test("apart", "len(__import__('glob').glob('[ab].txt')) < 2")})
+    script.divide(world.roles, {"a": [], "b": []}, {"c": []})
+    planner, builder = world.roles["planner"], world.roles["builder"]
+    special = {
+        "fix-a": script.plan(files_to_modify=["a.txt"], test_files=["test_calc.py"]),
+        "fix-c": script.plan(files_to_modify=[], answer="It is there already."),
+    }
+    world.roles["planner"] = lambda request: special.get(request.task) or planner(request)
+    world.roles["tester"] = script.writes({"test_calc.py": script.unit_test("zero", "True")})
+    mend = script.turns(use("delete_file", path="b.txt"), final(summary="Mended.", blocker=None))
+    world.roles["builder"] = lambda request: mend(request) if request.task == "fix" else builder(request)
+    whole = script.in_turn(script.reject("c is missing", file=None), script.APPROVE)
+    world.roles["reviewer"] = lambda request: whole(request) if request.task == "fix" else script.APPROVE
+    world.configure(unproven_timeout_s=0)
+    world.submit()
+    world.run(code=3)
+    assert world.kinds().count("built") == 1 and "test_calc.py" in world.notice()
+    assert "not approved" not in world.git("log", "-1", "pizarra/fix-a")
+    world.cli("cancel", "fix")
+    world.run()
+    assert "altered tests not approved" in world.cli("status", "fix-a").stdout
