@@ -1,4 +1,4 @@
-"""The tester and the builder of a small model, which mostly write whole files."""
+"""The tester and the builder of a small model, which mostly reply with code and use no tools."""
 
 import re
 from functools import partial
@@ -7,10 +7,13 @@ from agents.model.structured import read_reply
 from agents.roles import builder, tester
 from agents.roles.builder import EditStep, editing_prompt
 from agents.runtime.conversation import converse
+from agents.small.excerpt import Excerpt, excerpt
 from agents.small.profiles import profile_of
-from agents.small.whole_files import Reader
+from agents.small.splice import may_delete
+from agents.small.whole_files import Reader, files_to_splice
 from schemas.calls import Prompt
 from schemas.outcomes import Built, TestsWritten
+from schemas.plan import Plan
 from schemas.replies import EditorReport
 from workspace.git.draft import Draft
 
@@ -43,11 +46,32 @@ def _start(step: EditStep, named: tuple[str, ...]) -> str:
 
 def _write(step: EditStep, draft: Draft, reply: type[EditorReport]) -> EditorReport:
     def prompt(final: type[EditorReport] | None) -> Prompt:
-        return editing_prompt(step, draft, final, existing=draft.files, failing=partial(_failing, step))
+        return editing_prompt(
+            step,
+            draft,
+            final,
+            existing=draft.files,
+            failing=partial(_failing, step),
+            excerpts=_excerpts(step, draft),
+            may_delete=may_delete(step.asked),
+        )
 
     if step.tools:
         return converse(step, partial(prompt, reply), partial(read_reply, reply), draft)
     return converse(step, partial(prompt, None), Reader(step, draft).read)
+
+
+def _excerpts(step: EditStep, draft: Draft) -> dict[str, Excerpt]:
+    files = files_to_splice(step, draft)
+    if not files:
+        return {}
+    item = step.item
+    clues = [step.asked, "\n".join(step.load(item.planned.plan, Plan).subtasks)]
+    for run in (item.verified and item.verified.run, item.baselined.run):
+        if run and run.outcome == "failed":
+            clues.append(step.text(run.log)[-20_000:])
+    room = step.sizes.files_chars // len(files)
+    return {path: excerpt(path, text, clues, room) for path, text in files.items()}
 
 
 def _failing(step: EditStep) -> str:

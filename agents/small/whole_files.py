@@ -1,4 +1,4 @@
-"""Reads a reply of whole files into a draft, and guards against what such a reply loses."""
+"""Reads a reply's code into a draft: spliced in, or as whole files, with a guard against what those lose."""
 
 import re
 from collections import Counter
@@ -6,10 +6,12 @@ from itertools import count
 
 from agents.roles.builder import EditStep
 from agents.runtime.prompting import shown_files
+from agents.small.definitions import has_definitions
 from agents.small.fences import fenced_files
 from agents.small.omissions import omissions
 from agents.small.profiles import profile_of
 from agents.small.spacing import changes_only_comments, with_blank_lines
+from agents.small.splice import spliced
 from blackboard import artifacts
 from blackboard.calls import CallFiles, step_files
 from schemas.calls import Prompt, StoredReply
@@ -43,7 +45,11 @@ class Reader:
             self._verdicts = _sent_back(calls)
         elif self._is_builder:
             _undo_omissions(step, draft)
-        self._shown = shown_files(draft, draft.writable.named, step.sizes.files_chars)
+        self._spliced = {}
+        if not stored or stored.reading >= _GUARDED_SINCE:
+            self._spliced = files_to_splice(step, draft)
+        whole = [path for path in draft.writable.named if path not in self._spliced]
+        self._shown = shown_files(draft, whole, step.sizes.files_chars) | self._spliced
         for path in draft.writable.named:
             if path in draft.files and path not in self._shown:
                 detail = (
@@ -54,7 +60,7 @@ class Reader:
     def read(self, text: str) -> WorkReport:
         step = self._step
         was_sent_back = self._verdicts.pop(0) if self._verdicts else None
-        files = fenced_files(text, self._draft.writable.named, as_released=self._as_released)
+        files = self._files(text)
         fault = self._no_change(files)
         if fault and not self._told_of_no_change:
             self._told_of_no_change = True
@@ -72,7 +78,8 @@ class Reader:
             raise Invalid("an earlier release sent it back")
         omitted = {}
         if was_sent_back is None:
-            omitted = _omitted(step, self._shown, files, text)
+            whole = {path: files[path] for path in files if path not in self._spliced}
+            omitted = _omitted(step, self._shown, whole, text)
         # Only the builder's work can be accepted as it is.
         if omitted and not (self._told_of_omissions and self._is_builder):
             self._told_of_omissions = True
@@ -93,6 +100,18 @@ class Reader:
             raise Stopped(Failed("blocked", _NOT_CODE))
         return WorkReport(", ".join(files), None)
 
+    def _files(self, text: str) -> dict[str, str]:
+        """The new content of each file that the reply changes."""
+        deleted = tuple(re.findall(rf"(?m)^\W*{_DELETE}\W*(?:\w+[. ])?(\w+)", text))
+        if deleted and self._spliced and "```" not in text:
+            files = dict.fromkeys(self._spliced, "")
+        else:
+            files = fenced_files(text, self._draft.writable.named, as_released=self._as_released)
+        for path in files.keys() & self._spliced.keys():
+            code = re.sub(rf"(?m)^{_DELETE}.*", "", files[path])
+            files[path] = spliced(path, self._spliced[path], code, self._step.asked, deleted)
+        return files
+
     def _no_change(self, new: dict[str, str]) -> str:
         """A small model often copies the file out, at most with a new comment."""
         old = {path: self._shown.get(path, "") for path in new}
@@ -103,6 +122,18 @@ class Reader:
         if all(changes_only_comments(path, old[path], new[path], self._step.asked) for path in new):
             return "only the comments differ, and the code is unchanged"
         return ""
+
+
+def files_to_splice(step: EditStep, draft: Draft) -> dict[str, str]:
+    """The text of each file of which the model gives back only definitions. A conflict has no syntax tree."""
+    if not profile_of(step).is_embedded or step.item.role != "builder" or step.tools:
+        return {}
+    texts = {path: draft.text(path) for path in draft.writable.named}
+    return {
+        path: text
+        for path, text in texts.items()
+        if has_definitions(path, text) and not _CONFLICT.search(text)
+    }
 
 
 def _omitted(

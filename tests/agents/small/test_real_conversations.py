@@ -53,41 +53,29 @@ def test_a_small_file_is_rewritten_tested_and_reviewed_without_tools(world, play
     world.cli("replay", "fix")
 
 
-@pytest.mark.parametrize("mends", [True, False])
-def test_a_rewrite_that_leaves_out_another_function_is_never_delivered(world, play, mends):
-    other = '\n\ndef stem(name):\n    return name.split(".")[0]\n'
-    play("rewrites-a-small-file", other)
-    partial = world.roles["builder"](None)
-    whole = Say(partial.text.removesuffix("```") + other + "```")
-    # A small model's word that it means a deletion does not count.
-    insists = Say(f"{partial.text}\nDELETE: def stem(name):")
-    world.roles["builder"] = script.turns(partial, whole if mends else insists)
-    world.run(code=0 if mends else 3)
-    if mends:
-        assert world.delivered("names.py").decode().endswith(other)
-    else:
-        assert "def stem(name):" in world.notice() and not world.branches()
-
-
-def test_the_blank_lines_that_a_rewrite_drops_are_put_back(world, play):
-    other = '\n\ndef stem(name):\n    return name.split(".")[0]\n'
-    play("rewrites-a-small-file", other)
-    partial = world.roles["builder"](None)
-    world.roles["builder"] = Say(partial.text.removesuffix("```") + other.lstrip() + "```")
+def test_a_definition_is_spliced_into_a_file_of_any_size(world, play):
+    others = "".join(f"\n\ndef other_{number}():\n    return {number}\n" for number in range(400))
+    case = play("rewrites-a-small-file", others)
+    world.configure(backend="local", local_model=str(world.folder / "model.gguf"), local_tools=False)
+    world.run(code=3)  # With no tester, no test notices the change.
+    world.cli("accept", "fix")
     world.run()
-    assert world.delivered("names.py").decode().endswith(f"\n{other}")
+    delivered = world.delivered("names.py").decode()
+    assert case.passes(delivered) and delivered.endswith(others)
+    assert len(world.api.of("builder")[0].prompt) < 2000
+    world.cli("replay", "fix")
 
 
-@pytest.mark.parametrize("added", ["# Mended.\n", "\n"])
-def test_a_rewrite_that_twice_changes_no_code_waits_for_a_person(world, play, added):
+def test_a_rewrite_that_twice_changes_no_code_waits_for_a_person(world, play):
     case = play("rewrites-a-small-file")
     world.configure(backend="local", local_model=str(world.folder / "model.gguf"))
-    world.roles["builder"] = Say(f"```\n{added}{case.code}```")
+    commented = case.code.replace(":\n", ":\n    # Mended.\n", 1)
+    world.roles["builder"] = Say(f"```\n{commented}```")
     world.run(code=3)
     assert "only comments or spacing changed" in world.notice() and not world.branches()
     world.cli("accept", "fix")
     world.run()
-    assert world.delivered(case.file).decode() == added + case.code
+    assert world.delivered(case.file).decode() == commented
     world.cli("replay", "fix")
 
 

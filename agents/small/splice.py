@@ -1,0 +1,263 @@
+"""Puts a reply's definitions in place of the file's own. What the reply does not define stays as it is."""
+
+import ast
+import re
+import warnings
+from difflib import SequenceMatcher
+
+from agents.small.definitions import Part, descendants, end_of, parts_of, text_of
+from schemas.errors import Invalid
+from workspace.checks.proof.syntax import COMMENTS, STRINGS, parse
+
+_REMOVAL = re.compile(r"(?i)\b(remove|delete|drop|rename|move|elimina|borra|quita|renombra|mueve)")
+_ELISION = re.compile(
+    r"(?i)^\W*(\.\.\.|…)|\b(unchanged|rest of|as before|remains? the same|existing code|sin cambios)\b"
+)
+_SELF = re.compile(r"\((\s*&?(mut )?self|\s*cls)\b")
+
+
+def may_delete(asked: str) -> bool:
+    """Whether to tell the model how to delete. It would copy the offer out in every reply."""
+    return bool(_REMOVAL.search(asked))
+
+
+def spliced(path: str, old: str, code: str, asked: str = "", deleted: tuple[str, ...] = ()) -> str:
+    """Raises Invalid, with words for the model, if `code` cannot be placed."""
+    code = re.sub(r"(?m)^\.\.\.$", "", code)
+    given, are_methods = parts_of(path, code), False
+    if error := _error(path, code):
+        # JavaScript's methods parse only in a class.
+        wrapped = f"class _ {{\n{code}\n}}"
+        if _error(path, wrapped):
+            raise Invalid(f"the code does not parse: {error}")
+        given, are_methods = parts_of(path, wrapped)[0].members, True
+    file = _File(path, old, asked)
+    file.take(given, are_methods)
+    file.delete(set(deleted) - {member.name for part in given for member in [part, *part.members]})
+    new = file.text()
+    for check in (_error, _python_error):
+        if (error := check(path, new)) and not check(path, old):
+            raise Invalid(f"with that code, {path} does not parse: {error}")
+    return new
+
+
+class _File:
+    def __init__(self, path: str, text: str, asked: str) -> None:
+        self._parts, self._rows, self._asked = parts_of(path, text), text.split("\n"), asked
+        self._gap = ["", ""] if path.endswith(".py") else [""]
+        self._replaced: dict[int, tuple[int, list[str]]] = {}
+        self._added: dict[int, list[str]] = {}
+
+    def text(self) -> str:
+        rows, at = [], 0
+        while at <= len(self._rows):
+            rows += self._added.get(at, [])
+            at, new = self._replaced.get(at, (at + 1, self._rows[at : at + 1]))
+            rows += new
+        return "\n".join(rows)
+
+    def take(self, given: list[Part], are_methods: bool) -> None:
+        for index, new in enumerate(given):
+            is_method = are_methods or (not new.members and bool(_SELF.search(new.file[new.head])))
+            old = _match(new, self._parts)
+            if new.is_import:
+                self._import(new)
+            elif not new.name:
+                self._statement(new, given)
+            elif old and not is_method:
+                self._replace(old, new)
+            elif owner := self._owner(new, given, is_method):
+                self._member(owner, new)
+            elif old:
+                self._replace(old, new)
+            elif not _is_example(new, given):
+                self._add(new, given[index + 1 :], given)
+
+    def delete(self, names: set[str]) -> None:
+        """It takes both the model's word and the request's."""
+        found = [member for part in self._parts for member in [part, *part.members]]
+        for name in names & set(re.findall(r"\w+", self._asked)):
+            named = [part for part in found if part.name == name]
+            if len(named) == 1 and may_delete(self._asked):
+                start = named[0].start
+                while start and not self._rows[start - 1].strip():
+                    start -= 1
+                self._replaced[start] = (named[0].end, [])
+
+    def _owner(self, new: Part, given: list[Part], is_method: bool) -> Part | None:
+        """The class of a method that came without it."""
+        classes = [part for part in self._parts if part.members]
+        owners = [part for part in classes if _match(new, part.members)]
+        if not (is_method or (owners and (new.indent or new.marks < new.head))):
+            return None
+        owners = owners or [c for c in classes if any(_match(part, c.members) for part in given)] or classes
+        if len(owners) > 1:
+            words = re.findall(r"\w+", self._asked)
+            owners = [part for part in owners if part.name in words] or owners
+        if len(owners) > 1 and not _match(new, self._parts):
+            raise Invalid(f"write {new.name} inside its class: {' or '.join(c.name for c in owners[:5])}")
+        return owners[0] if len(owners) == 1 else None
+
+    def _member(self, owner: Part, new: Part) -> None:
+        last = owner.members[-1]
+        if old := _match(new, owner.members):
+            self._replace(old, new)
+        elif new.name:
+            self._added.setdefault(last.end, []).extend(["", *_moved(new, new.start, last.indent)])
+
+    def _replace(self, old: Part, new: Part) -> None:
+        if old.members and new.members:
+            header = _moved(new, new.head, old.indent)[0]
+            # It may leave out the bases, which is no wish to be rid of them.
+            if len(header) > len(self._rows[old.head]) and header[-1] == self._rows[old.head][-1]:
+                self._replaced[old.head] = (old.head + 1, [header])
+            for member in new.members:
+                self._member(old, member)
+            return
+        if _is_stub(new) or old.members:
+            return
+        for node in descendants(new.node):
+            is_remark = node.type in COMMENTS or (node.type == "expression_statement" and node.text == b"...")
+            if is_remark and _ELISION.search(said := text_of(node)) and said not in old.text:
+                raise Invalid(f'write all of {new.name}, with its code in place of "{said[:80]}"')
+        rows = _moved(new, new.marks, old.indent)
+        head = new.head - new.marks
+        exported = re.match(r"(export (default )?|pub(\(\w+\))? )", self._rows[old.head].lstrip())
+        if exported and not rows[head].lstrip().startswith(("export", "pub")):
+            rows[head] = old.indent + exported[0] + rows[head].lstrip()
+        if (docstring := _docstring(old)) and not _docstring(new) and (body := _body_row(new)) > new.head:
+            rows[body - new.marks : body - new.marks] = docstring
+        start = old.marks
+        marks = re.findall(r"(?m)^\W*([\w.]+)", "\n".join(self._rows[old.marks : old.head]))
+        if not head and not any(mark in self._asked for mark in marks):
+            start = old.head
+        self._replaced[start] = (old.end, rows)
+
+    def _add(self, new: Part, later: list[Part], given: list[Part]) -> None:
+        """Before the first definition that may need it as the file loads, or else after the last."""
+        rows = _moved(new, new.start, "")
+        named = [part for part in self._parts if part.name]
+        users = [
+            old
+            for part in (given if new.is_variable else later)
+            if new.name in part.text and (old := _match(part, named))
+        ]
+        if users:
+            self._added.setdefault(min(old.start for old in users), []).extend(rows + self._gap)
+        else:
+            self._added.setdefault(named[-1].end, []).extend(self._gap + rows)
+
+    def _import(self, new: Part) -> None:
+        imports = [part for part in self._parts if part.is_import]
+        words = set(re.findall(r"\w+|\*", new.text))
+        if new.node.type == "package_clause" or any(
+            words <= set(re.findall(r"\w+|\*", p.text)) for p in imports
+        ):
+            return
+        rows = _moved(new, new.marks, "")
+        for old in imports:
+            has_more_names = set(re.findall(r"\w+|\*", old.text)) < words and re.search(r"[,({]", new.text)
+            if has_more_names and old.node.type == new.node.type:
+                self._replaced[old.marks] = (old.end, rows)
+                return
+        if new.node.type == "import_declaration":  # Go refuses a package that is imported twice.
+            known = "\n".join(part.text for part in imports)
+            specs = [text_of(node) for node in descendants(new.node) if node.type == "import_spec"]
+            rows = [f"import {spec}" for spec in specs if spec not in known]
+        first = next(part for part in self._parts if part.name)
+        above = [part.end for part in imports if part.end <= first.start]
+        if above:
+            self._added.setdefault(above[-1], [])[:0] = rows
+        else:
+            self._added.setdefault(first.start, list(self._gap))[:0] = rows
+
+    def _statement(self, new: Part, given: list[Part]) -> None:
+        """A statement with no name can only be an edit of one of the file's. Any other is an example."""
+        if new.node.type in ("call", "call_expression", "string"):
+            return
+        kept = {part.text for part in given}
+        for old in self._parts:
+            is_same_kind = not old.name and old.node.type == new.node.type and old.text not in kept
+            if is_same_kind and SequenceMatcher(None, old.text, new.text).ratio() > 0.8:
+                self._replace(old, new)
+                return
+
+
+def _match(new: Part, among: list[Part]) -> Part | None:
+    """Of overloads, the one with the likest signature."""
+
+    def likeness(old: Part) -> float:
+        return SequenceMatcher(None, old.file[old.head].strip(), new.file[new.head].strip()).ratio()
+
+    same = [old for old in among if new.name and old.name == new.name]
+    alike = [old for old in same if old.key == new.key]
+    if not alike and new.marks == new.head and len(same) == 1 and same[0].marks < same[0].head:
+        return same[0]
+    return max(reversed(alike), key=likeness, default=None)
+
+
+def _is_example(new: Part, given: list[Part]) -> bool:
+    """Such as `result = add(1, 2)`, which no definition uses."""
+    others = [part for part in given if part.name and not part.is_variable]
+    if not new.is_variable or new.name.isupper() or new.file[new.head].startswith("export"):
+        return False
+    return any(f"{part.name}(" in new.text for part in others) and not any(
+        re.search(rf"\b{re.escape(new.name)}\b(?! =)", part.text) for part in others
+    )
+
+
+def _is_stub(part: Part) -> bool:
+    body = part.node.child_by_field_name("body")
+    if not body or body.type not in ("block", "statement_block", "class_body"):
+        return False
+    code = [text_of(node) for node in body.named_children if node.type not in COMMENTS]
+    return all(text in ("...", "pass") or text.startswith('"""') for text in code)
+
+
+def _body_row(part: Part) -> int:
+    body = part.node.child_by_field_name("body")
+    return body.start_point[0] if body else part.head
+
+
+def _docstring(part: Part) -> list[str]:
+    body = part.node.child_by_field_name("body")
+    if part.node.type != "function_definition" or not body or not body.named_children:
+        return []
+    first = body.named_children[0]
+    if [node.type for node in first.children] != ["string"] or first.start_point[0] == part.head:
+        return []
+    return part.file[first.start_point[0] : end_of(first)]
+
+
+def _moved(part: Part, start: int, indent: str) -> list[str]:
+    """Its rows at another indentation. Those within a string are its value, unless it is a docstring."""
+    fixed: set[int] = set()
+    for node in descendants(part.node):
+        is_docstring = node.parent is not None and node.parent.type == "expression_statement"
+        if node.type in STRINGS | {"raw_string_literal"} and not is_docstring:
+            fixed.update(range(node.start_point[0] + 1, end_of(node)))
+    rows = []
+    for number in range(start, part.end):
+        row = part.file[number]
+        if row.strip() and number not in fixed:
+            row = indent + row.removeprefix(part.indent)
+        rows.append(row)
+    return rows
+
+
+def _error(path: str, text: str) -> str:
+    source = parse(path, text.encode())
+    if not source or not source.root.has_error:
+        return ""
+    faults = [node.start_point[0] for node in descendants(source.root) if node.is_error or node.is_missing]
+    return "see " + repr(text.split("\n")[min(faults, default=0)].strip()[:100])
+
+
+def _python_error(path: str, text: str) -> str:
+    """The grammar forgives wrong indentation."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(text if path.endswith(".py") else "")
+    except SyntaxError as error:
+        return f"{error.msg}, at {(error.text or '').strip()[:100]!r}"
+    return ""
