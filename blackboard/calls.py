@@ -15,7 +15,8 @@ from schemas.errors import Damaged
 
 class CallFiles:
     """One folder: `prompt`, then for each turn `TT.reply` and `TT.feedback`, and for each try at it
-    `TT-N.intent` and `TT-N.failure`. Each file is created once, so the first writer's version stands."""
+    `TT-N.intent` and `TT-N.failure`, or `TT-N.probe` if the try only showed that the provider answers.
+    Each file is created once, so the first writer's version stands."""
 
     def __init__(self, board: Board, folder: Path) -> None:
         self.board = board
@@ -37,11 +38,6 @@ class CallFiles:
         """The highest number that a try at `turn` has taken."""
         return max((_numbers(path)[1] for path in self._folder.glob(f"{turn:02}-*.intent.json")), default=0)
 
-    def failures(self, turn: int) -> int:
-        """How many retries `turn` has used up."""
-        found = (self.read(path.stem, CallFailure) for path in self._folder.glob(f"{turn:02}-*.failure.json"))
-        return sum(failure.counted for failure in found if failure)
-
     def calls(self) -> list[Call]:
         found = (self._call(*_numbers(path)) for path in sorted(self._folder.glob("*.intent.json")))
         return [call for call in found if call]
@@ -53,7 +49,7 @@ class CallFiles:
             return None
         state: Literal["replied", "rejected", "unconfirmed"] = "unconfirmed"
         cost, usage = intent.worst_usd, None
-        names = ["prompt", f"{name}.intent", f"{name}.failure"]
+        names = ["prompt", f"{name}.intent", f"{name}.failure", f"{name}.probe"]
         images: tuple[Ref, ...] = ()
         # An unreadable outcome proves nothing, so the call keeps its worst case.
         with suppress(Damaged):
@@ -62,8 +58,13 @@ class CallFiles:
                 names += [f"{turn:02}.reply", f"{turn:02}.feedback"]
                 if feedback := self.read(f"{turn:02}.feedback", Feedback):
                     images = tuple(image.file for image in feedback.images)
-            elif (failure := self.read(f"{name}.failure", CallFailure)) and failure.released:
-                state, cost = "rejected", Decimal(0)
+            elif probe := self.read(f"{name}.probe", StoredReply):
+                state, cost, usage = "replied", probe.cost_usd, probe.reply.usage
+            elif failure := self.read(f"{name}.failure", CallFailure):
+                if failure.released:
+                    state, cost = "rejected", Decimal(0)
+                elif failure.cost_usd is not None:
+                    cost = failure.cost_usd
         call_id = f"{self._folder.name}/{name}"
         files = self._references(names) + images
         return Call(

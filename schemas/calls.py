@@ -37,7 +37,7 @@ class Prompt(Message, frozen=True):
 class Handover(Message, frozen=True):
     """Why a call goes to another model than the role's own, which is `instead_of`."""
 
-    cause: Literal["last_correction", "refusal"]
+    cause: Literal["last_correction", "refusal", "retention"]
     instead_of: str
 
 
@@ -72,13 +72,15 @@ class ToolCall(Message, frozen=True):
 class Reply(Message, frozen=True):
     """What a model said. `raw` is the provider's form, which goes back unchanged in later turns.
 
-    If `stop` says that the context window was exceeded, `text` may say how."""
+    If `stop` says that the context window was exceeded, `text` may say how.
+    `unenforced`: the provider forbids structured outputs, so the schema was only asked for."""
 
     stop: str
     text: str
     tool_calls: tuple[ToolCall, ...]
     usage: Usage
     raw: Any
+    unenforced: bool = False
 
 
 class StoredReply(Message, frozen=True):
@@ -90,11 +92,15 @@ class StoredReply(Message, frozen=True):
 
 
 class CallFailure(Message, frozen=True):
-    """Why a try got no reply. `released`: it cannot have been billed. `counted`: it used up a retry."""
+    """Why a try got no reply. `released`: it cannot have been billed. `counted`: it used up a retry.
+
+    `cost_usd` is the most that it can have cost. `outage`: it was a probe, so no request can be answered."""
 
     detail: str
     released: bool
     counted: bool
+    cost_usd: Decimal | None = None
+    outage: bool = False
 
 
 class ToolResult(Message, frozen=True):
@@ -130,7 +136,8 @@ class Feedback(Message, frozen=True):
     """What a model is shown after a reply: its tools' results, or why the reply cannot be used.
 
     With `gives_up`, it is shown nothing more, and the step ends for that reason. From `wants_final` on,
-    it is offered no tools, so that the server can enforce the schema of its reply."""
+    it is offered no tools, so that the server can enforce the schema of its reply.
+    With `again`, the reply is discarded and the same request is sent once more."""
 
     results: tuple[ToolResult, ...] = ()
     complaint: str = ""
@@ -138,6 +145,7 @@ class Feedback(Message, frozen=True):
     gives_up: str = ""
     restart: Restart | None = None
     wants_final: bool = False
+    again: bool = False
 
     @property
     def images(self) -> tuple[Attachment, ...]:
@@ -145,7 +153,7 @@ class Feedback(Message, frozen=True):
 
 
 class Call(Message, frozen=True):
-    """One try at one turn, as the trail lists it. An unconfirmed call costs its worst case."""
+    """One try at one turn, as the trail lists it. An unconfirmed call costs the most that it can have."""
 
     id: str
     at: datetime

@@ -46,7 +46,7 @@ class ModelAccess(Message, frozen=True):
     """How to reach a role's model. Unless `profile` is `full`, the code for small models takes the job.
 
     `context_tokens` is the window, if the user has stated it. `long_max_tokens` is for a reply that was
-    cut off."""
+    cut off. A model that `is_required` is the user's choice, so none replaces it if it is out of reach."""
 
     backend: Backend
     base_url: str
@@ -60,6 +60,7 @@ class ModelAccess(Message, frozen=True):
     fallback: Fallback | None = None
     handover: Handover | None = None
     long_max_tokens: Positive | None = LONG_MAX_TOKENS
+    is_required: bool = False
 
 
 class Tried(Message, frozen=True):
@@ -236,9 +237,13 @@ class RetryLater(Tagged, frozen=True, tag="retry_later"):
 
 
 class Paused(Tagged, frozen=True, tag="paused"):
-    """No call can work until a person mends the key, the balance or the way to the provider."""
+    """No call can work until a person mends the key, the balance or the way to the provider.
+
+    An outage holds only the steps of one model, and ends by itself. The provider may ask for `seconds`."""
 
     detail: str
+    is_outage: bool = False
+    seconds: float = 0
 
 
 class NoRoom(Tagged, frozen=True, tag="no_room"):

@@ -81,7 +81,10 @@ def model_access(
         access = replace(access, model=stronger, price=_price(config, stronger), handover=handover)
     if role not in _DISPENSABLE:
         access = replace(access, fallback=_fallback(config, policy, access.model))
-    return access
+    # To name a fallback is to allow a change of model.
+    return replace(
+        access, is_required=access.model in config.models.values() and "fallback" not in config.models
+    )
 
 
 def _fallback(config: Config, policy: ModelPolicy, model: str) -> Fallback | None:

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from typing import Any, cast
 
@@ -15,15 +16,21 @@ from msgspec.structs import replace
 from agents.model import network, pictures
 from agents.model.catalogue import known_model
 from agents.model.claude_clients import Sdk
-from agents.model.interface import CallError, Request, redacting
+from agents.model.interface import CallError, Progress, Request, redacting
 from agents.model.plain_text import without_thinking
-from agents.model.rejections import lower_limit, rejection, status_of
+from agents.model.rejections import forbids_schema, lower_limit, rejection, status_of
 from schemas import codec
 from schemas.calls import Reply, ToolCall, Usage
 from schemas.inbox import Attachment
 from schemas.work import ModelAccess
 
 _CACHED = {"type": "ephemeral"}
+
+
+@cache
+def _schemaless(sdk: Sdk) -> set[str]:
+    """The models for which this provider has forbidden structured outputs."""
+    return set()
 
 
 class Claude:
@@ -35,26 +42,32 @@ class Claude:
         self._credentials = credentials
 
     def send(self, request: Request, headers: dict[str, str]) -> Reply:
-        try:
-            return self._send(request, headers)
-        except CallError as error:
-            # An older model, or one behind a gateway, may not write that much.
-            if not (lower := lower_limit(error, self._access.max_tokens)):
-                raise
-        return Claude(replace(self._access, max_tokens=lower), self._sdk, self._credentials).send(
-            request, headers
-        )
+        """What the provider rejects costs nothing, and is put in another way if there is one."""
+        sdk, access = self._sdk(), self._access
+        while True:
+            unenforced = bool(request.prompt.reply_schema) and access.model in _schemaless(sdk)
+            progress = Progress()
+            try:
+                reply = self._send(sdk, _body(access, request, unenforced), headers, progress)
+                return replace(reply, unenforced=unenforced)
+            except CallError as error:
+                # An older model, or one behind a gateway, may not write that much.
+                if lower := lower_limit(error, access.max_tokens):
+                    access = replace(access, max_tokens=lower)
+                elif request.prompt.reply_schema and not unenforced and forbids_schema(error):
+                    _schemaless(sdk).add(access.model)
+                else:
+                    error.progress = progress
+                    raise
 
-    def _send(self, request: Request, headers: dict[str, str]) -> Reply:
-        sdk = self._sdk()
+    def _send(self, sdk: Sdk, body: dict[str, Any], headers: dict[str, str], progress: Progress) -> Reply:
         secrets = [getattr(sdk, name, None) for name in ("api_key", "auth_token", "access_token")]
-        content: list[RawMessageStreamEvent] = []
         with redacting(*secrets), network.calling(self._credentials):
             try:
-                with sdk.messages.create(**self._body(request), stream=True, extra_headers=headers) as stream:
-                    message = _assembled(stream, content.append)
+                with sdk.messages.create(**body, stream=True, extra_headers=headers) as stream:
+                    message = _assembled(stream, progress)
             except anthropic.APIStatusError as error:
-                raise self._status_error(error, begun=bool(content)) from None
+                raise self._status_error(error, begun=progress.has_content) from None
             if message.stop_reason is None:
                 raise CallError("the stream ended early", "wait", billed=True)
             return _reply(message)
@@ -72,31 +85,35 @@ class Claude:
         retry_after = error.response.headers.get("retry-after")
         return rejection(status, said, retry_after, self._credentials, http=error.status_code)
 
-    def _body(self, request: Request) -> dict[str, Any]:
-        prompt = request.prompt
-        body: dict[str, Any] = {
-            "model": self._access.model,
-            "max_tokens": self._access.max_tokens,
-            "system": [{"type": "text", "text": prompt.system, "cache_control": _CACHED}],
-            "messages": _messages(request),
-        }
-        if prompt.tools:
-            # Only a tool loop reads its prefix again; elsewhere a cache write would just cost more.
-            # The clouds may refuse the short form of this, which stands at the top of the request.
-            if self._access.backend == "anthropic":
-                body["cache_control"] = _CACHED
-            else:
-                body["messages"][-1]["content"][-1]["cache_control"] = _CACHED
-            body["tools"] = [
-                {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
-                for tool in prompt.tools
-            ]
-        if prompt.reply_schema:
-            body["output_config"] = {"format": {"type": "json_schema", "schema": prompt.reply_schema}}
-        known = known_model(self._access.model)
-        if self._access.effort and (not known or known.takes_effort):
-            body.setdefault("output_config", {})["effort"] = self._access.effort
-        return body
+
+def _body(access: ModelAccess, request: Request, unenforced: bool) -> dict[str, Any]:
+    prompt = request.prompt
+    body: dict[str, Any] = {
+        "model": access.model,
+        "max_tokens": access.max_tokens,
+        "system": [{"type": "text", "text": prompt.system, "cache_control": _CACHED}],
+        "messages": _messages(request),
+    }
+    if prompt.tools:
+        # Only a tool loop reads its prefix again; elsewhere a cache write would just cost more.
+        # The clouds may refuse the short form of this, which stands at the top of the request.
+        if access.backend == "anthropic":
+            body["cache_control"] = _CACHED
+        else:
+            body["messages"][-1]["content"][-1]["cache_control"] = _CACHED
+        body["tools"] = [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+            for tool in prompt.tools
+        ]
+    if unenforced:
+        asked = "Your final reply is one JSON object, and nothing else. It must fit this JSON Schema:"
+        body["system"][0]["text"] += f"\n\n{asked}\n{json.dumps(prompt.reply_schema)}"
+    elif prompt.reply_schema:
+        body["output_config"] = {"format": {"type": "json_schema", "schema": prompt.reply_schema}}
+    known = known_model(access.model)
+    if access.effort and (not known or known.takes_effort):
+        body.setdefault("output_config", {})["effort"] = access.effort
+    return body
 
 
 def preload() -> None:
@@ -138,16 +155,32 @@ def _images(request: Request, images: tuple[Attachment, ...]) -> list[dict[str, 
     return blocks
 
 
+def _note(progress: Progress, event: RawMessageStreamEvent) -> None:
+    if event.type == "message_start":
+        progress.usage = _usage(event.message.usage)
+    elif event.type == "message_delta" and progress.usage:
+        progress.usage = replace(progress.usage, output=event.usage.output_tokens)
+    elif event.type == "content_block_start":
+        progress.has_content = True
+    elif event.type == "content_block_delta":
+        for name in ("text", "thinking", "partial_json"):
+            progress.received += len(getattr(event.delta, name, "").encode(errors="replace"))
+
+
+def _usage(used: anthropic.types.Usage) -> Usage:
+    read, written = used.cache_read_input_tokens or 0, used.cache_creation_input_tokens or 0
+    return Usage(used.input_tokens, used.output_tokens, read, written)
+
+
 def _assembled(
-    stream: anthropic.Stream[RawMessageStreamEvent], on_content: Callable[[RawMessageStreamEvent], None]
+    stream: anthropic.Stream[RawMessageStreamEvent], progress: Progress
 ) -> anthropic.types.Message:
     """Tools' arguments are kept from the SDK, whose parser gives up on half of a surrogate pair."""
     arguments: dict[int, str] = defaultdict(str)
 
     def other_events() -> Iterator[RawMessageStreamEvent]:
         for event in stream:
-            if event.type == "content_block_start":
-                on_content(event)
+            _note(progress, event)
             if event.type == "content_block_delta" and event.delta.type == "input_json_delta":
                 arguments[event.index] += event.delta.partial_json
             else:
@@ -167,16 +200,10 @@ def _reply(message: anthropic.types.Message) -> Reply:
     # Thinking blocks must go back as they came; the API refuses empty text blocks.
     blocks = [block for block in codec.encodable(dumped) if block["type"] != "text" or block["text"].strip()]
     uses = [block for block in blocks if block["type"] == "tool_use"]
-    used = message.usage
     return Reply(
         stop=codec.encodable(str(message.stop_reason)),
         text=without_thinking("".join(block["text"] for block in blocks if block["type"] == "text")),
         tool_calls=tuple(ToolCall(use["id"], use["name"], use["input"]) for use in uses),
-        usage=Usage(
-            used.input_tokens,
-            used.output_tokens,
-            used.cache_read_input_tokens or 0,
-            used.cache_creation_input_tokens or 0,
-        ),
+        usage=_usage(message.usage),
         raw=blocks,
     )

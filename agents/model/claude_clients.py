@@ -29,7 +29,11 @@ def has_anthropic_credentials() -> bool:
 def for_anthropic() -> Sdk:
     if not has_anthropic_credentials():
         raise _unready("there is no Anthropic key; set ANTHROPIC_API_KEY")
-    return anthropic.Anthropic(max_retries=0, http_client=network.http_client(anthropic.DefaultHttpxClient))
+    headers = {}
+    if workspace := os.environ.get("ANTHROPIC_WORKSPACE_ID", "").strip():
+        headers["anthropic-workspace-id"] = workspace
+    http = network.http_client(anthropic.DefaultHttpxClient)
+    return anthropic.Anthropic(max_retries=0, default_headers=headers, http_client=http)
 
 
 @cache

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from schemas import codec
-from schemas.calls import Feedback, Prompt, Reply, Tool
+from schemas.calls import Feedback, Prompt, Reply, Tool, Usage
 from schemas.inbox import Attachment
 
 # Anthropic's reason for stopping. Every provider's way of saying that a prompt is too long becomes this.
@@ -64,6 +64,15 @@ class Request:
         return Request(self.prompt, (*self.turns, turn), self.encoded, self.dropped)
 
 
+@dataclass
+class Progress:
+    """How far a stream got: the usage that it reported, if any, and the bytes of content received."""
+
+    usage: Usage | None = None
+    received: int = 0
+    has_content: bool = False
+
+
 class CallError(Exception):
     """A call got no reply. `billed` is false only when the provider cannot have started on it."""
 
@@ -74,6 +83,7 @@ class CallError(Exception):
         self.cure = cure
         self.billed = billed
         self.wait_s = wait_s
+        self.progress: Progress | None = None
 
 
 class Overflow(CallError):
@@ -81,6 +91,13 @@ class Overflow(CallError):
 
     def __init__(self, detail: str) -> None:
         super().__init__(detail, "none", billed=False)
+
+
+class RetentionRequired(CallError):
+    """This model is closed to an account whose data the provider may not keep."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(detail, "person", billed=False)
 
 
 class Client(Protocol):

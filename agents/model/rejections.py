@@ -3,8 +3,9 @@
 import re
 from typing import Literal
 
-from agents.model.interface import CallError, Overflow
+from agents.model.interface import CallError, Overflow, RetentionRequired
 from agents.model.network import through_proxy
+from text.messages import message
 
 # With less room than this for its reply, a request does not fit.
 FEWEST_TOKENS = 500
@@ -26,6 +27,12 @@ _NO_MONEY = (
 _BAD_KEY = (
     r"security token|signature we calculated|token has expired"
     r"|api key (is )?(not valid|invalid|valid)|invalid api key"
+)
+_NO_WORKSPACE = r"workspace[-_ ]id|wrkspc_|scoped to (a|one|a single) workspace"
+_STRUCTURED = r"structured[_ -]output|output_config(\.format)?(?![.\w]\w)|output_format"
+_FORBIDDEN = (
+    r"disallow|forbid|disabled|unsupported|unrecognized|unknown"
+    r"|not (permitted|allowed|support|enabled|available)"
 )
 _NO_SUCH_MODEL = r"model identifier is invalid|not a valid model|model_not_found|invalid model"
 _TOO_MANY_TOKENS = r"max_(completion_|new_)?tokens\W.*(too large|less than|at most|range|exceed|<=|\d > \d)"
@@ -52,6 +59,12 @@ def lower_limit(error: CallError, tokens: int) -> int | None:
     return max(named, default=tokens // 2)
 
 
+def forbids_schema(error: CallError) -> bool:
+    """Whether structured outputs as such were refused. A fault in our schema is not that."""
+    said = str(error).lower()
+    return error.cure == "none" and bool(re.search(_STRUCTURED, said) and re.search(_FORBIDDEN, said))
+
+
 def status_of(kind: object) -> int:
     """For an error that names only its type. Waiting may cure an unknown one."""
     return _STATUS_OF.get(str(kind), 500)
@@ -73,6 +86,10 @@ def rejection(
         return advised(
             "Add credit, or raise the spending limit, in the provider's billing settings", "person"
         )
+    if status in (400, 401, 403, 404) and says(_NO_WORKSPACE):
+        return advised("Set ANTHROPIC_WORKSPACE_ID to the id of a workspace that this key may use", "person")
+    if status in (400, 403) and says("data[ _-]retention"):
+        return RetentionRequired(f"{detail.rstrip('. ')}. {message('cost.retention_remedy', 'en')}")
     if status == 401 or (status in (400, 403) and says(_BAD_KEY)):
         return advised(f"The key is wrong, missing or expired: check {credentials}", "person")
     if status == 407:

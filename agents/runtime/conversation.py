@@ -4,6 +4,7 @@ Every part is stored, so a second attempt or a replay reads it back. It pays not
 After a refusal, or when its window or its room for images fills, it starts again from its work and a summary.
 """
 
+import dataclasses
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -35,6 +36,8 @@ T = TypeVar("T")
 MAX_TURNS = 60
 # How often the same call may fail on the same tree before the model is warned, and before the step ends.
 _WARN_AT, _GIVE_UP_AT = 3, 5
+# How often one request is sent again because the provider failed to hold its reply to the schema.
+_MAX_RESENDS = 2
 # Stored with each prompt. Raise it when the same reply would be read otherwise, and freeze the old rules.
 # Releases have written 1 and 4.
 READING = 5
@@ -73,6 +76,7 @@ def step_meter(step: AnyStep, model: ModelAccess) -> Meter:
         wanted=step.wanted,
         connect=step.connect,
         is_all=item.grant_is_all,
+        outlasts_outages=item.role != "reflexive",  # The gate has its rules to go on with.
     )
 
 
@@ -95,6 +99,8 @@ def take_turns(
         if reply.stop == "refusal":
             conversation.hand_over(reply)
             complained = False
+        elif reply.stop == "schema_enforcement_failed":
+            conversation.send_again(reply)
         elif reply.stop == WINDOW_EXCEEDED:
             conversation.shorten(reply)
         elif reply.stop == "tool_use" and reply.tool_calls and tools and conversation.prompt.tools:
@@ -154,6 +160,15 @@ class Conversation:
 
     def complain(self, reply: Reply, complaint: str) -> None:
         self._add(reply, self._feedback(lambda: Feedback(complaint=complaint)))
+
+    def send_again(self, discarded: Reply) -> None:
+        def decide() -> Feedback:
+            if sum(turn.feedback.again for turn in self.turns[-_MAX_RESENDS:]) == _MAX_RESENDS:
+                detail = f"the reply ended with {discarded.stop} {_MAX_RESENDS + 1} times in a row"
+                raise Stopped(Failed("invalid_output", detail))
+            return Feedback(again=True)
+
+        self._add(replace(discarded, text="", tool_calls=()), self._feedback(decide))
 
     def hand_over(self, refusal: Reply) -> None:
         """Another model cannot read this one's thinking, so it starts from a summary."""
@@ -243,6 +258,9 @@ class Conversation:
     def _add(self, reply: Reply, feedback: Feedback) -> None:
         turn = Turn(reply, replace(feedback, effect=None))
         self.turns.append(turn)
+        if feedback.again:
+            self.request = dataclasses.replace(self.request, dropped=self.request.dropped + 1)
+            return
         if not feedback.restart:
             self.request = self.request.followed_by(turn)
             return

@@ -87,8 +87,8 @@ def halted(task_id: str, fault: Fault) -> str:
     return _render("halted.md", "en", task_id=task_id, cause=fault.cause)
 
 
-def paused(cause: str) -> str:
-    return _render("paused.md", "en", cause=cause)
+def paused(cause: str, *, is_outage: bool = False) -> str:
+    return _render("outage.md" if is_outage else "paused.md", "en", cause=cause)
 
 
 def _needs_you(task: TaskRecord, text: str) -> str:

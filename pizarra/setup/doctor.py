@@ -12,7 +12,9 @@ from agents.model import prices
 from agents.model.access import model_access
 from agents.model.interface import CallError
 from agents.model.meter import LEAST_MAX_TOKENS
+from agents.model.structured import reply_schema
 from agents.model.trial import try_models
+from agents.runtime.tools.toolbox import described
 from agents.small.embedded.fetch import check_extra
 from blackboard import atomic, heartbeat
 from blackboard.board import Board
@@ -26,8 +28,13 @@ from pizarra.setup.service_check import try_services
 from pizarra.supervisor.delivery import check_signoff
 from pizarra.supervisor.loop import check_credentials
 from pizarra.tasks.settings import Settings, dollars
+from schemas import replies
+from schemas.base import Message
+from schemas.calls import Prompt
+from schemas.config import Config
+from schemas.curation import CuratorReply
 from schemas.errors import PizarraError
-from schemas.roles import AGENTS
+from schemas.roles import AGENTS, ROLES
 from workspace.git import repository
 from workspace.git.command import git, line
 from workspace.sandbox import apparmor, bubblewrap, isolation
@@ -36,6 +43,14 @@ _OLDEST_GIT = (2, 39)
 _LEAST_FREE_BYTES = 100_000_000
 # About what a role's instructions and tools come to, with a short request.
 _LEAST_PROMPT_TOKENS = 5000
+_REPLIES: dict[str, type[Message]] = {
+    "planner": replies.PlanReply,
+    "tester": replies.TesterReport,
+    "builder": replies.WorkReport,
+    "reviewer": replies.Verdict,
+    "analyzer": replies.Analysis,
+    "synthesis": replies.Synthesis,
+}
 
 
 @dataclass(frozen=True)
@@ -98,11 +113,21 @@ def _try_models(board: Board) -> Iterator[Check]:
     if settings.provider.embedded:
         yield Check("live", "the embedded model needs no key, and starts with the supervisor")
         return
-    for trial in try_models(settings.config):
+    for trial in try_models(settings.config, partial(_trial_prompt, settings.config)):
         if trial.problem:
             yield Check("live", f"{trial.model}: ", trial.problem)
         else:
-            yield Check("live", f"{trial.model}: answers, for ${trial.cost_usd:.5f}")
+            yield Check(
+                "live", " ".join([f"{trial.model}: answers, for ${trial.cost_usd:.5f}.", *trial.notes])
+            )
+
+
+def _trial_prompt(config: Config, role: str) -> Prompt:
+    tools = tuple(map(described, ROLES[role].tools))
+    if config.whole_files:
+        tools = ()
+    schema = reply_schema(_REPLIES.get(role, CuratorReply))
+    return Prompt("doctor", "This is a test of the connection.", "Say OK.", tools, schema)
 
 
 def _board(board: Board) -> str:

@@ -25,6 +25,7 @@ from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.rounds import rounds
 from pizarra.tasks.settings import test_policy
 from schemas.base import Work
+from schemas.calls import Call
 from schemas.errors import PizarraError
 from schemas.outcomes import Failed
 from schemas.roles import ROLE_OF
@@ -40,6 +41,7 @@ from schemas.work import (
     Tried,
     WorkItem,
 )
+from text.messages import message
 
 log = logging.getLogger("pizarra")
 
@@ -53,6 +55,7 @@ class Slot:
     """A piece of work of a task that holds a slot. `item` is the attempt that is out, if one is."""
 
     item: WorkItem | None = None
+    model: str = ""
     needs: Decimal = Decimal(0)
     full: Decimal = Decimal(0)
     not_before: float = 0
@@ -71,6 +74,7 @@ class Dispatcher:
         self._in_scope = in_scope
         self._slots: dict[str, dict[Work, Slot]] = {}
         self._unserved: set[str] = set()
+        self._closed_models: set[str] = set()
         open_tasks.withdraw = self.withdraw
 
     @property
@@ -91,6 +95,7 @@ class Dispatcher:
             if task_id in open_tasks.ready:
                 with open_tasks.guard(task_id):
                     self._send(open_tasks.ready[task_id])
+        self.pause.keep_only({slot.model for slots in self._slots.values() for slot in slots.values()})
 
     def collect(self) -> None:
         for result in self._queue.results():
@@ -178,7 +183,9 @@ class Dispatcher:
             bool(model), slot.needs, max(usual, slot.full * _HEADROOM), work in task.state.crashes, slot.full
         )
         out = self.attempts
-        load = Load(self.pause.holds, any(item.role == role for item in out), self._has_suspect(role))
+        slot.model = model.model if model else ""
+        is_held = self.pause.holds(slot.model)
+        load = Load(is_held, any(item.role == role for item in out), self._has_suspect(role))
         head = open_tasks.head_of(task)
         members = {head.id, *at_work(head, open_tasks.tasks)}
         own = _granted(item for item in out if item.task_id in members)
@@ -201,7 +208,7 @@ class Dispatcher:
                 slot.stall = StallClock()
                 self._queue.put(role, slot.item)
                 if model:
-                    self.pause.note_trial()
+                    self.pause.note_trial(slot.model)
             case OverCap(cap) if isinstance(task.state, ReviewState) or is_extra:
                 # Nobody is there to answer for a review, and green work does not wait for the extra round.
                 del self._slots[task.id][work]
@@ -234,22 +241,35 @@ class Dispatcher:
         slots = self._slots[item.task_id]
         slot = slots[item.work]
         self._take_back(slot)
-        self.pause.end_if_answered(self._open.ledger.calls(item.task_id))
+        calls = self._open.ledger.calls(item.task_id)
+        calls = [call for call in calls if call.id.startswith(f"{item.step_name}/")]
+        self.pause.end_if_answered(calls, slot.model)
+        self._tell_of_stand_ins(calls)
         match outcome := result.outcome:
             case NeedsFunds():
                 slot.needs, slot.full = outcome.usd, max(outcome.usd, outcome.full_usd)
             case RetryLater():
                 slot.not_before = time.monotonic() + outcome.seconds
-                log.warning(
-                    "%s: %s; the %s retries in %g s", item.task_id, outcome.detail, item.role, outcome.seconds
-                )
+                if outcome.seconds and not self.pause.holds(slot.model):
+                    said = "%s: %s; the %s retries in %g s"
+                    log.warning(said, item.task_id, outcome.detail, item.role, outcome.seconds)
             case NoRoom():
                 raise PizarraError(outcome.detail)  # As a fault, the step is tried again a little later.
             case Paused():
-                self.pause.begin(outcome.detail)
+                self.pause.begin(outcome, slot.model)
             case _:
                 del slots[item.work]
                 self._open.record(self._open.tasks[item.task_id], item.role, outcome, item.work)
+
+    def _tell_of_stand_ins(self, calls: list[Call]) -> None:
+        for call in calls:
+            handover = call.handover
+            if handover and handover.cause == "retention" and handover.instead_of not in self._closed_models:
+                self._closed_models.add(handover.instead_of)
+                said = message(
+                    "cost.retention", "en", role=call.role, first=handover.instead_of, model=call.model
+                )
+                log.warning("%s %s", said, message("cost.retention_remedy", "en"))
 
 
 def _tried(task: TaskRecord) -> tuple[Tried, ...]:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from blackboard.board import Board
+from blackboard.config import load_config
 from blackboard.lock import AlreadyRunning, is_supervised
 from blackboard.trail import Trail
 from pizarra.flow.steps import Await, End, Wait
@@ -12,6 +13,7 @@ from pizarra.inbox.post import project_here
 from pizarra.reports import notices
 from pizarra.supervisor.loop import Options, supervise
 from pizarra.supervisor.open_tasks import Listener
+from pizarra.supervisor.pause import lasting_notice
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from schemas.errors import PizarraError
@@ -47,7 +49,7 @@ class Follower:
             supervised = is_supervised(self._board)
             # A file that it waits for may get an id that is known only once it has been taken in.
             supervised_once = ran >= self._followed
-            obstacle = self._obstacle(task) if supervised or supervised_once else ""
+            obstacle = self._obstacle(task, supervised) if supervised or supervised_once else ""
             if obstacle or supervised_once:
                 raise PizarraError(
                     f"{self._task_id} cannot go on yet; it stays on the board\n{obstacle}".strip()
@@ -56,9 +58,11 @@ class Follower:
             if not ran:
                 time.sleep(_POLL_S)
 
-    def _obstacle(self, task: TaskRecord | None) -> str:
+    def _obstacle(self, task: TaskRecord | None, supervised: bool) -> str:
         if task and (fault := task.fault()):
             return notices.halted(task.id, fault)
+        if supervised and self._board.pause_notice.exists():
+            return lasting_notice(self._board, load_config(self._board).model_retries)
         try:
             return self._board.pause_notice.read_text()
         except FileNotFoundError:

@@ -134,7 +134,8 @@ def _loop(
         is_expecting = intake.expecting or (options.once and (may_post or forges.are_busy))
         if options.once and not (more or is_expecting or dispatcher.attempts):
             mine = [task for task in open_tasks.tasks.values() if _in_scope(task, options)]
-            if dispatcher.pause.on or not any(task.id in open_tasks.ready for task in mine):
+            is_stuck = dispatcher.pause.lasts(open_tasks.settings.config.model_retries)
+            if is_stuck or not any(task.id in open_tasks.ready for task in mine):
                 halted = open_tasks.halted.keys() & options.only if options.only else open_tasks.halted
                 return 3 if mine or halted or intake.troubled or forges.are_behind else 0
         if more:

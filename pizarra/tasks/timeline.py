@@ -35,6 +35,8 @@ def _handovers(entry: Entry) -> str:
     for call in entry.calls:
         if call.handover and call.handover.cause == "refusal":
             said.append(f"on {call.model} after a refusal by {call.handover.instead_of}: ")
+        elif call.handover and call.handover.cause == "retention":
+            said.append(f"on {call.model}, as {call.handover.instead_of} needs data retention: ")
         elif call.handover:
             said.append(f"last correction, on {call.model}: ")
     return "".join(dict.fromkeys(said))

@@ -23,7 +23,7 @@ class Say:
     """A reply. `message` overrides fields of a chat completion's message.
 
     `fault` is "overloaded" (an error event before any content), "error" (one after it), "early" (a clean
-    early end) or "cut"."""
+    early end), "thinking" (an error event just after the thinking block opens) or "cut"."""
 
     text: str = ""
     tools: tuple = ()
@@ -121,6 +121,13 @@ class Api(ThreadingHTTPServer):
         self.chat = ChatServer()
         # Claude's, in tokens.
         self.window = 1_000_000
+        # The reply to every request, while it is set.
+        self.outage = None
+        # The words in which structured outputs are refused, the workspace that the key must name, and the
+        # models that need data retention.
+        self.no_schema = ""
+        self.workspace = None
+        self.retained = set()
         self.seen = []
         self.rejected = []
         self.lock = threading.Lock()
@@ -158,6 +165,7 @@ class Handler(BaseHTTPRequestHandler):
         cloud, model = clouds.route(path)
         body |= {"model": model} if cloud else {}
         role, task = self.headers["x-pizarra-role"], self.headers["x-pizarra-task"]
+        role = "probe" if task == "probe" else role
         with api.lock:
             earlier = sum(request.task == task for request in api.conversations(role))
             seen = Seen(role, task, body, earlier, time.monotonic(), self.client_address[1])
@@ -168,13 +176,12 @@ class Handler(BaseHTTPRequestHandler):
         except rules.Rejected as error:
             api.rejected.append(str(error))
             refusal = Refuse(400, "invalid_request_error", str(error))
-        reply = refusal or api.roles[role]
+        reply = refusal or api.outage or ({"probe": Say("OK")} | api.roles)[role]
         reply = reply(seen) if callable(reply) else reply
         seen.ended = time.monotonic()
         with suppress(ConnectionError):
             if isinstance(reply, Refuse):
-                error = {"type": "error", "error": {"type": reply.kind, "message": reply.message}}
-                error = {"message": reply.message} if cloud == "bedrock" else error
+                error = clouds.error_body(cloud, reply.status, reply.kind, reply.message)
                 self.send(reply.status, json.dumps(error), "application/json", reply.headers)
             elif chat and body.get("stream"):
                 self.send(200, api.chat.events(reply, seen), "text/event-stream")
@@ -194,6 +201,14 @@ class Handler(BaseHTTPRequestHandler):
             return Refuse(401, "authentication_error", "invalid key")
         if body["model"] not in rules.MODELS:
             return Refuse(404, "not_found_error", f"model: {body['model']}")
+        if self.headers["anthropic-workspace-id"] != api.workspace:
+            said = "anthropic-workspace-id is required when authenticating with an identity-linked API key"
+            return Refuse(400, "invalid_request_error", said)
+        if body["model"] in api.retained:
+            return Refuse(400, "invalid_request_error", clouds.NO_RETENTION)
+        is_strict = any(tool.get("strict") for tool in body.get("tools", []))
+        if api.no_schema and (is_strict or "format" in body.get("output_config", {})):
+            return Refuse(400, "FAILED_PRECONDITION" if cloud else "invalid_request_error", api.no_schema)
         if cloud:
             rules.require("anthropic_version" in body, "anthropic_version: field required")
             rules.require("cache_control" not in body, "cache_control: extra inputs are not permitted")
@@ -252,6 +267,9 @@ def stream(reply, seen):
     ]
     for index, (block, *deltas) in enumerate(blocks):
         yield {"type": "content_block_start", "index": index, "content_block": block}
+        if reply.fault == "thinking":
+            yield _OVERLOADED
+            return
         yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
         yield {"type": "content_block_stop", "index": index}
     if reply.fault == "error":

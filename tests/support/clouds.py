@@ -8,6 +8,11 @@ import zlib
 from urllib.parse import unquote
 
 AWS_KEY_ID = "AKIDDUMMYFORTESTS"
+NO_RETENTION = "data retention mode 'default' is not available for this model"
+NO_STRUCTURED_OUTPUTS = (
+    "Organization Policy constraint constraints/vertexai.allowedPartnerModelFeatures violated for "
+    "`projects/1` attempting to use a disallowed feature structured_outputs for Partner model claude."
+)
 _BEDROCK = r"/model/(?:global|us)\.anthropic\.(.+)/invoke-with-response-stream"
 _VERTEX = r"/v1/projects/dummy/locations/global/publishers/anthropic/models/(.+):streamRawPredict"
 
@@ -18,6 +23,14 @@ def route(path):
         if found := re.fullmatch(pattern, unquote(path)):
             return cloud, found[1]
     return None, None
+
+
+def error_body(cloud, status, kind, message):
+    if cloud == "bedrock":
+        return {"message": message}
+    if cloud == "vertex" and kind == "FAILED_PRECONDITION":
+        return [{"error": {"code": status, "message": message, "status": kind}}]
+    return {"type": "error", "error": {"type": kind, "message": message}}
 
 
 def is_signed(authorization):

@@ -29,7 +29,7 @@ TOOLS: dict[str, type[ToolUse]] = {
 
 
 def offered(step: AnyStep) -> tuple[Tool, ...]:
-    return tuple(_described(name) for name in step.tools if TOOLS[name].is_available(step))
+    return tuple(described(name) for name in step.tools if TOOLS[name].is_available(step))
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Toolbox:
         try:
             if call.name not in [tool.name for tool in offered(self.step)]:
                 raise Invalid(f"refused: your role has no tool {call.name}")
-            for error in Draft202012Validator(_described(call.name).parameters).iter_errors(call.arguments):
+            for error in Draft202012Validator(described(call.name).parameters).iter_errors(call.arguments):
                 raise Invalid(explain(error))
             said = msgspec.convert(call.arguments, TOOLS[call.name], strict=False).run(self.step, self.draft)
         except (Invalid, msgspec.ValidationError) as error:
@@ -66,7 +66,7 @@ class Toolbox:
 
 
 @cache
-def _described(name: str) -> Tool:
+def described(name: str) -> Tool:
     (parameters,) = msgspec.json.schema(TOOLS[name])["$defs"].values()
     del parameters["title"]
     return Tool(name, cleandoc(parameters.pop("description")), parameters)

@@ -12,7 +12,7 @@ from text.escape import terminal
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--live", action="store_true", help="also try the key and each model, for a fraction of a cent"
+        "--live", action="store_true", help="also try the key and each model, for a few cents"
     )
 
 

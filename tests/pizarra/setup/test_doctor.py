@@ -2,6 +2,7 @@ import re
 
 from tests.support.api import KEY, Refuse, Say
 from tests.support.calling import use_dummy_access
+from tests.support.clouds import NO_STRUCTURED_OUTPUTS
 from tests.support.proxy import closed_address
 from tests.support.world import ROOT
 
@@ -11,8 +12,15 @@ def test_live_tries_each_model_once_and_says_what_to_do(world):
     world.roles.update(dict.fromkeys([*world.roles, "quality", "curator"], Say("OK")))
     world.cli("doctor")
     assert not world.api.seen
-    assert world.cli("doctor", "--live").stdout.count("answers, for $0.00") == len(world.api.seen) == 3
+    assert world.cli("doctor", "--live").stdout.count("answers, for $0.0") == len(world.api.seen) == 3
     assert all(seen.body["max_tokens"] <= 16 for seen in world.api.seen)
+    assert all("format" in seen.body["output_config"] for seen in world.api.seen)
+    assert "read_file" in world.api.of("planner")[0].tools
+
+    world.api.retained, world.api.no_schema = {"claude-opus-5-6"}, NO_STRUCTURED_OUTPUTS
+    said = world.cli("doctor", "--live").stdout
+    assert "claude-sonnet-5-6 stands in" in said and said.count("schema in the prompt") == 3
+    world.api.retained = set()
 
     world.configure(models={"fallback": "claude-fable-5-2"})
     world.roles["planner"] = Refuse(400, "invalid_request_error", "Your credit balance is too low")

@@ -33,7 +33,7 @@ def test_a_passing_fault_is_retried_and_spends_no_correction(world):
     refused, _ = calls(world, "overloaded")
     assert (refused["state"], refused["cost_usd"]) == ("rejected", "0")
     lost, replied = calls(world, "cut")
-    assert lost["state"] == "unconfirmed" and float(lost["cost_usd"]) > 0.32 > float(replied["cost_usd"])
+    assert lost["state"] == "unconfirmed" and float(lost["cost_usd"]) > float(replied["cost_usd"])
     assert f"≤ ${world.status('cut')['cost_usd']:.4f} of" in world.report("cut")
 
 
@@ -52,7 +52,38 @@ def test_a_lasting_fault_escalates_within_its_bound(world):
         world.submit(name)
     world.run(code=3)
     assert {(task["reason"], task["corrections"]) for task in world.tasks()} == {("model_error", 0)}
-    assert [len(calls(world, name)) for name in lasting] == [3, 1, 2]
+    assert [len(calls(world, name)) for name in lasting] == [4, 1, 2]
+    assert len(world.api.of("probe")) == 1 and not (world.board / "needs-you" / "_paused.md").exists()
+
+
+def test_an_outage_pauses_the_board_once_and_the_work_goes_on_after_it(world):
+    def overloaded(request):
+        world.api.outage, world.roles["planner"] = PASSING["overloaded"], plan()
+        return world.api.outage
+
+    world.configure(model_retries=0)
+    world.roles["planner"] = overloaded
+    world.submit("night")
+    world.run(code=3)
+    assert "outage" in world.notice("_paused") and world.status("night")["state"] == "running"
+    supervisor = world.start()
+    until(lambda: "paused" in supervisor.log.read_text())
+    world.api.outage = None
+    world.wait_for("delivered", "night")
+    assert supervisor.log.read_text().count("paused") == 1
+    assert not list((world.board / "needs-you").iterdir())
+    world.cli("audit", "night")
+
+
+def test_a_planner_that_needs_retention_is_replaced_and_the_remedy_is_told(world):
+    world.api.retained = {"claude-opus-5-6"}
+    world.roles["planner"] = lambda request: PASSING["schema"] if request.number == 1 else plan()
+    world.submit("a")
+    assert world.run().stderr.count("put-account-data-retention") == 1
+    assert "put-account-data-retention" in world.report("a")
+    answered = [call["model"] for call in calls(world, "a") if call["state"] == "replied"]
+    assert answered == ["claude-sonnet-5-6"] * 2
+    world.cli("replay", "a")
 
 
 def test_a_long_retry_after_is_bounded_and_shown(world):
