@@ -76,10 +76,10 @@ def _publish(
 def _explain(forge: Forge, task: TaskRecord, work: Delivered, thread: int | None, said: str) -> None:
     """On the board and in the thread, once for each attempt that a person asked for."""
     files = ForgeFiles(task.board)
-    remedy = (
-        "allow_workflows" if re.search(r"without `?workflows?`? (scope|permission)", said) else "allow_push"
-    )
-    text = f"{say(task, 'push_refused', branch=work.branch)}\n\n{escape.block(said)}\n\n{say(task, remedy)}"
+    remedy = say(task, "allow_push")
+    if re.search(r"without `?workflows?`? (scope|permission)", said):
+        remedy = say(task, "allow_workflows")
+    text = f"{say(task, 'push_refused', branch=work.branch)}\n\n{escape.block(said)}\n\n{remedy}"
     again = say(task, "retry_here", f"touch {shlex.quote(str(files.due(task.id)))}")
     atomic.replace(files.refusal(task.id), f"# {task.id}\n\n{text} {again}\n".encode())
     if thread:

@@ -70,15 +70,16 @@ class LabelledIssues:
         issue, asked = self._forge.issue(command.number), self._files.edited(self._key(command.number))
         assert asked
         question = outgoing.marked(self._forge.comments(issue.number), asked.mark)
+        lang = _language(issue)
         name, _, rest = " ".join(command.text.lower().split()[1:]).partition(" ")
         is_yes = name in ("approve", "answer") and phrases.is_one_of(phrases.APPROVE, rest or name)
         if not is_yes or command.text.startswith(">") or issue.state == "closed":
-            why = "only_approve"
+            why = message("forge.only_approve", lang)
         elif asked.digest != _digest(issue) or not question or question.id > command.id:
-            why = "early"
+            why = message("forge.early", lang)
         else:
             return self._post(issue, command.by)
-        text = f"{self._say(issue, 'refused')} {self._say(issue, why)}"
+        text = f"{message('forge.refused', lang)} {why}"
         outgoing.comment_once(self._forge, issue.number, text, f"<!-- pizarra re {command.id} -->")
         return False
 
@@ -90,7 +91,8 @@ class LabelledIssues:
             asked = EditedIssue(_digest(issue), labelling, f"<!-- pizarra {secrets.token_hex(12)} -->")
             self._files.keep_edited(key, asked)
         if not asked.is_posted:
-            outgoing.comment_once(self._forge, issue.number, self._say(issue, "edited"), asked.mark)
+            text = message("forge.edited", _language(issue), label=escape.code(self._label))
+            outgoing.comment_once(self._forge, issue.number, text, asked.mark)
             self._files.keep_edited(key, replace(asked, is_posted=True))
             log.warning("%s may have been edited since its label, and waits for approval", issue.html_url)
 
@@ -124,9 +126,9 @@ class LabelledIssues:
     def _key(self, number: int) -> str:
         return f"{self._forge.address.url} {number}"
 
-    def _say(self, issue: ForgeIssue, key: str) -> str:
-        lang: Lang = "es" if detect(f"{issue.title}\n{(issue.body or '')[:2000]}") == "es" else "en"
-        return message(f"forge.{key}", lang, label=escape.code(self._label))
+
+def _language(issue: ForgeIssue) -> Lang:
+    return "es" if detect(f"{issue.title}\n{(issue.body or '')[:2000]}") == "es" else "en"
 
 
 def _digest(issue: ForgeIssue) -> str:

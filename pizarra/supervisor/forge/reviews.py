@@ -102,7 +102,8 @@ class PullReviews:
                 seen = replace(seen, labelling=events[0].id, paid_until=seen.count + _REVIEWS_PER_LABEL)
             if seen.count >= (seen.paid_until or _REVIEWS_PER_LABEL):
                 if seen.waiting != head:
-                    self._say(pull, "label_spent", f"spent {seen.count}", label=self._label)
+                    text = message("forge.label_spent", "en", label=escape.code(self._label))
+                    self._say(pull, text, f"spent {seen.count}")
                 return replace(seen, waiting=head)
         self._start(pull, seen.count)
         return replace(seen, reviewed=head, waiting="", count=seen.count + 1)
@@ -119,10 +120,10 @@ class PullReviews:
             post_task(self._board, Task(id=task_id, repo=str(folder), review=revisions, by=REVIEWS_PULLS))
         except Invalid as error:
             log.warning("%s cannot be reviewed: %s", pull.html_url, error)
-            self._say(pull, "not_reviewed", digest, cause=str(error).replace(str(folder), "."))
+            cause = escape.code(str(error).replace(str(folder), "."))
+            self._say(pull, message("forge.not_reviewed", "en", cause=cause), digest)
 
-    def _say(self, pull: PullRequest, key: str, about: str, **values: str) -> None:
-        text = message(f"forge.{key}", "en", **{name: escape.code(one) for name, one in values.items()})
+    def _say(self, pull: PullRequest, text: str, about: str) -> None:
         outgoing.comment_once(self._forge, pull.number, text, f"<!-- pizarra {about} -->")
 
 

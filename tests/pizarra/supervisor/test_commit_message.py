@@ -55,7 +55,7 @@ def test_only_plain_words_are_kept(written, kept):
         "Cause: total() ignored quantities.",
         "Causa: restaba.\nArreglo: suma.",
         "Root-cause: a stale cache.\n\nFollow-up: none, but tell ana@example.com",
-        "https://example.com/issues/1",
+        "https://example.com/notes/1",
     ],
 )
 def test_prose_with_a_colon_is_kept_and_a_forged_line_beside_it_is_not(body):
