@@ -1,5 +1,6 @@
-"""The backend for OpenAI-style chat completions: OpenAI, OpenRouter, Ollama, vLLM, and the embedded model."""
+"""The client of OpenAI-style chat completions: OpenRouter, Ollama, vLLM, and the embedded model."""
 
+import json
 import re
 from dataclasses import dataclass
 from functools import cache
@@ -7,19 +8,23 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
+from msgspec.structs import replace
 
 from agents.model import chat_messages, network, window
 from agents.model.interface import WINDOW_EXCEEDED, CallError, Overflow, Request, redacting
 from agents.model.prices import prompt_tokens
-from agents.model.rejections import FEWEST_TOKENS, excerpt, lower_limit, rejection, status_of
+from agents.model.rejections import FEWEST_TOKENS, excerpt, forbids_schema, lower_limit, rejection, status_of
 from schemas import codec
 from schemas.calls import Reply
 from schemas.work import ModelAccess
 
 _CREDENTIALS = "OPENAI_API_KEY"
+# As OpenRouter names it. It caches only what it is told to.
+_CLAUDE = re.compile(r"~?anthropic/")
 _WINDOW = re.compile(r"(?:context (?:length|window|size)|max_model_len|model length)\D{0,12}(\d{3,})")
 _WANTS_NEW_FIELD = re.compile(r"unsupported.*max_completion_tokens|use .?max_completion", re.IGNORECASE)
-_WANTS_NO_SCHEMA = re.compile(r"response_format.*(?:unavailable|not supported)")
+_WANTS_NO_SCHEMA = re.compile(r"(?:response_format|text\.format).*(?:unavailable|not supported)")
+_DOES_NOT_REASON = "Encrypted content is not supported"
 
 
 @dataclass
@@ -30,10 +35,12 @@ class Quirks:
     most_output: int | None = None
     context_tokens: int | None = None
     takes_schema: bool = True
+    wants_responses: bool = False
+    reasons: bool = True
 
 
 @cache
-def _quirks(base_url: str, model: str) -> Quirks:
+def quirks_of(base_url: str, model: str) -> Quirks:
     return Quirks()
 
 
@@ -47,20 +54,24 @@ def client(base_url: str) -> httpx2.Client:
 
 
 class ChatCompletions:
+    cuts_in_silence = True
+
     def __init__(self, access: ModelAccess, key: str) -> None:
         self._access = access
         self._key = key
-        self._quirks = _quirks(access.base_url, access.model)
+        self._quirks = quirks_of(access.base_url, access.model)
 
     def send(self, request: Request, headers: dict[str, str]) -> Reply:
         reply, tokens = self._negotiate(request, headers)
-        if window.was_cut(request, reply):
+        if self.cuts_in_silence and window.was_cut(request, reply):
             read, sent = prompt_tokens(reply.usage), window.usual_tokens(request)
             how = f"the server cut the prompt: it read {read:,} tokens of about {sent:,}"
         elif reply.stop == "max_tokens" and tokens < self._most_tokens:
             how = f"it left only {tokens:,} tokens for the reply"
         else:
-            return reply
+            return replace(
+                reply, unenforced=bool(request.prompt.reply_schema) and not self._quirks.takes_schema
+            )
         return Reply(WINDOW_EXCEEDED, how, (), reply.usage, None)
 
     @property
@@ -74,7 +85,7 @@ class ChatCompletions:
             field = quirks.limit_field
             try:
                 with redacting(self._key), network.calling(_CREDENTIALS):
-                    return self._post(request, headers, {field: tokens}), tokens
+                    return self._post(self._as_taken(request), headers, tokens), tokens
             except CallError as error:
                 if field == "max_tokens" and error.cure == "none" and _WANTS_NEW_FIELD.search(str(error)):
                     quirks.limit_field = "max_completion_tokens"
@@ -82,10 +93,21 @@ class ChatCompletions:
                     tokens = self._after_overflow(error, request, tokens)
                 elif lower := lower_limit(error, tokens):
                     tokens = quirks.most_output = lower
-                elif quirks.takes_schema and error.cure == "none" and _WANTS_NO_SCHEMA.search(str(error)):
+                elif quirks.takes_schema and _refuses_schema(error):
                     quirks.takes_schema = False
+                elif quirks.reasons and _DOES_NOT_REASON in str(error):
+                    quirks.reasons = False
                 else:
                     raise
+
+    def _as_taken(self, request: Request) -> Request:
+        """A server that takes no schema is told it in words."""
+        prompt = request.prompt
+        if self._quirks.takes_schema or not prompt.reply_schema:
+            return request
+        asked = f"Your final reply must fit this JSON Schema:\n{json.dumps(prompt.reply_schema)}"
+        told = replace(prompt, system=f"{prompt.system}\n\n{asked}", reply_schema=None)
+        return Request(told, request.turns, request.encoded, request.dropped)
 
     def _room(self, request: Request) -> int:
         """What the window leaves for the reply. If that seems to be nothing, the server decides."""
@@ -102,24 +124,24 @@ class ChatCompletions:
             return room
         return max(tokens // 2, FEWEST_TOKENS)
 
-    def _post(self, request: Request, headers: dict[str, str], limit: dict[str, int]) -> Reply:
+    @property
+    def _base_url(self) -> str:
         base = self._access.base_url.rstrip("/")
         if not urlsplit(base).path:
             base += "/v1"
+        return base
+
+    def _post(self, request: Request, headers: dict[str, str], tokens: int) -> Reply:
         if self._key:
             headers = headers | {"authorization": f"Bearer {self._key}"}
-        response = self._respond(f"{base}/chat/completions", self._body(request) | limit, headers)
-        try:
-            body = codec.encodable(response.json())
-        except ValueError:
-            body = None
-        if isinstance(body, list) and body:
-            body = body[0]  # Google wraps its errors in a list.
-        if response.status_code != 200 or not isinstance(body, dict) or not body.get("choices"):
-            raise _rejection(response, body)
+        asked = self._body(request) | {self._quirks.limit_field: tokens}
+        response = self._respond(f"{self._base_url}/chat/completions", asked, headers)
+        body = json_of(response)
+        if response.status_code != 200 or not body.get("choices"):
+            raise error_in(response, body)
         choice = body["choices"][0]
         if choice.get("error") or choice.get("finish_reason") == "error":
-            raise _rejection(response, body | {"error": choice.get("error") or "the reply broke off"})
+            raise error_in(response, body | {"error": choice.get("error") or "the reply broke off"})
         return chat_messages.reply(body, request)
 
     def _respond(self, url: str, body: dict[str, Any], headers: dict[str, str]) -> httpx2.Response:
@@ -128,6 +150,8 @@ class ChatCompletions:
     def _body(self, request: Request) -> dict[str, Any]:
         prompt = request.prompt
         body: dict[str, Any] = {"model": self._access.model, "messages": chat_messages.messages(request)}
+        if _CLAUDE.match(self._access.model):
+            chat_messages.mark_for_cache(body["messages"])
         if self._access.effort:
             body["reasoning_effort"] = self._access.effort
         if request.tools:
@@ -139,16 +163,31 @@ class ChatCompletions:
                 }
                 for t in request.tools
             ]
-        elif prompt.reply_schema and self._quirks.takes_schema:
+        elif prompt.reply_schema:
             wanted = {"name": "reply", "strict": True, "schema": prompt.reply_schema}
             body["response_format"] = {"type": "json_schema", "json_schema": wanted}
         return body
 
 
-def _rejection(response: httpx2.Response, body: Any) -> CallError:
-    http, retry_after = response.status_code, response.headers.get("retry-after")
+def _refuses_schema(error: CallError) -> bool:
+    return forbids_schema(error) or (error.cure == "none" and bool(_WANTS_NO_SCHEMA.search(str(error))))
+
+
+def json_of(response: httpx2.Response) -> dict[str, Any]:
+    """Empty if it holds no object."""
+    try:
+        body = codec.encodable(response.json())
+    except ValueError:
+        return {}
+    if isinstance(body, list) and body:
+        body = body[0]  # Google wraps its errors in a list.
     if not isinstance(body, dict):
-        body = {}
+        return {}
+    return body
+
+
+def error_in(response: httpx2.Response, body: dict[str, Any]) -> CallError:
+    http, retry_after = response.status_code, response.headers.get("retry-after")
     error = body.get("error")
     if not error and body.get("object") == "error":
         error = body

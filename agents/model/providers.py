@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import partial
 from typing import TYPE_CHECKING, get_args
 
-from agents.model import chat
+from agents.model import openai_server
 from agents.model.chat import ChatCompletions
 from agents.model.interface import Client
 from agents.model.network import is_loopback
@@ -111,10 +111,10 @@ PROVIDERS: dict[Backend, Provider] = {
         price_factor=lambda model: Decimal(1) if os.environ.get("CLOUD_ML_REGION") == "global" else _REGIONAL,
     ),
     "openai": Provider(
-        lambda access: ChatCompletions(access, os.environ.get("OPENAI_API_KEY", "").strip()),
+        lambda access: openai_server.OpenAiServer(access, os.environ.get("OPENAI_API_KEY", "").strip()),
         needs_base_url=True,
         is_free=lambda config: is_loopback(config.base_url),
-        preload=lambda config: chat.client(config.base_url),
+        preload=openai_server.preload,
     ),
     # Jobs reach it through a client of its own, which `agents/jobs.py` picks.
     "local": Provider(

@@ -21,7 +21,7 @@ _STATUS_OF = {
 }
 _NO_MONEY = (
     r"credit balance is too low|you have reached your specified|spend[_ ]?limit|insufficient_quota"
-    r"|key limit exceeded"
+    r"|key limit exceeded|billing_hard_limit|billing_not_active"
 )
 # AWS answers 403 to bad credentials, and Google 400.
 _BAD_KEY = (
@@ -35,7 +35,7 @@ _FORBIDDEN = (
     r"|not (permitted|allowed|support|enabled|available)"
 )
 _NO_SUCH_MODEL = r"model identifier is invalid|not a valid model|model_not_found|invalid model"
-_TOO_MANY_TOKENS = r"max_(completion_|new_)?tokens\W.*(too large|less than|at most|range|exceed|<=|\d > \d)"
+_TOO_MANY_TOKENS = r"max_([a-z]+_)?tokens\W.*(too large|less than|at most|range|exceed|<=|\d > \d)"
 _TOO_LONG = (
     r"prompt is too long|input is too long|context[_ ](length|size|window|limit)|exceed_context"
     r"|max_model_len|maximum model length|exceeds the maximum number of tokens"

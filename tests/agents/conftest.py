@@ -11,7 +11,7 @@ def forget_clients():
     for made in (claude_clients.for_anthropic, claude_clients.for_bedrock, claude_clients.for_vertex):
         made.cache_clear()
     chat.client.cache_clear()
-    chat._quirks.cache_clear()
+    chat.quirks_of.cache_clear()
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from tests.support import clouds, rules
+from tests.support import clouds, responses_server, rules
 from tests.support.chat_server import ChatServer
 
 KEY = "sk-ant-dummy-0123456789-for-tests"
@@ -64,6 +64,12 @@ class Seen:
     ended: float = 0
 
     @property
+    def messages(self):
+        if "input" in self.body:
+            return responses_server.as_messages(self.body["input"])
+        return self.body["messages"]
+
+    @property
     def text(self):
         return json.dumps(self.body, ensure_ascii=False)
 
@@ -75,7 +81,7 @@ class Seen:
     def images(self):
         """The media type and the bytes of each image, in either provider's form."""
         found = []
-        for block in rules.image_blocks(self.body["messages"]):
+        for block in rules.image_blocks(self.messages):
             if block["type"] == "image":
                 found.append((block["source"]["media_type"], block["source"]["data"]))
             elif block["type"] == "image_url":
@@ -92,12 +98,12 @@ class Seen:
 
     @property
     def _opening(self):
-        content = next(message for message in self.body["messages"] if message["role"] == "user")["content"]
+        content = next(message for message in self.messages if message["role"] == "user")["content"]
         return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
     @property
     def turn(self):
-        return sum(message["role"] == "assistant" for message in self.body["messages"])
+        return sum(message["role"] == "assistant" for message in self.messages)
 
     @property
     def tools(self):
@@ -105,7 +111,7 @@ class Seen:
 
     @property
     def results(self):
-        return [block for block in self.body["messages"][-1]["content"] if block["type"] == "tool_result"]
+        return [block for block in self.messages[-1]["content"] if block["type"] == "tool_result"]
 
 
 class Api(ThreadingHTTPServer):
@@ -161,7 +167,7 @@ class Handler(BaseHTTPRequestHandler):
         if len(raw := self.rfile.read(length)) < length:
             return  # The client was killed.
         path = urlsplit(self.path).path  # Through a proxy it is a whole URL.
-        body, chat = json.loads(raw), path.endswith("/chat/completions")
+        body, chat = json.loads(raw), path.endswith(("/chat/completions", "/v1/responses"))
         cloud, model = clouds.route(path)
         body |= {"model": model} if cloud else {}
         role, task = self.headers["x-pizarra-role"], self.headers["x-pizarra-task"]
@@ -183,6 +189,8 @@ class Handler(BaseHTTPRequestHandler):
             if isinstance(reply, Refuse):
                 error = clouds.error_body(cloud, reply.status, reply.kind, reply.message)
                 self.send(reply.status, json.dumps(error), "application/json", reply.headers)
+            elif path.endswith("/responses"):
+                self.send(200, json.dumps(responses_server.response(reply, seen)), "application/json")
             elif chat and body.get("stream"):
                 self.send(200, api.chat.events(reply, seen), "text/event-stream")
             elif chat:
@@ -224,6 +232,8 @@ class Handler(BaseHTTPRequestHandler):
         server = self.server.chat
         if server.key and self.headers["authorization"] != f"Bearer {server.key}":
             return Refuse(401, "invalid_request_error", "Incorrect API key provided")
+        if urlsplit(self.path).path.endswith("/responses"):
+            return responses_server.check(seen.body)
         server.check(seen.body)
         objection = server.objection(seen)
         return objection and Refuse(400, "invalid_request_error", objection)

@@ -21,9 +21,17 @@ class ChatServer:
     window: int = 0
     truncates: bool = False
     takes_images: bool = True
+    # OpenAI's current models take tools only through the Responses API.
+    wants_responses: bool = False
 
     def objection(self, seen):
         """A 400 that no client can foresee."""
+        if self.wants_responses and seen.tools and seen.body.get("reasoning_effort") != "none":
+            return (
+                f"Function tools with reasoning_effort are not supported for {seen.body['model']} in "
+                "/v1/chat/completions. To use function tools, use /v1/responses or set reasoning_effort "
+                "to 'none'."
+            )
         if self.limit_field not in seen.body:
             return (
                 "Unsupported parameter: 'max_tokens' is not supported with this model. "
