@@ -101,13 +101,14 @@ class Baselined(Tagged, frozen=True, tag="baselined"):
     """The base is copied, and its tests have run. `run` is null when there is no test command.
 
     `others` are the runs in the other projects that the plan touches. `others_have_tests`: some other project
-    has a test command, touched or not."""
+    has a test command, touched or not. If it is `deferred`, as for a question, no test has run yet."""
 
     tree: GitId
     run: TestRun | None
     caveats: tuple[Caveat, ...] = ()
     others: tuple[TestRun, ...] = ()
     others_have_tests: bool = False
+    deferred: bool = False
 
 
 class Planned(Tagged, frozen=True, tag="planned"):
@@ -115,7 +116,8 @@ class Planned(Tagged, frozen=True, tag="planned"):
 
     After a blocker, `kept` is the work on the files that stay planned, and `adds_only` says that the plan
     is the one before with more files. `consulted` are the other files that the planner read. An `inherited`
-    plan has the files of the work that is revised, and no model wrote it. With `steps`, it has no files."""
+    plan has the files of the work that is revised, and no model wrote it. With `steps`, it has no files.
+    The agents are shown only part of the `cut_conventions`."""
 
     plan: Ref
     files_to_modify: tuple[str, ...] = ()
@@ -129,6 +131,7 @@ class Planned(Tagged, frozen=True, tag="planned"):
     inherited: bool = False
     design_choice: str | None = None
     steps: tuple[PlanStep, ...] = ()
+    cut_conventions: tuple[str, ...] = ()
 
 
 class Merged(Tagged, frozen=True, tag="merged"):
@@ -278,7 +281,7 @@ class Verified(Tagged, frozen=True, tag="verified"):
     `turned_green` failed on the base, alone or with their file, and pass now.
 
     `projects` are all that judged the work, unless the task's own did so alone. `result` is then their worst.
-    No project holds the `loose` files."""
+    No project holds the `loose` files. `only_renames` is looked into only where lines are unproven."""
 
     change: Change
     result: Literal["passed", "failed", "untested"]
@@ -300,6 +303,7 @@ class Verified(Tagged, frozen=True, tag="verified"):
     projects: tuple[ProjectResult, ...] = ()
     loose: tuple[str, ...] = ()
     demo: Demo | None = None
+    only_renames: bool = False
 
 
 class Reviewed(Tagged, frozen=True, tag="reviewed"):

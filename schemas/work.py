@@ -122,10 +122,13 @@ class PanelItem(WorkItem, frozen=True, kw_only=True):
 
 
 class BaselineItem(WorkItem, frozen=True, kw_only=True):
-    """For the run of the tests on the base: the task's own, and those of the projects that hold `paths`."""
+    """For the run of the tests on the base: the task's own, and those of the projects that hold `paths`.
+
+    If it `defers`, the base is only copied."""
 
     is_integration: bool
     paths: tuple[str, ...] = ()
+    defers: bool = False
 
 
 class BuildItem(WorkItem, frozen=True, kw_only=True):
@@ -195,7 +198,9 @@ class PlanItem(RequestItem, frozen=True, kw_only=True):
 
 
 class EditItem(RequestItem, frozen=True, kw_only=True):
-    """For the tester or the builder. `tried` is given for the last correction."""
+    """For the tester or the builder. `tried` is given for the last correction.
+
+    `is_sent_back`: the work, as it stands, was returned for a correction."""
 
     planned: Planned
     merged: Merged | None
@@ -203,6 +208,8 @@ class EditItem(RequestItem, frozen=True, kw_only=True):
     reviewed: Reviewed | None
     blocker: str | None
     tried: tuple[Tried, ...] = ()
+    probed: Probed | None = None
+    is_sent_back: bool = False
     demo: str | None = None
 
 

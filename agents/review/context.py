@@ -78,7 +78,7 @@ class ReviewContext:
             messages = step.text(self.brief.messages)
         if self.brief.analysis:
             analysis = step.load(self.brief.analysis, Analysis).summary
-        folders = {file.path[: file.path.rfind("/") + 1] for file in self.outline.files}
+        changed = [file.path for file in self.outline.files]
         return make_prompt(
             step,
             reply,
@@ -86,7 +86,7 @@ class ReviewContext:
             messages=messages,
             analysis=analysis,
             # From the base, so that a change cannot write the rules that it is judged by.
-            rules=house_rules(step, Draft(step.store, self._base_tree), folders),
+            rules=house_rules(step, Draft(step.store, self._base_tree), changed),
             **values,
         )
 

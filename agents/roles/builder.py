@@ -14,6 +14,7 @@ from agents.runtime.conversation import converse
 from agents.runtime.file_faults import normalized
 from agents.runtime.prompting import house_rules, make_prompt, shown_files
 from agents.runtime.step import Step
+from blackboard import artifacts
 from schemas.calls import Prompt
 from schemas.outcomes import Built, Change, Edited, Failed
 from schemas.replies import EditorReport, ReplyingReport, Verdict, WorkReport
@@ -26,13 +27,23 @@ log = logging.getLogger("pizarra")
 
 E = TypeVar("E", bound=Edited)
 EditStep = Step[EditItem]
+_MAX_PRELOADED, _OTHERS_CHARS = 5, 8_000
 # Has the model edit the draft, and gives its report, of the class that is asked for if it can.
 Writer = Callable[[EditStep, Draft, type[EditorReport]], EditorReport]
 
 
 def with_tools(step: EditStep, draft: Draft, reply: type[EditorReport]) -> EditorReport:
     def prompt() -> Prompt:
-        return editing_prompt(step, draft, reply, consulted=excerpts(step, draft))
+        if "search" not in step.tools:
+            return editing_prompt(step, draft, reply, consulted=excerpts(step, draft))
+        # What is preloaded is sent at every turn, and work on many files is seldom done by reading each.
+        own, others = draft.writable.named, draft.writable.others
+        if len(own) > _MAX_PRELOADED:
+            return editing_prompt(step, draft, reply, consulted={}, shown={})
+        shown = shown_files(draft, own, step.sizes.files_chars)
+        if len(others) <= _MAX_PRELOADED:
+            shown |= shown_files(draft, others, _OTHERS_CHARS)
+        return editing_prompt(step, draft, reply, consulted=excerpts(step, draft), shown=shown)
 
     return converse(step, prompt, partial(read_reply, reply), draft)
 
@@ -101,12 +112,21 @@ def editing_prompt(
     step: EditStep, draft: Draft, reply: type[EditorReport] | None, **values: object
 ) -> Prompt:
     reviewed = step.item.reviewed
+    if "shown" not in values:
+        paths = draft.writable.named + draft.writable.others
+        values["shown"] = shown_files(draft, paths, step.sizes.files_chars)
     return make_prompt(
         step,
         reply,
         writable=draft.writable.named,
-        shown=shown_files(draft, draft.writable.named + draft.writable.others, step.sizes.files_chars),
+        diff_of=partial(_with_renames, step),
         rules=house_rules(step, Draft(step.store, step.base_tree)),
-        verdict=step.load(reviewed.verdict, Verdict) if reviewed else None,
+        verdict=step.load(reviewed.verdict, Verdict) if reviewed and not reviewed.approved else None,
         **values,
     )
+
+
+def _with_renames(step: EditStep, change: Change) -> str:
+    """The stored diff has a moved file whole, twice."""
+    step.store.restore(step.item.base, change.tree, artifacts.read(step.board, change.diff))
+    return step.store.text_diff(step.base_tree, change.tree, "-M").decode(errors="replace")

@@ -1,5 +1,6 @@
 """The planner reads the repository, then plans, asks or answers. It cannot write."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -7,9 +8,10 @@ from msgspec.structs import asdict, replace
 
 from agents.model.structured import read_reply, without
 from agents.runtime.consulted import consulted
+from agents.runtime.conventions import cut_for
 from agents.runtime.conversation import converse
 from agents.runtime.division import MAX_STEPS, checked_steps
-from agents.runtime.index.overview import MAX_CHARS, overview
+from agents.runtime.index.overview import overview
 from agents.runtime.prompting import house_rules, make_prompt, shown_files
 from agents.runtime.step import Step
 from schemas.base import Ref
@@ -27,6 +29,7 @@ from workspace.git.draft import Draft, check_place
 from workspace.git.history import recent_subjects
 
 PlanStep = Step[PlanItem]
+_NAMED_CHARS = 12_000
 
 
 def plan(step: PlanStep) -> Planned:
@@ -80,6 +83,7 @@ def _routed(step: PlanStep, ref: Ref, made: Plan) -> Planned:
     runners = [p for p in made.files_to_modify + made.test_files if step.is_check(p)]
     allowed = paths.matching(step.task.allow, runners)
     protected = tuple(path for path in runners if path not in allowed)
+    base, limit = Draft(step.store, step.base_tree), step.sizes.conventions_chars
     choice = (made.design_choice or "").strip() or None
     return Planned(
         ref,
@@ -88,6 +92,7 @@ def _routed(step: PlanStep, ref: Ref, made: Plan) -> Planned:
         protected=protected,
         design_choice=choice,
         steps=made.steps,
+        cut_conventions=cut_for(base, made.files_to_modify + made.test_files, limit),
     )
 
 
@@ -103,11 +108,9 @@ def _amended(step: PlanStep, old: Planned, new: Planned) -> Planned:
 
 
 def index_prompt(step: PlanStep, base: Draft, room: int | None = None) -> Prompt:
-    """`room` is for the text of the likeliest files."""
+    """A planner with no tools gets `room` for the likeliest files. Any other finds what is not named."""
     index = overview(step.store, _start(step), all_said(step))
-    if room is None:
-        # Small files that are shown at once save the dearest model a turn of reading them.
-        room = min(4_000, MAX_CHARS - len(index.text))
+    preloaded = _named_files(base, all_said(step)) if room is None else index.relevant[:4]
     item, run = step.item, step.item.baselined.run
     analysis = on_base = whole_request = parent_plan = verdict = None
     if item.reflected:
@@ -118,6 +121,9 @@ def index_prompt(step: PlanStep, base: Draft, room: int | None = None) -> Prompt
         whole_request = step.load(item.whole_request, Task).task
     if item.parent_plan:
         parent_plan = step.text(item.parent_plan)
+    last_plan = None
+    if item.planned and not item.planned.questions:
+        last_plan = step.text(item.planned.plan)
     if item.is_divided and item.reviewed:
         verdict = step.load(item.reviewed.verdict, Verdict)
     schema = step.schema(PlanReply)
@@ -127,16 +133,31 @@ def index_prompt(step: PlanStep, base: Draft, room: int | None = None) -> Prompt
         step,
         schema,
         index=index.text,
-        shown=shown_files(base, index.relevant[:4], room),
-        rules=house_rules(step, Draft(step.store, step.base_tree), index.relevant[:4]),
+        shown=shown_files(base, preloaded, room or _NAMED_CHARS),
+        rules=house_rules(step, Draft(step.store, step.base_tree), preloaded),
         subjects=recent_subjects(step.store.repo, step.item.base),
         analysis=analysis,
         on_base=on_base,
         whole_request=whole_request,
         parent_plan=parent_plan,
         verdict=verdict,
+        last_plan=last_plan,
         max_steps=MAX_STEPS,
     )
+
+
+def _named_files(base: Draft, request: str) -> list[str]:
+    """Those named by their path, or by an end of it that no other file has."""
+    named = []
+    for word in dict.fromkeys(re.findall(r"[\w./@+\[\]-]+", request)):
+        name = word.rstrip(".").strip("[]").removeprefix("./").removeprefix("@")
+        if name in base.files:
+            named.append(name)
+        elif "." in name:
+            found = [path for path in base.files if path.endswith(f"/{name}") or name.endswith(f"/{path}")]
+            if len(found) == 1:
+                named += found
+    return list(dict.fromkeys(named))
 
 
 def all_said(step: PlanStep) -> str:

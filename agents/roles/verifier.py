@@ -32,6 +32,7 @@ from workspace.checks.new_tests import new_tests
 from workspace.checks.old_tests import OldTests
 from workspace.checks.proof.search import prove
 from workspace.checks.proof.verdicts import Verdict
+from workspace.checks.renames import only_renames
 from workspace.git import paths, repository
 from workspace.git.draft import Draft
 from workspace.git.store import SUBMODULE
@@ -45,6 +46,8 @@ B = TypeVar("B", bound=BuildItem)
 
 def baseline(step: Step[BaselineItem]) -> Baselined:
     layout, is_integration = step.layout, step.item.is_integration
+    if step.item.defers:
+        return Baselined(layout.base.tree(), None, _caveats(step, layout.base), deferred=True)
     run = projects.run_on_base(step, is_integration=is_integration)
     others = []
     for folder in sorted({layout.declared_around(path) for path in step.item.paths}):
@@ -124,6 +127,9 @@ def _tested(step: Step[VerifyItem]) -> Verified:
         goes_back = any(part.verified.result == "failed" or part.verified.findings for part in parts)
         parts.append(Part(project, _tested_by(project, change, with_proof=not goes_back)))
     verified = joined(parts)
+    if verified.proof and verified.proof.unproven:
+        is_rename = only_renames(Draft(step.store, step.base_tree), Draft(step.store, tree), step.is_test)
+        verified = replace(verified, only_renames=is_rename)
     if not (verified.run or verified.projects):
         return verified
     loose = tuple(path for path in _paths(change) if projects.is_loose(step, path))

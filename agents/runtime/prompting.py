@@ -10,7 +10,7 @@ from typing import Any, cast
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from msgspec.structs import replace
 
-from agents.runtime.conventions import conventions
+from agents.runtime.conventions import catalogue, conventions, fitted
 from agents.runtime.family import family_of
 from agents.runtime.step import PROMPTS, Step
 from agents.runtime.tools.toolbox import offered
@@ -26,8 +26,6 @@ from workspace.git.draft import Draft
 
 # What stands above this line holds no text from a user or a repository.
 _DIVIDER = "\n=== user ===\n"
-# All conventions together get the room of this many long files.
-_CONVENTIONS_IN_FULL = 3
 
 
 def make_prompt(
@@ -80,14 +78,10 @@ def house_rules(step: Step[ModelItem], base: Draft, near: Iterable[str] = ()) ->
             paths += item.planned.files_to_modify + item.planned.test_files
         if item.change:
             paths += [file.path for file in item.change.files]
-    rules, room = {}, _CONVENTIONS_IN_FULL * limit
-    for name, text in conventions(base, paths).items():
-        size = min(len(text), limit)
-        if size <= room:
-            rules[name] = clip(text, limit)
-            room -= size
-        else:
-            rules[name] = "[Left out for lack of room.]"
+    rules = fitted(conventions(base, paths), limit)
+    listed = catalogue(base, rules, before_the_plan=item.role == "planner")
+    if listed and "read_file" in step.tools:
+        rules["read any of these that bears on the work"] = clip(listed, limit)
     if memory := read_memory(step.board, Path(item.repo)):
         rules["The user's memory"] = clip(memory, limit)
     return rules

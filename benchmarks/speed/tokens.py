@@ -3,9 +3,11 @@
 import json
 from collections.abc import Callable, Iterator
 from decimal import Decimal
+from functools import partial
 
 from agents.model import prices
 from agents.model.catalogue import known_model
+from benchmarks.speed import realistic
 from benchmarks.speed.rig import Row, new_world
 from schemas.calls import Usage
 from tests.support import script
@@ -32,21 +34,30 @@ def rows() -> Iterator[Row]:
         use("search", pattern="total"),
         *(use("read_file", path=p) for p in paths),
     ]
-    build = [usage for seen, usage in _usages([*reads, _RUN, _FIX, _RUN, _DONE], 0) if seen.role == "builder"]
+    long = _said(partial(_run_demo_task, builder=[*reads, _RUN, _FIX, _RUN, _DONE]))
+    build = [usage for seen, usage in _usages(long, 0) if seen.role == "builder"]
     share = sum(usage.cache_read for usage in build) / sum(map(prices.prompt_tokens, build))
     yield Row(f"Input repeated from a cached prefix, {len(build)} turns", f"{share:.0%}", "80%", share >= 0.8)
-    runs = [_usages([_FIX, _RUN, _DONE], thinking) for thinking in THINKING]
-    low, usual, high = (
-        sum(prices.cost(known_model(s.body["model"]).price, u) for s, u in run) for run in runs
-    )
-    measured = f"${usual:.3f} in {len(runs[0])} calls at {THINKING[1]} thinking tokens each"
-    measured += f"; ${low:.3f} at none, ${high:.3f} at {THINKING[2]:,}"
+    usual, measured = _estimate(_said(partial(_run_demo_task, builder=[_FIX, _RUN, _DONE])))
     yield Row("Estimated cost of a small task", measured, "$0.08", usual <= Decimal("0.08"))
+    yield Row("Estimated cost of a realistic task", _estimate(_said(realistic.run))[1])
 
 
-def _usages(builder: list[Say], thinking: int) -> list[tuple[Seen, Usage]]:
+def _said(task: Callable[[World], list[tuple[Seen, Say]]]) -> list[tuple[Seen, Say]]:
     with new_world() as world:
-        said = _run_demo_task(world, builder)
+        return task(world)
+
+
+def _estimate(said: list[tuple[Seen, Say]]) -> tuple[Decimal, str]:
+    low, usual, high = (
+        sum((prices.cost(known_model(s.body["model"]).price, u) for s, u in _usages(said, n)), Decimal(0))
+        for n in THINKING
+    )
+    measured = f"${usual:.4f} in {len(said)} calls at {THINKING[1]} thinking tokens each"
+    return usual, f"{measured}; ${low:.3f} at none, ${high:.3f} at {THINKING[2]:,}"
+
+
+def _usages(said: list[tuple[Seen, Say]], thinking: int) -> list[tuple[Seen, Usage]]:
     usages, cached = [], {}
     for seen, reply in said:
         body = seen.body

@@ -81,6 +81,13 @@ def new_round(state: ChangeState, reason: Reason) -> ChangeState:
     return building.new_round(state, is_blocked or reason in ("cycle_cap", "no_progress"))
 
 
+def may_be_answered(state: ChangeState) -> bool:
+    """The gate's guess only puts the tests off. Whether they are needed is for the plan to say."""
+    if released.tests_before_every_plan(state) or state.planned:
+        return False
+    return state.reflected is not None and state.reflected.category == "question"
+
+
 def _reflected(state: ChangeState, outcome: Reflected) -> ChangeState:
     if outcome.asks and len(state.guidance) < MAX_GATE_ROUNDS:
         return replace(state, next=Ask("clarification", outcome.asks), resume=run("reflect"))
@@ -95,7 +102,14 @@ def _baselined(state: ChangeState) -> ChangeState:
 
 def _planned(before: ChangeState, plan: Planned) -> ChangeState:
     if plan.questions:
-        return building.unclear(before, plan)
+        state = building.unclear(before, plan)
+        if released.forgets_the_plan_at_a_question(state):
+            return state
+        return replace(state, planned=before.planned or plan)
+    is_work = plan.files_to_modify or plan.test_files or plan.steps
+    if is_work and before.baselined and before.baselined.deferred:
+        # What counts as a test, and what must be approved, depend on that run. So the plan is made again.
+        return replace(before, planned=plan, next=run("baseline"), after_baseline="plan")
 
     # Only the work on files that stay planned goes on, so that nothing of the old plan rides along.
     state = replace(before, planned=plan, change=plan.kept, probed=None, verified=None, reviewed=None)

@@ -14,6 +14,8 @@ def is_due(state: ChangeState) -> bool:
         return False
     if not (state.is_tested and state.models.has_reviewer and state.planned and state.planned.test_files):
         return False
+    if state.verified and state.verified.only_renames:
+        return False  # The request says nothing of what those lines do, so there is no test to write.
     return bool(state.verified and state.verified.proof and state.verified.proof.unproven)
 
 

@@ -73,6 +73,15 @@ def mends_only_conflicts(state: State) -> bool:
     return state.submitted.flow <= 3
 
 
+def tests_before_every_plan(state: State) -> bool:
+    """A question waited for them too."""
+    return state.submitted.flow <= 3
+
+
+def forgets_the_plan_at_a_question(state: State) -> bool:
+    return state.submitted.flow <= 3
+
+
 def gate_says_architecture(state: ChangeState) -> bool:
     """In these flows that made the plan wait for approval."""
     if state.submitted.flow > 3 or state.reflected is None:

@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from pizarra.flow import family, review
+from pizarra.flow import change, family, review
 from pizarra.flow.state import BuildState, ChangeState, FamilyState, IntegrationState, ReviewState, State
 from schemas.base import Work
 from schemas.work import (
@@ -45,7 +45,9 @@ def work_item(task_id: str, state: State, work: Work, model: ModelAccess | None)
         return GateItem(**shared, model=model, attachments=submitted.attachments, reflected=state.reflected)
     if work.job == "baseline":
         assert isinstance(state, BuildState)
-        return BaselineItem(**shared, is_integration=bool(submitted.integrates), paths=state.paths)
+        defers = isinstance(state, ChangeState) and change.may_be_answered(state)
+        is_integration = bool(submitted.integrates)
+        return BaselineItem(**shared, is_integration=is_integration, paths=state.paths, defers=defers)
 
     assert isinstance(state, BuildState) and state.baselined
     shared |= {"baselined": state.baselined, "change": state.change}
@@ -107,5 +109,7 @@ def work_item(task_id: str, state: State, work: Work, model: ModelAccess | None)
         verified=state.verified,
         reviewed=state.reviewed,
         blocker=blocker,
+        probed=probed,
+        is_sent_back=state.change is not None and state.change.tree == state.sent_back,
         demo=state.demo,
     )

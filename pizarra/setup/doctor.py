@@ -12,8 +12,10 @@ from agents.model import prices
 from agents.model.access import model_access
 from agents.model.interface import CallError
 from agents.model.meter import LEAST_MAX_TOKENS
+from agents.model.sizes import Sizes
 from agents.model.structured import reply_schema
 from agents.model.trial import try_models
+from agents.runtime.conventions import cut_notice
 from agents.runtime.tools.toolbox import described
 from agents.small.embedded.fetch import check_extra
 from blackboard import atomic, heartbeat
@@ -37,6 +39,8 @@ from schemas.errors import PizarraError
 from schemas.roles import AGENTS, ROLES
 from workspace.git import repository
 from workspace.git.command import git, line
+from workspace.git.draft import Draft
+from workspace.git.store import Store
 from workspace.sandbox import apparmor, bubblewrap, isolation
 
 _OLDEST_GIT = (2, 39)
@@ -83,6 +87,9 @@ def examine(board: Board, *, live: bool) -> Iterator[Check]:
         for entry, own in config.repos.items():
             if own.services or own.prepare:
                 yield _checked("services", partial(try_services, board, config, entry))
+            conventions = _checked("conventions", partial(_conventions, board, entry, own.base))
+            if conventions.detail:
+                yield conventions
             if own.signoff:
                 yield _checked("signoff", partial(check_signoff, expanded(entry)))
             if own.forge:
@@ -96,6 +103,13 @@ def _checked(name: str, check: Callable[[], str]) -> Check:
         return Check(name, check())
     except (PizarraError, OSError) as error:
         return Check(name, problem=str(error))
+
+
+def _conventions(board: Board, entry: str, base: str | None) -> str:
+    store = Store(board.work, repository.find_root(expanded(entry)))
+    tree = store.copy_commit(repository.resolve_base(store.repo, base or "HEAD"))
+    notice = cut_notice(Draft(store, tree), Sizes().conventions_chars)
+    return notice and f"{entry}: {notice}"
 
 
 def _forge(hosted: Hosted) -> str:

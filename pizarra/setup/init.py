@@ -9,6 +9,8 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
+from agents.model.sizes import Sizes
+from agents.runtime.conventions import cut_notice
 from agents.runtime.tools.excerpts import some
 from blackboard.board import Board
 from blackboard.config import load_config, repo_config, write_repo_settings, written_settings
@@ -77,6 +79,8 @@ def init(board: Board, options: Options, say: Say, confirm: Confirm) -> None:
     say(f"Repository {repo}\nSandbox    {isolation.describe(config.sandbox)}")
     if repository.is_dirty(repo):
         say("Uncommitted work is not included.")
+    if notice := cut_notice(base, Sizes().conventions_chars):
+        say(notice)
     session = _Session(board, config, store, options, say, confirm)
     found = Layout([], [], only_holds=False)
     if not folder and not options.names_settings:

@@ -97,6 +97,8 @@ def _tone_and_words(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
             return "quiet", f"{event.action}, {event.category}" if event.category else event.action
         case outcomes.Scoped():
             return "quiet", f"{len(event.parts)} things" if event.parts else "one thing"
+        case outcomes.Baselined(deferred=True):
+            return "quiet", "no tests are run for a question"
         case outcomes.Baselined() if event.others:
             runs = [f"{run.project or '.'}/ {_run(run)}" for run in event.others]
             return "quiet", f"tests on the base: {'; '.join(runs)}"

@@ -55,6 +55,10 @@ _MAX_REPORT_BYTES = 100_000_000
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # Words are split and quoted again, which would change the meaning of these.
 _SHELL_SYNTAX = re.compile(r"""[;&|<>`$()\n#*~]|^\s*(\w+=\S*\s+)*\w+=['"]""")
+_PYTHON_RUNNER = re.compile(r"\b(pytest|unittest|manage\.py|django)\b")
+# After such a step, the paths of the tests are others.
+_MOVES = re.compile(r"(^|[\s;({])(cd|pushd)\s")
+_INSTALLS = re.compile(r"\s(install|add)\s")
 _LINTER = re.compile(
     r"(?:npx |pnpm exec |yarn |uv run |poetry run |\S*python[\d.]* -m )*(?:\S*/)?"
     r"(?:eslint|standard|prettier|biome|oxlint|xo|ruff|flake8|pyflakes|pylint|black|isort|mypy|pyright"
@@ -105,6 +109,8 @@ def try_to_narrow(command: str, targets: list[str], scripts: dict[str, str]) -> 
     in_scripts = javascript.ScriptRunners(RUNNERS, scripts)
     if in_scripts.recognise(command):
         return in_scripts.narrow(command, targets)
+    if "&&" in command:
+        return _narrowed_chain(command, targets, scripts)
     words = _plain_words(command)
     if words is None:
         return None
@@ -112,6 +118,25 @@ def try_to_narrow(command: str, targets: list[str], scripts: dict[str, str]) -> 
         if narrowed := runner.narrow(words, targets):
             return shlex.join(narrowed)
     return None
+
+
+def _narrowed_chain(command: str, targets: list[str], scripts: dict[str, str]) -> str | None:
+    """At its last step. The steps before it stay, but for the suites of other languages."""
+    *before, last = map(str.strip, command.split("&&"))
+    suffixes = {posixpath.splitext(target.partition("::")[0])[1] for target in targets} - {""}
+    is_python = bool(_PYTHON_RUNNER.search(last))
+    if any((suffix == ".py") != is_python for suffix in suffixes):
+        return None
+    kept = []
+    for step in before:
+        if _MOVES.search(step) or step.count("'") % 2 or step.count('"') % 2:
+            return None
+        if _INSTALLS.search(step) or not try_to_narrow(step, targets, scripts):
+            kept.append(step)
+        elif bool(_PYTHON_RUNNER.search(step)) == is_python:
+            return None  # Either step may be the one for these files.
+    narrowed = try_to_narrow(last, targets, scripts)
+    return narrowed and " && ".join([*kept, narrowed])
 
 
 def stop_early(command: str) -> str:

@@ -1,5 +1,7 @@
 """What every tool is: a class whose docstring is its description, and whose fields are its arguments."""
 
+from typing import ClassVar
+
 import msgspec
 
 from agents.runtime.step import AnyStep
@@ -20,6 +22,9 @@ class Report(str):
 
 
 class ToolUse(msgspec.Struct, forbid_unknown_fields=True):
+    # The end of its description, for the roles that may write.
+    for_writers: ClassVar[str] = ""
+
     @classmethod
     def is_available(cls, step: AnyStep) -> bool:
         return True

@@ -68,13 +68,16 @@ class RunTests(ToolUse):
 class RunCommand(ToolUse):
     """Run a command with `sh -c` in a git checkout of the work so far; get its exit code and output.
 
-    Each call starts anew: only changes to files that you may write outlast it, so chain the steps that need
-    each other. It has the tests' dependencies and time limit, no input, and usually no network.
-    Put scratch files in $TMPDIR, since /tmp may be closed.
-    You are shown the images that it writes into the folder $PIZARRA_SHOW: up to 10 PNG, JPEG, GIF or WebP,
-    each of at most 3.75 MB and 8000 pixels a side. To see a page, start its server and use Playwright, or
-    `chromium --headless --no-sandbox --window-size=390,844 --screenshot="$PIZARRA_SHOW/a.png" URL`.
-    Your earlier work is uncommitted there. Only `rm` can take it back outside the paths in `discard`."""
+    Each call starts anew, so chain the steps that need each other. It has the tests' dependencies, network
+    rights and time limit, and no input. Put scratch files in $TMPDIR.
+    You are shown up to 10 images that it writes into the folder $PIZARRA_SHOW. To see a page, start its
+    server and use Playwright or, if installed,
+    `chromium --headless --no-sandbox --window-size=390,844 --screenshot="$PIZARRA_SHOW/a.png" URL`."""
+
+    for_writers = (
+        "\nOnly changes to files that you may write outlast it. Your earlier work is uncommitted there, and "
+        "only `rm` can take it back outside the paths in `discard`."
+    )
 
     command: str
     discard: list[str] | None = None

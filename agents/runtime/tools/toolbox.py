@@ -29,7 +29,8 @@ TOOLS: dict[str, type[ToolUse]] = {
 
 
 def offered(step: AnyStep) -> tuple[Tool, ...]:
-    return tuple(described(name) for name in step.tools if TOOLS[name].is_available(step))
+    writes = "edit_file" in step.tools
+    return tuple(described(name, writes) for name in step.tools if TOOLS[name].is_available(step))
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,10 @@ class Toolbox:
 
 
 @cache
-def described(name: str) -> Tool:
+def described(name: str, writes: bool = False) -> Tool:
     (parameters,) = msgspec.json.schema(TOOLS[name])["$defs"].values()
     del parameters["title"]
-    return Tool(name, cleandoc(parameters.pop("description")), parameters)
+    description = cleandoc(parameters.pop("description"))
+    if writes:
+        description += TOOLS[name].for_writers
+    return Tool(name, description, parameters)
