@@ -87,7 +87,7 @@ def examine(board: Board, *, live: bool) -> Iterator[Check]:
         for entry, own in config.repos.items():
             if own.services or own.prepare:
                 yield _checked("services", partial(try_services, board, config, entry))
-            conventions = _checked("conventions", partial(_conventions, board, entry, own.base))
+            conventions = _checked("rules", partial(_conventions, board, entry, own.base))
             if conventions.detail:
                 yield conventions
             if own.signoff:
