@@ -218,7 +218,8 @@ class Reconfigured(Tagged, frozen=True, tag="reconfigured"):
 class Delivering(Tagged, frozen=True, tag="delivering"):
     """Everything that fixes the commit. The commit's trailer holds this entry's hash.
 
-    `merges` are its parents after `base`. With `signoff`, its author signs it off."""
+    `merges` are its other parents than `base`, which is the first unless the commit `catches_up` with it.
+    With `signoff`, its author signs it off."""
 
     base: GitId
     tree: GitId
@@ -233,6 +234,13 @@ class Delivering(Tagged, frozen=True, tag="delivering"):
     committer: tuple[str, str] | None = None
     merges: tuple[GitId, ...] = ()
     signoff: bool = False
+    catches_up: bool = False
+
+    @property
+    def parents(self) -> tuple[str, ...]:
+        if self.catches_up:
+            return (*self.merges, self.base)
+        return (self.base, *self.merges)
 
     @property
     def committed_by(self) -> tuple[str, str]:

@@ -27,7 +27,7 @@ def of_review(forge: Forge, number: int, review: Review) -> str:
     parts = []
     if review.body:
         parts.append(f"Summary:\n{_words(review.body)}")
-    for note in forge.review_comments(number, review.id):
+    for note in filter(review.is_author_of, forge.review_comments(number, review.id)):
         place = escape.one_line(note.path)
         if line := forge.line_of(note):
             place += f", line {line}"

@@ -5,10 +5,13 @@ from datetime import datetime, timedelta
 
 from pizarra.forge.client import Check
 from pizarra.forge.payloads import Review
+from schemas.config import Config
 from schemas.following import Followed
 
-# How long a failure waits for other checks. One that needs a person's approval may never end.
+# How long a failure waits for the same check on the target, which tells whose failure it is.
 PATIENCE = timedelta(minutes=30)
+# How long it waits for the other checks, to be mended with them. Some never report.
+GATHERING_POLLS = 5
 
 
 @dataclass(frozen=True)
@@ -56,9 +59,18 @@ class ReportLimit(Move):
     pass
 
 
-def next_move(standing: Standing, followed: Followed, limit: int, now: datetime) -> Move | None:
-    """`limit` is for the rounds that no person asked for. A conflict comes before the checks, because
-    they run again on its merge."""
+def events_in(standing: Standing) -> list[str]:
+    """All that could start a revision."""
+    events = [f"review {review.id}" for review in standing.reviews]
+    events += [f"check {standing.head} {name}" for name in sorted(_named(standing.checks, "failed"))]
+    if standing.conflicts:
+        events.append(f"conflict {standing.head}")
+    return events
+
+
+def next_move(standing: Standing, followed: Followed, config: Config, now: datetime) -> Move | None:
+    """`max_corrections` is for the rounds that no person asked for. A conflict comes before the checks,
+    because they run again on its merge."""
     handled = set(followed.handled)
     for review in _requests_for_changes(standing.reviews):
         if (event := f"review {review.id}") not in handled:
@@ -70,15 +82,17 @@ def next_move(standing: Standing, followed: Followed, limit: int, now: datetime)
     if news := {event: check for event, check in inherited.items() if event not in handled}:
         return ReportChecks(tuple(news), tuple(news.values()))
 
-    move = _repair(standing, [check for check in failed if check.name not in broken], handled, now)
-    if move is None or sum(one.review is None for one in followed.rounds) < limit:
+    move = _repair(standing, [check for check in failed if check.name not in broken], handled)
+    if isinstance(move, MendChecks) and _is_early(standing, move.checks, config.forge_poll_s, now):
+        return None
+    if move is None or sum(one.review is None for one in followed.rounds) < config.max_corrections:
         return move
     if "limit" in handled:
         return None
     return ReportLimit(("limit",))
 
 
-def _repair(standing: Standing, failed: list[Check], handled: set[str], now: datetime) -> Move | None:
+def _repair(standing: Standing, failed: list[Check], handled: set[str]) -> Move | None:
     conflict = f"conflict {standing.head}"
     if standing.conflicts and conflict not in handled:
         return MergeTarget((conflict,))
@@ -86,12 +100,17 @@ def _repair(standing: Standing, failed: list[Check], handled: set[str], now: dat
     fresh = {event: check for event, check in fresh.items() if event not in handled}
     if not fresh:
         return None
-    undecided = _named(standing.on_target, "pending") & {check.name for check in fresh.values()}
-    if undecided or _named(standing.checks, "pending"):
-        first = min(check.ended_at or now for check in fresh.values())
-        if now - first < PATIENCE:
-            return None
     return MendChecks(tuple(fresh), tuple(fresh.values()))
+
+
+def _is_early(standing: Standing, failed: tuple[Check, ...], poll_s: float, now: datetime) -> bool:
+    ends = [check.ended_at for check in failed if check.ended_at]
+    if not ends:
+        return False  # Nothing would end the wait.
+    waited = now - min(ends)
+    if waited < PATIENCE and _named(standing.on_target, "pending") & _named(failed, "failed"):
+        return True
+    return waited.total_seconds() < GATHERING_POLLS * poll_s and bool(_named(standing.checks, "pending"))
 
 
 def _requests_for_changes(reviews: tuple[Review, ...]) -> list[Review]:

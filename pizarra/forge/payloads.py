@@ -93,6 +93,10 @@ class Review(Writing, frozen=True):
             return "dismissed"
         return _VERDICTS.get(self.state, "comment")
 
+    def is_author_of(self, note: Writing) -> bool:
+        """Gitea files anybody's reply to a review's comment under that review."""
+        return bool(self.user and note.user and self.user.login == note.user.login)
+
 
 class LineNote(Writing, frozen=True):
     """A review's comment on a line. GitHub gives lines and a side. Gitea gives the line as `position` or,

@@ -27,7 +27,7 @@ def reply_to_review(forge: Forge, number: int, review_id: int, task: TaskRecord)
         return  # It was deleted.
     notes = list(forge.line_comments(number))
     stage = "waits" if isinstance(task.state.next, Wait) else "ended"
-    for note in notes:
+    for note in filter(review.is_author_of, notes):
         own_mark = outgoing.mark(task, 1, f"{stage} {note.id}")
         if note.pull_request_review_id != review_id or outgoing.marked(notes, own_mark):
             continue

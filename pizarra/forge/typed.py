@@ -23,7 +23,8 @@ _WITHOUT_TEXT = ("approve", "accept", "cancel")
 
 
 def typed_command(comment: str) -> str | None:
-    """From `/pizarra` on. One that a missing blank line draws into a quotation comes back behind `> `."""
+    """From `/pizarra` on. One that may be part of a pasted text, of which only the first line has its `>`,
+    comes back behind `> `."""
     if "/pizarra" not in comment.lower() or _OWN_MARK.search(comment):
         return None
     rows = plain(comment).replace("\ue000", "").split("\n")
@@ -43,10 +44,13 @@ def typed_command(comment: str) -> str | None:
             found = re.match("\ue000([0-9]{1,6})\ue000", token.content)
             if token.type != "text" or html_depth or not found:
                 continue
-            if quotes and drawn_in:
+            at = int(found[1])
+            # Markdown draws the line right under a quotation into it, but people type their replies there.
+            is_pasted = quotes and not rows[at - 1].lstrip().startswith(">")
+            if is_pasted and drawn_in:
                 continue
-            above, text = "\n".join(rows[: int(found[1])]), "\n".join(rows[int(found[1]) :]).strip()
-            if quotes:
+            above, text = "\n".join(rows[:at]), "\n".join(rows[at:]).strip()
+            if is_pasted:
                 drawn_in = f"> {text}"
             elif _is_in_old_mail(above):
                 return drawn_in

@@ -37,9 +37,7 @@ def fix_commit(task: TaskRecord, accepted: bool, config: Config) -> Delivering:
     state = task.build
     assert state.change and state.planned
     Trail(task.board, task.id)  # Raises if the trail was damaged since it was read.
-    signoff = repo_config(config, task.repo, state.tests.folder).signoff
-    if signoff:
-        check_signoff(task.repo)
+    signoff = signs_off(task, config)
     author, committer = _author_and_committer(task.repo)
     planned = state.division if isinstance(state, FamilyState) else state.planned
     now = datetime.now().astimezone()
@@ -63,7 +61,18 @@ def fix_commit(task: TaskRecord, accepted: bool, config: Config) -> Delivering:
             if not refs.is_ancestor(task.repo, merged.commit, state.submitted.base)
         ),
         signoff=signoff,
+        catches_up=state.submitted.catches_up,
     )
+
+
+def signs_off(task: TaskRecord, config: Config) -> bool:
+    """Raises GitError if its commit must be signed off, and cannot be."""
+    if isinstance(task.state, ReviewState):
+        return False
+    is_wanted = repo_config(config, task.repo, task.state.tests.folder).signoff
+    if is_wanted:
+        check_signoff(task.repo)
+    return is_wanted
 
 
 def check_signoff(repo: Path) -> str:
@@ -93,7 +102,7 @@ def commit_text(task_id: str, fixed: Delivering, entry_hash: str) -> bytes:
     trailers = f"{TASK_TRAILER}: {task_id}\n{TRAIL_TRAILER}: {entry_hash}\n"
     if fixed.signoff:
         trailers += f"Signed-off-by: {fixed.author} <{fixed.email}>\n"
-    parents = "".join(f"parent {commit}\n" for commit in (fixed.base, *fixed.merges))
+    parents = "".join(f"parent {commit}\n" for commit in fixed.parents)
     header = f"tree {fixed.tree}\n{parents}author {who}\ncommitter {committer}\n"
     return f"{header}\n{fixed.message}\n{trailers}".encode()
 

@@ -132,6 +132,7 @@ class OpenTasks:
     def stop_at_hazard(self, task: TaskRecord) -> None:
         """Before a step is paid for."""
         try:
+            delivery.signs_off(task, self.settings.config)
             if hazard := hazards.find(task):
                 self.record(task, SUPERVISOR, self._stopped_by(task, hazard))
         except GitError as error:

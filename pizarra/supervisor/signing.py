@@ -33,7 +33,7 @@ def sign(repo: Path, fixed: Delivering, text: bytes, scratch: Path, limit_s: flo
         message.write_bytes(text.partition(b"\n\n")[2])
         log.touch()
         settings = ["-c", "i18n.commitEncoding=UTF-8", *_unattended_gpg(repo, log)]
-        parents = [word for parent in (fixed.base, *fixed.merges) for word in ("-p", parent)]
+        parents = [word for parent in fixed.parents for word in ("-p", parent)]
         arguments = ["commit-tree", "-S", *parents, "-F", str(message), fixed.tree]
         command, env = invocation(repo, *settings, *arguments, env=env | {"SSH_ASKPASS_REQUIRE": "never"})
         env = {name: value for name, value in env.items() if name not in _WAYS_TO_ASK}

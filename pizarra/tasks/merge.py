@@ -104,7 +104,8 @@ class Merges:
             by_name[named_target(card, cards, branches), card.folder].append(card)
         groups: dict[Target, list[Card]] = defaultdict(list)
         for (named, folder), group in by_name.items():
-            groups[find_target(branches, named, repo_config(config, repo, folder).base)] += group
+            settings = repo_config(config, repo, folder)
+            groups[find_target(branches, named, settings.base, settings.remote)] += group
         found: dict[str, Merge] = {}
         looks: dict[str, _Look] = {}
         for target, group in groups.items():

@@ -40,8 +40,12 @@ def named_target(card: Card, cards: dict[str, Card], branches: dict[str, Branch]
         card = cards[earlier]
 
 
-def find_target(branches: dict[str, Branch], named: str | None, configured: str | None) -> Target:
-    """A task with no branch, or whose branch is gone, goes to the `base` setting, or else the usual ones."""
+def find_target(
+    branches: dict[str, Branch], named: str | None, configured: str | None, remote: str | None = None
+) -> Target:
+    """A task with no branch, or whose branch is gone, goes to the `base` setting, or else the usual ones.
+
+    `remote` is the setting of that name: work that is pushed to a fork lands there."""
     if own := _users(branches, named):
         chosen = [own]
     elif standing := _users(branches, configured):
@@ -52,6 +56,8 @@ def find_target(branches: dict[str, Branch], named: str | None, configured: str 
     upstreams = [branch.upstream for branch in chosen if branch.upstream and branch.upstream not in refs]
     if named and not own:
         refs += _copies(branches, named)
+    if remote:
+        refs += [f"{REMOTE}{remote}/{ref.removeprefix(LOCAL)}" for ref in refs if ref.startswith(LOCAL)]
     found = (_users(branches, ref) for ref in dict.fromkeys(refs + upstreams))
     # A local branch may be ahead of the remote one that the task named.
     is_own = own is not None and own.ref.startswith(LOCAL) and not upstreams

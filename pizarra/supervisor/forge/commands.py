@@ -13,8 +13,8 @@ from blackboard.forge_files import ForgeFiles
 from pizarra.flow.steps import End, Wait
 from pizarra.forge import feedback, outgoing
 from pizarra.forge.client import Forge
-from pizarra.forge.lineage import last_delivery, thread_of
-from pizarra.forge.payloads import Review, ThreadComment, Writing
+from pizarra.forge.lineage import last_delivery, predates_following, thread_of
+from pizarra.forge.payloads import Account, Review, ThreadComment, Writing
 from pizarra.forge.remote import Remote
 from pizarra.forge.typed import typed_command
 from pizarra.forge.wording import say
@@ -71,6 +71,9 @@ def obey(forge: Forge, command: CommentCommand, tasks: list[TaskRecord]) -> bool
     for task in tasks:
         if any(isinstance(entry.event, FromInbox) and entry.event.by == by for entry in task.trail.entries):
             return True
+        began = task.trail.entries[0].at
+        if command.reviewed_at and command.reviewed_at < began and predates_following(task):
+            return True  # It got silence then, and a person asked again.
     if not forge.may_write(command.author):
         log.warning("a command by %s is ignored: they may not write to %s", by, forge.address.url)
         return True
@@ -92,7 +95,8 @@ def obey(forge: Forge, command: CommentCommand, tasks: list[TaskRecord]) -> bool
 
 def _with_line_comments(forge: Forge, command: CommentCommand, answer: Answer) -> Answer:
     """This is how a token's own user asks for changes, which no forge lets a pull request's author do."""
-    if text := feedback.of_review(forge, command.number, Review(command.id)):
+    review = Review(command.id, user=Account(command.author))
+    if text := feedback.of_review(forge, command.number, review):
         return replace(answer, feedback=PullFeedback("review", text, review=command.id))
     return answer
 

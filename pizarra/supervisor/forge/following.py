@@ -12,7 +12,7 @@ from pizarra.flow.steps import End, Wait
 from pizarra.forge import feedback, outgoing
 from pizarra.forge.client import Check, Forge
 from pizarra.forge.errors import ForgeRefusal
-from pizarra.forge.lineage import last_delivery
+from pizarra.forge.lineage import last_delivery, predates_following
 from pizarra.forge.next_move import (
     AnswerReview,
     MendChecks,
@@ -21,6 +21,7 @@ from pizarra.forge.next_move import (
     ReportChecks,
     ReportLimit,
     Standing,
+    events_in,
     next_move,
 )
 from pizarra.forge.payloads import PullRequest, Review
@@ -31,6 +32,7 @@ from pizarra.inbox.post import post_answer
 from pizarra.supervisor.forge import commands
 from pizarra.tasks.projection import entry_count
 from pizarra.tasks.record import TaskRecord
+from schemas.config import Config
 from schemas.errors import Invalid
 from schemas.following import Followed, Round
 from schemas.forge import OpenedPull
@@ -43,8 +45,7 @@ log = logging.getLogger("pizarra")
 
 # After this many polls with no news, only one in this many asks for more than the pull request itself.
 _QUIET_POLLS = 4
-# Releases with an earlier flow read no reviews, so a person answered those with a revision of their own.
-_FIRST_FOLLOWING_FLOW = 4
+_FIRST_LOOK = "first look"
 
 
 class PullFollower:
@@ -61,8 +62,8 @@ class PullFollower:
         self._conflicts: dict[Trial, bool] = {}
         self._replied_to_wait: str | None = None
 
-    def follow(self, ids: tuple[str, ...], is_poll_due: bool, may_start: bool, limit: int) -> None:
-        """`ids` are the pull request's tasks, oldest first. `limit` is `max_corrections`."""
+    def follow(self, ids: tuple[str, ...], is_poll_due: bool, may_start: bool, config: Config) -> None:
+        """`ids` are the pull request's tasks, oldest first."""
         self._adopt_commanded(ids)
         if self._tend_last_round():
             is_poll_due, self._quiet = True, 0
@@ -80,7 +81,7 @@ class PullFollower:
         self._quiet += 1
         if self._quiet < _QUIET_POLLS or self._quiet % _QUIET_POLLS == 0:
             try:
-                self._look(pull, self._pushed(ids), limit)
+                self._look(pull, self._pushed(ids), config)
             except Exception:
                 self._quiet = 0  # Or the next try would pass for a success.
                 raise
@@ -168,7 +169,7 @@ class PullFollower:
         elif not last.review and entry_count(self._board, last.task_id):
             commands.cancel(TaskRecord.load(self._board, last.task_id), f"the closing of {self._opened.url}")
 
-    def _look(self, pull: PullRequest, pushed: list[TaskRecord], limit: int) -> None:
+    def _look(self, pull: PullRequest, pushed: list[TaskRecord], config: Config) -> None:
         whole = [task for task in pushed if not task.state.works_for and last_delivery(task)]
         if not whole:
             return  # They were deleted.
@@ -184,18 +185,22 @@ class PullFollower:
             remote.home.fetch(head)
             remote.fetch(target)
             self._conflicts = {trial: merged_trees(task.repo, [trial])[trial] is None}
-        standing, refusal = Standing(head, self._reviews(whole), self._conflicts[trial]), None
+        standing, refusal = Standing(head, self._reviews(), self._conflicts[trial]), None
         try:
             standing = self._with_checks(standing, task, target)
         except ForgeRefusal as error:
             refusal = error  # A token that may not read checks still answers reviews.
+        if predates_following(whole[0]) and _FIRST_LOOK not in self._followed.handled:
+            # An upgrade must not spend money on what people have long dealt with, or given up.
+            handled = (*self._followed.handled, _FIRST_LOOK, *events_in(standing))
+            self._keep(replace(self._followed, handled=handled))
         if standing != self._last_standing:
             self._last_standing, self._quiet = standing, 0
         while not self._open_round:
-            if not (move := next_move(standing, self._followed, limit, datetime.now(UTC))):
+            if not (move := next_move(standing, self._followed, config, datetime.now(UTC))):
                 break
             followed = replace(self._followed, handled=(*self._followed.handled, *move.events))
-            if answer := self._make(move, task, pull, trial, limit):
+            if answer := self._make(move, task, pull, trial, config.max_corrections):
                 assert answer.id and answer.feedback
                 remote.home.keep(pull.head.ref, head)
                 if isinstance(move, MergeTarget):
@@ -209,16 +214,12 @@ class PullFollower:
         if refusal:
             raise refusal
 
-    def _reviews(self, tasks: list[TaskRecord]) -> tuple[Review, ...]:
-        answered_until = datetime.min.replace(tzinfo=UTC)
-        for task in tasks:
-            if task.state.submitted.flow < _FIRST_FOLLOWING_FLOW:
-                answered_until = task.trail.entries[0].at
+    def _reviews(self) -> tuple[Review, ...]:
+        """One that holds a command is answered as that command."""
         return tuple(
             review
             for review in self._forge.reviews(self._number)
             if review.submitted_at
-            and review.submitted_at > answered_until
             and (review.verdict != "changes" or not commands.command_in(review, self._number))
         )
 

@@ -186,7 +186,7 @@ class ForgeJobs:
                     self._followers[key] = PullFollower(self._board, self._forge, opened)
                     break
         if follower := self._followers.get(key):
-            follower.follow(ids, is_poll_due, may_start, self._settings.config.max_corrections)
+            follower.follow(ids, is_poll_due, may_start, self._settings.config)
         if not follower or follower.has_stopped(ids):
             self._followers.pop(key, None)
             self._at_rest.add((*key, len(ids)))

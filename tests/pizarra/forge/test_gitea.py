@@ -275,7 +275,7 @@ def test_a_pull_request_is_followed_to_its_merge_with_a_kill_at_each_stage(world
     tasks = {task["id"].split("-")[1]: task for task in world.tasks() if task["id"] != "fix"}
     assert len(world.tasks()) == 4 and {task["state"] for task in tasks.values()} == {"done"}
     parents = world.git("log", "-1", "--format=%P", head()).split()
-    assert parents == [world.git("rev-parse", name) for name in ("main", tasks["review"]["branch"])]
+    assert parents == [world.git("rev-parse", name) for name in (tasks["review"]["branch"], "main")]
     assert world.git("log", "-1", "--format=%s", head()) == "Merge main into pizarra/fix"
     assert world.git("show", f"{head()}:theirs.txt") == "Theirs"
     shown = "".join(request.text for request in world.api.seen)

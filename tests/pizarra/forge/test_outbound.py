@@ -72,13 +72,13 @@ def test_a_split_with_a_skipped_part_leaves_its_issue_open_and_a_sign_off_needs_
     number = github.issue(script.REQUEST)
     world.submit(issue=number, skip_gates=None)
     world.run(code=3)
-    world.cli("answer", "fix", "1")
-    world.run(code=3)
-    [notice] = world.board.glob("needs-you/part1-*.md")
-    assert "git config user.name" in notice.read_text() and not world.branches()
+    [notice] = world.board.glob("needs-you/fix.md")
+    assert "git config user.name" in notice.read_text() and not world.api.seen
 
     world.git("config", "user.name", "Ann")
-    world.cli("answer", notice.stem, "It is set")
+    world.cli("answer", "fix", "It is set")
+    world.run(code=3)
+    world.cli("answer", "fix", "1")
     world.run()
     [pull] = map(github.get_pull, github.pulls)
     assert "Closes" not in pull["body"] and f"leaves the issue open (#{number})" in pull["body"]
