@@ -15,7 +15,8 @@ if __name__ == "__main__":
         if args.steps:
             counts, ids = family_chaos(world, args.steps, args.kills, args.seed)
         else:
-            counts, ids = chaos(world, args.kills, args.seed)
-        counts["steps lost with their agent"] = sum(world.kinds(name).count("crashed") for name in ids)
+            counts, ids = chaos(world, args.kills, args.seed, mixed=True)
+        everyone = [task["id"] for task in world.tasks()]
+        counts["steps lost with their agent"] = sum(world.kinds(name).count("crashed") for name in everyone)
     print(*(f"{name}: {count}" for name, count in counts.items()), sep="\n")
     print(f"{len(ids)} tasks, each delivered once; no orphan; audit whole")

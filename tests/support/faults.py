@@ -13,6 +13,9 @@ from tests.support import script
 from tests.support.world import until
 
 JOBS = {"planner": "plan", "tester": "write_tests", "builder": "build", "reviewer": "review"}
+# It fails on a database that any run has had before.
+SERVICES = {"services": {"postgres": {}, "redis": {}}, "prepare": "psql -c 'create table once ()'"}
+GRAPH = {"a": [], "b": [], "c": ["a", "b"]}
 
 
 def inject(world, fault):
@@ -46,16 +49,41 @@ def watch_for_repeats(world, delay_s=0.0):
         return answer
 
     world.roles["planner"] = script.plan(test_files=["test_sum.py"])
+    divide_families(world.roles)
     world.roles.update({role: watching(role, world.roles[role]) for role in JOBS})
     return repeats
 
 
+def divide_families(roles):
+    """A task named `familyN` is divided as `GRAPH` says. Its first step mends the bug."""
+    usual = dict(roles)
+    steps = [{"id": name, "task": f"Do step {name}", "after": after} for name, after in GRAPH.items()]
+
+    def planner(request):
+        if not request.task.startswith("family") or request.task.endswith("-a"):
+            return usual["planner"]
+        if "-" in request.task:
+            return script.plan(files_to_modify=[script.own_file(request)])
+        return script.plan(files_to_modify=[], steps=steps)
+
+    def builder(request):
+        if request.task.endswith(("-b", "-c")):
+            return script.writes({script.own_file(request): "Done.\n"})(request)
+        return usual["builder"](request)
+
+    roles.update(planner=planner, builder=builder)
+
+
 def assert_each_delivered_once(world, ids):
-    assert sorted(task["id"] for task in world.tasks() if task["state"] == "done") == sorted(ids)
+    tasks = world.tasks()
+    assert {task["state"] for task in tasks} == {"done"}
+    assert sorted(task["id"] for task in tasks if not task["parent"]) == sorted(ids)
     assert world.branches() == sorted(f"pizarra/{task_id}" for task_id in ids)
     for task_id in ids:
-        kinds = Counter(world.kinds(task_id))
-        assert [kinds[kind] for kind in ("submitted", "built", "delivering", "delivered")] == [1] * 4
+        if task_id.startswith("family"):
+            _assert_a_commit_a_step(world, task_id, GRAPH)
+        else:
+            _assert_done_once(world, task_id)
         assert len(world.git("reflog", f"pizarra/{task_id}").splitlines()) == 1
         assert world.delivered("calc.py", task_id).decode() == script.FIXED
     assert not list(world.board.glob("rejected/*")) and not list(world.board.glob("inbox/**/*.*/*"))
@@ -63,15 +91,35 @@ def assert_each_delivered_once(world, ids):
     world.git("fsck", "--strict")
 
 
-def chaos(world, kills, seed):
-    """Keeps six tasks open while it kills. Returns the count of each kind of kill, and the tasks' ids."""
+def _assert_done_once(world, task_id):
+    kinds = Counter(world.kinds(task_id))
+    assert [kinds[kind] for kind in ("submitted", "built", "delivering", "delivered")] == [1] * 4
+
+
+def _assert_a_commit_a_step(world, family, graph):
+    ids = [f"{family}-{name}" for name in graph]
+    for task_id in ids:
+        _assert_done_once(world, task_id)
+    kinds = Counter(world.kinds(family))
+    assert (kinds["part_ended"], kinds["delivered"]) == (len(graph), 1)
+    trailers = world.git(
+        "log", "--no-merges", "--format=%(trailers:key=Pizarra-Task,valueonly)", f"pizarra/{family}"
+    )
+    assert sorted(trailers.split()) == sorted(ids)
+
+
+def chaos(world, kills, seed, mixed=False):
+    """Keeps six tasks open while it kills. Returns the count of each kind of kill, and the tasks' ids.
+
+    If it is `mixed`, every fourth task is a family, and every run has services."""
     dice, counts, ids = random.Random(seed), Counter(), []
-    world.configure(daily_budget_usd=100_000, task_budget_usd=1000)
+    world.configure(SERVICES if mixed else None, daily_budget_usd=100_000, task_budget_usd=1000)
     repeats = watch_for_repeats(world, delay_s=0.05)
     supervisor = world.start()
     while counts.total() < kills:
         while len(ids) - len(list(world.board.glob("outbox/*.md"))) - len(_waiting(world)) < 6:
-            ids.append(world.submit(f"task{len(ids)}", skip_gates=None))
+            kind = "family" if mixed and len(ids) % 4 == 0 else "task"
+            ids.append(world.submit(f"{kind}{len(ids)}", skip_gates=None))
         supervisor = _kill_something(world, supervisor, dice, counts, [14, 3, 1, 2])
     _finish(world, supervisor, counts)
     assert not repeats
@@ -93,19 +141,12 @@ def family_chaos(world, steps, kills, seed):
         until(partial(_has_come_to, world, entries))
         supervisor = _kill_something(world, supervisor, dice, counts, [2, 2, 0, 1], longest_s=0.05)
     _finish(world, supervisor, counts)
-    ids = [f"fix-{name}" for name in graph]
-    for task_id in ids:
-        kinds = Counter(world.kinds(task_id))
-        assert [kinds[kind] for kind in ("submitted", "built", "delivering", "delivered")] == [1] * 4
-    assert Counter(world.kinds())["part_ended"] == steps and world.branches() == ["pizarra/fix"]
-    trailers = world.git(
-        "log", "--no-merges", "--format=%(trailers:key=Pizarra-Task,valueonly)", "pizarra/fix"
-    )
-    assert sorted(trailers.split()) == sorted(ids)
+    _assert_a_commit_a_step(world, "fix", graph)
+    assert world.branches() == ["pizarra/fix"]
     assert sorted(path.name for path in world.board.glob("outbox/*")) == ["fix.md", "fix.patch"]
     world.cli("audit")
     world.cli("replay", "fix")
-    return counts, ids
+    return counts, [f"fix-{name}" for name in graph]
 
 
 def _has_come_to(world, entries):
