@@ -7,6 +7,8 @@ from datetime import datetime
 from itertools import takewhile
 from urllib.parse import quote
 
+from msgspec.structs import replace
+
 from pizarra.forge.client import WRITERS, Check, Forge, LineComment
 from pizarra.forge.errors import ForgeRefusal
 from pizarra.forge.payloads import (
@@ -17,6 +19,7 @@ from pizarra.forge.payloads import (
     IssueEvent,
     LineNote,
     PullRequest,
+    Review,
     Team,
 )
 
@@ -82,6 +85,19 @@ class GiteaForge(Forge):
 
     def make_draft(self, pull: PullRequest) -> None:
         self._request("PATCH", f"{self._repo}/pulls/{pull.number}", body={"title": _DRAFT + pull.title})
+
+    def reviews(self, number: int) -> Iterator[Review]:
+        """Gitea marks a review as dismissed when its author sends another, though its comments still stand.
+        Here only a person dismisses one, and with it that author's earlier ones."""
+        reviews = list(super().reviews(number))
+        if not any(review.dismissed for review in reviews):
+            return iter(reviews)
+        by_hand = {event.review_id for event in self.events(number) if event.type == "dismiss_review"}
+        dismissed = [review for review in reviews if review.dismissed and review.id in by_hand]
+        for at, review in enumerate(reviews):
+            if not any(one.user == review.user and one.id >= review.id for one in dismissed):
+                reviews[at] = replace(review, dismissed=False)
+        return iter(reviews)
 
     def line_comments(self, number: int) -> Iterator[LineNote]:
         for review in self.reviews(number):

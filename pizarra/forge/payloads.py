@@ -46,6 +46,7 @@ class IssueEvent(Struct, frozen=True):
     user: Account | None = None
     body: str | None = None
     label: Label | None = None
+    review_id: int | None = None
 
     def adds_label(self, name: str) -> bool:
         adds = self.event == "labeled" or (self.type == "label" and bool(self.body))

@@ -398,3 +398,17 @@ def test_pull_requests_are_reviewed_and_a_command_in_a_review_is_obeyed(world, r
     )
     world.run()
     assert world.trail("fix-r2")[0]["actor"].startswith("writer (review ")
+
+
+def test_a_review_stands_until_a_person_dismisses_it(world, gitea, repo, monkeypatch):
+    monkeypatch.setenv("GITEA_TOKEN", gitea.token)
+    world.commit({"notes.txt": "A note"})
+    repo.push("main:refs/heads/feature")
+    repo.call("POST", "/pulls", "bot", head="feature", base="main", title="A note")
+    sent = [
+        repo.call("POST", "/pulls/1/reviews", user, event="REQUEST_CHANGES", body="No")["id"]
+        for user in ("writer", "writer", "owner", "owner")
+    ]
+    repo.call("POST", f"/pulls/1/reviews/{sent[-1]}/dismissals", message="Settled")
+    forge = GiteaForge(Address("gitea", gitea.url, "owner", repo.url.rpartition("/")[2]))
+    assert [review.id for review in forge.reviews(1) if review.verdict == "changes"] == sent[:2]
