@@ -45,6 +45,9 @@ class Board:
     def fault(self, task_id: str) -> Path:
         return self.index / "faults" / f"{task_id}.json"
 
+    def dismissal(self, task_id: str) -> Path:
+        return self.tasks / task_id / "dismissed.txt"
+
     def artifacts(self, task_id: str) -> Path:
         return self.tasks / task_id / "artifacts"
 

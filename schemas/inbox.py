@@ -67,7 +67,7 @@ class Answer(Message, frozen=True, omit_defaults=True):
     `test` replaces the test command of an escalated task. `base` is where a revision starts instead.
     `verbatim` text is only for the agents: it is never read as an approval or as another command."""
 
-    command: Literal["answer", "approve", "accept", "cancel", "revise", "tell"]
+    command: Literal["answer", "approve", "accept", "cancel", "revise", "tell", "dismiss"]
     task_id: TaskId
     seq: Positive | None = None
     text: str = ""

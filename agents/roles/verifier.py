@@ -153,6 +153,8 @@ def _tested_by(step: Step[VerifyItem], change: Change, *, with_proof: bool) -> V
     if judged.may_be_a_flake:
         run = step.suite.run(tree, base_run.command)
         judged = judge(run, expected)
+    if run.unready:  # The run says so itself.
+        findings = tuple(found for found in findings if found.command.partition("  #")[0] != run.unready)
     missing: tuple[str, ...] = ()
     if not judged.red:
         missing = tuple(name for name in judged.absent if not guard.homes(name))
@@ -264,6 +266,8 @@ def _findings(step: Step[VerifyItem], tree: str) -> tuple[NewFindings, ...]:
     findings = [*integrating.markers_left(step, tree), *file_faults.findings(step, tree)]
     for check in projects.checks_of(step, has_tests=bool(step.item.baselined.run)):
         before, after = suite.run_once(step.base_tree, check), suite.run(tree, check)
+        if after.unready:  # The check never ran, so what went wrong is not told in its name.
+            check = after.unready
         if found := new_findings(check, before, after, files, step.item.tests.folder):
             if step.is_visiting:
                 found = replace(found, command=f"{check}  # in {step.item.tests.folder or '.'}/")

@@ -10,6 +10,7 @@ from pizarra.inbox import phrases, revisions
 from pizarra.inbox.filled_notice import added_to
 from pizarra.inbox.split_order import parse_order
 from pizarra.inbox.submission import Arrival
+from pizarra.tasks.findings import panel_report
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import dollars
 from schemas.errors import Invalid
@@ -56,6 +57,13 @@ def check(task: TaskRecord, answer: Answer) -> Wait | None:
         revisions.check(task)
         if not answer.text:
             raise Invalid("a revision needs text that says what to change")
+        return None
+    if answer.command == "dismiss":
+        report = panel_report(task)
+        if not (report and any(issue.severity == "critical" for issue in report.issues)):
+            raise Invalid(
+                f"{task.id} is no ended review with a critical finding, so there is none to dismiss"
+            )
         return None
     if isinstance(step, End | Publish):
         late = f"{task.id} is already {step.state if isinstance(step, End) else 'being delivered'}"

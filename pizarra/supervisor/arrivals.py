@@ -7,12 +7,13 @@ import stat
 import time
 from collections.abc import Container, Iterable
 from contextlib import suppress
+from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path, PurePath
 
 from msgspec.structs import replace
 
-from blackboard import inbox, rejected, saving
+from blackboard import atomic, inbox, rejected, saving
 from blackboard.trail import Trail
 from pizarra.inbox import answers, companions, dependencies, repeats, revisions
 from pizarra.inbox.integrations import delivery_of
@@ -252,6 +253,13 @@ class Intake:
             answers.check(task, answer)
             task = delivery_of(task)
             self._submit(revisions.request(task, answer, by), arrival, parent=task)
+            return
+        if answer.command == "dismiss":
+            answers.check(task, answer)
+            # Beside the trail, which has ended: the findings stand, and still count against a fix.
+            said = f"Dismissed by {by} at {datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}\n{answer.text}"
+            with suppress(FileExistsError):
+                atomic.create(self._board.dismissal(task.id), f"{said.strip()}\n".encode())
             return
         event = answers.to_event(task, answer, arrival, by)
         open_tasks.apply(task, event.by, event)

@@ -13,7 +13,8 @@ import msgspec
 
 from blackboard.board import Board
 from pizarra.flow.steps import End, Wait
-from pizarra.tasks.labels import note
+from pizarra.tasks.labels import label, note
+from pizarra.tasks.paused import pause_cause
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from pizarra.tasks.summary import Summary, summarise
@@ -121,8 +122,8 @@ class Notifier:
     def _look_for_pause(self) -> None:
         """A pause needs a person too, but it is in no task's trail."""
         before, self._pause = self._pause, self._pause_stamp()
-        if self._pause and self._pause != before:
-            message = "The board is paused: the model's provider refuses every call"
+        if self._pause and self._pause != before and (cause := pause_cause(self._board)):
+            message = f"The board is paused: {cause}"
             self._send(Notification(event="paused", message=message, file=str(self._board.pause_notice)))
 
     def _pause_stamp(self) -> int | None:
@@ -172,6 +173,8 @@ def _about(task: TaskRecord, entry: Entry) -> Notification | None:
         facts = [f"is {step.state}"]
         if summary.branch:
             facts += [f"on {summary.branch}", *summary.assurance.remarks(), *summary.assurance.shown()]
+        if summary.panel and summary.panel.critical:
+            facts.append(f"and needs you for {label(summary)}")
         if summary.kept:
             facts.append(note(summary))
         words = f"{', '.join(facts)}: {summary.title}"

@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from blackboard import atomic
 from blackboard.board import Board
 from pizarra.reports import notices
+from pizarra.tasks.paused import is_outage
 from schemas.calls import Call
 from schemas.work import Paused
 
@@ -91,8 +92,7 @@ def lasting_notice(board: Board, trials: int) -> str:
         notice, age_s = board.pause_notice.read_text(), time.time() - board.pause_notice.stat().st_mtime
     except FileNotFoundError:
         return ""
-    is_outage = notice.splitlines()[:1] == notices.paused("", is_outage=True).splitlines()[:1]
-    if is_outage and age_s < _FIRST_WAIT_S + sum(map(_wait_s, range(trials))):
+    if is_outage(notice) and age_s < _FIRST_WAIT_S + sum(map(_wait_s, range(trials))):
         return ""
     return notice
 

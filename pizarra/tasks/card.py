@@ -1,5 +1,6 @@
 """What the questions that span many tasks need to know of each one."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -9,12 +10,14 @@ from typing import Literal
 
 from msgspec import Struct
 
-from pizarra.flow.state import BuildState
+from pizarra.flow.state import BuildState, ReviewState
 from pizarra.flow.steps import End, Next, Wait
 from pizarra.tasks.amount import Amount
+from pizarra.tasks.findings import panel_report
 from pizarra.tasks.record import TaskRecord
 from schemas.calls import Call
 from schemas.errors import PizarraError
+from schemas.review import Outline
 from schemas.trail import Escalated
 
 Stage = Literal["waiting", "capped", "running", "ended"]
@@ -27,6 +30,18 @@ class Delivery(Struct, frozen=True, array_like=True, gc=False):
     branch: str
     commit: str
     patch_id: str
+
+
+class Inspected(Struct, frozen=True, array_like=True, gc=False):
+    """What an ended review looked at. `name` is its range, or the name of its diff, which has no `head`.
+
+    `faulty` are the files with a critical finding; a finding that names none has an empty one."""
+
+    name: str
+    head: str | None
+    files: tuple[str, ...]
+    faulty: tuple[str, ...]
+    is_complete: bool
 
 
 class Card(Struct, frozen=True, array_like=True, gc=False):
@@ -53,6 +68,7 @@ class Card(Struct, frozen=True, array_like=True, gc=False):
     holds: tuple[str, ...]
     needs: tuple[str, ...]
     delivery: Delivery | None
+    inspected: Inspected | None
 
     @property
     def comes_from(self) -> str | None:
@@ -85,9 +101,10 @@ def card_of(task: TaskRecord) -> Card:
         holds += task.state.delivering.merges
     if delivered:
         holds += [step.commit for step in task.ended_parts if step.commit]
-    onto = None
+    onto = inspected = None
     with suppress(PizarraError, OSError):  # A damaged artifact is the audit's to report.
         onto = task.request.base
+        inspected = _inspected(task)
     return Card(
         id=task.id,
         at=task.trail.entries[0].at,
@@ -107,7 +124,21 @@ def card_of(task: TaskRecord) -> Card:
         holds=tuple(dict.fromkeys(holds)),
         needs=(*first.after, *(integrated.id for integrated in first.integrates)),
         delivery=Delivery(delivered.branch, delivered.commit, delivered.patch_id) if delivered else None,
+        inspected=inspected,
     )
+
+
+def _inspected(task: TaskRecord) -> Inspected | None:
+    if not (isinstance(task.state, ReviewState) and (report := panel_report(task))):
+        return None
+    subject, name = task.state.subject, task.request.review or ""
+    if subject.head is None:
+        name = re.sub(r"-[0-9a-f]{4,16}$", "", task.id)
+    elif re.search(r"HEAD|@|^\.\.|\.\.$", name):
+        name = ""  # It stands for whatever is checked out.
+    files = tuple(file.path for file in task.read(subject.outline, Outline).files)
+    faulty = tuple(issue.file or "" for issue in report.issues if issue.severity == "critical")
+    return Inspected(name, subject.head, files, faulty, report.complete)
 
 
 def stage_of(step: Next) -> Stage:

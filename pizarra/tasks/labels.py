@@ -118,6 +118,10 @@ def _at_work(task: Summary) -> tuple[str, Tone]:
 
 def _done(task: Summary) -> tuple[str, Tone]:
     merge, panel = task.merge, task.panel
+    if task.settlement:
+        return words(task.settlement.how), "quiet"
+    if task.lacks_repo:
+        return "Repository missing", "waiting"
     if panel and panel.critical:
         return counted(panel.critical, "critical finding"), "bad"
     if panel and not panel.is_complete:
@@ -172,6 +176,10 @@ def note(task: Summary) -> str:
         if task.estimate_usd is not None:
             return f"Its steps may cost {usd(task.estimate_usd)}, more than its budget has left"
         return task.first_question or task.detail or "It waits for your approval"
+    if task.is_open_review:
+        return "Have it mended, review it again, or dismiss it"
+    if task.settlement and task.settlement.by:
+        return f"by {task.settlement.by}"
     if task.kept:
         return f"its finished steps are on {few([f'pizarra/{step}' for step in task.kept])}"
     if task.state == "cancelled" and task.branch:
@@ -194,6 +202,8 @@ def remarks(task: Summary) -> list[str]:
     said = []
     if task.damage:
         said.append("the audit fails")
+    if task.lacks_repo:
+        said.append(f"no repository is at {task.repo}")
     if task.merge:
         said += _merge_remarks(task.merge)
     said += task.assurance.remarks()

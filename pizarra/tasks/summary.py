@@ -48,6 +48,13 @@ class PanelResult(Struct, frozen=True):
     is_complete: bool
 
 
+class Settlement(Struct, frozen=True):
+    """Why a review's critical findings need nobody any more. `by` is the task that saw to them."""
+
+    how: Literal["mended", "reviewed_again", "dismissed"]
+    by: str | None = None
+
+
 class Printed(Struct, frozen=True):
     """A task in `status --json` and in the MCP server's `status`."""
 
@@ -117,8 +124,8 @@ class Summary(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     `job` is the first that an agent is doing for it. `awaits` says that it waits for other tasks: those that
     it comes after, or its members. `kept` are the steps whose branches a cancelled family leaves. No trail
-    tells `merge` and `is_idle`: a Listing fills them in, and sets `is_current`. The audit fills in
-    `damage`."""
+    tells `merge`, `settlement`, `lacks_repo` and `is_idle`: a Listing fills them in, and sets `is_current`.
+    The audit fills in `damage`."""
 
     id: str
     state: State
@@ -162,12 +169,20 @@ class Summary(Struct, frozen=True, kw_only=True, omit_defaults=True):
     caveats: int = 0
     pull_request: str | None = None
     merge: Merge | None = None
+    settlement: Settlement | None = None
+    lacks_repo: bool = False
     is_idle: bool = False
     is_current: bool = False
     damage: str = ""
 
     @property
+    def is_open_review(self) -> bool:
+        return bool(self.is_current and self.panel and self.panel.critical and not self.settlement)
+
+    @property
     def needs_you(self) -> bool:
+        if self.is_open_review:
+            return True
         if self.state == "waiting":
             return not self.is_capped
         return self.state == "running" and any(member.needs_you for member in self.members)

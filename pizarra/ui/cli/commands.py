@@ -29,6 +29,7 @@ COMMANDS = {
     "revise": "follow up on delivered work, or mend what a review found",
     "integrate": "put several deliveries on one branch",
     "review": "review a range of commits or a diff",
+    "dismiss": "set a review's critical findings aside",
     "web": "serve the dashboard on loopback",
     "curate": "propose changes to the memory file",
     "install": "set up the gates in Claude Code",
@@ -43,7 +44,7 @@ COMMANDS = {
     "agent": "run one agent by hand",
     "gc": "free disk space",
 }
-_DECISIONS = ("answer", "approve", "tell", "accept", "cancel", "revise")
+_DECISIONS = ("answer", "approve", "tell", "accept", "cancel", "revise", "dismiss")
 
 log = logging.getLogger("pizarra")
 

@@ -1,4 +1,4 @@
-"""The six commands that put a person's decision about a task in the inbox."""
+"""The commands that put a person's decision about a task in the inbox."""
 
 import argparse
 import logging
@@ -35,6 +35,10 @@ Example: pizarra accept fix-total
     "cancel": """Stop a task. Its trail and its work so far stay on the board.
 
 Example: pizarra cancel fix-total
+""",
+    "dismiss": """Set a review's critical findings aside, so that it no longer needs you. Its report stays.
+
+Example: pizarra dismiss main-feature
 """,
     "revise": """Follow up on delivered work, with a new task that starts from its branch and knows its plan.
 

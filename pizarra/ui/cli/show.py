@@ -6,6 +6,7 @@ Example: pizarra show fix-total
 import argparse
 
 from blackboard.board import open_board
+from pizarra.audit.cached import audited
 from pizarra.flow.steps import Wait
 from pizarra.inbox.post import find_task
 from pizarra.reports import notices
@@ -15,6 +16,7 @@ from pizarra.tasks.record import TaskRecord
 from pizarra.ui.cli.values import add_id
 from pizarra.ui.terminal.plain import is_terminal
 from pizarra.ui.terminal.rows import plain_rows
+from schemas.errors import Damaged
 from text.escape import terminal
 
 
@@ -24,7 +26,17 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     board = open_board(args.board)
-    task = TaskRecord.load(board, find_task(board, args.id))
+    try:
+        return _show(TaskRecord.load(board, find_task(board, args.id)))
+    except Damaged as damage:
+        raise Damaged(f"the audit fails: {damage}") from None
+
+
+def _show(task: TaskRecord) -> int:
+    reader = Reader(task.board)
+    [summary] = audited(reader, [current_summary(reader, task)], every=True)
+    if summary.damage:
+        print(terminal(f"The audit fails, so what follows may not be what was said: {summary.damage}\n"))
     if is_terminal():
         from pizarra.ui.terminal import screen, task_view
 
@@ -33,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     for entry in task.trail.entries:
         print(timeline.line(entry, task))
     if task.children:
-        print("", *plain_rows([current_summary(Reader(board), task)]), sep="\n")
+        print("", *plain_rows([summary]), sep="\n")
     step = task.state.next
     shown = task.text(step.event.notice) if isinstance(step, Wait) else task.report()
     print(terminal(f"\n{shown or task.request.task}"))

@@ -17,6 +17,7 @@ from rich.text import Text
 
 from blackboard.board import Board
 from pizarra.tasks.amount import Amount
+from pizarra.tasks.paused import pause_cause
 from pizarra.tasks.projection import Projection
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.summary import Summary, load_summary, summarise, with_members
@@ -140,8 +141,8 @@ class LiveTable:
         parts: list[RenderableType] = [Text(), Rule(Text(" · ".join(counts)), style="quiet", align="left")]
         if shown:
             parts.append(task_table(shown, self._console.width, with_members=False))
-        if self._board.pause_notice.exists():
-            parts.append(line(f"The board is paused; see {self._board.pause_notice}", "bad"))
+        if cause := pause_cause(self._board):
+            parts.append(line(f"The board is paused: {cause}; see {self._board.pause_notice}", "bad"))
         if self._only is None and waiting:
             parts.append(line('Next: pizarra show ID · pizarra answer ID "…" · pizarra web', "quiet"))
         elif self._only is None and not running and not closing:

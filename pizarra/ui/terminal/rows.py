@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pizarra.tasks.labels import label, member_label, member_note, note
+from pizarra.tasks.labels import label, member_label, member_note, note, tone
 from pizarra.tasks.summary import Member, Summary
 from text.escape import one_line
 
@@ -19,7 +19,7 @@ def plain_rows(tasks: Sequence[Summary]) -> list[str]:
 
 
 def _state(task: Summary) -> str:
-    if task.is_ready and task.assurance.flaws:
+    if task.is_ready and tone(task) != "good":
         return "doubtful"
     if task.state == "done" and task.merge:
         return task.merge.status

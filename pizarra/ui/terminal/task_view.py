@@ -56,7 +56,7 @@ def heading(task: TaskRecord) -> Panel:
 
 def _summary(task: TaskRecord) -> Summary:
     reader = Reader(task.board)
-    return audited(reader, [current_summary(reader, task)])[0]
+    return audited(reader, [current_summary(reader, task)], every=True)[0]
 
 
 def _heading(summary: Summary) -> Panel:

@@ -12,10 +12,12 @@ from starlette.responses import Response
 
 from blackboard import artifacts
 from blackboard.calls import CallFiles, step_files
+from pizarra.audit.check import check_task
 from pizarra.tasks.amount import Amount
 from pizarra.ui.web.site import page, site_of
 from pizarra.ui.web.task_page import id_in
 from schemas.calls import Call, Feedback, Prompt, Restart, StoredReply, ToolResult
+from schemas.errors import Damaged
 
 Fields = dict[str, str]
 
@@ -42,7 +44,12 @@ class ShownTurn:
 
 def show(request: Request) -> Response:
     task_id, step = id_in(request), request.path_params["step"]
-    files, prompt = _opened(request)
+    try:
+        files, prompt = _opened(request)
+        # Its files are read by name, so only the audit can tell that they are what the role wrote.
+        check_task(files.board, task_id)
+    except Damaged as damage:
+        return page(request, "damaged", task_id=task_id, damage=str(damage), raw={}, error="", is_still=True)
     calls = files.calls()
     return page(
         request,
