@@ -28,7 +28,9 @@ class PullFeedback(Message, frozen=True):
 
 
 class Task(Message, frozen=True, omit_defaults=True):
-    """A request for one change. Pizarra's own commands fill in `pinned` and `feedback`."""
+    """A request for one change. Pizarra's own commands fill in `pinned` and `feedback`.
+
+    With `working`, it starts from uncommitted work, or its `review` is a diff of that."""
 
     task: str = ""
     id: TaskId | None = None
@@ -49,6 +51,7 @@ class Task(Message, frozen=True, omit_defaults=True):
     issue: Positive | str | None = None
     pinned: Pin | None = None
     feedback: PullFeedback | None = None
+    working: bool = False
 
 
 class Attachment(Message, frozen=True):

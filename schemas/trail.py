@@ -29,12 +29,13 @@ class Inheritance(Message, frozen=True):
     """What a revision takes from the work that it revises, which was delivered as `commit`.
 
     With `keeps_plan` no planner is asked. `hazards` are those that a person has approved.
-    `own_tests` are the test files that the work itself made."""
+    `own_tests` are the test files that the work itself made. `leaves_out` had already built on that work."""
 
     commit: GitId
     keeps_plan: bool
     hazards: tuple[Hazard, ...]
     own_tests: tuple[str, ...] = ()
+    leaves_out: TaskId | None = None
 
 
 class Submitted(FromInbox, frozen=True, tag="submitted"):
@@ -47,7 +48,7 @@ class Submitted(FromInbox, frozen=True, tag="submitted"):
     that the base was taken from, if it was taken from one. `family` is the task whose budget, test command
     and guidance it shares. `guidance` and `approved` are what a person had said to that task by then.
     A step has the plan that made it as its `division`. An integration that `catches_up` merges a pull
-    request's target into the work of its `parent`."""
+    request's target into the work of its `parent`. `conversation` is what was asked and answered before."""
 
     source: str
     title: str
@@ -80,6 +81,7 @@ class Submitted(FromInbox, frozen=True, tag="submitted"):
     approved: tuple[Hazard, ...] = ()
     division: Ref | None = None
     catches_up: bool = False
+    conversation: Ref | None = None
 
 
 class Answered(FromInbox, frozen=True, tag="answered"):
@@ -249,13 +251,16 @@ class Delivering(Tagged, frozen=True, tag="delivering"):
 
 
 class Delivered(Tagged, frozen=True, tag="delivered"):
-    """The branch exists. `signed` holds the commit's bytes, if it has a signature."""
+    """The branch exists. `signed` holds the commit's bytes, if it has a signature.
+
+    Work on a snapshot of uncommitted work has a `patch` from that snapshot, and no branch."""
 
     branch: str
     commit: GitId
     patch_id: str
     report: Ref
     signed: Ref | None = None
+    patch: Ref | None = None
 
 
 class Concluded(Tagged, frozen=True, tag="concluded"):

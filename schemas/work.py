@@ -175,6 +175,7 @@ class RequestItem(BuildItem, frozen=True, kw_only=True):
     findings: Ref | None
     parent_plan: Ref | None
     planned: Planned | None
+    conversation: Ref | None = None
     whole_request: Ref | None = None
     is_step: bool = False
     steps: tuple[StepResult, ...] = ()

@@ -35,9 +35,9 @@ def make_prompt(
     item, tools = step.item, offered(step)
     if isinstance(reply, type):
         reply = step.schema(reply)
-    images, texts, earlier_review, family = [], [], None, None
+    images, texts, earlier_review, conversation, family = [], [], None, None, None
     if isinstance(item, RequestItem):
-        earlier_review = item.findings
+        earlier_review, conversation = item.findings, item.conversation
         family = family_of(cast("Step[RequestItem]", step))
         for attached in item.attachments:
             if attached.media_type == "text/plain":
@@ -52,6 +52,7 @@ def make_prompt(
         "attached_images": images,
         "attached_texts": texts,
         "earlier_review": earlier_review,
+        "conversation": conversation,
         "family": family,
     }
     return replace(_rendered(step.prompt_file, tools, reply, values), images=tuple(images))

@@ -93,7 +93,7 @@ def _check_outbox(task: TaskRecord) -> None:
     last = task.trail.entries[-1].event
     posted: dict[str, Ref] = {}
     if isinstance(last, Delivered) and task.change:
-        posted = {".md": last.report, ".patch": task.change.diff}
+        posted = {".md": last.report, ".patch": last.patch or task.change.diff}
     elif isinstance(last, Concluded):
         posted = {Path(ref.path).suffix: ref for ref in (last.report, *last.exports)}
     for suffix, ref in posted.items():

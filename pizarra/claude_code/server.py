@@ -70,9 +70,11 @@ def make_server(board: Board) -> MCPServer[Any]:
         acceptance: tuple[str, ...] = (),
         files: tuple[str, ...] = (),
         prev_assistant_preview: str | None = None,
+        working: bool = False,
     ) -> dict[str, Any]:
         """Hands a task to Pizarra's agents, which deliver a tested, reviewed git branch. It spends the user's
         money, so use it only when they ask. Work starts from the last commit of `repo` (default: this one).
+        With `working` it starts from the uncommitted work too, and delivers a patch in place of a branch.
         `acceptance` lists criteria; `files` lists globs that bound the change. The test command and the
         budget come from the user's config."""
         with _explained():
@@ -87,6 +89,7 @@ def make_server(board: Board) -> MCPServer[Any]:
                 repo=str(folder),
                 acceptance=acceptance,
                 files=files,
+                working=working,
                 prev_assistant_preview=prev_assistant_preview,
                 by=f"{person(folder if folder.is_dir() else board.root, os.getuid())} via MCP",
             )

@@ -81,6 +81,7 @@ def work_item(task_id: str, state: State, work: Work, model: ModelAccess | None)
         "model": model,
         "attachments": submitted.attachments,
         "findings": submitted.findings,
+        "conversation": submitted.conversation,
         "parent_plan": submitted.parent_plan,
         "planned": state.planned,
         "whole_request": submitted.whole_request,

@@ -14,7 +14,7 @@ from pizarra.forge.errors import PushHeld, PushRefused
 from pizarra.forge.lineage import last_delivery, thread_of
 from pizarra.forge.wording import how_to_reply, say
 from pizarra.reports import notices
-from pizarra.tasks.members import kept_steps
+from pizarra.tasks.members import kept_steps, patch_maker
 from pizarra.tasks.record import TaskRecord
 from schemas.config import RepoConfig
 from schemas.trail import Delivered
@@ -27,6 +27,8 @@ def has_news(task: TaskRecord, settings: RepoConfig, address: Address) -> bool:
     step = task.state.next
     if isinstance(step, End) and task.state.works_for:
         return False  # The task that it works for speaks for both.
+    if patch_maker(task):
+        return False  # Its report, too, tells of work that is not committed.
     if step == End("done") and settings.pull_request and last_delivery(task):
         return True
     return isinstance(step, Wait | End) and thread_of(task, address) is not None

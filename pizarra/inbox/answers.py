@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from pizarra.flow.state import FamilyState, ReviewState
 from pizarra.flow.steps import Ask, End, Follow, Publish, Wait
 from pizarra.inbox import phrases, revisions
+from pizarra.inbox.conversation import is_answered
 from pizarra.inbox.filled_notice import added_to
 from pizarra.inbox.split_order import parse_order
 from pizarra.inbox.submission import Arrival
@@ -67,7 +68,7 @@ def check(task: TaskRecord, answer: Answer) -> Wait | None:
         return None
     if isinstance(step, End | Publish):
         late = f"{task.id} is already {step.state if isinstance(step, End) else 'being delivered'}"
-        if answer.command == "tell" and task.is_delivering:
+        if answer.command in ("answer", "tell") and (task.is_delivering or is_answered(task)):
             late += "; `pizarra revise` follows it up"
         raise Invalid(late)
     if answer.command == "cancel":

@@ -23,7 +23,7 @@ from pizarra.inbox import (
     review_subject,
     revisions,
 )
-from pizarra.inbox.submission import is_diff_path, pin
+from pizarra.inbox.submission import is_diff_path, on_checkout, pin
 from pizarra.inbox.task_file import read_inbox_file, without_keys
 from pizarra.inbox.title import slug, title_of
 from pizarra.tasks.projects import configured_folder, inner_folder
@@ -54,6 +54,9 @@ def post_task(board: Board, task: Task) -> str:
     data = _checked(task)
     if _exists(board, task_id):
         raise Invalid(f'a task with the id "{task_id}" exists')
+    if task.working:
+        task = on_checkout(board, task, repo)
+        data = _checked(task)
     if task.attachments:
         data = _checked(replace(task, attachments=_copies(board, task_id, task.attachments)))
     post(board, task_id, data)
@@ -102,7 +105,12 @@ def post_answer(board: Board, answer: Answer) -> str:
             task_id = answer.id or next(
                 free for free in revisions.ids(integrations.delivery_of(task).id) if not _exists(board, free)
             )
-            answer = replace(answer, id=task_id)
+            answer = replace(answer, id=task_id, base=answer.base or revisions.checkout_now(task))
+            if not answer.base and (later := revisions.left_out(task)):
+                advice = f"to go on from there, cancel {task_id} and run `pizarra revise {later}`"
+                log.warning(
+                    "this starts from %s, and leaves out the later work of %s; %s", task.id, later, advice
+                )
     data = _checked(replace(answer, by=answer.by or _me(folder)))
     post(board, f"{task_id}.{answer.command}-{secrets.token_hex(4)}", data)
     return task_id

@@ -1,4 +1,4 @@
-"""The diff of a checkout's uncommitted work. Making it adds nothing to the repository."""
+"""A checkout's uncommitted work, as a diff or a snapshot. Neither touches the user's files or index."""
 
 import os
 import re
@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from pizarra.inbox.review_subject import DIFF_OPTIONS, MAX_BYTES
+from workspace.git import private, repository
 from workspace.git.command import git, line, records
 
 _ENCRYPTS = re.compile(r"filter\.([\w-]*(?:crypt|sops)[\w-]*)\.clean")
@@ -18,11 +19,10 @@ _SNIFFED_BYTES = 8_000
 
 
 def working_diff(repo: Path, head: str | None, board: Path) -> bytes:
-    """From `head`, which is None before the first commit, to the files as they are on disk."""
-    filters = records(git(repo, "config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok=1))
-    # Filters are programs, and some write under `.git`. So does a split index.
-    settings = ["-c", "core.splitIndex=false", *(f"--config-env={name}=NO_FILTER" for name in filters)]
-    scope = ["--", ".", *_left_out(repo, board.resolve(), filters)]
+    """From `head`, which is None before the first commit, to the files as they are on disk.
+
+    It adds nothing to the repository."""
+    settings, scope = _settings_and_scope(repo, board)
     with tempfile.TemporaryDirectory(prefix="pizarra-index-") as folder:
         run_git = partial(git, repo, *settings, env=_stand_ins(repo, Path(folder)) | {"NO_FILTER": ""})
         new = _track_new_files(run_git, scope)
@@ -36,6 +36,30 @@ def working_diff(repo: Path, head: str | None, board: Path) -> bytes:
         if _size(repo, new) <= MAX_BYTES and len(whole := text + diff("--binary", base, *scope)) <= MAX_BYTES:
             return whole
         return text + diff(base, *scope)
+
+
+def snapshot(repo: Path, board: Path) -> str:
+    """A private commit of the files as they are on disk, or HEAD itself if it has them all."""
+    settings, scope = _settings_and_scope(repo, board)
+    with tempfile.TemporaryDirectory(prefix="pizarra-index-") as folder:
+        env = {"GIT_INDEX_FILE": _stand_ins(repo, Path(folder))["GIT_INDEX_FILE"], "NO_FILTER": ""}
+        run_git = partial(git, repo, *settings, env=env)
+        _track_new_files(run_git, scope)
+        changed = partial(run_git, "diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
+        run_git("update-index", "-z", "--force-remove", "--stdin", stdin=changed("--diff-filter=D", *scope))
+        run_git("update-index", "-z", "--stdin", stdin=changed(*scope))
+        tree = line(run_git("write-tree"))
+    head = repository.resolve(repo, "HEAD")
+    if head and line(git(repo, "rev-parse", f"{head}^{{tree}}")) == tree:
+        return head
+    return private.commit_snapshot(repo, tree, head)
+
+
+def _settings_and_scope(repo: Path, board: Path) -> tuple[list[str], list[str]]:
+    filters = records(git(repo, "config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok=1))
+    # Filters are programs, and some write under `.git`. So does a split index.
+    settings = ["-c", "core.splitIndex=false", *(f"--config-env={name}=NO_FILTER" for name in filters)]
+    return settings, ["--", ".", *_left_out(repo, board.resolve(), filters)]
 
 
 def _text_called_binary(repo: Path, listing: bytes) -> list[str]:

@@ -1,22 +1,27 @@
-"""A follow-up to an ended task: a revision of delivered work, or the fix of what a review found."""
+"""A follow-up to an ended task: a revision, the fix of what a review found, or what comes of an answer."""
 
 import re
 from collections.abc import Iterator
 from itertools import count
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from msgspec.structs import replace
 
+from agents.review.diff import read_diff
 from blackboard import artifacts
 from blackboard.board import REVISION_SUFFIX
 from pizarra.flow.state import FamilyState, IntegrationState, ReviewState
 from pizarra.flow.steps import End
+from pizarra.inbox.conversation import is_answered, said_so_far, start_after, subject_of
 from pizarra.inbox.integrations import delivery_of, tip_of
+from pizarra.inbox.review_working import snapshot
+from pizarra.tasks.later_work import later_work
+from pizarra.tasks.listing import Reader
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import Invalid
 from schemas.inbox import Answer, Task
 from schemas.plan import Plan
-from schemas.trail import Concluded, Inheritance, Submitted
+from schemas.trail import Inheritance, Submitted
 from workspace.git import paths, repository
 from workspace.git.command import git, records
 
@@ -25,15 +30,37 @@ _SMALL_WORDS = 60
 
 def check(task: TaskRecord) -> None:
     if not isinstance(task.state, ReviewState):
-        if not delivery_of(task).state.delivered:
-            raise Invalid(f"{task.id} has delivered no commit, so there is nothing to revise")
+        if not (delivery_of(task).state.delivered or is_answered(task)):
+            raise Invalid(f"{task.id} has delivered no commit or answer, so there is nothing to revise")
     elif task.state.next != End("done"):
         raise Invalid(f"the review {task.id} has not ended, so there are no findings to mend")
-    elif task.state.subject.head is None:
+    elif task.state.subject.head is None and not task.request.working:
         raise Invalid(
-            f"{task.id} reviewed a diff or uncommitted work, so there is no commit to start from. "
-            "Commit that change, review the commit, and revise that review"
+            f"{task.id} reviewed a diff, so there is no commit to start from. "
+            "Apply it, run `pizarra review --working`, and revise that review"
         )
+
+
+def checkout_now(task: TaskRecord) -> str | None:
+    """For a review of uncommitted work, the commit that its fix starts from: the person may have gone on."""
+    review = subject_of(task)
+    if not isinstance(review.state, ReviewState) or review.state.subject.head:
+        return None
+    repo = repository.find_root(Path(review.request.repo or review.repo))
+    commit = snapshot(repo, review.board.root)
+    if repo == review.repo:  # Before its first commit, a checkout is reviewed in another repository.
+        base, diff = review.state.submitted.base, artifacts.read(review.board, review.state.subject.diff)
+        changed = records(git(repo, "diff-tree", "-r", "-z", "--name-only", base, commit))
+        if {file.path for file in read_diff(diff)}.isdisjoint(changed):
+            raise Invalid(f"{repo} no longer has the work that {review.id} reviewed; bring it back first")
+    return commit
+
+
+def left_out(task: TaskRecord) -> str | None:
+    """The later task that has built on the work which a follow-up to this one starts from."""
+    reader = Reader(task.board, writes=False)
+    reader.projection.refresh()
+    return later_work(reader, delivery_of(subject_of(task)))
 
 
 def ids(parent_id: str) -> Iterator[str]:
@@ -42,7 +69,8 @@ def ids(parent_id: str) -> Iterator[str]:
     return (task_id for number in count(2) if (task_id := f"{stem}-r{number}") != parent_id)
 
 
-def request(parent: TaskRecord, answer: Answer, by: str) -> Task:
+def request(named: TaskRecord, answer: Answer, by: str) -> Task:
+    parent = subject_of(named)
     # What following asked for says little of the work, and carries none of a person's fields.
     requests = [one.request for one in parent.lineage()]
     state, before = parent.state, next((one for one in requests if not one.feedback), requests[0])
@@ -56,28 +84,32 @@ def request(parent: TaskRecord, answer: Answer, by: str) -> Task:
         by=by,
         feedback=answer.feedback,
     )
-    if isinstance(state, ReviewState):
+    if isinstance(state, ReviewState) and state.subject.head:
         return replace(task, base=state.subject.head)
+    if isinstance(state, ReviewState):
+        return replace(task, repo=before.repo or task.repo, base=answer.base or checkout_now(parent))
     if answer.feedback and answer.feedback.head:
         return replace(task, base=answer.base, integrate=(parent.id,), allow=before.allow)
     tip = tip_of(parent)
-    assert tip
     return replace(
         task,
-        base=answer.base or tip.commit,
+        base=answer.base or (tip.commit if tip else start_after(parent)),
         files=before.files,
         allow=before.allow,
-        prev_assistant_preview=f"Delivered: {before.task}",
+        prev_assistant_preview=f"Delivered: {before.task}" if tip else None,
         attachments=tuple(str(parent.board.root / one.file.path) for one in state.submitted.attachments),
     )
 
 
-def linked(task_id: str, first: Submitted, parent: TaskRecord, task: Task) -> Submitted:
-    last = parent.trail.entries[-1].event
-    if isinstance(last, Concluded):
-        findings = artifacts.save(
-            parent.board, task_id, "findings.md", artifacts.read(parent.board, last.report)
-        )
+def linked(task_id: str, first: Submitted, named: TaskRecord, task: Task) -> Submitted:
+    parent = subject_of(named)
+    if said := said_so_far(named):
+        saved = artifacts.save(parent.board, task_id, "conversation.txt", said.encode())
+        first = replace(first, conversation=saved)
+    if is_answered(parent):
+        return replace(first, lang=parent.state.submitted.lang, parent=parent.id, target=parent.target)
+    if isinstance(parent.state, ReviewState):
+        findings = artifacts.save(parent.board, task_id, "findings.md", parent.report().encode())
         return replace(first, parent=parent.id, findings=findings)
     state = parent.build
     assert state.planned and state.delivered
@@ -92,7 +124,9 @@ def linked(task_id: str, first: Submitted, parent: TaskRecord, task: Task) -> Su
         files_to_modify=tuple(path for path in plan.files_to_modify if path not in state.planned.protected),
         test_files=tuple(path for path in plan.test_files if path not in state.planned.protected),
     )
-    keeps_plan = not task.feedback and _is_small(task.task, parent, kept, first.base)
+    # After an answer, a few words may stand for anything that was said.
+    keeps_plan = named is parent and not task.feedback and _is_small(task.task, parent, kept, first.base)
+    later = left_out(parent) if first.base == state.delivered.commit and not task.feedback else None
     if review := state.submitted.findings:  # The work that it revises may have left some open.
         copy = artifacts.save(parent.board, task_id, "findings.md", artifacts.read(parent.board, review))
         first = replace(first, findings=copy)
@@ -102,7 +136,7 @@ def linked(task_id: str, first: Submitted, parent: TaskRecord, task: Task) -> Su
         lang=state.submitted.lang,
         parent=parent.id,
         parent_plan=artifacts.save(parent.board, task_id, "parent-plan.json", kept if keeps_plan else plan),
-        inherits=Inheritance(state.delivered.commit, keeps_plan, hazards, _own_tests(parent)),
+        inherits=Inheritance(state.delivered.commit, keeps_plan, hazards, _own_tests(parent), later),
     )
 
 

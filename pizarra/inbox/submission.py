@@ -16,7 +16,8 @@ from blackboard.inbox import DIFF_SUFFIXES, read_whole
 from pizarra.flow.lifecycle import FLOW
 from pizarra.inbox import attachments, dependencies, integrations, review_subject
 from pizarra.inbox.review_request import named_range
-from pizarra.inbox.task_file import NO_ATTACHMENTS_IN_REVIEWS, file_without_keys
+from pizarra.inbox.review_working import snapshot
+from pizarra.inbox.task_file import NO_ATTACHMENTS_IN_REVIEWS, WORKING_IS_THE_BASE, file_without_keys
 from pizarra.inbox.title import title_of
 from pizarra.tasks.projects import inner_folder, project_folder
 from pizarra.tasks.record import TaskRecord
@@ -28,6 +29,7 @@ from schemas.integration import Integrated
 from schemas.trail import KindName, Submitted
 from text.escape import one_line
 from workspace.git import branches, paths, repository
+from workspace.git.command import git, line
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ def submitted(
     (repo, named), diff = find_repository(task.repo, default_repo), _diff_file(task, arrival)
     if task.review and diff is None and repo is None:
         raise Invalid(f"review: there is no repository to find {task.review[:200]} in; give `repo`")
+    task = on_checkout(board, task, repo)
     sizes = sizes_for(config.backend)
     attached = attachments.read_all(task.attachments, [board.inbox, repo] if repo else [board.inbox], sizes)
     if repo is None or (diff is not None and not repository.resolve(repo, "HEAD")):
@@ -123,6 +126,21 @@ def submitted(
 def pin(repo: Path, revision: str) -> Pin:
     commit = repository.resolve_base(repo, revision)
     return Pin(str(repo), revision, commit, branches.branch_named(repo, revision))
+
+
+def on_checkout(board: Board, task: Task, repo: Path | None) -> Task:
+    """A task that is to start from uncommitted work gets a snapshot of it as its base."""
+    if not task.working or task.review:
+        return task
+    if task.base or task.integrate:
+        raise Invalid(WORKING_IS_THE_BASE)
+    if repo is None:
+        raise Invalid("working: there is no checkout to start from; give `repo`")
+    commit = snapshot(repo, board.root)
+    if commit == repository.resolve(repo, "HEAD"):
+        return replace(task, working=False, base="HEAD", pinned=pin(repo, "HEAD"))
+    branch = line(git(repo, "symbolic-ref", "-q", "HEAD", ok=1)) or None
+    return replace(task, working=False, base=commit, pinned=Pin(str(repo), commit, commit, branch))
 
 
 def _pinned(task: Task, repo: Path, revision: str) -> Pin:

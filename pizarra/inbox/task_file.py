@@ -28,6 +28,7 @@ _KEY_ADVICE = "grant a key to the tests with `env` or `env_file` in config.toml"
 _FIELDS = (*Task.__struct_fields__, *Answer.__struct_fields__)
 _TEXT_SUFFIXES = ("", ".md", ".markdown", ".txt")
 NO_ATTACHMENTS_IN_REVIEWS = "attachments: a review looks at its diff alone, so it takes none"
+WORKING_IS_THE_BASE = "working: the checkout is where it starts, so leave out `base` and `integrate`"
 _TRUTHS = {"true": True, "yes": True, "sí": True, "si": True, "false": False, "no": False}
 
 
@@ -65,6 +66,8 @@ def read_inbox_file(name: str, raw: bytes) -> InboxFile:
         raise Invalid("issue: a review or an integration takes none")
     if not (task.task or task.review or task.integrate or task.issue):
         raise Invalid('the file has no request: write one as its text, or in the field "task"')
+    if task.working and not task.review and (task.base or task.integrate):
+        raise Invalid(WORKING_IS_THE_BASE)
     if task.review and task.attachments:
         raise Invalid(NO_ATTACHMENTS_IN_REVIEWS)
     return InboxFile(task)
@@ -151,7 +154,7 @@ def _value(key: str, value: Any) -> Any:
             return read_amount(text) if text else None
         case "seq" if text.isdecimal() and len(text) < 9:
             return int(text)
-        case "skip_gates":
+        case "skip_gates" | "working":
             return _TRUTHS.get(text.lower(), text)
         case "command":
             return text.lower()

@@ -53,8 +53,8 @@ def explanation(state: State, step: Ask | Escalate, lang: Lang) -> str:
     return _render("explanation.txt", lang, state=state, step=step, hazard=step.hazard).strip()
 
 
-def report(task: TaskRecord, calls: list[Call], commit: str) -> str:
-    return _about(task, "report.md", calls, commit=commit)
+def report(task: TaskRecord, calls: list[Call], commit: str, snapshot: str | None = None) -> str:
+    return _about(task, "report.md", calls, commit=commit, snapshot=snapshot)
 
 
 def conclusion(task: TaskRecord, calls: list[Call]) -> str:
@@ -65,7 +65,7 @@ def for_forge(task: TaskRecord) -> str:
     """A finished task's report, without the commands that work only on this machine."""
     calls, delivered = list(task.listed_calls().values()), task.state.delivered
     if delivered:
-        return _about(task, "report.md", calls, on_forge=True, commit=delivered.commit)
+        return _about(task, "report.md", calls, on_forge=True, commit=delivered.commit, snapshot=None)
     return _about(task, "conclusion.md", calls, on_forge=True)
 
 
@@ -145,6 +145,7 @@ def _about(task: TaskRecord, name: str, calls: list[Call], on_forge: bool = Fals
         integration=state if isinstance(state, IntegrationState) else None,
         family=family,
         members=partial(members_of, task),
+        patch_maker=members.patch_maker(task),
         division=lambda: family and task.read(family.division.plan, Plan),
         proposed_steps=members.proposed_steps(task),
         can_be_accepted=members.can_be_accepted(task),

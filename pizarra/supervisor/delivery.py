@@ -24,7 +24,7 @@ from schemas.config import Config
 from schemas.errors import Damaged
 from schemas.plan import Plan
 from schemas.trail import Concluded, Delivered, Delivering, Split
-from workspace.git import refs, repository
+from workspace.git import private, refs, repository
 from workspace.git.branches import delete_branch
 from workspace.git.command import GitError, git, line
 from workspace.git.repository import Identity
@@ -118,14 +118,26 @@ def publish(task: TaskRecord, order: Publish, calls: list[Call], config: Config)
     signed = _signed(task, order, text, commit, repo_config(config, task.repo, state.tests.folder).sign)
     if signed:
         commit = repository.write_commit(task.repo, artifacts.read(task.board, signed))
-    repository.create_branch(task.repo, fixed.branch, commit)
+    patch_id = line(store.run("patch-id", "--stable", stdin=patch)).partition(" ")[0]
+    from_snapshot = None
+    if snapshot := _keep(task.repo, fixed.branch, commit):
+        patch = store.diff(store.copy_commit(snapshot), fixed.tree)
+        from_snapshot = task.save("from-snapshot.patch", patch)
     if isinstance(state, FamilyState):
         _remove_inner_branches(task, commit)
     if not state.is_inner:
         atomic.replace(task.board.outbox / f"{task.id}.patch", patch)
-    report = _post(task, notices.report(task, calls, commit).encode())
-    patch_id = line(store.run("patch-id", "--stable", stdin=patch)).partition(" ")[0]
-    return Delivered(fixed.branch, commit, patch_id, report, signed)
+    report = _post(task, notices.report(task, calls, commit, snapshot).encode())
+    return Delivered(fixed.branch, commit, patch_id, report, signed, from_snapshot)
+
+
+def _keep(repo: Path, branch: str, commit: str) -> str | None:
+    """On a branch, unless it holds a snapshot of uncommitted work, which is then returned."""
+    if snapshot := private.snapshot_under(repo, commit):
+        private.keep(repo, branch, commit)
+    else:
+        repository.create_branch(repo, branch, commit)
+    return snapshot
 
 
 def merged_so_far(task: TaskRecord, config: Config) -> str:
@@ -148,7 +160,7 @@ def merged_so_far(task: TaskRecord, config: Config) -> str:
     if repo_config(config, task.repo, state.tests.folder).sign:
         signed = signing.sign(task.repo, fixed, text, task.board.work / "checkouts")
         commit = repository.write_commit(task.repo, signed)
-    repository.create_branch(task.repo, branch, commit)
+    _keep(task.repo, branch, commit)
     return commit
 
 

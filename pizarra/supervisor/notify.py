@@ -168,7 +168,8 @@ def _about(task: TaskRecord, entry: Entry) -> Notification | None:
     if isinstance(step, End) and task.state.head:
         return None  # Its parent's end is the news.
     summary = summarise(task)
-    branch = task.state.delivered.branch if task.state.delivered else None
+    delivered = task.state.delivered
+    branch = delivered.branch if delivered and not delivered.patch else None
     if isinstance(step, End):
         facts = [f"is {step.state}"]
         if summary.branch:

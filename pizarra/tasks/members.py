@@ -69,6 +69,14 @@ def can_be_accepted(task: TaskRecord) -> bool:
     return task.state.has_work or has_finished_steps(task)
 
 
+def patch_maker(task: TaskRecord) -> str | None:
+    """The task, or a split's last part, if it stands on uncommitted work and so delivered a patch."""
+    maker = readable(task, task.delivered_parts[-1]) if task.delivered_parts else task
+    if maker and maker.state.delivered and maker.state.delivered.patch:
+        return maker.id
+    return None
+
+
 def kept_steps(task: TaskRecord) -> list[str]:
     """Of a cancelled family, the ids of the steps whose branches hold all that was finished."""
     if not (isinstance(task.state, FamilyState) and task.state.next == End("cancelled")):

@@ -14,7 +14,7 @@ from schemas.errors import Damaged
 from schemas.inbox import Task
 from schemas.outcomes import Change
 from schemas.plan import Plan
-from schemas.trail import Concluded, Delivered, Entry, Event, Fault, Part, PartEnded
+from schemas.trail import Concluded, Delivered, Entry, Event, Fault, Part, PartEnded, Submitted
 
 
 class TaskRecord:
@@ -98,9 +98,7 @@ class TaskRecord:
     def lineage(self) -> list["TaskRecord"]:
         """The task, its parent, and so on. One that was deleted ends the line."""
         task, found = self, {self.id: self}
-        while (
-            task.state.works_for or task.state.submitted.kind == "revision" or task.state.submitted.catches_up
-        ):
+        while task.state.works_for or _continues(task.state.submitted):
             parent = task.state.submitted.parent
             if not parent or parent in found or not (self.board.tasks / parent).exists():
                 break
@@ -142,3 +140,9 @@ class TaskRecord:
 
     def text(self, ref: Ref) -> str:
         return artifacts.read_text(self.board, ref)
+
+
+def _continues(first: Submitted) -> bool:
+    """The fix of what a review found begins a line of its own."""
+    follows_answer = first.conversation is not None and first.findings is None
+    return first.kind == "revision" or first.catches_up or follows_answer

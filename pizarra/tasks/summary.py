@@ -32,7 +32,7 @@ from pizarra.tasks.assurance import Assurance, EvidenceStatus, ReviewStatus, Tes
 from pizarra.tasks.card import stage_of
 from pizarra.tasks.findings import panel_report
 from pizarra.tasks.graph import Place
-from pizarra.tasks.members import is_enclosed, join_of, kept_steps, places_of, readable
+from pizarra.tasks.members import is_enclosed, join_of, kept_steps, patch_maker, places_of, readable
 from pizarra.tasks.merge import Merge, MergeStatus
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.remarks import remarks_of
@@ -280,6 +280,8 @@ def summarise(task: TaskRecord, *, alone: bool = False) -> Summary:
         branch = state.delivered.branch
     elif task.delivered_parts:
         branch = f"pizarra/{task.delivered_parts[-1]}"
+    if patch_maker(task):
+        branch = None
     summary = Summary(
         id=task.id,
         state="running",

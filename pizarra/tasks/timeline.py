@@ -86,7 +86,8 @@ def _tone_and_words(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
             return "bad", event.detail
         case trail.Delivered():
             assurance = assurance_of(task)
-            facts = [f"branch {event.branch}", *assurance.remarks(), *assurance.shown()]
+            result = f"patch outbox/{task.id}.patch" if event.patch else f"branch {event.branch}"
+            facts = [result, *assurance.remarks(), *assurance.shown()]
             return merge_tone(assurance), ", ".join(facts)
         case trail.Concluded():
             assurance = assurance_of(task)

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from workspace.git import private
 from workspace.git.command import GitError, git, line, records
 
 # These keep a commit alive after the user has rewritten it, without the user meaning to.
 _LEFTOVERS = ("refs/stash", "refs/original/*", "refs/prefetch/*", "refs/replace/*")
-_DELIVERIES = ("refs/heads/pizarra/*", "refs/remotes/*/pizarra/*")
+_DELIVERIES = ("refs/heads/pizarra/*", "refs/remotes/*/pizarra/*", f"{private.REFS}pizarra/*")
 
 
 @dataclass(frozen=True)

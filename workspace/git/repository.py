@@ -1,4 +1,4 @@
-"""The user's repository. It is only read, apart from new objects and one new branch at delivery."""
+"""The user's repository. It is only read, apart from new objects, and a new branch or private ref."""
 
 import hashlib
 import os

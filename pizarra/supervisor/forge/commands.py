@@ -18,6 +18,7 @@ from pizarra.forge.payloads import Account, Review, ThreadComment, Writing
 from pizarra.forge.remote import Remote
 from pizarra.forge.typed import typed_command
 from pizarra.forge.wording import say
+from pizarra.inbox.conversation import subject_of
 from pizarra.inbox.post import post_answer
 from pizarra.inbox.task_file import read_amount
 from pizarra.tasks.record import TaskRecord
@@ -184,5 +185,10 @@ def _revision(forge: Forge, answer: Answer, tasks: list[TaskRecord]) -> Answer:
                 branch, remote = opened.branch, remote.home
             if tip := remote.branches().tips.get(branch):
                 remote.keep(branch, tip)
-            return replace(answer, task_id=task.id, base=tip)
-    return replace(answer, task_id=(whole or tasks)[-1].id)
+            return replace(answer, task_id=_last_word(task, tasks), base=tip)
+    return replace(answer, task_id=_last_word((whole or tasks)[-1], tasks))
+
+
+def _last_word(work: TaskRecord, tasks: list[TaskRecord]) -> str:
+    """A question about the work that has just been answered, so that the follow-up knows it; or the work."""
+    return tasks[-1].id if subject_of(tasks[-1]).id == work.id else work.id

@@ -26,7 +26,7 @@ COMMANDS = {
     "tell": "guide a task that is running",
     "accept": "deliver escalated work as it is",
     "cancel": "stop a task",
-    "revise": "follow up on delivered work, or mend what a review found",
+    "revise": "follow up on delivered work or an answer, or mend what a review found",
     "integrate": "put several deliveries on one branch",
     "review": "review a range of commits or a diff",
     "dismiss": "set a review's critical findings aside",

@@ -42,7 +42,8 @@ Example: pizarra dismiss main-feature
 """,
     "revise": """Follow up on delivered work, with a new task that starts from its branch and knows its plan.
 
-Given a review's id, the task starts from the reviewed commit and knows the findings.
+Given a review's id, the task starts from the reviewed commit, or from your uncommitted work, and knows the
+findings. Given an answered question's, it knows all that was asked and answered.
 
 Example: pizarra revise fix-total "Call the new argument discount_percent"
 """,
@@ -60,7 +61,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
         case "tell":
             add("text", nargs="+", metavar="TEXT", help="the guidance; - reads it from standard input")
         case "revise":
-            add("text", metavar="TEXT", help="what to change; - reads it from standard input")
+            add("text", nargs="+", metavar="TEXT", help="what to change; - reads it from standard input")
             add("--budget", "--budget-usd", type=values.amount, metavar="USD", help="its cap")
 
 
@@ -86,5 +87,6 @@ def _answer(args: argparse.Namespace) -> Answer:
                 args.usage_error("give the guidance as TEXT")
             return Answer("tell", args.id, text=text)
         case "revise":
-            return Answer("revise", args.id, text=values.text_or_stdin(args.text), budget_usd=args.budget)
+            text = values.text_or_stdin(" ".join(args.text))
+            return Answer("revise", args.id, text=text, budget_usd=args.budget)
     return Answer(args.command, args.id)

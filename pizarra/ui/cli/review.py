@@ -85,7 +85,11 @@ def run(args: argparse.Namespace) -> int:
         task = TaskRecord.load(board, task_id)
         if pull and args.post:
             pull.post(task, review)
-        if review.issues and isinstance(task.state, ReviewState) and task.state.subject.head:
+        if (
+            review.issues
+            and isinstance(task.state, ReviewState)
+            and (task.state.subject.head or args.working)
+        ):
             print(f'To have them mended: pizarra revise {task_id} "Fix the findings"', file=sys.stderr)
     if any(issue.severity == "critical" for issue in review.issues):
         return 3
@@ -107,7 +111,7 @@ def _post(board: Board, args: argparse.Namespace) -> str | None:
                 "--working reviews a repository's uncommitted work, and there is none here; try --repo"
             )
         name, head = "uncommitted work", repository.resolve(repo, "HEAD")
-        task, diff = replace(task, base=head), working_diff(repo, head, board.root)
+        task, diff = replace(task, base=head, working=True), working_diff(repo, head, board.root)
     elif (given := _file(args.what, repo)) is not None:
         diff = given
     elif repo:

@@ -11,6 +11,7 @@ from pizarra.flow.steps import Wait
 from pizarra.inbox.post import find_task
 from pizarra.reports import notices
 from pizarra.tasks import timeline
+from pizarra.tasks.in_hand import in_hand
 from pizarra.tasks.listing import Reader, current_summary
 from pizarra.tasks.record import TaskRecord
 from pizarra.ui.cli.values import add_id
@@ -51,6 +52,11 @@ def _show(task: TaskRecord) -> int:
     print(terminal(f"\n{shown or task.request.task}"))
     if progress := notices.progress(task):
         print(terminal(f"\n{progress}"))
-    if task.change:
+    work = in_hand(task)
+    if work and work.command:
+        print(terminal(f"Latest command:\n{work.transcript}\n"))
+    if work and work.diff:
+        print(terminal(f"Work so far:\n{work.diff.decode(errors='replace')}"))
+    elif task.change:
         print(terminal(task.text(task.change.diff)))
     return 0

@@ -20,6 +20,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("--id", help="default: made from the request")
     add("--repo", metavar="DIR", help="default: this repository")
     add("--base", metavar="REV", help="the commit to start from")
+    add("--working", action="store_true", help="start from the checkout as it is, and deliver a patch")
     add("--test", metavar="COMMAND", help="the test command")
     add("--files", action="append", default=[], metavar="GLOB", help="what the plan may name (repeatable)")
     add("--allow", action="append", default=[], metavar="GLOB", help="protected paths that it may name")
@@ -36,6 +37,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not args.text.strip() and not args.review and args.issue is None:
         args.usage_error("give the request as TEXT")
+    if args.working and args.review:
+        args.usage_error("to review uncommitted work, run `pizarra review --working`")
     board = open_board(args.board)
     repo = args.repo or project_here(board)
     task = Task(
@@ -43,6 +46,7 @@ def run(args: argparse.Namespace) -> int:
         id=args.id,
         repo=str(repo) if repo else None,
         base=args.base,
+        working=args.working,
         test=args.test,
         files=tuple(args.files),
         allow=tuple(args.allow),

@@ -12,6 +12,7 @@ from pizarra.audit.cached import audited
 from pizarra.flow.steps import Wait
 from pizarra.reports import notices
 from pizarra.tasks import labels, timeline
+from pizarra.tasks.in_hand import in_hand
 from pizarra.tasks.listing import Reader, current_summary
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.summary import Summary
@@ -46,7 +47,12 @@ def story(task: TaskRecord) -> Iterator[RenderableType]:
         yield prose(task.request.task)
     if progress := notices.progress(task):
         yield from (Text(), Report(progress))
-    if task.change and task.change.files:
+    work = in_hand(task)
+    if work and work.command:
+        yield from (Text(), Rule("Latest command", style="quiet"), prose(work.transcript))
+    if work and work.diff:
+        yield from (Text(), Rule("Work so far", style="quiet"), _diff(work.diff.decode(errors="replace")))
+    elif task.change and task.change.files:
         yield from (Text(), Rule(style="quiet"), _diff(task.text(task.change.readable)))
 
 
