@@ -1,12 +1,9 @@
 """The board as it is now: the projection, and what only git, the forge and the supervisor's lock can tell."""
 
-import re
-import unicodedata
 from collections.abc import Collection
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Literal
 
-import msgspec
 from msgspec.structs import replace
 
 from blackboard.board import Board
@@ -17,6 +14,7 @@ from pizarra.tasks.card import Card
 from pizarra.tasks.merge import Merge, Merges
 from pizarra.tasks.projection import Projection
 from pizarra.tasks.record import TaskRecord
+from pizarra.tasks.search import folded, terms, text_of
 from pizarra.tasks.summary import Summary, load_summary, summarise, with_members
 
 Group = Literal["waiting", "ready", "running", "capped", "ended"]
@@ -182,41 +180,20 @@ class Listing:
         )
 
     def matching(self, ids: list[str], search: str = "", repo: str = "") -> list[str]:
-        """Those in `repo` that have every word of `search` in their request, title, id or branch."""
+        """Those in `repo` that have every term of `search`."""
         if repo:
             ids = [task_id for task_id in ids if task_id in self.cards and self.cards[task_id].repo == repo]
-        for word in _folded(search).split():
+        for word in terms(search):
             ids = [task_id for task_id in ids if word in self._text(task_id)]
         return ids
 
     def _text(self, task_id: str) -> str:
         if card := self.cards.get(task_id):
-            return _searched(self.board, card)
-        return task_id.lower()
+            return text_of(self.board, card)
+        return folded(task_id)
 
 
 def current_summary(reader: Reader, task: TaskRecord) -> Summary:
     reader.projection.refresh()
     summary = summarise(task)
     return Listing.covering(reader, [summary.branch]).current(summary)
-
-
-class _Words(msgspec.Struct):
-    task: str = ""
-    review: str | None = None
-
-
-@lru_cache(maxsize=100_000)
-def _searched(board: Board, card: Card) -> str:
-    """Each word once."""
-    try:
-        request = msgspec.json.decode((board.root / card.request).read_bytes(), type=_Words)
-    except (OSError, msgspec.DecodeError):
-        request = _Words()
-    branch = card.delivery.branch if card.delivery else ""
-    text = _folded(f"{card.id} {branch} {card.title} {request.task} {request.review or ''}")
-    return " ".join(dict.fromkeys(text.split()))
-
-
-def _folded(text: str) -> str:
-    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))

@@ -14,22 +14,26 @@ from blackboard.board import Board
 from pizarra.inbox.attachments import MAX_TOTAL_BYTES
 from pizarra.inbox.post import post_answer, post_integration, post_task
 from pizarra.inbox.task_file import read_amount
+from pizarra.tasks import spin_offs
 from pizarra.tasks.decision import joined
 from pizarra.tasks.record import TaskRecord
-from pizarra.ui.web import board_page, task_page
+from pizarra.ui.web import board_page, once, task_page
 from pizarra.ui.web.site import site_of
 from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Answer, Task
 
 Form = ImmutableMultiDict[str, str]
 
-# A task may be 1 MB, and a form's encoding can triple that.
-_TEXT_BYTES = 4 * 2**20
+# Well over what a task may hold, so that the form comes back with its words and the cause.
+_READ_BYTES = 4 * MAX_TOTAL_BYTES
 
 
 @dataclass(frozen=True)
 class Upload:
+    """`data` is empty if the files are too large to be read."""
+
     name: str
+    size: int
     data: bytes
 
 
@@ -37,20 +41,19 @@ async def read_form(request: Request) -> tuple[Form, list[Upload]]:
     size = request.headers.get("content-length", "")
     if not size.isdecimal():
         raise HTTPException(411, "The form does not say how large it is.")
-    # Room for attachments well over their limit, so that the form comes back with its words and the cause.
-    if int(size) > _TEXT_BYTES + 4 * MAX_TOTAL_BYTES:
-        limit = MAX_TOTAL_BYTES // 2**20
-        raise HTTPException(
-            413, f"The form is too large; a task may be 1 MB, and its attachments {limit} MB."
-        )
+    is_too_large = int(size) > _READ_BYTES
+    # Only the files of a multipart form are kept on disk while it is read.
+    if is_too_large and not request.headers.get("content-type", "").startswith("multipart/"):
+        raise HTTPException(413, "The form is too large; a task may be 1 MB.")
     fields, uploads = [], []
-    async with request.form(max_part_size=_TEXT_BYTES) as sent:
+    async with request.form(max_part_size=_READ_BYTES, max_files=100_000) as sent:
         for name, value in sent.multi_items():
             if isinstance(value, str):
                 fields.append((name, value.replace("\r\n", "\n").strip()))
             elif value.filename:
                 plain = PurePosixPath(value.filename.replace("\0", "")).name[-60:].lstrip(".")
-                uploads.append(Upload(plain or "file", await value.read()))
+                data = b"" if is_too_large else await value.read()
+                uploads.append(Upload(plain or "file", value.size or 0, data))
     return Form(fields), uploads
 
 
@@ -61,10 +64,9 @@ def budget_in(form: Form) -> float | None:
 async def decide(request: Request) -> Response:
     (form, _), site = await read_form(request), site_of(request)
     try:
-        task_id = await run_in_threadpool(_post, site.board, task_page.id_in(request), form)
+        return await once.send(request, form, lambda: _post(site.board, task_page.id_in(request), form))
     except (PizarraError, OSError) as error:
         return await run_in_threadpool(task_page.render, request, 422, error=str(error), typed=form)
-    return RedirectResponse(site.url("/tasks", task_id), 303)
 
 
 async def integrate(request: Request) -> Response:
@@ -73,10 +75,11 @@ async def integrate(request: Request) -> Response:
     # The list has the newest first, and work is best put together in the order that it was made.
     task = Task(integrate=tuple(reversed(chosen)), base=form.get("onto") or None)
     try:
-        task_id = await run_in_threadpool(post_integration, site.board, task)
+        return await once.send(
+            request, (sorted(chosen), task.base), lambda: post_integration(site.board, task)
+        )
     except (PizarraError, OSError) as error:
         return await run_in_threadpool(board_page.show, request, 422, str(error), chosen)
-    return RedirectResponse(site.url("/tasks", task_id), 303)
 
 
 async def dismiss(request: Request) -> Response:
@@ -92,9 +95,7 @@ async def dismiss(request: Request) -> Response:
 
 def _post(board: Board, task_id: str, form: Form) -> str:
     if form.get("do") == "start":
-        earlier = TaskRecord.load(board, task_id)
-        repo = earlier.repo / earlier.state.tests.folder
-        return post_task(board, Task(form.get("text", ""), repo=str(repo), test=earlier.state.test))
+        return _spin_off(TaskRecord.load(board, task_id), form)
     answer = _answer(task_id, form)
     earlier_answers = task_page.pending_answers(board, task_id) if answer.seq else []
     for first in earlier_answers:
@@ -103,6 +104,16 @@ def _post(board: Board, task_id: str, form: Form) -> str:
                 f"another decision ({first.command}, by {first.by}) came first, and is in the inbox"
             )
     return post_answer(board, answer)
+
+
+def _spin_off(earlier: TaskRecord, form: Form) -> str:
+    """`base` is the start that the page named."""
+    text = form.get("text", "")
+    task_id = spin_offs.id_for(earlier, text)
+    if spin_offs.is_started(earlier.board, task_id):
+        return task_id
+    repo, base = earlier.repo / earlier.state.tests.folder, form.get("base") or spin_offs.start_of(earlier)
+    return post_task(earlier.board, Task(text, task_id, str(repo), base, earlier.state.test))
 
 
 def _answer(task_id: str, form: Form) -> Answer:

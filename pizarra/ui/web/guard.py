@@ -18,6 +18,9 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+# These hold no markup, and the browser's own viewer needs its styles to fit one to the window.
+_PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_VIEWER = "default-src 'none'; img-src 'self'; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
 
 class Guard:
@@ -30,7 +33,10 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                if headers.get("content-type") in _PICTURES:
+                    headers["Content-Security-Policy"] = _VIEWER
             await send(message)
 
         refusal = self._refusal(Request(scope))

@@ -6,12 +6,14 @@ from pathlib import Path
 from msgspec.structs import replace
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import Response
 
 from blackboard import rejected
 from blackboard.board import Board
+from pizarra.inbox.attachments import MAX_TOTAL_BYTES
+from pizarra.inbox.mended import attachments_of, post_file
 from pizarra.inbox.post import post_task
-from pizarra.ui.web import rejected_page
+from pizarra.ui.web import once, rejected_page
 from pizarra.ui.web.forms import Form, Upload, budget_in, read_form
 from pizarra.ui.web.site import page, site_of
 from schemas.errors import Invalid, PizarraError
@@ -23,25 +25,40 @@ def show(request: Request) -> Response:
     """With `mends`, the form starts as that rejected file."""
     site = site_of(request)
     returned = rejected_page.by_key(site.board, request.query_params.get("mends", ""))
-    if not (returned and returned.task):
+    if not (returned and returned.whole):
         return page(request, "new", error="", typed={"repo": site.repo or ""}, lost=[])
-    typed = _as_typed(returned.task) | {"mends": returned.rejection.key}
+    typed: dict[str, object] = {"file": returned.rejection.name, "task": returned.whole}
+    if returned.task:
+        typed = _as_typed(returned.task)
+    typed["mends"] = returned.rejection.key
     return page(request, "new", error=returned.rejection.cause(), typed=typed, lost=[])
 
 
 async def submit(request: Request) -> Response:
     (form, uploads), site = await read_form(request), site_of(request)
     try:
-        task_id = await run_in_threadpool(_post, site.board, form, uploads)
+        return await once.send(request, (form, uploads), lambda: _post(site.board, form, uploads))
     except (PizarraError, OSError) as error:
         lost = [upload.name for upload in uploads]
         return await run_in_threadpool(page, request, "new", 422, error=str(error), typed=form, lost=lost)
-    return RedirectResponse(site.url("/tasks", task_id), 303)
 
 
 def _post(board: Board, form: Form, uploads: list[Upload]) -> str:
     mended = rejected_page.by_key(board, form["mends"]) if form.get("mends") else None
-    task = _task(form, mended.task if mended and mended.task else Task())
+    if "file" in form:
+        task_id = post_file(board, form["file"], form.get("task", ""))
+    else:
+        task = _task(form, mended.task if mended and mended.task else Task())
+        task_id = _post_with(board, replace(task, attachments=attachments_of(board, task)), uploads)
+    if mended:
+        rejected.dismiss(board, mended.rejection)
+    return task_id
+
+
+def _post_with(board: Board, task: Task, uploads: list[Upload]) -> str:
+    if any(len(upload.data) < upload.size for upload in uploads):
+        size, limit = sum(upload.size for upload in uploads), MAX_TOTAL_BYTES // 2**20
+        raise Invalid(f"attachments: they are too large: {size:,} bytes is over the limit of {limit} MB")
     with tempfile.TemporaryDirectory() as folder:
         # A folder each, because two may have the same name.
         paths = [Path(folder, str(number), upload.name) for number, upload in enumerate(uploads)]
@@ -49,15 +66,12 @@ def _post(board: Board, form: Form, uploads: list[Upload]) -> str:
             path.parent.mkdir()
             path.write_bytes(upload.data)
         try:
-            task_id = post_task(board, replace(task, attachments=(*task.attachments, *map(str, paths))))
+            return post_task(board, replace(task, attachments=(*task.attachments, *map(str, paths))))
         except Invalid as error:
             cause = str(error)
             for path in paths:
                 cause = cause.replace(str(path), path.name)
             raise Invalid(cause) from None
-    if mended:
-        rejected.dismiss(board, mended.rejection)
-    return task_id
 
 
 def _task(form: Form, before: Task) -> Task:

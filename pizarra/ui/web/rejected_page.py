@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from blackboard import rejected
 from blackboard.board import Board
-from blackboard.inbox import read_whole
+from blackboard.inbox import DIFF_SUFFIXES, read_whole
 from blackboard.rejected import Rejection
 from pizarra.inbox.task_file import read_inbox_file
 from pizarra.ui.web.site import page, site_of
@@ -23,10 +23,13 @@ _SHOWN = 50
 
 @dataclass(frozen=True)
 class RejectedFile:
-    """`text` is the person's words, or the whole file. `task` is what the form can send again."""
+    """`text` is the person's words, or the start of the file. `whole` is its text, if that can be mended.
+
+    With a `task`, it is mended in the fields of the form instead."""
 
     rejection: Rejection
     text: str = ""
+    whole: str = ""
     task: Task | None = None
 
 
@@ -51,9 +54,12 @@ def _read_back(rejection: Rejection) -> RejectedFile:
         text = without_tokens(typed_text(raw))
     except (PizarraError, OSError):
         return RejectedFile(rejection)
+    if rejection.name.lower().endswith(DIFF_SUFFIXES):
+        return RejectedFile(rejection, clip(text, 20_000))
     with suppress(PizarraError):
         parsed = read_inbox_file(rejection.name, raw)
         if not isinstance(message := parsed.message, Task):
-            return RejectedFile(rejection, without_tokens(message.text or parsed.body))
-        return RejectedFile(rejection, without_tokens(message.task), message)
-    return RejectedFile(rejection, clip(text, 20_000), Task(text))
+            return RejectedFile(rejection, without_tokens(message.text or parsed.body), text)
+        fits_the_form = not (message.after or message.integrate or message.issue)
+        return RejectedFile(rejection, without_tokens(message.task), text, message if fits_the_form else None)
+    return RejectedFile(rejection, clip(text, 20_000), text)

@@ -1,5 +1,6 @@
 """What every page shares: the board, its addresses, and templates in which text stays text."""
 
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -25,11 +26,13 @@ from text.escape import terminal
 
 @dataclass
 class Site:
-    """`repo` is what the form for a new task starts with."""
+    """`repo` is what the form for a new task starts with. `sent` has the task that each form led to."""
 
     board: Board
     token: str
     repo: Path | None
+    sent: dict[bytes, str] = field(default_factory=dict, init=False)
+    sending: Lock = field(default_factory=Lock, init=False)
     _tasks_changed: int = field(default=0, init=False)
     _lock: Lock = field(default_factory=Lock, init=False)
 
@@ -61,8 +64,10 @@ def page(request: Request, name: str, status: int = 200, version: str = "", **va
     """A page's script asks for it again every second, and is told when nothing has changed."""
     site = site_of(request)
     template = _templates().get_template(f"{name}.html.j2")
-    html = template.render(site=site, url=site.url, **board_state(site.board), **values)
-    version = version or version_of(html)
+    # The script gives back the id that the page was drawn with, so that its forms stay as they are.
+    drawn = request.query_params.get("drawn") or secrets.token_hex(8)
+    html = template.render(site=site, url=site.url, drawn=drawn, **board_state(site.board), **values)
+    version = version or version_of(html.replace(drawn, ""))
     return unchanged(request, version) or HTMLResponse(html, status, {"ETag": version})
 
 

@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -18,9 +19,8 @@ from blackboard.inbox import is_arriving, read_whole
 from pizarra.audit.cached import audited
 from pizarra.flow.state import BuildState, ReviewState
 from pizarra.flow.steps import Await, Wait
-from pizarra.inbox.title import title_of
 from pizarra.reports import notices
-from pizarra.tasks import decision, demos, members
+from pizarra.tasks import decision, demos, members, spin_offs
 from pizarra.tasks.amount import Amount
 from pizarra.tasks.assurance import assurance_of
 from pizarra.tasks.findings import panel_report, standing_findings
@@ -135,8 +135,8 @@ def _contents(reader: Reader, task_id: str) -> dict[str, object]:
         return {other.id: other for other in found}
 
     def started_as(text: str) -> str | None:
-        same = (card for card in later if card.repo == state.submitted.repo and card.title == title_of(text))
-        return next((card.id for card in same), None)
+        made = spin_offs.id_for(task, text)
+        return made if spin_offs.is_started(task.board, made) else None
 
     calls = task_calls(task.board, task.id)
     merging = [card.id for card in listing.cards.values() if card.parent == task.id]
@@ -169,6 +169,7 @@ def _contents(reader: Reader, task_id: str) -> dict[str, object]:
         "skipped": [text for text in task.proposed_parts if chosen and text not in chosen],
         "revisions": others(card.id for card in later if card.parent in revised and card.is_follow_up),
         "started_as": started_as,
+        "spin_off_start": cache(lambda: spin_offs.start_of(task)),
         "costs": _by_role(calls),
         "handovers": dict.fromkeys((c.role, c.model, c.handover) for c in calls if c.handover),
         "merge": f"git -C {shlex.quote(summary.repo)} merge {summary.branch}",

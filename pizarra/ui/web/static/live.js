@@ -9,10 +9,31 @@ const focusable = (node) => [...node.querySelectorAll("a, button, summary, input
 // As the server sent them, since opening an entry or typing changes the page's own copy.
 const sent = new Map(regions(document).map((region) => [region.id, region.outerHTML]));
 const touched = new WeakSet(document.querySelectorAll("form[data-typed]"));
+const boxes = () => [...document.querySelectorAll(".choose input")];
+const tickedNow = () => boxes().filter((box) => box.checked).map((box) => box.value);
+// Back and reload draw the page anew. The tab keeps its ticks, by task, and the id under which the server
+// knows a form that it has already been sent.
+const here = location.pathname + location.search;
+const isAgain = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+const kept = (isAgain && JSON.parse(sessionStorage.getItem(here))) || { drawn: crypto.randomUUID(), ticked: tickedNow() };
+const keep = () => sessionStorage.setItem(here, JSON.stringify(kept));
 let version = "";
 let timer;
 
 const touchedIn = (region) => [...region.querySelectorAll("form")].filter((form) => touched.has(form));
+
+function showTicks() {
+  const bar = document.getElementById("integrate");
+  if (!bar) return;
+  const names = [];
+  for (const box of boxes()) {
+    box.checked = kept.ticked.includes(box.value);
+    if (box.checked) names.push(box.dataset.name);
+  }
+  const list = document.getElementById("ticked");
+  if (list.textContent !== names.join("\n")) list.textContent = names.join("\n");
+  document.documentElement.style.setProperty("--bar", `${bar.offsetHeight}px`);
+}
 
 // A half-written answer stays for as long as its question does.
 function isHeld(region, fresh) {
@@ -42,9 +63,6 @@ function swap(region, fresh) {
     if (!twin) continue;
     twin.open = details.open;
     scrolled.push([twin.querySelector("pre"), details.querySelector("pre")?.scrollTop]);
-  }
-  for (const box of fresh.querySelectorAll("input[type=checkbox][id]")) {
-    box.checked = document.getElementById(box.id)?.checked ?? false;
   }
   for (const form of touchedIn(region)) rescue(form, region);
   region.replaceWith(fresh);
@@ -86,6 +104,7 @@ async function refresh() {
     if (response.ok) {
       const page = new DOMParser().parseFromString(await response.text(), "text/html");
       version = apply(page) ? response.headers.get("ETag") : "";
+      showTicks();
     }
   } catch (error) {
     console.warn(error);
@@ -104,12 +123,26 @@ document.addEventListener("keydown", (event) => {
     form.requestSubmit(form.querySelector("button[value=answer]") ?? form.querySelector("button"));
   }
 });
-// A double click must not submit a task twice.
+document.addEventListener("change", (event) => {
+  if (!event.target.matches(".choose input")) return;
+  kept.ticked = tickedNow();
+  keep();
+  showTicks();
+  event.target.closest("li").scrollIntoView({ block: "nearest" });
+});
+// The second half of a double click lands on whatever the first has brought there, even on another page.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("a, button, summary")) event.preventDefault();
+});
 document.addEventListener("submit", (event) => {
   const form = event.target;
-  if (form.inert) event.preventDefault();
-  form.inert = form.method === "post";
-  setTimeout(() => (form.inert = false), 3000);
+  if (form.method !== "post") return;
+  const address = new URL(form.action);
+  address.searchParams.set("drawn", kept.drawn);
+  form.action = address;
 });
+addEventListener("resize", showTicks);
+showTicks();
+keep();
 timer = setTimeout(refresh, EVERY_MS / 4);
 document.addEventListener("visibilitychange", () => document.hidden || refresh());

@@ -90,6 +90,8 @@ def test_search_and_filters_narrow_the_list_together(board, page):
 
     assert search("CAMION peso") == search("artículo") == {"envio"}
     assert search("pizarra/clash") == {"clash"} and search("átom") == {"feed"}
+    assert search("peso,") == search("¿camión?") == search('"cobra por peso, no"') == {"envio"}
+    assert search('"peso cobra"') == set() and search("blog") == {"feed", "red"}
     assert search("add") == {"feed", "red", "bundle"}
     page.locator("#repo-of-feed", has_text="blog").click()
     expect(page.locator("#filters a")).to_have_text(["blog ✕", "“add” ✕"])
@@ -99,6 +101,44 @@ def test_search_and_filters_narrow_the_list_together(board, page):
     assert rows(page) == {"red"} and page.get_by_role("searchbox").input_value() == "add"
     page.get_by_role("link", name="blog ✕").click()
     expect(page.locator("#filters a")).to_have_text(["Needs you ✕", "“add” ✕"])
+
+
+def test_ticks_stay_with_their_tasks_and_a_double_click_integrates_once(board, page):
+    def ticked():
+        return {box.get_attribute("value") for box in page.locator(".choose :checked").all()}
+
+    page.set_viewport_size({"width": 960, "height": 500})
+    page.goto(board.url)
+    for task_id in ("fix-total", "envio"):
+        page.get_by_label(f"Choose {task_id} to").check()
+    for width in (780, 1100, 960):
+        page.set_viewport_size({"width": width, "height": 500})
+        notes = page.locator("#section-doubtful .what > span")
+        assert notes.evaluate_all("all => all.length && all.every(e => e.scrollWidth <= e.clientWidth)")
+    page.locator("#section-waiting .row").first.focus()
+    for _ in range(25):
+        page.keyboard.press("Tab")
+        row = page.locator(".rows li:focus-within").bounding_box()
+        assert row["y"] + row["height"] <= page.locator("#integrate").bounding_box()["y"]
+
+    page.locator("#task-feed").click()
+    page.wait_for_url("**/tasks/feed?*")
+    # The rows change places meanwhile.
+    with altered(next((board.board / "tasks/fix-total").glob("artifacts/calls/*/prompt.json"))):
+        page.go_back()
+        expect(page.locator("#ticked")).to_contain_text("Audit fails")
+        assert ticked() == {"fix-total", "envio"}
+    page.reload()
+    assert ticked() == {"fix-total", "envio"} and "envio · Calcula" in page.locator("#ticked").inner_text()
+
+    page.get_by_role("button", name="Integrate").dblclick()
+    page.wait_for_url("**/tasks/integrate-*")
+    first = task_in(page)
+    page.go_back()
+    press(page, "Integrate")
+    (sent,) = scene.posted(board)
+    assert task_in(page) == first == sent["id"] and set(sent["integrate"]) == {"fix-total", "envio"}
+    (board.board / f"inbox/{first}.json").unlink()
 
 
 def test_a_decision_shows_its_findings_and_the_reports_caveats(board, page):
@@ -186,6 +226,33 @@ def test_rejected_files_are_counted_and_stay_until_mended_or_dismissed(supervise
     assert (board.board / "rejected/bad3.json").exists()
 
 
+def test_a_mended_file_is_read_as_the_inbox_reads_it(supervised, page):
+    board, blog = supervised, supervised.repos["blog"]
+    wrong = f"---\nrepo: {blog}\nbudgt_usd: 0.01\nskip_gates: true\ntest: 'true'\n---\nSort the posts"
+    board.drop("posts.md", wrong)
+    page.goto(board.at("/rejected"))
+    page.get_by_role("link", name="Edit and send again").click()
+    press(page, "Submit the file")
+    assert "budgt_usd" in page.get_by_role("alert").inner_text()
+    assert page.get_by_label("The file's text").input_value() == wrong
+    page.get_by_label("The file's text").fill(wrong.replace("budgt", "budget"))
+    page.get_by_label("Its name").fill("posts.json")
+    press(page, "Submit the file")
+    assert "not valid JSON" in page.get_by_role("alert").inner_text()
+    page.get_by_label("Its name").fill("posts.md")
+    press(page, "Submit the file")
+    expect(page.locator("#head")).to_contain_text("Over budget")
+    task_id = task_in(page)
+    assert (board.status(task_id)["repo"], board.status(task_id)["title"]) == (str(blog), "Sort the posts")
+
+    board.drop("stop.json", json.dumps({"command": "cancel", "task_id": "nobody"}))
+    page.goto(board.at("/rejected"))
+    page.get_by_role("link", name="Edit and send again").click()
+    page.get_by_label("The file's text").fill(json.dumps({"command": "cancel", "task_id": task_id}))
+    press(page, "Submit the file")
+    expect(page.locator("#head")).to_contain_text("Cancelled")
+
+
 def test_a_test_command_is_corrected_and_a_budget_only_raised(supervised, page):
     page.goto(supervised.at("/tasks/poor"))
     page.get_by_label("New budget").fill("0.005")
@@ -252,11 +319,20 @@ def test_chosen_branches_are_integrated_and_a_follow_up_takes_one_click(supervis
     expect(page.locator("#head .pill").first).to_have_text("Merged")
     assert supervised.status("envio")["merge"] == "merged"
 
+    supervised.git("switch", "-q", "feature")
+    supervised.roles["planner"], usual = script.plan(questions=["Which?"]), supervised.roles["planner"]
     page.goto(supervised.at("/tasks/fix-total"))
+    assert "Starts from main" in page.locator(".startable").inner_text()
     press(page, "Make it a task")
-    expect(page.locator("#head")).to_contain_text("Fix subtotal()")
+    expect(page.locator("#head")).to_contain_text("Needs an")
+    made = task_in(page)
+    assert supervised.status(made)["base"] == supervised.git("rev-parse", "main")
+    supervised.git("switch", "-q", "main")
+    supervised.roles["planner"] = usual
     page.goto(supervised.at("/tasks/fix-total"))
-    assert page.get_by_role("link", name="Started").is_visible()
+    assert made in page.get_by_role("link", name="Started").get_attribute("href")
+    supervised.cli("cancel", made)
+    expect(page.get_by_role("button", name="Make it a task")).to_be_visible()
 
 
 def test_the_form_takes_attachments_and_a_range(supervised, page):
@@ -266,15 +342,57 @@ def test_the_form_takes_attachments_and_a_range(supervised, page):
     attach({"name": "spec.pdf", "mimeType": "application/pdf", "buffer": b"%PDF-1.4"})
     press(page, "Submit task")
     assert "attachments: spec.pdf: this is a PDF" in page.get_by_role("alert").inner_text()
-    attach({"name": "añil.log", "mimeType": "text/plain", "buffer": b"KeyError: quantity"})
+    with (huge := supervised.folder / "huge.png").open("wb") as file:
+        file.truncate(61 * 2**20)
+    attach(huge)
+    press(page, "Submit task")
+    assert "too large" in page.get_by_role("alert").inner_text()
+    assert page.get_by_label("What should change?").input_value() == script.REQUEST
+    log = {"name": "añil.log", "mimeType": "text/plain", "buffer": b"KeyError: quantity"}
+    shot = page.screenshot(clip={"x": 0, "y": 0, "width": 40, "height": 30})
+    attach([log, {"name": "shot.png", "mimeType": "image/png", "buffer": shot}])
     page.get_by_label("Skip the gates").check()
     press(page, "Submit task")
     task_id = task_in(page)
     asked = until(lambda: [request for request in supervised.api.of("planner") if request.task == task_id])
     assert "KeyError: quantity" in asked[0].prompt
+    picture = page.get_by_alt_text("Attached: shot.png")
+    expect(picture).to_have_js_property("naturalWidth", 40)
+    picture.click()
+    page.wait_for_url("**/artifacts/*")
+    assert page.evaluate("document.contentType") == "image/png"
 
     page.goto(supervised.at("/new"))
     page.get_by_label("review a range").fill("main...feature")
     press(page, "Submit task")
     expect(page.locator("#head .pill.bad")).to_have_text("1 critical finding")
     assert json.loads((supervised.board / f"outbox/{task_in(page)}.json").read_text())["complete"]
+
+
+@pytest.mark.parametrize(
+    ("name", "opener", "button", "result"),
+    [
+        ("kept", "Accept the finished steps…", "Yes, deliver them", "Delivered on pizarra/kept"),
+        ("dropped", "Cancel this feature…", "Yes, cancel every step", "pizarra/dropped-a"),
+    ],
+)
+def test_a_family_is_told_and_then_accepted_or_cancelled(supervised, page, name, opener, button, result):
+    board = supervised
+    steps = [{"id": "a", "task": "Write a", "after": []}, {"id": "b", "task": "Write b", "after": ["a"]}]
+    plans = {
+        name: script.plan(files_to_modify=[], steps=steps),
+        f"{name}-a": script.plan(files_to_modify=[f"{name}-a.txt"]),
+        f"{name}-b": script.plan(questions=[morning.QUESTION]),
+    }
+    board.roles["planner"] = lambda request: plans[request.task]
+    board.submit(name, test="true", budget_usd=20)
+    board.wait_for("asked", f"{name}-b")
+    page.goto(board.at(f"/tasks/{name}"))
+    page.get_by_label("Tell the agents something").fill("Use blue")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Tell them").dblclick()
+    board.wait_for("told", f"{name}-b")
+    page.get_by_text(opener).click()
+    press(page, button)
+    expect(page.locator("#decision")).to_contain_text(result)
+    assert board.kinds(name).count("told") == 1 and board.status(f"{name}-b")["state"] == "cancelled"
