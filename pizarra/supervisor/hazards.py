@@ -6,7 +6,7 @@ from pizarra.flow.steps import Publish, run
 from pizarra.supervisor.delivery import TASK_TRAILER
 from pizarra.tasks.record import TaskRecord
 from schemas.hazards import Hazard, HazardKind
-from workspace.git import refs, repository, rules
+from workspace.git import private, refs, repository, rules
 from workspace.git.command import GitError
 from workspace.git.store import Store
 
@@ -49,7 +49,8 @@ def _of_base(task: TaskRecord, tips: frozenset[str]) -> Hazard | None:
             return Hazard("base_gone", (base,))
         if _is_approved(task.state, "base_dropped", base):
             continue
-        if not refs.is_kept(task.repo, base, TASK_TRAILER):
+        # Work on a snapshot becomes a patch, which brings no dropped commit back.
+        if not (refs.is_kept(task.repo, base, TASK_TRAILER) or private.snapshot_under(task.repo, base)):
             return Hazard("base_dropped", (base,))
     return None
 

@@ -44,12 +44,13 @@ def is_kept(repo: Path, base: str, trailer: str) -> bool:
     """Whether the user's refs reach `base`, or it is on a delivered branch that stands on what they reach.
 
     `trailer` marks a delivered commit."""
-    beyond = _unreached(repo, base, _LEFTOVERS + _DELIVERIES, trailer)
+    leftovers = (*_LEFTOVERS, f"{private.REFS}*")  # A snapshot keeps its parent alive too.
+    beyond = _unreached(repo, base, leftovers + _DELIVERIES, trailer)
     if not beyond:
         return True
     if not beyond[-1].strip():
         return False  # The oldest is no delivery.
-    return not _unreached(repo, base, _LEFTOVERS, trailer)
+    return not _unreached(repo, base, leftovers, trailer)
 
 
 def is_users_own(repo: Path, base: str) -> bool:

@@ -11,6 +11,7 @@ from tests.support import script
 from tests.support.api import final
 from tests.support.world import snapshot as files_of
 from tests.support.world import write_files
+from workspace.git import refs
 
 
 def test_a_snapshot_is_the_checkout_less_ignored_files_and_nothing_on_it_is_pushed(world):
@@ -36,6 +37,10 @@ def test_a_snapshot_is_the_checkout_less_ignored_files_and_nothing_on_it_is_push
     address = SimpleNamespace(fork=None, url=str(world.folder / "remote"))
     with pytest.raises(PushRefused, match="never pushed"):
         Remote(world.repo, SimpleNamespace(address=address, token="t")).push(on_top, "leak")
+
+    dropped = world.git("rev-parse", "HEAD")
+    world.git("commit", "-q", "--amend", "-m", "Rewritten")
+    assert not refs.is_kept(world.repo, dropped, "Pizarra-Task")
 
 
 def test_a_question_about_uncommitted_work_leads_to_a_patch_and_its_revision_to_another(world):
