@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from functools import cached_property
+from pathlib import Path
 from typing import Literal
 
 from msgspec.structs import replace
@@ -12,10 +13,11 @@ from blackboard.index import Table
 from blackboard.lock import is_supervised
 from pizarra.tasks.card import Card
 from pizarra.tasks.merge import Merge, Merges
+from pizarra.tasks.open_reviews import settlements
 from pizarra.tasks.projection import Projection
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.search import folded, terms, text_of
-from pizarra.tasks.summary import Summary, load_summary, summarise, with_members
+from pizarra.tasks.summary import Settlement, Summary, load_summary, summarise, with_members
 
 Group = Literal["waiting", "ready", "running", "capped", "ended"]
 RECENT = 10
@@ -110,6 +112,14 @@ class Listing:
         return not is_supervised(self.board) or self.board.pause_notice.exists()
 
     @cached_property
+    def _settlements(self) -> dict[str, Settlement | None]:
+        return settlements(self.board, self._reader.projection.cards(), self._reader.summaries)
+
+    def open_reviews(self) -> list[str]:
+        """However old: those whose critical findings need a person."""
+        return [task_id for task_id, settlement in self._settlements.items() if not settlement]
+
+    @cached_property
     def _with_pulls(self) -> set[str]:
         return ForgeFiles(self.board).pull_ids()
 
@@ -127,6 +137,8 @@ class Listing:
                 groups[card.id] = "ready"
             elif card.stage != "ended" and card.id in halted:
                 groups[card.id] = "waiting"
+        for task_id in groups.keys() & self.open_reviews():
+            groups[task_id] = "waiting"
         for card in self.cards.values():
             if not (head := self.cards.get(card.head or "")):
                 continue
@@ -174,6 +186,8 @@ class Listing:
         return replace(
             task,
             merge=merge,
+            settlement=self._settlements.get(task.id) if task.panel else None,
+            lacks_repo=bool(task.branch and not merge and not _is_repository(Path(task.repo))),
             pull_request=pull_request,
             is_idle=task.state == "running" and self.is_idle,
             is_current=True,
@@ -191,6 +205,14 @@ class Listing:
         if card := self.cards.get(task_id):
             return text_of(self.board, card)
         return folded(task_id)
+
+
+def _is_repository(folder: Path) -> bool:
+    """With a checkout, or bare."""
+    try:
+        return (folder / ".git").exists() or (folder / "HEAD").is_file()
+    except OSError:
+        return False
 
 
 def current_summary(reader: Reader, task: TaskRecord) -> Summary:

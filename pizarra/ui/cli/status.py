@@ -20,6 +20,7 @@ from blackboard.saving import is_leftover, why_ignored
 from pizarra.audit.cached import audited
 from pizarra.tasks.labels import counted, urgency
 from pizarra.tasks.listing import Listing, Reader
+from pizarra.tasks.paused import pause_cause
 from pizarra.tasks.summary import Summary, load_summary, printed, unread_summary
 from pizarra.ui.terminal.plain import is_terminal
 from pizarra.ui.terminal.rows import plain_rows
@@ -59,6 +60,7 @@ def run(args: argparse.Namespace) -> int:
     if is_overview and not args.all:
         shown = {task.id for task in found}
         older = [task_id for task_id in listing.groups()["ready"] if task_id not in shown]
+        found += listing.summaries([task_id for task_id in listing.open_reviews() if task_id not in shown])
     found += listing.summaries(older[:_OLDER_READY])
     found = sorted(audited(reader, found), key=urgency)
     if is_overview and not args.all:
@@ -124,9 +126,10 @@ def _board_notes(board: Board, found: list[Summary]) -> list[str]:
             if why := why_ignored(path.name, path.lstat()):
                 remarks.append(f"inbox/{path.name} is ignored: {why}.")
     if room.is_full(board):
-        remarks.append(f"No space left on the disk that holds {board.root}; work goes on when there is room.")
-    if board.pause_notice.exists():
-        remarks.append(f"The board is paused; see {board.pause_notice}")
+        then = "; work goes on when there is room" if is_supervised(board) else ""
+        remarks.append(f"No space left on the disk that holds {board.root}{then}.")
+    if cause := pause_cause(board):
+        remarks.append(f"The board is paused: {cause}; see {board.pause_notice}")
     remarks += [f"A forge needs you; see {notice}" for notice in ForgeFiles(board).notices()]
     if count := len(rejected.standing(board)):
         remarks.append(f"{counted(count, 'rejected file')} in {board.rejected}")
@@ -134,8 +137,13 @@ def _board_notes(board: Board, found: list[Summary]) -> list[str]:
         remarks.append(
             f"The daily cap holds {counted(count, 'task')}; `daily_budget_usd` in the config raises it."
         )
-    if any(task.needs_you for task in found):
+    for task in found:
+        if task.is_open_review:
+            moves = f"`pizarra revise {task.id} TEXT` mends it, and `pizarra dismiss {task.id}` sets it aside"
+            remarks.append(f"A review found something critical: {moves}.")
+    if any(task.needs_you and not task.is_open_review for task in found):
         remarks.append(f"What needs you is in {board.needs_you}")
-    if (unread or any(task.state == "running" for task in found)) and not is_supervised(board):
+    has_work = unread or any(task.state == "running" or task.is_capped for task in found)
+    if has_work and not is_supervised(board):
         remarks.append("No supervisor is running; start one with `pizarra run`.")
     return remarks

@@ -16,9 +16,10 @@ from rich.rule import Rule
 from rich.text import Text
 
 from blackboard.board import Board
+from pizarra.flow.steps import End
 from pizarra.tasks.amount import Amount
+from pizarra.tasks.listing import Listing, Reader
 from pizarra.tasks.paused import pause_cause
-from pizarra.tasks.projection import Projection
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.summary import Summary, load_summary, summarise, with_members
 from pizarra.ui.terminal.screen import line
@@ -43,6 +44,8 @@ class LiveTable:
         self._heard: deque[TaskRecord] = deque()
         self._unread: list[str] = []
         self._tasks: dict[str, Summary] = {}
+        self._reader: Reader | None = None
+        self._open_reviews: dict[str, Summary] = {}
         self._wake, self._closing = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._serve, name="live table", daemon=True)
 
@@ -67,7 +70,9 @@ class LiveTable:
 
     def _serve(self) -> None:
         if self._only is None:
-            self._unread = Projection(self._board, writes=False).refresh().open_ids()
+            self._reader = Reader(self._board, writes=False)
+            self._unread = self._reader.projection.refresh().open_ids()
+            self._find_open_reviews()
         else:
             self._unread = list(self._only)
         # A terminal that has gone away must not trouble the tasks.
@@ -101,11 +106,21 @@ class LiveTable:
             task_id = self._unread.pop()
             if task_id not in self._tasks and (summary := load_summary(self._board, task_id)):
                 self._tasks[task_id] = summary
+        is_dismissed = any(self._board.dismissal(task_id).exists() for task_id in self._open_reviews)
+        if is_dismissed or any(isinstance(task.state.next, End) for task in heard):
+            self._find_open_reviews()
         live.update(self._view(closing))
         if heard:
             cells = min(max(map(len, self._tasks), default=1), _ID_CELLS)
             self._console.print(Group(*(step_line(task.trail.entries[-1], task, cells) for task in heard)))
         live.refresh()
+
+    def _find_open_reviews(self) -> None:
+        if not self._reader:
+            return
+        self._reader.projection.refresh(quick=True)
+        listing = Listing(self._reader, {})  # With no cards, git is not asked about any branch.
+        self._open_reviews = {task.id: task for task in listing.summaries(listing.open_reviews())}
 
     def _is_ticking(self) -> bool:
         """Whether a time on the screen counts seconds."""
@@ -124,13 +139,16 @@ class LiveTable:
         # A member has a row while it moves or asks, but only its family is counted.
         members = {task.id for task in tasks if task.head in self._tasks}
         tasks = [task for task in tasks if not (task.is_capped or (task.id in members and task.awaits))]
-        waiting = [task for task in tasks if task.needs_you]
+        waiting = [task for task in tasks if task.needs_you] + list(self._open_reviews.values())
+        ended = [task for task in ended if task.id not in self._open_reviews]
         running = [task for task in tasks if task.state == "running" and not task.needs_you]
         room = max(self._console.height - 8, 2)
         # However many wait, half of the room is kept for those at work.
         shown = waiting[: max(room - len(running), room // 2)]
         shown = [*shown, *running, *reversed(ended[-_ENDED_SHOWN:])][:room]
-        hidden = len(waiting) + len(running) + len(self._unread) - sum(map(_is_open, shown))
+        hidden = (
+            len(waiting) + len(running) + len(self._unread) - sum(_is_open(t) or t.needs_you for t in shown)
+        )
         needing = sum(task.id not in members for task in waiting)
         at_work = sum(task.id not in members for task in running)
         counts = [f"{needing} {'needs' if needing == 1 else 'need'} you", f"{at_work} at work"]

@@ -66,6 +66,8 @@ def show(request: Request, status: int = 200, error: str = "", chosen: Iterable[
             rows = audited(reader, listing.summaries(ids[group][(current - 1) * size : current * size]))
             is_cut = not only and len(ids[group]) > size
             sections += _sections(group, rows, len(ids[group]) if is_cut else 0)
+        # Only a page of them is read, however many there are.
+        tones = [tone(task) for task in audited(reader, listing.summaries(ids["ready"][:PAGE_ROWS]))]
         spent = daily(reader.projection, [today])[today]
     return page(
         request,
@@ -73,6 +75,8 @@ def show(request: Request, status: int = 200, error: str = "", chosen: Iterable[
         status,
         sections=sections,
         titles=_TITLES,
+        safe=tones.count("good"),
+        doubtful=len(tones) - tones.count("good"),
         counts={group: len(found) for group, found in ids.items()},
         totals={group: len(found) for group, found in everyone.items()},
         filters={"state": only, "q": search, "repo": repo},

@@ -120,8 +120,8 @@ def _answer(task_id: str, form: Form) -> Answer:
     """`do` is the button that was pressed."""
     test = _new_test(form)
     match form.get("do"):
-        case "cancel":
-            return Answer("cancel", task_id)
+        case "cancel" | "dismiss" as plain:
+            return Answer(plain, task_id)
         case "revise" | "tell" as command:
             return Answer(command, task_id, text=form.get("text", ""))
         case "approve" | "accept" if form.get("text") or test:

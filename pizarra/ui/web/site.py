@@ -21,6 +21,7 @@ from blackboard.forge_files import ForgeFiles
 from blackboard.lock import is_supervised
 from pizarra.tasks import findings, labels, timeline
 from pizarra.tasks.listing import Reader
+from pizarra.tasks.paused import pause_cause
 from text.escape import terminal
 
 
@@ -79,7 +80,7 @@ def board_state(board: Board) -> dict[str, object]:
             forge_notices.append(path.read_text(errors="replace"))
     return {
         "supervised": is_supervised(board),
-        "paused": board.pause_notice.exists(),
+        "paused": pause_cause(board),
         "forge_notices": forge_notices,
     }
 

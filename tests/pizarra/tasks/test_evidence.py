@@ -53,6 +53,7 @@ def test_a_reviews_critical_finding_stays_on_the_branch_until_it_is_mended(world
         world.cli("revise", parent, "Tidy it")
         world.run()
         assert (world.status(child)["review"], world.status(child)["evidence"]) == (review, "partial")
+        assert ("pizarra dismiss look`" in world.cli("status").stdout) == (review == "rejected")
     assert "a critical finding is still open" in first_line(world, "look-r2")
     assert "`calc.py:4`: add() subtracts. (`look`)" in world.report("look-r2")
     assert "add() subtracts." in world.api.of("reviewer")[-1].prompt

@@ -73,11 +73,11 @@ def test_a_service_of_the_projects_learns_its_port(bench, world):
 
 def test_a_broken_prepare_is_red_on_the_change_and_stops_the_task_on_the_base(bench, world):
     world.commit({"migrate.sh": ":"})
-    world.configure({"prepare": "sh migrate.sh"})
+    world.configure({"prepare": "sh migrate.sh", "checks": ["true"]})
     step = bench.step({"migrate.sh": "echo no such column; exit 127"})
     verified = verifier.verify(step)
     assert (verified.result, verified.run.outcome) == ("failed", "failed")
-    assert "no such column" in bench.log(verified)
+    assert "no such column" in bench.log(verified) and not verified.findings
 
     world.configure({"prepare": "echo no such table; false"})  # The base's kept run no longer counts.
     world.submit("a", skip_gates=False)
@@ -90,7 +90,7 @@ def test_a_broken_prepare_is_red_on_the_change_and_stops_the_task_on_the_base(be
 def test_a_broken_prepare_goes_back_in_a_project_without_tests(bench, world):
     world.configure({"test": "", "prepare": "! grep broken notes.txt"})
     (found,) = bench.verify({"notes.txt": "broken migration"}).findings
-    assert "broken migration" in found.lines
+    assert "broken migration" in found.lines and found.command == "prepare"
 
 
 def test_an_agents_command_runs_after_a_broken_prepare(bench, world):

@@ -7,6 +7,7 @@ from decimal import Decimal
 import pytest
 from playwright.sync_api import expect
 
+from pizarra.reports import notices
 from tests.pizarra.ui.web import morning, scene
 from tests.pizarra.ui.web.test_pages import altered
 from tests.support import script
@@ -55,7 +56,8 @@ def test_on_a_phone_the_list_says_what_is_safe_to_merge(board, page):
     page.goto(board.url)
     titles = [title.split("\n")[0].strip() for title in page.locator("#groups h2").all_text_contents()]
     assert titles == ["Needs you", "Ready to merge", "Look before you merge", "Ended"]
-    assert rows(page, "section-waiting") == {"stuck", "typo", "poor", "red", "bundle"}
+    assert rows(page, "section-waiting") == {"stuck", "typo", "poor", "red", "bundle", "audit-feature"}
+    assert page.locator("#tile-ready b").text_content() == "3 safe 3 doubtful"
     safe = {"fix-total", "envio", "feed"}
     assert rows(page, "section-safe") == safe and page.locator(".row .pill.good").count() == len(safe)
     pills = {
@@ -75,7 +77,10 @@ def test_on_a_phone_the_list_says_what_is_safe_to_merge(board, page):
 
     with altered(next((board.board / "tasks/fix-total").glob("artifacts/calls/*/prompt.json"))):
         expect(page.locator("#section-doubtful #task-fix-total .pill.bad")).to_have_text("Audit fails")
-        assert "pizarra/fix-total, the audit fails" in board.cli("status").stdout
+        listed = board.cli("status").stdout
+        assert "pizarra/fix-total, the audit fails" in listed
+        assert set(re.findall(r"(?m)^(\S+) +ready ", listed)) == {"envio", "feed"}
+        assert "pizarra dismiss audit-feature" in listed
     expect(page.locator("#section-safe #task-fix-total")).to_be_visible()
 
 
@@ -167,6 +172,43 @@ def test_an_agents_turns_read_as_a_conversation(board, page):
     assert "fix-total.txt" in written.inner_text() and "first\nsecond" in written.inner_text()
     assert "run_tests" in tested.inner_text() and "passed" in tested.locator("pre").last.inner_text()
     assert page.locator(".turn").last.locator(".written").all_inner_texts() == ["Done."]
+
+
+def test_an_edited_reply_is_not_shown_as_the_reviewers_words(board, page):
+    reply = next((board.board / "tasks/stuck").glob("artifacts/calls/*review*/01.reply.json"))
+    whole = reply.read_bytes()
+    reply.write_bytes(whole.replace(b"applied twice", b"quite right"))
+    try:
+        page.goto(board.at(f"/tasks/stuck/conversations/{reply.parent.name}"))
+        shown = page.locator("main").inner_text()
+        assert "The audit fails" in shown and "quite right" not in shown
+        assert board.cli("show", "stuck").stdout.startswith("The audit fails")
+    finally:
+        reply.write_bytes(whole)
+
+
+def test_what_stands_in_the_way_is_named_as_it_is(board, page):
+    for task_id, words in (
+        ("stuck", "Only the reviewer objects"),
+        ("red", "does not pass its tests"),
+        ("typo", "Check its spelling"),
+    ):
+        page.goto(board.at(f"/tasks/{task_id}"))
+        assert words in page.locator("#decision h2").inner_text()
+    options = (board.board / "needs-you/typo.md").read_text().partition("What to do")[2]
+    assert options.index("pizarra answer typo --test") < options.index("try again")
+
+    blog, pause = board.repos["blog"], board.board / "needs-you/_paused.md"
+    moved = blog.rename(blog.with_name("journal"))
+    pause.write_text(notices.paused("529", is_outage=True))
+    try:
+        page.goto(board.at("/tasks/feed"))
+        assert page.locator("#head .pill").inner_text() == "Repository missing"
+        assert f"No repository is at {blog}" in page.locator("#decision").inner_text()
+        assert re.search("has an outage.*Nothing is tried", page.locator("#pause").inner_text())
+    finally:
+        moved.rename(blog)
+        pause.unlink()
 
 
 def test_on_a_phone_the_charts_open_at_today(board, page):
@@ -367,6 +409,20 @@ def test_the_form_takes_attachments_and_a_range(supervised, page):
     press(page, "Submit task")
     expect(page.locator("#head .pill.bad")).to_have_text("1 critical finding")
     assert json.loads((supervised.board / f"outbox/{task_in(page)}.json").read_text())["complete"]
+
+
+def test_a_critical_review_needs_you_until_it_is_made_again_or_dismissed(supervised, page):
+    again = supervised.submit("again", None, review="feature", skip_gates=None, test=None)
+    supervised.wait_for("concluded", again)
+    page.goto(supervised.url)
+    assert rows(page, "section-waiting") & {"audit-feature", again} == {again}
+    page.goto(supervised.at("/tasks/audit-feature"))
+    assert page.locator("#head .pill").first.inner_text() == "Reviewed again"
+    page.goto(supervised.at(f"/tasks/{again}"))
+    press(page, "Dismiss the findings")
+    expect(page.locator("#head .pill").first).to_have_text("Dismissed")
+    assert supervised.status(again)["state"] == "done"
+    assert "none to dismiss" in supervised.cli("dismiss", "feed", code=1).stderr
 
 
 @pytest.mark.parametrize(

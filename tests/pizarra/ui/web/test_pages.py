@@ -38,7 +38,7 @@ def test_reading_every_page_writes_nothing(filled, client):
 
 def test_the_board_puts_what_needs_you_first_and_says_when_it_has_not_changed(client):
     text = words(client.get("/"))
-    assert "Needs you 5 To merge 2 At work 0 Ended 1" in text
+    assert "Needs you 5 To merge 2 safe At work 0 Ended 1" in text
     assert text.index("Out of corrections") < text.index("Ready to merge")
     found = client.get("/", params=client.params.merge({"q": "OLD carts"}))
     assert re.findall(r'id="task-([\w-]+)"', found.text) == ["stuck-old-carts"]
