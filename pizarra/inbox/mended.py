@@ -38,6 +38,18 @@ def post_file(board: Board, name: str, text: str) -> str:
     return task_id
 
 
+def with_written_fields(task: Task) -> Task:
+    """Fields that were typed into its text count as they would in a file, and not as prose."""
+    written = read_inbox_file("task.md", task.task.encode()).message
+    if isinstance(written, Answer):
+        raise Invalid("the text is an answer, and this form makes a task; answer on that task's page")
+    unsaid = Task()
+    for name in Task.__struct_fields__:
+        if getattr(written, name) != getattr(unsaid, name):
+            task = replace(task, **{name: getattr(written, name)})
+    return task
+
+
 def attachments_of(board: Board, task: Task) -> tuple[str, ...]:
     """With their whole paths. One that lay beside the file was rejected with it."""
     folders = [board.inbox, board.rejected]

@@ -11,7 +11,7 @@ from starlette.responses import Response
 from blackboard import rejected
 from blackboard.board import Board
 from pizarra.inbox.attachments import MAX_TOTAL_BYTES
-from pizarra.inbox.mended import attachments_of, post_file
+from pizarra.inbox.mended import attachments_of, post_file, with_written_fields
 from pizarra.inbox.post import post_task
 from pizarra.ui.web import once, rejected_page
 from pizarra.ui.web.forms import Form, Upload, budget_in, read_form
@@ -49,6 +49,8 @@ def _post(board: Board, form: Form, uploads: list[Upload]) -> str:
         task_id = post_file(board, form["file"], form.get("task", ""))
     else:
         task = _task(form, mended.task if mended and mended.task else Task())
+        if mended and task.task and task.task != mended.text:
+            task = with_written_fields(task)
         task_id = _post_with(board, replace(task, attachments=attachments_of(board, task)), uploads)
     if mended:
         rejected.dismiss(board, mended.rejection)
