@@ -16,7 +16,7 @@ from pizarra.inbox.conversation import is_answered, said_so_far, start_after, su
 from pizarra.inbox.integrations import delivery_of, tip_of
 from pizarra.inbox.review_working import snapshot
 from pizarra.tasks.later_work import later_work
-from pizarra.tasks.listing import Reader
+from pizarra.tasks.listing import Listing, Reader
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import Invalid
 from schemas.inbox import Answer, Task
@@ -58,9 +58,9 @@ def checkout_now(task: TaskRecord) -> str | None:
 
 def left_out(task: TaskRecord) -> str | None:
     """The later task that has built on the work which a follow-up to this one starts from."""
-    reader = Reader(task.board, writes=False)
+    reader, work = Reader(task.board, writes=False), delivery_of(subject_of(task))
     reader.projection.refresh()
-    return later_work(reader, delivery_of(subject_of(task)))
+    return later_work(Listing.covering(reader, {f"pizarra/{work.id}"}), work)
 
 
 def ids(parent_id: str) -> Iterator[str]:

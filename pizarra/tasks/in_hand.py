@@ -9,7 +9,7 @@ from pizarra.flow.state import BuildState
 from pizarra.flow.steps import Run
 from pizarra.tasks.record import TaskRecord
 from schemas.calls import Feedback, StoredReply, ToolCall, TurnEffect
-from schemas.errors import PizarraError
+from schemas.errors import Damaged, PizarraError
 from text.clipping import clip
 from text.secrets import without_tokens
 from workspace.git.store import Store
@@ -31,6 +31,13 @@ class InHand:
 
 
 def in_hand(task: TaskRecord) -> InHand | None:
+    try:
+        return _from_turns(task)
+    except Damaged:
+        return None  # The agent that reads the same turn reports it.
+
+
+def _from_turns(task: TaskRecord) -> InHand | None:
     state = task.state
     if not (isinstance(state, BuildState) and state.baselined and isinstance(state.next, Run)):
         return None

@@ -1,15 +1,14 @@
 """Finds the delivery that a follow-up would leave out."""
 
-from pizarra.tasks.listing import Listing, Reader
+from pizarra.tasks.listing import Listing
 from pizarra.tasks.record import TaskRecord
 
 
-def later_work(reader: Reader, task: TaskRecord) -> str | None:
+def later_work(listing: Listing, task: TaskRecord) -> str | None:
     """The latest task whose work holds that of `task`, and is still to be taken."""
     delivered = task.state.delivered
     if not delivered:
         return None
-    listing = Listing.covering(reader, {delivered.branch})
     if not delivered.patch:
         merge = listing.merges.get(delivered.branch)
         return merge.by if merge else None

@@ -19,11 +19,15 @@ from blackboard.inbox import is_arriving, read_whole
 from pizarra.audit.cached import audited
 from pizarra.flow.state import BuildState, ReviewState
 from pizarra.flow.steps import Await, Wait
+from pizarra.inbox.conversation import is_answered, subject_of
+from pizarra.inbox.integrations import delivery_of
 from pizarra.reports import notices
 from pizarra.tasks import decision, demos, members, spin_offs
 from pizarra.tasks.amount import Amount
 from pizarra.tasks.assurance import assurance_of
 from pizarra.tasks.findings import panel_report, standing_findings
+from pizarra.tasks.in_hand import in_hand
+from pizarra.tasks.later_work import later_work
 from pizarra.tasks.listing import Listing, Reader
 from pizarra.tasks.projection import entry_count
 from pizarra.tasks.record import TaskRecord
@@ -138,7 +142,8 @@ def _contents(reader: Reader, task_id: str) -> dict[str, object]:
         made = spin_offs.id_for(task, text)
         return made if spin_offs.is_started(task.board, made) else None
 
-    calls = task_calls(task.board, task.id)
+    calls, patch_maker = task_calls(task.board, task.id), members.patch_maker(task)
+    patch = task.board.outbox / f"{patch_maker}.patch"
     merging = [card.id for card in listing.cards.values() if card.parent == task.id]
     # A split is revised through the part that made its branch.
     revised = {task.id, *(part.id for part in task.children)}
@@ -155,6 +160,12 @@ def _contents(reader: Reader, task_id: str) -> dict[str, object]:
         "gate": decision.gate_result(task),
         "plan": task.plan(),
         "rounds": rounds(task),
+        "in_hand": in_hand(task),
+        "parse_diff": parse_diff,
+        "is_answered": is_answered(task),
+        "later_work": _left_out(listing, task),
+        "patch_maker": patch_maker,
+        "apply": f"git -C {shlex.quote(summary.repo)} apply {shlex.quote(str(patch))}",
         "report": task.report(),
         "evidence": notices.evidence(task) if summary.tests and summary.state != "running" else "",
         "remarks": remarks_of(task),
@@ -179,6 +190,12 @@ def _contents(reader: Reader, task_id: str) -> dict[str, object]:
         "files_of": _files,
         "conversations_of": _conversations,
     }
+
+
+def _left_out(listing: Listing, task: TaskRecord) -> str | None:
+    with suppress(PizarraError):  # Another task's damage is no reason to hide this one.
+        return later_work(listing, delivery_of(subject_of(task)))
+    return None
 
 
 def _by_role(calls: list[Call]) -> list[tuple[str, str, int, Amount]]:
