@@ -97,6 +97,7 @@ def _task(form: Form, before: Task) -> Task:
         attachments=tuple(path for path in before.attachments if path in form.getlist("attached")),
         budget_usd=budget_in(form),
         skip_gates="skip_gates" in form,
+        working="working" in form,
     )
 
 
@@ -119,4 +120,6 @@ def _as_typed(task: Task) -> dict[str, object]:
     }
     if task.skip_gates:
         typed["skip_gates"] = True
+    if task.working:
+        typed["working"] = True
     return typed
