@@ -23,7 +23,6 @@ _CREDENTIALS = "OPENAI_API_KEY"
 _CLAUDE = re.compile(r"~?anthropic/")
 _WINDOW = re.compile(r"(?:context (?:length|window|size)|max_model_len|model length)\D{0,12}(\d{3,})")
 _WANTS_NEW_FIELD = re.compile(r"unsupported.*max_completion_tokens|use .?max_completion", re.IGNORECASE)
-_WANTS_NO_SCHEMA = re.compile(r"(?:response_format|text\.format).*(?:unavailable|not supported)")
 _DOES_NOT_REASON = "Encrypted content is not supported"
 
 
@@ -93,7 +92,7 @@ class ChatCompletions:
                     tokens = self._after_overflow(error, request, tokens)
                 elif lower := lower_limit(error, tokens):
                     tokens = quirks.most_output = lower
-                elif quirks.takes_schema and _refuses_schema(error):
+                elif quirks.takes_schema and request.prompt.reply_schema and forbids_schema(error):
                     quirks.takes_schema = False
                 elif quirks.reasons and _DOES_NOT_REASON in str(error):
                     quirks.reasons = False
@@ -167,10 +166,6 @@ class ChatCompletions:
             wanted = {"name": "reply", "strict": True, "schema": prompt.reply_schema}
             body["response_format"] = {"type": "json_schema", "json_schema": wanted}
         return body
-
-
-def _refuses_schema(error: CallError) -> bool:
-    return forbids_schema(error) or (error.cure == "none" and bool(_WANTS_NO_SCHEMA.search(str(error))))
 
 
 def json_of(response: httpx2.Response) -> dict[str, Any]:

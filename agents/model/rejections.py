@@ -29,10 +29,13 @@ _BAD_KEY = (
     r"|api key (is )?(not valid|invalid|valid)|invalid api key"
 )
 _NO_WORKSPACE = r"workspace[-_ ]id|wrkspc_|scoped to (a|one|a single) workspace"
-_STRUCTURED = r"structured[_ -]output|output_config(\.format)?(?![.\w]\w)|output_format"
+_STRUCTURED = (
+    r"structured[_ -]output|output_config(\.format)?(?![.\w]\w)|output_format"
+    r"|response_format|text\.format|json_schema|allowedpartnermodelfeatures"
+)
 _FORBIDDEN = (
-    r"disallow|forbid|disabled|unsupported|unrecognized|unknown"
-    r"|not (permitted|allowed|support|enabled|available)"
+    r"disallow|forbid|disabled|unsupported|unavailable|unrecognized|unknown|blocked|denied|violat"
+    r"|organi[sz]ation policy|(not|n't) (permit|allow|support|enabled|available)"
 )
 _NO_SUCH_MODEL = r"model identifier is invalid|not a valid model|model_not_found|invalid model"
 _TOO_MANY_TOKENS = r"max_([a-z]+_)?tokens\W.*(too large|less than|at most|range|exceed|<=|\d > \d)"
@@ -62,7 +65,9 @@ def lower_limit(error: CallError, tokens: int) -> int | None:
 def forbids_schema(error: CallError) -> bool:
     """Whether structured outputs as such were refused. A fault in our schema is not that."""
     said = str(error).lower()
-    return error.cure == "none" and bool(re.search(_STRUCTURED, said) and re.search(_FORBIDDEN, said))
+    if error.cure != "none" or "invalid schema" in said:
+        return False
+    return bool(re.search(_STRUCTURED, said) and re.search(_FORBIDDEN, said))
 
 
 def status_of(kind: object) -> int:

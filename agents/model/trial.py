@@ -18,11 +18,13 @@ from blackboard.board import Board
 from blackboard.calls import step_files, total
 from schemas.calls import Prompt
 from schemas.config import Config
+from schemas.roles import ROLES
 from schemas.work import ModelAccess, NeedsFunds, Stopped
 from text.messages import message
 
 _MAX_TOKENS = 16
 _PATIENCE_S = 60
+_UNENFORCED = "Structured outputs are forbidden there, so tasks put the schema in the prompt."
 
 
 @dataclass
@@ -52,7 +54,7 @@ def try_models(config: Config, prompt_of: Callable[[str], Prompt]) -> list[Model
 
 
 def _models(config: Config) -> dict[str, tuple[str, ModelAccess]]:
-    """Each pair of a model and an effort, with the first role that uses it."""
+    """Each pair of a model and an effort, with the role that asks most of it: the one with most tools."""
     used = [(role, model_access(config, role, "")) for role in model_policy(config).roles]
     used.append(("builder", model_access(config, "builder", "", last_correction=True)))
     used += [
@@ -60,6 +62,7 @@ def _models(config: Config) -> dict[str, tuple[str, ModelAccess]]:
         for role, access in used
         if access and access.fallback and access.fallback.model == config.models.get("fallback")
     ]
+    used.sort(key=lambda use: -len(ROLES[use[0]].tools))
     models: dict[str, tuple[str, ModelAccess]] = {}
     for role, access in used:
         if access:
@@ -99,6 +102,6 @@ def _problem(meter: Meter, request: Request, notes: list[str]) -> str:
         return stopped.outcome.detail
     if reply.stop == WINDOW_EXCEEDED:
         return f"its context window cannot hold even a role's tools: {reply.text}"
-    if reply.unenforced:
-        notes.append("Structured outputs are forbidden there, so tasks put the schema in the prompt.")
+    if reply.unenforced and _UNENFORCED not in notes:
+        notes.append(_UNENFORCED)
     return ""

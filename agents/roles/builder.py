@@ -27,7 +27,7 @@ log = logging.getLogger("pizarra")
 
 E = TypeVar("E", bound=Edited)
 EditStep = Step[EditItem]
-_MAX_PRELOADED, _OTHERS_CHARS = 5, 8_000
+_MAX_LARGE, _MAX_PRELOADED, _SMALL_CHARS = 2, 5, 8_000
 # Has the model edit the draft, and gives its report, of the class that is asked for if it can.
 Writer = Callable[[EditStep, Draft, type[EditorReport]], EditorReport]
 
@@ -40,9 +40,9 @@ def with_tools(step: EditStep, draft: Draft, reply: type[EditorReport]) -> Edito
         own, others = draft.writable.named, draft.writable.others
         if len(own) > _MAX_PRELOADED:
             return editing_prompt(step, draft, reply, consulted={}, shown={})
-        shown = shown_files(draft, own, step.sizes.files_chars)
+        shown = shown_files(draft, own, step.sizes.files_chars if len(own) <= _MAX_LARGE else _SMALL_CHARS)
         if len(others) <= _MAX_PRELOADED:
-            shown |= shown_files(draft, others, _OTHERS_CHARS)
+            shown |= shown_files(draft, others, _SMALL_CHARS)
         return editing_prompt(step, draft, reply, consulted=excerpts(step, draft), shown=shown)
 
     return converse(step, prompt, partial(read_reply, reply), draft)

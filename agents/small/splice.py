@@ -13,6 +13,8 @@ _REMOVAL = re.compile(r"(?i)\b(remove|delete|drop|rename|move|elimina|borra|quit
 _ELISION = re.compile(
     r"(?i)^\W*(\.\.\.|…)|\b(unchanged|rest of|as before|remains? the same|existing code|sin cambios)\b"
 )
+_PLACEHOLDER = re.compile(r"pass$|raise NotImplementedError|(todo|unimplemented)!")
+_HOLD_CODE = ("expression_statement", "assignment", "list", "set", "tuple")
 _SELF = re.compile(r"\((\s*&?(mut )?self|\s*cls)\b")
 
 
@@ -23,6 +25,9 @@ def may_delete(asked: str) -> bool:
 
 def spliced(path: str, old: str, code: str, asked: str = "", deleted: tuple[str, ...] = ()) -> str:
     """Raises Invalid, with words for the model, if `code` cannot be placed."""
+    # Dots in the margin stand for other definitions, unless a body goes on below them.
+    remark = "# ..." if path.endswith(".py") else "// ..."
+    code = re.sub(r"(?m)^\.\.\.$(?=\n+[ \t]+(?!def |async |@)\S)", remark, code)
     code = re.sub(r"(?m)^\.\.\.$", "", code)
     given, are_methods = parts_of(path, code), False
     if error := _error(path, code):
@@ -32,7 +37,7 @@ def spliced(path: str, old: str, code: str, asked: str = "", deleted: tuple[str,
             raise Invalid(f"the code does not parse: {error}")
         given, are_methods = parts_of(path, wrapped)[0].members, True
     file = _File(path, old, asked)
-    file.take(given, are_methods)
+    file.take(_each_once(given), are_methods)
     file.delete(set(deleted) - {member.name for part in given for member in [part, *part.members]})
     new = file.text()
     for check in (_error, _python_error):
@@ -111,15 +116,13 @@ class _File:
             # It may leave out the bases, which is no wish to be rid of them.
             if len(header) > len(self._rows[old.head]) and header[-1] == self._rows[old.head][-1]:
                 self._replaced[old.head] = (old.head + 1, [header])
-            for member in new.members:
+            for member in _each_once(new.members):
                 self._member(old, member)
             return
         if _is_stub(new) or old.members:
             return
-        for node in descendants(new.node):
-            is_remark = node.type in COMMENTS or (node.type == "expression_statement" and node.text == b"...")
-            if is_remark and _ELISION.search(said := text_of(node)) and said not in old.text:
-                raise Invalid(f'write all of {new.name}, with its code in place of "{said[:80]}"')
+        if said := _elision(old, new) or _stand_in(old, new, self._asked):
+            raise Invalid(f'write all of {new.name}, with its code in place of "{said[:80]}"')
         rows = _moved(new, new.marks, old.indent)
         head = new.head - new.marks
         exported = re.match(r"(export (default )?|pub(\(\w+\))? )", self._rows[old.head].lstrip())
@@ -128,9 +131,10 @@ class _File:
         if (docstring := _docstring(old)) and not _docstring(new) and (body := _body_row(new)) > new.head:
             rows[body - new.marks : body - new.marks] = docstring
         start = old.marks
-        marks = re.findall(r"(?m)^\W*([\w.]+)", "\n".join(self._rows[old.marks : old.head]))
-        if not head and not any(mark in self._asked for mark in marks):
-            start = old.head
+        dropped = "\n".join(_decorators(old) - _decorators(new))
+        is_asked = any(mark in self._asked for mark in re.findall(r"(?m)^\W*([\w.]+)", dropped))
+        if _decorators(new) <= _decorators(old) and not is_asked:
+            start, rows = old.head, rows[head:]
         self._replaced[start] = (old.end, rows)
 
     def _add(self, new: Part, later: list[Part], given: list[Part]) -> None:
@@ -184,16 +188,61 @@ class _File:
 
 
 def _match(new: Part, among: list[Part]) -> Part | None:
-    """Of overloads, the one with the likest signature."""
+    """Of those that share its name, the likest by decorators, then by signature, and then by all its text."""
+    marks = _decorators(new)
 
-    def likeness(old: Part) -> float:
-        return SequenceMatcher(None, old.file[old.head].strip(), new.file[new.head].strip()).ratio()
+    def fits(old: Part) -> bool:
+        if marks and new.name == "_":  # Only its decorator says which one it is.
+            return marks == _decorators(old)
+        is_bare_copy = not marks and bool(_decorators(old)) and "overload" not in str(_decorators(old))
+        return old.key == new.key or is_bare_copy
 
-    same = [old for old in among if new.name and old.name == new.name]
-    alike = [old for old in same if old.key == new.key]
-    if not alike and new.marks == new.head and len(same) == 1 and same[0].marks < same[0].head:
-        return same[0]
+    def likeness(old: Part) -> tuple[int, float, float]:
+        heads = SequenceMatcher(None, old.file[old.head].strip(), new.file[new.head].strip())
+        texts = SequenceMatcher(None, old.text.split(), new.text.split())
+        return len(marks & _decorators(old)), heads.ratio(), texts.ratio()
+
+    alike = [old for old in among if new.name and old.name == new.name and fits(old)]
     return max(reversed(alike), key=likeness, default=None)
+
+
+def _decorators(part: Part) -> set[str]:
+    return {row.strip() for row in part.file[part.marks : part.head]}
+
+
+def _each_once(parts: list[Part]) -> list[Part]:
+    """Of a definition that the reply repeats, the last stands."""
+    last = {}
+    for part in parts:
+        is_function = part.name and not part.members
+        last[tuple(part.file[part.marks : part.head + 1 if is_function else part.end])] = part
+    return list(last.values())
+
+
+def _elision(old: Part, new: Part) -> str:
+    """New dots, or a new comment, that say that something is left out."""
+    for node in descendants(new.node):
+        is_dots = node.type == "ellipsis" and node.parent is not None and node.parent.type in _HOLD_CODE
+        said = text_of(node)
+        if (is_dots or node.type in COMMENTS) and _ELISION.search(said) and said not in old.text:
+            return said
+    return ""
+
+
+def _stand_in(old: Part, new: Part, asked: str) -> str:
+    """A comment in any words, or a placeholder, that is the last thing said where several rows are gone."""
+    remarks = {text_of(node).strip() for node in descendants(new.node) if node.type in COMMENTS}
+    was, now = ([row.strip() for row in part.text.split("\n") if row.strip()] for part in (old, new))
+    docstring = {row.strip() for row in _docstring(old)}
+    was = [row for row in was if row not in docstring and not row.startswith(("#", "//", "@"))]
+    for kind, start, end, begin, stop in SequenceMatcher(None, was, now, autojunk=False).get_opcodes():
+        if kind != "replace" or end - start <= stop - begin or now[stop - 1] in old.text:
+            continue
+        last = now[stop - 1]
+        placeholder = _PLACEHOLDER.match(last)
+        if last in remarks or (placeholder and placeholder[0].split()[-1] not in re.findall(r"\w+!?", asked)):
+            return last
+    return ""
 
 
 def _is_example(new: Part, given: list[Part]) -> bool:
@@ -207,11 +256,11 @@ def _is_example(new: Part, given: list[Part]) -> bool:
 
 
 def _is_stub(part: Part) -> bool:
-    body = part.node.child_by_field_name("body")
+    body = (part.node.child_by_field_name("value") or part.node).child_by_field_name("body")
     if not body or body.type not in ("block", "statement_block", "class_body"):
         return False
     code = [text_of(node) for node in body.named_children if node.type not in COMMENTS]
-    return all(text in ("...", "pass") or text.startswith('"""') for text in code)
+    return all(text in ("...", "pass") or text.startswith(('"', "'")) for text in code)
 
 
 def _body_row(part: Part) -> int:

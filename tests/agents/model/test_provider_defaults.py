@@ -1,6 +1,7 @@
 """What each provider does by default, and on a bad day, through the real SDK and the meter."""
 
 from decimal import Decimal
+from functools import partial
 from itertools import count
 from types import SimpleNamespace
 
@@ -9,12 +10,15 @@ import pytest
 from agents.model import meter
 from agents.model.access import model_access
 from agents.model.outage import MAX_OUTAGES
+from agents.model.trial import try_models
 from agents.runtime.conversation import take_turns
 from blackboard.board import open_board
 from blackboard.calls import step_files, total
+from pizarra.setup.doctor import _trial_prompt
 from pizarra.supervisor.pause import Pause, lasting_notice
 from schemas.calls import Prompt
 from schemas.config import Config
+from schemas.roles import ROLES
 from schemas.work import Paused, RetryLater, Stopped
 from tests.support.api import Refuse, Say
 from tests.support.clouds import NO_STRUCTURED_OUTPUTS
@@ -44,6 +48,7 @@ def attempt(files, role="builder", **settings):
     [
         ("vertex", NO_STRUCTURED_OUTPUTS),
         ("anthropic", "output_config.format: Extra inputs are not permitted"),
+        ("vertex", "The organization policy does not allow structured_outputs"),
     ],
 )
 def test_a_forbidden_schema_moves_to_the_prompt_and_is_refused_once(api, files, backend, words):
@@ -53,6 +58,19 @@ def test_a_forbidden_schema_moves_to_the_prompt_and_is_refused_once(api, files, 
     assert ["output_config" in seen.body for seen in api.seen] == [True, False, False]
     assert "additionalProperties" in api.seen[-1].body["system"][0]["text"]
     assert [call.state for call in files.calls()] == ["replied"] * 2
+
+
+def test_a_trial_of_one_model_for_all_roles_sends_tools_and_names_a_refused_schema(api):
+    def reply(seen):
+        if "response_format" in seen.body:
+            return Refuse(400, "invalid_request_error", "Unsupported parameter: 'response_format'")
+        return Say("OK")
+
+    api.roles.update(dict.fromkeys(ROLES, reply))
+    config = Config(backend="openai", base_url=api.url, models={"default": "m"})
+    [trial] = try_models(config, partial(_trial_prompt, config))
+    assert "edit_file" in api.seen[0].tools
+    assert not trial.problem and len(trial.notes) == 1
 
 
 def test_a_fault_in_the_schema_is_still_that_error(api, files):

@@ -68,6 +68,81 @@ def test_code_that_cannot_be_placed_is_sent_back(code, said):
         spliced("a.py", PY, code)
 
 
+LONG = "def f(a):\n    b = 0\n    for c in a:\n        b += c\n        log(c)\n    return b\n"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "    b = 1\n    # el bucle va aquí\n    return b\n",
+        "    b = 1\n    for c in a:\n        pass\n    return b\n",
+        "    b = 1\n...\n    return b\n",
+        "    b = [1, ...]\n    return b\n",
+        "    raise NotImplementedError\n",
+    ],
+)
+def test_nothing_can_stand_for_part_of_a_body(body):
+    with pytest.raises(Invalid, match="write all of f"):
+        spliced("a.py", LONG, f"def f(a):\n{body}")
+
+
+def test_a_body_may_shrink_but_not_to_nothing():
+    short = "def f(a):\n    # All at once.\n    return sum(a)\n"
+    assert spliced("a.py", LONG, short) == short
+    for body in ("...", "pass", "# rest unchanged", "'''Sums.'''"):
+        assert spliced("a.py", LONG, f"def f(a):\n    {body}\n") == LONG
+    arrow = "const f = () => {\n  return 1;\n};\n"
+    assert spliced("a.js", arrow, "const f = () => {\n  // As it is.\n};\n") == arrow
+
+
+def test_what_a_reply_repeats_is_added_once():
+    new = spliced("a.py", LONG, "import re\ndef g():\n    return 1\n" * 3)
+    assert (new.count("import re"), new.count("def g")) == (1, 1)
+
+
+NAMESAKES = """class A:
+    @property
+    def x(self):
+        return 1
+
+    @x.setter
+    def x(self, v):
+        self._x = 2
+
+
+@overload
+def f(a: int) -> int: ...
+@first
+@second
+def f(a):
+    return 3
+
+
+@g.register(int)
+def _(a):
+    return 4
+
+
+@g.register(str)
+def _(a):
+    return 5
+"""
+
+
+@pytest.mark.parametrize(
+    ("code", "old"),
+    [
+        ("def x(self):\n    return 9\n", "1"),
+        ("def x(self, v):\n    self._x = 9\n", "2"),
+        ("@x.setter\ndef x(self, v):\n    self._x = 9\n", "2"),
+        ("@second\ndef f(a):\n    return 9\n", "3"),
+        ("@g.register(int)\ndef _(a):\n    return 9\n", "4"),
+    ],
+)
+def test_the_right_one_of_several_namesakes_is_changed(code, old):
+    assert spliced("a.py", NAMESAKES, code) == NAMESAKES.replace(old, "9")
+
+
 def test_a_deletion_takes_the_word_of_both_the_request_and_the_model():
     assert spliced("a.py", PY, "", "Fix only().", ("only",)) == PY
     assert spliced("a.py", PY, "", "Remove only().", ("only",)) == PY.partition("\n    def only")[0]
