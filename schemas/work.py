@@ -124,7 +124,7 @@ class PanelItem(WorkItem, frozen=True, kw_only=True):
 class BaselineItem(WorkItem, frozen=True, kw_only=True):
     """For the run of the tests on the base: the task's own, and those of the projects that hold `paths`.
 
-    If it `defers`, the base is only copied."""
+    If it `defers` and the request is a question, the base is only copied."""
 
     is_integration: bool
     paths: tuple[str, ...] = ()

@@ -6,11 +6,14 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from agents.gates.category import categorise
+from agents.gates.evidence import find_evidence
 from agents.runtime import file_faults, integrating, projects
 from agents.runtime.demo import with_demo
 from agents.runtime.joining import Part, joined
 from agents.runtime.projects import record
 from agents.runtime.step import AnyStep, Step
+from schemas.inbox import Task
 from schemas.outcomes import (
     MAX_NAMES,
     Baselined,
@@ -46,7 +49,7 @@ B = TypeVar("B", bound=BuildItem)
 
 def baseline(step: Step[BaselineItem]) -> Baselined:
     layout, is_integration = step.layout, step.item.is_integration
-    if step.item.defers:
+    if step.item.defers and _is_question(step.task):
         return Baselined(layout.base.tree(), None, _caveats(step, layout.base), deferred=True)
     run = projects.run_on_base(step, is_integration=is_integration)
     others = []
@@ -57,6 +60,12 @@ def baseline(step: Step[BaselineItem]) -> Baselined:
     return Baselined(
         layout.base.tree(), run, _caveats(step, layout.base), tuple(filter(None, others)), others_have_tests
     )
+
+
+def _is_question(task: Task) -> bool:
+    if not task.skip_gates:
+        return True  # The gate has said so.
+    return categorise(task.task, find_evidence(task.task)) == "question"
 
 
 def _ready(step: Step[B], *, is_integration: bool = False) -> Step[B]:

@@ -199,7 +199,7 @@ def _match(new: Part, among: list[Part]) -> Part | None:
 
     def likeness(old: Part) -> tuple[int, float, float]:
         heads = SequenceMatcher(None, old.file[old.head].strip(), new.file[new.head].strip())
-        texts = SequenceMatcher(None, old.text.split(), new.text.split())
+        texts = SequenceMatcher(None, re.findall(r"\w+", old.text), re.findall(r"\w+", new.text))
         return len(marks & _decorators(old)), heads.ratio(), texts.ratio()
 
     alike = [old for old in among if new.name and old.name == new.name and fits(old)]

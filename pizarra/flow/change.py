@@ -82,10 +82,15 @@ def new_round(state: ChangeState, reason: Reason) -> ChangeState:
 
 
 def may_be_answered(state: ChangeState) -> bool:
-    """The gate's guess only puts the tests off. Whether they are needed is for the plan to say."""
+    """A guess only puts the tests off, and the plan says if they are needed.
+
+    Where the gates were skipped, the job that has the request's text makes that guess."""
     if released.tests_before_every_plan(state) or state.planned:
         return False
-    return state.reflected is not None and state.reflected.category == "question"
+    if state.reflected:
+        return state.reflected.category == "question"
+    first = state.submitted
+    return first.family is None and not (first.inherits and first.inherits.keeps_plan)
 
 
 def _reflected(state: ChangeState, outcome: Reflected) -> ChangeState:

@@ -24,6 +24,15 @@ def test_a_question_that_turns_out_to_be_a_change_is_planned_again_after_the_tes
     assert "not shown all of them: `AGENTS.md`" in world.report()
 
 
+def test_a_question_that_skips_the_gates_waits_for_no_test_and_names_cut_conventions(world):
+    world.commit({"AGENTS.md": "Tabs. " * 3000})
+    world.roles["planner"] = script.plan(subtasks=[], files_to_modify=[], answer="It subtracts.")
+    world.submit(task="What does add() in calc.py do?")
+    world.run()
+    assert "have not been run" in prompts(world, "planner")[0]
+    assert "not shown all of them: `AGENTS.md`" in world.report()
+
+
 def test_the_last_plan_outlasts_a_question(world):
     asks = script.plan(subtasks=[], files_to_modify=[], questions=["Which one?"])
     world.roles["planner"] = script.in_turn(script.plan(test_files=["test_sum.py"]), asks)
