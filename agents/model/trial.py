@@ -56,13 +56,13 @@ def try_models(config: Config, prompt_of: Callable[[str], Prompt]) -> list[Model
 def _models(config: Config) -> dict[str, tuple[str, ModelAccess]]:
     """Each pair of a model and an effort, with the role that asks most of it: the one with most tools."""
     used = [(role, model_access(config, role, "")) for role in model_policy(config).roles]
+    used.sort(key=lambda use: -len(ROLES[use[0]].tools))
     used.append(("builder", model_access(config, "builder", "", last_correction=True)))
     used += [
         (role, replace(access, model=access.fallback.model, price=access.fallback.price, fallback=None))
         for role, access in used
         if access and access.fallback and access.fallback.model == config.models.get("fallback")
     ]
-    used.sort(key=lambda use: -len(ROLES[use[0]].tools))
     models: dict[str, tuple[str, ModelAccess]] = {}
     for role, access in used:
         if access:
