@@ -90,3 +90,4 @@ def test_a_review_of_uncommitted_work_is_mended_by_a_patch(world):
     world.git("apply", str(world.board / "outbox" / f"{fix}.patch"))
     assert (world.repo / "calc.py").read_text() == script.FIXED
     assert "add() subtracts." in world.api.of("planner")[0].prompt and not world.branches()
+    assert "Mended" in world.cli("status", review).stdout
