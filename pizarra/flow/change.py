@@ -84,13 +84,13 @@ def new_round(state: ChangeState, reason: Reason) -> ChangeState:
 def may_be_answered(state: ChangeState) -> bool:
     """A guess only puts the tests off, and the plan says if they are needed.
 
-    Where the gates were skipped, the job that has the request's text makes that guess."""
+    Where the gates were skipped, the job that has the request's text makes that guess. It makes none for
+    a step or for a revision of delivered work, which are nearly always changes."""
     if released.tests_before_every_plan(state) or state.planned:
         return False
     if state.reflected:
         return state.reflected.category == "question"
-    first = state.submitted
-    return first.family is None and not (first.inherits and first.inherits.keeps_plan)
+    return state.submitted.family is None and state.submitted.inherits is None
 
 
 def _reflected(state: ChangeState, outcome: Reflected) -> ChangeState:

@@ -20,6 +20,7 @@ from tests.support.api import final
 from tests.support.world import ROOT
 
 CHANGE_IT = 'For a new plan, say what to change: "no, …".'
+WHO_OBJECTS = (", and the work still does not pass.", ". Only the reviewer objects: no test or check fails.")
 ENDED = ("done", "blocked", "accepted", "approved", "sent-back", "split", "revision", "review")
 WAITING = {
     "vague": "clarification",
@@ -121,6 +122,8 @@ def test_what_a_released_board_asks_is_shown_as_its_notice_has_it(released):
         # It also had no `approve`.
         approve = f'pizarra approve approval --board {released.board}\npizarra answer approval "no, …"'
         stored = stored.replace('pizarra answer approval "yes"', approve)
+        # Nor did it say who objects.
+        stored = stored.replace(*WHO_OBJECTS)
         assert whole.startswith(brief)
         # Nor did it say how much is shown.
         whole = re.sub(r"(?m)^\*\*Evidence: .*\n\n", "", whole)

@@ -64,7 +64,7 @@ def test_survivors_stay_text_are_bounded_and_come_before_inherited_lines():
     own = CheckedWork("new", proof=Proof(0, (SourceHunk("a.py", 2, 2, survivors),) * 52, ()))
     earlier = CheckedWork("old", proof=Proof(0, (SourceHunk("b.py", 1, 3),), ()), numbered_at="c0ffee")
     assurance = Assurance((own,), (earlier,))
-    text = notices._render("_unproven.md", "en", assurance=assurance, task={"id": "new"})
+    text = notices._render("_unproven.md", "en", assurance=assurance, task={"id": "new"}, family=None)
     row = (
         "- `a.py:2`: `< 20` can be `<= 20`; `` ` # <b>\ufffd `` can be dropped; `1` can be `2`; and 2 more\n"
     )

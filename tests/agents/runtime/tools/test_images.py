@@ -46,7 +46,7 @@ def talk(api, bench, monkeypatch):
 
 
 @needs_sandbox
-def test_images_come_inside_the_results_and_are_on_record(api, talk):
+def test_images_come_inside_the_results_and_are_on_record(api, talk, monkeypatch):
     command = 'cp logo.txt cut.png "$PIZARRA_SHOW"; exit 1'
     reads = [("read_file", {"path": path}) for path in ("logo.txt", "cut.png", "gif.md")]
     calls = Say(tools=(("run_command", {"command": command}), ("run_tests", {}), *reads))
@@ -61,6 +61,8 @@ def test_images_come_inside_the_results_and_are_on_record(api, talk):
     assert (files.board.root / files.calls()[0].files[-1].path).read_bytes() == SHOT
     talk()
     assert len(api.seen) == 2
+    # A step on the bench has no trail to audit.
+    monkeypatch.setattr("pizarra.ui.web.conversation_page.check_task", lambda board, task_id: None)
     client, page = client_of(files.board), "/tasks/fix/conversations/0002-build"
     address = f"{page}/images/{files.calls()[0].files[-1].sha256}"
     assert client.get(page).text.count(f'<img src="{address}') == 3
