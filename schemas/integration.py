@@ -2,12 +2,13 @@
 
 from schemas.base import GitId, Message, TaskId
 
+# A folder that a task worked in, with the task's own test command if it gave one.
+FolderTest = tuple[str, str | None]
+
 
 class Integrated(Message, frozen=True):
-    """`commit` was the tip of the task's branch when the integration came in.
-
-    `tests` pairs each folder that the task worked in with its own test command, if it gave one."""
+    """`commit` was the tip of the task's branch when the integration came in."""
 
     id: TaskId
     commit: GitId
-    tests: tuple[tuple[str, str | None], ...] = ()
+    tests: tuple[FolderTest, ...] = ()

@@ -9,7 +9,7 @@ from schemas.calls import Call
 from schemas.config import ModelPolicy, TestPolicy
 from schemas.hazards import Hazard
 from schemas.inbox import Attachment
-from schemas.integration import Integrated
+from schemas.integration import FolderTest, Integrated
 from schemas.outcomes import Outcome
 from schemas.review import Subject
 from schemas.work import Guidance
@@ -48,7 +48,8 @@ class Submitted(FromInbox, frozen=True, tag="submitted"):
     that the base was taken from, if it was taken from one. `family` is the task whose budget, test command
     and guidance it shares. `guidance` and `approved` are what a person had said to that task by then.
     A step has the plan that made it as its `division`. An integration that `catches_up` merges a pull
-    request's target into the work of its `parent`. `conversation` is what was asked and answered before."""
+    request's target into the work of its `parent`. `conversation` is what was asked and answered before.
+    `folder_tests` are the commands of the deliveries that its `parent` integrated, each with its folder."""
 
     source: str
     title: str
@@ -82,6 +83,7 @@ class Submitted(FromInbox, frozen=True, tag="submitted"):
     division: Ref | None = None
     catches_up: bool = False
     conversation: Ref | None = None
+    folder_tests: tuple[FolderTest, ...] = ()
 
 
 class Answered(FromInbox, frozen=True, tag="answered"):

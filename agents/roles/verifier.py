@@ -39,12 +39,15 @@ from workspace.checks.renames import only_renames
 from workspace.git import paths, private, repository
 from workspace.git.draft import Draft
 from workspace.git.store import SUBMODULE
+from workspace.runners.chains import may_be_cut_short
+from workspace.runners.project import Project
 from workspace.runners.results import NAMING, excused
 from workspace.runners.suite import SuiteRun
 from workspace.runners.table import narrow
 from workspace.sandbox import lfs
 
 B = TypeVar("B", bound=BuildItem)
+_CUT_SHORT = "the command stops at a failure, so a known one may have kept other tests from running"
 
 
 def baseline(step: Step[BaselineItem]) -> Baselined:
@@ -201,6 +204,10 @@ def _tested_by(step: Step[VerifyItem], change: Change, *, with_proof: bool) -> V
         )
     if judged.proves_nothing and not failed:
         return replace(verified, result="untested")
+    if judged.excused and not failed:
+        scripts = Project(guard.changed, step.item.tests.folder).scripts
+        if may_be_cut_short(base_run.command, scripts, run.output):
+            return replace(verified, result="untested", doubt=_CUT_SHORT)
     if failed or verified.findings or not (with_proof and step.item.tests.unproven_timeout_s):
         return verified
     # A known failure that passed this time may well fail the next.

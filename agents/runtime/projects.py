@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from agents.runtime.broken_base import broken_base, unready_base
 from agents.runtime.step import AnyStep, Step
-from schemas.outcomes import Failed, TestRun
+from schemas.outcomes import Failed, TestResults, TestRun
 from schemas.work import Stopped, WorkItem
 from text.messages import message
 from workspace.checks.protected_files import files_with_tests
@@ -106,13 +106,25 @@ def _holder(step: AnyStep, outer: str, guess: str | None) -> str:
     results = step.within(outer).suite.run_once(step.layout.base.tree(), command).results
     if any(paths.is_inside(guess, path) for path in files_with_tests(results, step.layout.base, outer)):
         return outer  # Its command runs the member's tests.
-    if command_of(step, guess):
+    if command_of(step, guess) or _has_a_red_suite(step, guess, results):
         return guess
     # Tests in one language can reach a member in the same. The unproven lines tell whether they do.
     languages = step.layout.languages(outer)
     if not languages or languages & step.layout.languages(guess):
         return outer
     return guess
+
+
+def _has_a_red_suite(step: AnyStep, folder: str, outer: TestResults) -> bool:
+    """Its tests load and fail, and are not among the `outer` ones, which must not pass for them."""
+    command = step.layout.command(folder)
+    if command is None:
+        return False
+    results = step.within(folder).suite.run_once(step.layout.base.tree(), command).results
+    failed = tuple(set(results.failed) - set(results.unloaded))
+    if any(name.endswith(failed) for name in outer.passed + outer.failed):
+        return False  # As in a Cargo workspace, whose tests are named without their files.
+    return bool(failed or results.passed)
 
 
 def command_of(step: AnyStep, folder: str) -> str | None:

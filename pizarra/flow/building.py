@@ -82,9 +82,12 @@ def new_round(state: B, correction_is_due: bool) -> B:
 
 
 def towards_delivery(state: B) -> B:
-    """Every entry passes here, so no way leads to a delivery that skips a person's approval.
+    """Every entry passes here, so no way leads to a delivery that skips the tests or a person's approval.
 
     For a step's altered tests that is the delivery of the whole."""
+    is_unsound = state.test_result in (None, "failed") or state.breaks_something
+    if state.next == run("review") and is_unsound and not released.reviews_unverified_work(state):
+        return replace(state, next=run("verify"))  # As after `accept`, which later guidance takes back.
     is_unreviewed = state.is_tested and not state.models.has_reviewer
     if state.next == run("review") and is_unreviewed and not released.has_advisory_review(state):
         state = replace(state, next=Deliver())

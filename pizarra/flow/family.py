@@ -80,8 +80,15 @@ def after(state: FamilyState, outcome: Outcome) -> State:
             return building.correct(replace(state, reviewed=outcome), "plan")
         case Verified() if state.is_accepted and not (outcome.findings and state.resolved):
             # Only what the builder left of a conflict is in the way of work that is taken as it is.
-            return replace(state, verified=outcome, change=outcome.change, next=Deliver(accepted=True))
+            return _taken(replace(state, verified=outcome, change=outcome.change))
     return integration.after(state, outcome)
+
+
+def _taken(state: FamilyState) -> FamilyState:
+    """The person accepted the steps before anything had shown them the altered tests."""
+    if edits := state.unapproved_edits:
+        return replace(state, next=Ask("approval", edits=edits), resume=Deliver(accepted=True))
+    return replace(state, next=Deliver(accepted=True))
 
 
 def _planned(state: FamilyState, plan: Planned) -> FamilyState:

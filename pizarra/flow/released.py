@@ -63,6 +63,11 @@ def asks_before_the_review(state: State) -> bool:
     return state.submitted.flow <= 3
 
 
+def reviews_unverified_work(state: State) -> bool:
+    """Guidance sent accepted work to the reviewer as it was."""
+    return state.submitted.flow <= 3
+
+
 def ignores_unproven_lines(state: State) -> bool:
     """They lead neither to the tester's extra round nor to a person."""
     return state.submitted.flow <= 3

@@ -9,6 +9,7 @@ from pizarra.flow.steps import Next
 from schemas.base import Work
 from schemas.config import ModelPolicy, TestPolicy
 from schemas.hazards import Hazard
+from schemas.integration import FolderTest
 from schemas.outcomes import (
     Baselined,
     Change,
@@ -65,6 +66,12 @@ class State:
     def is_inner(self) -> bool:
         """A step, or the merge of a step's base. Its work reaches the person only in its family's."""
         return self.submitted.family is not None and self.submitted.kind != "part"
+
+    @property
+    def folder_tests(self) -> tuple[FolderTest, ...]:
+        """Of the deliveries that it integrates, or that the work which it revises did."""
+        merged = [pair for tip in self.submitted.integrates for pair in tip.tests]
+        return tuple(dict.fromkeys([*self.submitted.folder_tests, *merged]))
 
     @property
     def has_work(self) -> bool:

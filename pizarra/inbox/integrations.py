@@ -55,14 +55,13 @@ def resolved(board: Board, task: Task) -> tuple[Task, tuple[Integrated, ...]]:
             raise Invalid(f"integrate: {one.repo} no longer has the branch of {one.id}, or its commit")
         if task.test is None:
             own = (one.state.tests.folder, one.state.test)
-            earlier = [pair for merged in one.state.submitted.integrates for pair in merged.tests]
-            tip = replace(tip, tests=(own, *earlier))
+            tip = replace(tip, tests=(own, *one.state.folder_tests))
         tips.append(tip)
     folders = {one.state.tests.folder for one in named}
     folder = folders.pop() if len(folders) == 1 else ""
     task = replace(task, repo=str(first.repo / folder))
     if task.test is None:
-        task = replace(task, test=own_command(tips, folder))
+        task = replace(task, test=own_command([pair for tip in tips for pair in tip.tests], folder))
     return task, independent(first.repo, tips)
 
 

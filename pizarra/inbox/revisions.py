@@ -106,6 +106,7 @@ def linked(task_id: str, first: Submitted, named: TaskRecord, task: Task) -> Sub
     if said := said_so_far(named):
         saved = artifacts.save(parent.board, task_id, "conversation.txt", said.encode())
         first = replace(first, conversation=saved)
+    first = replace(first, folder_tests=parent.state.folder_tests)
     if is_answered(parent):
         return replace(first, lang=parent.state.submitted.lang, parent=parent.id, target=parent.target)
     if isinstance(parent.state, ReviewState):
@@ -144,10 +145,13 @@ def _own_tests(parent: TaskRecord) -> tuple[str, ...]:
     """The test files that the work made, unless a person approved one: that was for its content alone."""
     state = parent.build
     assert state.delivered
+    if state.submitted.catches_up:  # What it merged may hold the tests of a colleague who pushed there.
+        work = parent.beside(state.submitted.parent or "")
+        return _own_tests(work) if work and work.state.delivered else ()
     added = ("diff-tree", "-r", "-z", "--name-only", "--no-commit-id", "--diff-filter=A")
     exists = repository.resolve(parent.repo, state.delivered.commit)
-    # The work of a family or a pull request is in the commits that its own merges.
-    since = [state.submitted.base] if isinstance(state, FamilyState) or state.submitted.catches_up else []
+    # The work of a family is in the commits that its own merges.
+    since = [state.submitted.base] if isinstance(state, FamilyState) else []
     made = records(git(parent.repo, *added, *since, state.delivered.commit)) if exists else []
     tests = [path for path in made if paths.is_test(path, state.tests.protect)]
     if state.submitted.inherits:

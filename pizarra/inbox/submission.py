@@ -112,7 +112,7 @@ def submitted(
         daily_budget_usd=settings.daily_budget,
         max_corrections=config.max_corrections,
         models=settings.models,
-        tests=test_policy(config, repo, task.test, folder, tips),
+        tests=test_policy(config, repo, task.test, folder, [pair for tip in tips for pair in tip.tests]),
         review=review,
         flow=FLOW,
         kind=kind,

@@ -146,8 +146,8 @@ class Dispatcher:
     def _send(self, task: TaskRecord) -> None:
         settings, slots = self._open.settings, self._slots[task.id]
         if not slots:
-            folder, tips = task.state.tests.folder, task.state.submitted.integrates
-            tests = test_policy(settings.config, task.repo, task.state.test, folder, tips)
+            folder, given = task.state.tests.folder, task.state.folder_tests
+            tests = test_policy(settings.config, task.repo, task.state.test, folder, given)
             now = Reconfigured(settings.models, tests)
             if (now.models, now.tests) != (task.state.models, task.state.tests):
                 self._open.record(task, SUPERVISOR, now)

@@ -4,6 +4,7 @@ from blackboard import artifacts, atomic
 from pizarra.flow.state import BuildState, State
 from pizarra.flow.steps import Publish, run
 from pizarra.supervisor.delivery import TASK_TRAILER
+from pizarra.tasks.assurance import unapproved_below
 from pizarra.tasks.record import TaskRecord
 from schemas.hazards import Hazard, HazardKind
 from workspace.git import private, refs, repository, rules
@@ -30,7 +31,7 @@ def find(task: TaskRecord) -> Hazard | None:
         return None  # A kill came after the branch was made. Publishing checks that it is ours.
     if taken:
         return Hazard("branch_taken", taken)
-    return _of_base(task, survey.tips) or _of_paths(task)
+    return _of_base(task, survey.tips) or _of_steps(task) or _of_paths(task)
 
 
 def leave_patch(task: TaskRecord) -> None:
@@ -53,6 +54,14 @@ def _of_base(task: TaskRecord, tips: frozenset[str]) -> Hazard | None:
         if not (refs.is_kept(task.repo, base, TASK_TRAILER) or private.snapshot_under(task.repo, base)):
             return Hazard("base_dropped", (base,))
     return None
+
+
+def _of_steps(task: TaskRecord) -> Hazard | None:
+    """What a task builds on is fixed before its baseline. A family's members leave it to their parent."""
+    if task.build.baselined or task.state.head:
+        return None
+    names = unapproved_below(task)
+    return Hazard("unapproved", names) if names else None
 
 
 def _of_paths(task: TaskRecord) -> Hazard | None:

@@ -210,6 +210,24 @@ def assurance_of(task: TaskRecord, *, alone: bool = False) -> Assurance:
     )
 
 
+def unapproved_below(task: TaskRecord) -> tuple[str, ...]:
+    """The altered tests in the work that it builds on or merges, for which no person has been asked."""
+    return tuple(name for names in _unapproved(list(_earlier(task, set())), task).values() for name in names)
+
+
+def _unapproved(makers: list[_Maker], top: TaskRecord) -> dict[str, list[str]]:
+    """By step. A task that built on it may have had them approved."""
+    tasks = [task for task in makers if not isinstance(task, str)]
+    hazards = [hazard for task in (*tasks, top) for hazard in task.state.approved_hazards]
+    approved = {name for hazard in hazards if hazard.kind == "unapproved" for name in hazard.names}
+    found = {}
+    for step in tasks:
+        if _escapes_approval(step, top):
+            names = [f"{step.id}: {edit.path}: {edit.why}" for edit in step.build.unapproved_edits]
+            found[step.id] = [name for name in names if name not in approved]
+    return found
+
+
 def _at_the_tip(makers: list[_Maker], top: TaskRecord) -> tuple[list[CheckedWork], list[tuple[str, Finding]]]:
     """Each work with what the later ones leave of its doubts, and the findings that none of them mends."""
     of_works: dict[str, doubts.Doubts] = {}
@@ -230,12 +248,12 @@ def _at_the_tip(makers: list[_Maker], top: TaskRecord) -> tuple[list[CheckedWork
         for carried in (*of_works.values(), *of_reviews.values()):
             carried.follow(task, maker_id)
         of_works[task.id], tip = doubts.of_work(task), doubts.commit_of(task)
-    works = lost
+    works, unapproved = lost, _unapproved(makers, top)
     for task in makers:
         if isinstance(task, str):
             works.append(CheckedWork(task))
         else:
-            works.append(_checked(task, of_works[task.id], tip, top))
+            works.append(_checked(task, of_works[task.id], tip, bool(unapproved.get(task.id))))
     return works, [(name, finding) for name, left in of_reviews.items() for finding in left.findings]
 
 
@@ -334,7 +352,7 @@ def _is_built_on(task: TaskRecord, maker: TaskRecord) -> bool:
     return delivered.commit == first.base
 
 
-def _checked(task: TaskRecord, left: doubts.Doubts, tip: str | None, top: TaskRecord) -> CheckedWork:
+def _checked(task: TaskRecord, left: doubts.Doubts, tip: str | None, is_unapproved: bool) -> CheckedWork:
     state = task.build
     verified = state.verified if state.test_result else None
     tests: TestStatus = verified.result if verified else "untested"
@@ -345,7 +363,7 @@ def _checked(task: TaskRecord, left: doubts.Doubts, tip: str | None, top: TaskRe
         "failed": tests == "failed",
         "rejected": review == "rejected",
         "findings": bool(verified and verified.findings),
-        "unapproved": _escapes_approval(task, top),
+        "unapproved": is_unapproved,
         "untested": tests == "untested",
         "unnoticed": bool(proof and proof.evidence == "none"),
         "unreviewed": review in ("none", "advisory"),

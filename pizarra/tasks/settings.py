@@ -17,7 +17,7 @@ from blackboard.config import config_from, read_settings, repo_config
 from blackboard.home import expanded
 from schemas.config import Backend, Config, ProjectPolicy, RunLimits, TestPolicy
 from schemas.errors import PizarraError
-from schemas.integration import Integrated
+from schemas.integration import FolderTest
 
 log = logging.getLogger("pizarra")
 
@@ -88,23 +88,23 @@ class Settings:
 
 
 def test_policy(
-    config: Config, repo: Path, command: str | None, folder: str = "", integrates: Sequence[Integrated] = ()
+    config: Config, repo: Path, command: str | None, folder: str = "", given: Sequence[FolderTest] = ()
 ) -> TestPolicy:
     """For a task in `folder`, with the settings of every other project that its work may touch."""
-    folders = {other for tip in integrates for other, own in tip.tests if own is not None}
+    folders = {other for other, own in given if own is not None}
     for key in config.repos:
         path = expanded(key).resolve()
         if path.is_relative_to(repo):
             folders.add("/".join(path.relative_to(repo).parts))
     others = tuple(
-        _policy(config, repo, own_command(integrates, other), other) for other in sorted(folders - {folder})
+        _policy(config, repo, own_command(given, other), other) for other in sorted(folders - {folder})
     )
     return TestPolicy(**asdict(_policy(config, repo, command, folder)), others=others)
 
 
-def own_command(tips: Sequence[Integrated], folder: str) -> str | None:
+def own_command(given: Sequence[FolderTest], folder: str) -> str | None:
     """What the deliveries from `folder` were tested with, if each had a command of its own."""
-    commands = list(dict.fromkeys(own for tip in tips for where, own in tip.tests if where == folder))
+    commands = list(dict.fromkeys(own for where, own in given if where == folder))
     if not commands or None in commands:
         return None
     if len(commands) == 1:

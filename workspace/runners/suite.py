@@ -16,7 +16,7 @@ from text.clipping import clip
 from text.images import Image
 from workspace.git.draft import Draft
 from workspace.process import Finished, Unready
-from workspace.runners import jvm, node_hook, outside, overwritten, table
+from workspace.runners import chains, jvm, node_hook, outside, overwritten, table
 from workspace.runners.additions import Additions
 from workspace.runners.left_reports import LeftReports
 from workspace.runners.project import Project
@@ -71,10 +71,18 @@ class Suite:
     def _project(self, tree: str) -> Project:
         return Project(Draft(self.sandbox.store, tree), self.sandbox.policy.folder)
 
+    def _goes_on(self, command: str) -> bool:
+        """With no known failures, the first step that fails decides the run."""
+        policy = self.sandbox.policy
+        return bool(policy.known_failures) and command == policy.command
+
     def _run(self, tree: str, command: str, *, users_command: bool, as_written: bool) -> SuiteRun:
         sandboxed, project = self.sandbox.isolates, self._project(tree)
+        goes_on, preamble = self._goes_on(command), ""
         if not as_written:
-            command = node_hook.preamble(project) + table.ask_for_names(command, project.scripts)
+            preamble, command = node_hook.preamble(project), table.ask_for_names(command, project.scripts)
+        if goes_on:
+            command = chains.going_on(command)
         try:
             with self.sandbox.checkout(tree, users_command=users_command) as checkout:
                 place = checkout.place
@@ -83,7 +91,7 @@ class Suite:
                 left = LeftReports(place.workdir, project.files, usual)
                 of_modules = LeftReports(place.workdir, project.files, jvm.report_globs(project.files))
                 with overwritten.kept(place.reports / "junit.xml") as earlier:
-                    done = checkout.run(command)
+                    done = checkout.run(preamble + command)
                 # A report that was left unasked may hold the same tests as one that was asked for.
                 files = sorted(place.reports.glob("*")) or left.written()
                 files += [file for file in of_modules.written() if file not in files]
@@ -152,7 +160,7 @@ class Suite:
             build_cache.places(store.files(tree), policy.folder),
             tree,
             policy.folder,
-            command,
+            chains.going_on(command) if self._goes_on(command) else command,
             policy.setup or "",
             policy.network,
             policy.limits,

@@ -7,7 +7,7 @@ import shlex
 from pathlib import Path
 
 from workspace.git.draft import Draft
-from workspace.runners import javascript, monorepo
+from workspace.runners import chains, javascript, monorepo
 from workspace.runners.ava import Ava
 from workspace.runners.cargo import Cargo
 from workspace.runners.ctest import CTest
@@ -206,6 +206,9 @@ def read_log(output: str, project: Path) -> Log:
     explained = [_shows_a_failed_test(step, project) for step in monorepo.failed_steps(log.text)]
     # If none is, the runner may tell of its tests only in a report.
     if any(explained) and not all(explained):
+        log.unnamed_failure = True
+    steps = ["\n".join(monorepo.untangled(step)) for step in chains.failed_steps(text)]
+    if len(steps) > 1 and not all(_shows_a_failed_test(step, project) for step in steps):
         log.unnamed_failure = True
     return log
 

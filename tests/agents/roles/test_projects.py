@@ -6,7 +6,6 @@ from agents.runtime.projects import entered
 from agents.runtime.tools.running import RunTests
 from pizarra.tasks import settings
 from schemas.config import Config
-from schemas.integration import Integrated
 from schemas.work import Stopped
 from tests.support import script
 
@@ -128,6 +127,12 @@ def test_a_neighbour_with_no_manifest_does_not_pass_on_anothers_tests(shop, fold
 
 def test_an_integration_runs_each_deliverys_own_command_in_its_folder(tmp_path):
     given = [("api", "a"), ("api", "b"), ("web", "c"), ("docs", None)]
-    tips = [Integrated("task", "0" * 40, (pair,)) for pair in given]
-    others = settings.test_policy(Config(), tmp_path, None, "", tips).others
+    others = settings.test_policy(Config(), tmp_path, None, "", given).others
     assert {other.folder: other.command for other in others} == {"api": "(a) && (b)", "web": "c"}
+
+
+def test_a_guessed_project_whose_tests_are_red_does_not_pass_on_anothers(shop):
+    member = {"lib/pyproject.toml": "", "lib/Makefile": "test:\n\tpython3 -S -m unittest\n"}
+    red = {"lib/test_old.py": "import unittest\nclass T(unittest.TestCase):\n def test_a(self): assert 0\n"}
+    bench = shop({"pyproject.toml": ""} | member | red, **{"": 'test = "true"'})
+    assert results(bench.verify({"lib/new.py": "x = 1\n"})) == {"": "passed", "lib": "untested"}

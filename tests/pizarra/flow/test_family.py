@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from pizarra.flow import family
-from pizarra.flow.steps import Conclude, Deliver, Divide, Escalate, Follow, Wait, run
+from pizarra.flow.steps import Ask, Conclude, Deliver, Divide, Escalate, Follow, Wait, run
 from schemas import outcomes, trail
 from schemas.integration import Integrated
 from schemas.plan import PlanStep
@@ -88,3 +88,10 @@ def test_a_corrected_command_ends_only_the_waits_that_were_for_the_tests():
     assert broken.add(trail.Escalated("environment", "", REF), corrected) == run("baseline")
     rejected.add(BASELINED, replace(PLANNED, test_files=()), *judged(1, False))
     assert isinstance(rejected.add(trail.Escalated("cycle_cap", "", REF), corrected), Wait)
+
+
+def test_accepting_the_steps_approves_no_altered_test_that_was_never_shown(parent):
+    edits = (outcomes.GuardedEdit("test_a.py", "1" * 40, "it is changed"),)
+    parent.add(*map(ended, "abc"), GATHERED, trail.Accepted(*PERSON, 8), MERGED)
+    assert parent.add(outcomes.Verified(change(1), "passed", guarded=edits)) == Ask("approval", edits=edits)
+    assert parent.answer("", approved=True) == Deliver(accepted=True)

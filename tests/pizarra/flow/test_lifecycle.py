@@ -12,6 +12,7 @@ from schemas import config, outcomes, trail
 from schemas.base import Ref, Work
 from schemas.errors import Damaged
 from schemas.gates import Question
+from schemas.hazards import Hazard
 from schemas.review import Subject
 
 REF = Ref("tasks/t/artifacts/a", "0" * 64, 0)
@@ -208,3 +209,11 @@ def test_a_design_waits_on_the_planners_word_and_not_the_gates(flow, choice, wai
 def test_a_trail_of_a_later_flow_is_refused():
     with pytest.raises(Damaged, match="newer Pizarra"):
         History(flow=lifecycle.FLOW + 1)
+
+
+@pytest.mark.parametrize("runs", [(), (outcomes.Verified(change(2), "failed"),)])
+def test_accepted_work_that_guidance_takes_back_is_tested_before_its_review(building, runs):
+    stopped = building.add(outcomes.Built(change(2), ""), *runs, trail.Escalated("budget", "", REF, "task"))
+    hazard = trail.Asked("approval", (), REF, Hazard("ignored", ("a.py",)))
+    asked = building.add(trail.Accepted(*PERSON, stopped.seq), hazard, trail.Told(*PERSON, "Be brief"))
+    assert building.add(trail.Answered(*PERSON, asked.seq, "", approved=True)) == run("verify")

@@ -92,3 +92,9 @@ def test_a_later_plan_with_no_commit_keeps_the_mending_and_a_cancel_warns_of_alt
     world.cli("cancel", "fix")
     world.run()
     assert "altered tests not approved" in world.cli("status", "fix-a").stdout
+    world.cli("integrate", "fix-a", "--id", "kept")
+    world.run(code=3)
+    assert "fix-a: test_calc.py" in world.notice("kept")
+    world.cli("approve", "kept")
+    world.run()
+    assert "pizarra/kept" in world.branches() and "not approved" not in world.report("kept")

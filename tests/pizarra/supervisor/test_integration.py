@@ -4,6 +4,10 @@ import json
 
 import pytest
 
+from blackboard.board import open_board
+from pizarra.inbox.post import post_answer
+from pizarra.tasks.record import TaskRecord
+from schemas.inbox import Answer, PullFeedback
 from tests.support import script
 from tests.support.script import FIXED, unit_test
 
@@ -13,6 +17,7 @@ WORK = {
     "mul": {"calc.py": FIXED + MUL},
     "doc": {"notes.md": "It adds.\n"},
     "more": {"more.md": "More.\n"},
+    "web": {"web/a.md": "A.\n"},
     "last": {"last.md": "Last.\n"},
 }
 
@@ -176,3 +181,23 @@ def test_a_task_with_no_repository_goes_on_in_the_new_one_of_the_task_before_it(
     world.cli("run", "--once", cwd=world.home)
     repo = world.status("doc")["repo"]
     assert world.git("ls-tree", "--name-only", "pizarra/more", repo=repo).split() == ["more.md", "notes.md"]
+
+
+def test_later_work_keeps_an_inner_folders_command_and_does_not_own_a_colleagues_test(world):
+    world.commit({"web/package.json": "{}\n"})
+    world.submit("web", "Add web", repo=str(world.repo / "web"), test="test -e package.json")
+    world.submit("doc", "Add doc", test="true")
+    world.run()
+    world.drop("both.json", json.dumps({"id": "both", "integrate": ["web", "doc"]}))
+    world.run()
+    world.git("switch", "-q", "-c", "pushed", "pizarra/both")
+    world.commit({"test_theirs.py": unit_test("theirs", "True")})
+    board, pushed = open_board(world.board), PullFeedback("conflict", head=world.git("rev-parse", "HEAD"))
+    main = world.git("rev-parse", "main")
+    post_answer(board, Answer("revise", "both", text="Merge", id="caught", base=main, feedback=pushed))
+    world.run()
+    post_answer(board, Answer("revise", "caught", text="Add more", id="more"))
+    world.run()
+    state = TaskRecord.load(board, "more").state
+    assert [(one.folder, one.command) for one in state.tests.others] == [("web", "test -e package.json")]
+    assert state.submitted.inherits.own_tests == ()
