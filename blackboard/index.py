@@ -20,7 +20,7 @@ T = TypeVar("T")
 TableName = Literal["tasks", "summaries", "landings", "audits"]
 
 # Raise it when a row's type, or the rule that fills it, changes. Older rows then fail their checksum.
-VERSION = 4
+VERSION = 5
 # To wait for a read is cheaper than to work everything out again. A write can be left to the next process.
 _READ_WAIT_S, _WRITE_WAIT_S = 5, 0.25
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)

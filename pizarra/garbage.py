@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from blackboard import artifacts
@@ -12,10 +13,13 @@ from pizarra.flow.steps import End
 from pizarra.inbox import dependencies
 from pizarra.tasks.card import Card
 from pizarra.tasks.merge import Merge, Merges
+from pizarra.tasks.patches import waiting_patches
 from pizarra.tasks.projection import Projection
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import PizarraError
 from schemas.inbox import Answer
+from workspace.git import private
+from workspace.git.command import GitError
 from workspace.git.store import Store
 from workspace.sandbox import warm
 
@@ -50,14 +54,7 @@ def caches(board: Board) -> Iterator[Path]:
 
 def merged_branches(board: Board) -> list[Merge]:
     """Those whose every change is in their target's history, and that no checkout or task still needs."""
-    # The inbox first: a file leaves it only after its task is on the board.
-    needed = _needed_by_inbox(board)
-    projection = Projection(board).refresh()
-    known = projection.cards()
-    if any(task_id not in known for task_id in projection.open_ids()):
-        return []  # A task that cannot be read may need any of them.
-    needed |= {card.id for card in known.values() if card.stage != "ended"}
-    needed = _with_foundations(needed, known)
+    known, needed = _known_and_needed(board)
     found = []
     for merge in Merges(board, afresh=True).of(known).values():
         branch = merge.branch
@@ -66,6 +63,40 @@ def merged_branches(board: Board) -> list[Merge]:
         if merge.task_id not in needed and branch.tip not in needed:
             found.append(merge)
     return found
+
+
+def spent_snapshots(board: Board) -> list[tuple[Path, str, str]]:
+    """The repository, ref and commit of this board's private work that no task or waiting patch stands on."""
+    known, needed = _known_and_needed(board)
+    needed |= waiting_patches(board, known).keys()
+    ours: dict[Path, set[str]] = defaultdict(set)
+    in_use: dict[Path, set[str]] = defaultdict(set)
+    for card in known.values():
+        repo, commits = board.repo_now(Path(card.repo)), set(card.holds)
+        if card.delivery:
+            commits.add(card.delivery.commit)
+        ours[repo] |= commits
+        in_use[repo] |= commits if card.id in needed else commits & needed
+    found = []
+    for repo, commits in ours.items():
+        with suppress(GitError):  # The repository, or a commit that a task needs, is gone.
+            held = private.kept(repo, in_use[repo]) if in_use[repo] else {}
+            for ref, commit in private.kept(repo).items():
+                if commit in commits and ref not in held:
+                    found.append((repo, ref, commit))
+    return found
+
+
+def _known_and_needed(board: Board) -> tuple[dict[str, Card], set[str]]:
+    """The tasks, and the ids and commits that open or unread ones need."""
+    # The inbox first: a file leaves it only after its task is on the board.
+    needed = _needed_by_inbox(board)
+    projection = Projection(board).refresh()
+    known = projection.cards()
+    if any(task_id not in known for task_id in projection.open_ids()):
+        return {}, set()  # A task that cannot be read may need anything, so nothing is offered.
+    needed |= {card.id for card in known.values() if card.stage != "ended"}
+    return known, _with_foundations(needed, known)
 
 
 def _needed_by_inbox(board: Board) -> set[str]:

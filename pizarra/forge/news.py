@@ -14,7 +14,7 @@ from pizarra.forge.errors import PushHeld, PushRefused
 from pizarra.forge.lineage import last_delivery, thread_of
 from pizarra.forge.wording import how_to_reply, say
 from pizarra.reports import notices
-from pizarra.tasks.members import kept_steps, patch_maker
+from pizarra.tasks.members import kept_steps, patch_of
 from pizarra.tasks.record import TaskRecord
 from schemas.config import RepoConfig
 from schemas.trail import Delivered
@@ -27,7 +27,7 @@ def has_news(task: TaskRecord, settings: RepoConfig, address: Address) -> bool:
     step = task.state.next
     if isinstance(step, End) and task.state.works_for:
         return False  # The task that it works for speaks for both.
-    if patch_maker(task):
+    if patch_of(task):
         return False  # Its report, too, tells of work that is not committed.
     if step == End("done") and settings.pull_request and last_delivery(task):
         return True
@@ -90,7 +90,8 @@ def _explain(forge: Forge, task: TaskRecord, work: Delivered, thread: int | None
 
 
 def _ending(task: TaskRecord, maker: TaskRecord | None) -> str:
-    if kept := kept_steps(task):
+    kept = kept_steps(task)
+    if kept and not any(map(patch_of, task.members())):
         branches = ", ".join(f"pizarra/{step}" for step in kept)
         return f"{say(task, 'cancelled', task_id=task.id)} {say(task, 'steps_kept', branches)}"
     if task.state.next == End("cancelled"):

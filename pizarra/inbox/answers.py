@@ -12,6 +12,7 @@ from pizarra.inbox.filled_notice import added_to
 from pizarra.inbox.split_order import parse_order
 from pizarra.inbox.submission import Arrival
 from pizarra.tasks.findings import panel_report
+from pizarra.tasks.members import patch_of
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import dollars
 from schemas.errors import Invalid
@@ -61,9 +62,10 @@ def check(task: TaskRecord, answer: Answer) -> Wait | None:
         return None
     if answer.command == "dismiss":
         report = panel_report(task)
-        if not (report and any(issue.severity == "critical" for issue in report.issues)):
+        is_critical = report and any(issue.severity == "critical" for issue in report.issues)
+        if not (is_critical or (isinstance(step, End) and patch_of(task))):
             raise Invalid(
-                f"{task.id} is no ended review with a critical finding, so there is none to dismiss"
+                f"{task.id} has no critical finding of a review, or patch, so there is none to dismiss"
             )
         return None
     if isinstance(step, End | Publish):

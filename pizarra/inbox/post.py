@@ -26,6 +26,7 @@ from pizarra.inbox import (
 from pizarra.inbox.submission import is_diff_path, on_checkout, pin
 from pizarra.inbox.task_file import read_inbox_file, without_keys
 from pizarra.inbox.title import slug, title_of
+from pizarra.tasks import open_reviews
 from pizarra.tasks.projects import configured_folder, inner_folder
 from pizarra.tasks.record import TaskRecord
 from schemas import codec
@@ -94,6 +95,9 @@ def post_answer(board: Board, answer: Answer) -> str:
         answer = replace(answer, task_id=task_id, seq=answer.seq or asked, text=answer.text.strip())
         answer = answers.as_meant(task, answer)
         waiting = answers.check(task, answer)
+        if answer.command == "dismiss":  # It moves no task, so it needs no supervisor.
+            open_reviews.dismiss(board, task_id, answer.by or _me(folder), answer.text)
+            return task_id
         if waiting and answers.is_unclear(waiting, answer):
             log.info("that does not approve, so %s will ask again; `pizarra approve` approves", task_id)
         if answer.command == "cancel" and task.state.submitted.kind == "part":

@@ -101,7 +101,7 @@ def submitted(
         by=one_line(task.by or repository.person(repo, arrival.owner))[:200],
         original=arrival.save(board, task_id),
         source=arrival.name,
-        title=title_of(task.task or f"Review {PurePath(task.review or '').name if diff else task.review}"),
+        title=title_of(task.task or f"Review {_reviewed(task, diff)}"),
         lang="es" if detect(task.task) == "es" else "en",
         request=artifacts.save(board, task_id, "request.json", replace(task, pinned=None)),
         repo=str(repo),
@@ -121,6 +121,12 @@ def submitted(
         target=target,
         attachments=tuple(attachments.save(board, task_id, file) for file in attached),
     )
+
+
+def _reviewed(task: Task, diff: bytes | None) -> str:
+    if task.working and diff:
+        return "uncommitted work"
+    return PurePath(task.review or "").name if diff else task.review or ""
 
 
 def pin(repo: Path, revision: str) -> Pin:

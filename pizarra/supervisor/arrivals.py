@@ -7,13 +7,12 @@ import stat
 import time
 from collections.abc import Container, Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path, PurePath
 
 from msgspec.structs import replace
 
-from blackboard import atomic, inbox, rejected, saving
+from blackboard import inbox, rejected, saving
 from blackboard.trail import Trail
 from pizarra.inbox import answers, companions, dependencies, repeats, revisions
 from pizarra.inbox.integrations import delivery_of
@@ -22,6 +21,7 @@ from pizarra.inbox.task_file import InboxFile, read_inbox_file, without_keys
 from pizarra.inbox.title import slug
 from pizarra.supervisor.forge.service import Forges
 from pizarra.supervisor.open_tasks import OpenTasks
+from pizarra.tasks import open_reviews
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import Invalid, cause_of
 from schemas.inbox import Answer, Task
@@ -256,10 +256,7 @@ class Intake:
             return
         if answer.command == "dismiss":
             answers.check(task, answer)
-            # Beside the trail, which has ended: the findings stand, and still count against a fix.
-            said = f"Dismissed by {by} at {datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}\n{answer.text}"
-            with suppress(FileExistsError):
-                atomic.create(self._board.dismissal(task.id), f"{said.strip()}\n".encode())
+            open_reviews.dismiss(self._board, task.id, by, answer.text)
             return
         event = answers.to_event(task, answer, arrival, by)
         open_tasks.apply(task, event.by, event)

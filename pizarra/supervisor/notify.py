@@ -172,8 +172,9 @@ def _about(task: TaskRecord, entry: Entry) -> Notification | None:
     branch = delivered.branch if delivered and not delivered.patch else None
     if isinstance(step, End):
         facts = [f"is {step.state}"]
-        if summary.branch:
-            facts += [f"on {summary.branch}", *summary.assurance.remarks(), *summary.assurance.shown()]
+        if summary.branch or summary.patch:
+            place = f"on {summary.branch}" if summary.branch else f"in {summary.patch}"
+            facts += [place, *summary.assurance.remarks(), *summary.assurance.shown()]
         if summary.panel and summary.panel.critical:
             facts.append(f"and needs you for {label(summary)}")
         if summary.kept:

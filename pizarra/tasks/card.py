@@ -30,12 +30,13 @@ class Delivery(Struct, frozen=True, array_like=True, gc=False):
     branch: str
     commit: str
     patch_id: str
+    is_patch: bool
 
 
 class Inspected(Struct, frozen=True, array_like=True, gc=False):
-    """What an ended review looked at. `name` is its range, or the name of its diff, which has no `head`.
+    """What an ended review looked at. `name` is empty unless it tells the same work next time.
 
-    `faulty` are the files with a critical finding; a finding that names none has an empty one."""
+    A diff has no `head`. `faulty` are the files with a critical finding, which may name none."""
 
     name: str
     head: str | None
@@ -101,7 +102,9 @@ def card_of(task: TaskRecord) -> Card:
         holds += task.state.delivering.merges
     if delivered:
         holds += [step.commit for step in task.ended_parts if step.commit]
-    onto = inspected = None
+    onto = inspected = delivery = None
+    if delivered:
+        delivery = Delivery(delivered.branch, delivered.commit, delivered.patch_id, bool(delivered.patch))
     with suppress(PizarraError, OSError):  # A damaged artifact is the audit's to report.
         onto = task.request.base
         inspected = _inspected(task)
@@ -123,7 +126,7 @@ def card_of(task: TaskRecord) -> Card:
         is_follow_up=bool(first.parent) and not (first.whole_request or first.integrates),
         holds=tuple(dict.fromkeys(holds)),
         needs=(*first.after, *(integrated.id for integrated in first.integrates)),
-        delivery=Delivery(delivered.branch, delivered.commit, delivered.patch_id) if delivered else None,
+        delivery=delivery,
         inspected=inspected,
     )
 
@@ -133,7 +136,7 @@ def _inspected(task: TaskRecord) -> Inspected | None:
         return None
     subject, name = task.state.subject, task.request.review or ""
     if subject.head is None:
-        name = re.sub(r"-[0-9a-f]{4,16}$", "", task.id)
+        name = "uncommitted work" if task.request.working else ""  # Any two diffs may share a file's name.
     elif re.search(r"HEAD|@|^\.\.|\.\.$", name):
         name = ""  # It stands for whatever is checked out.
     files = tuple(file.path for file in task.read(subject.outline, Outline).files)

@@ -132,6 +132,8 @@ def _done(task: Summary) -> tuple[str, Tone]:
         return words(merge.status), "quiet"
     if flaws := task.assurance.flaws:
         return _FLAWS[flaws[0]]
+    if task.to_apply:
+        return "Ready to apply", "good"
     if not task.branch and task.assurance.works:
         return "Done, as a patch", "waiting"
     if not task.branch:
@@ -181,11 +183,15 @@ def note(task: Summary) -> str:
     if task.settlement and task.settlement.by:
         return f"by {task.settlement.by}"
     if task.kept:
+        steps = [member.task for member in task.members if member.task and member.id in task.kept]
+        if patches := [step.patch for step in steps if step.patch]:
+            return f"its finished steps are in {few(patches)}"
         return f"its finished steps are on {few([f'pizarra/{step}' for step in task.kept])}"
-    if task.state == "cancelled" and task.branch:
-        return ", ".join([f"{task.branch} has the parts that were delivered", *remarks(task)])
-    if task.state == "done" and task.branch:
-        said = [task.branch, *remarks(task), *task.assurance.shown(), task.pull_request]
+    work = task.branch or task.patch
+    if task.state == "cancelled" and work:
+        return ", ".join([f"{work} has the parts that were delivered", *remarks(task)])
+    if task.state == "done" and work:
+        said = [work, *remarks(task), *task.assurance.shown(), task.pull_request]
         return ", ".join(filter(None, said))
     for member in task.members:
         if task.state == "running" and member.in_hand and member.in_hand.state == "waiting":

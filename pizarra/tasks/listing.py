@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from msgspec.structs import replace
@@ -14,6 +14,7 @@ from blackboard.lock import is_supervised
 from pizarra.tasks.card import Card
 from pizarra.tasks.merge import Merge, Merges
 from pizarra.tasks.open_reviews import settlements
+from pizarra.tasks.patches import waiting_patches
 from pizarra.tasks.projection import Projection
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.search import folded, terms, text_of
@@ -108,6 +109,10 @@ class Listing:
         return self._reader.merges.of(self.cards)
 
     @cached_property
+    def _patches(self) -> dict[str, str]:
+        return waiting_patches(self.board, self._reader.projection.cards())
+
+    @cached_property
     def is_idle(self) -> bool:
         return not is_supervised(self.board) or self.board.pause_notice.exists()
 
@@ -126,8 +131,8 @@ class Listing:
     def groups(self) -> dict[Group, list[str]]:
         """Newest first; but those that run are oldest first, because they get the free slots.
 
-        `ready` has a task for each branch still to be merged, and `capped` waits for the daily cap. A parent
-        stands for its family, but for the branches that one leaves behind."""
+        `ready` has a task for each branch or patch still to be taken, and `capped` waits for the daily cap. A
+        parent stands for its family, but for the branches that one leaves behind."""
         halted = {path.stem for path in self.board.index.glob("faults/*.json")}
         unmerged = self._unmerged()
         groups: dict[str, Group] = {}
@@ -155,16 +160,14 @@ class Listing:
         return found
 
     def _unmerged(self) -> set[str]:
-        """A finished split stands for the branch of its last part."""
+        """A finished split stands for the work of its last part."""
         ids = set()
-        for branch, merge in self.merges.items():
-            if not merge.is_pending:
-                continue
-            card = self.cards[merge.task_id]
-            task_id = card.id
+        makers = [merge.task_id for merge in self.merges.values() if merge.is_pending]
+        for task_id in [*makers, *(self._patches.keys() & self.cards.keys())]:
+            card = self.cards[task_id]
             if card.is_part and card.parent:
                 for split in self._reader.summaries([card.parent]):
-                    if split.state == "done" and split.branch == branch:
+                    if split.state == "done" and _maker(split) == card.id:
                         task_id = split.id
             ids.add(task_id)
         return ids
@@ -186,6 +189,7 @@ class Listing:
         return replace(
             task,
             merge=merge,
+            to_apply=self._patches.get(_maker(task)) if task.patch else None,
             settlement=self._settlements.get(task.id) if task.panel else None,
             lacks_repo=bool(task.branch and not merge and not _is_repository(Path(task.repo))),
             pull_request=pull_request,
@@ -205,6 +209,11 @@ class Listing:
         if card := self.cards.get(task_id):
             return text_of(self.board, card)
         return folded(task_id)
+
+
+def _maker(task: Summary) -> str:
+    """The id of the task that made its branch or its patch."""
+    return PurePosixPath(task.branch or task.patch or "").name.removesuffix(".patch")
 
 
 def _is_repository(folder: Path) -> bool:

@@ -69,16 +69,16 @@ def can_be_accepted(task: TaskRecord) -> bool:
     return task.state.has_work or has_finished_steps(task)
 
 
-def patch_maker(task: TaskRecord) -> str | None:
-    """The task, or a split's last part, if it stands on uncommitted work and so delivered a patch."""
+def patch_of(task: TaskRecord) -> str | None:
+    """Where on the board its patch is, or that of a split's last part, if it stands on uncommitted work."""
     maker = readable(task, task.delivered_parts[-1]) if task.delivered_parts else task
-    if maker and maker.state.delivered and maker.state.delivered.patch:
-        return maker.id
-    return None
+    if not (maker and maker.state.delivered and maker.state.delivered.patch):
+        return None
+    return maker.state.delivered.patch.path if maker.state.is_inner else f"outbox/{maker.id}.patch"
 
 
 def kept_steps(task: TaskRecord) -> list[str]:
-    """Of a cancelled family, the ids of the steps whose branches hold all that was finished."""
+    """Of a cancelled family, the ids of the steps whose work holds all that was finished."""
     if not (isinstance(task.state, FamilyState) and task.state.next == End("cancelled")):
         return []
     kept: list[str] = []

@@ -1,9 +1,12 @@
 """A review with a critical finding needs a person until it is mended, reviewed again or dismissed."""
 
 from collections.abc import Callable, Collection
+from contextlib import suppress
+from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 
+from blackboard import atomic
 from blackboard.board import Board
 from pizarra.tasks.card import Card
 from pizarra.tasks.summary import Settlement, Summary
@@ -11,6 +14,13 @@ from schemas.errors import PizarraError
 from workspace.git import refs
 
 Summaries = Callable[[Collection[str]], list[Summary]]
+
+
+def dismiss(board: Board, task_id: str, by: str, why: str) -> None:
+    """Beside the trail, which has ended: the findings stand, and still count against a fix."""
+    said = f"Dismissed by {by} at {datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}\n{why}"
+    with suppress(FileExistsError):
+        atomic.create(board.dismissal(task_id), f"{said.strip()}\n".encode())
 
 
 def settlements(board: Board, cards: dict[str, Card], summaries: Summaries) -> dict[str, Settlement | None]:

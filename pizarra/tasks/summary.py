@@ -32,7 +32,7 @@ from pizarra.tasks.assurance import Assurance, EvidenceStatus, ReviewStatus, Tes
 from pizarra.tasks.card import stage_of
 from pizarra.tasks.findings import panel_report
 from pizarra.tasks.graph import Place
-from pizarra.tasks.members import is_enclosed, join_of, kept_steps, patch_maker, places_of, readable
+from pizarra.tasks.members import is_enclosed, join_of, kept_steps, patch_of, places_of, readable
 from pizarra.tasks.merge import Merge, MergeStatus
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.remarks import remarks_of
@@ -123,8 +123,9 @@ class Summary(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """`cost_usd` is the task's own, and `cost` adds its `members`'. `head` is the parent of its family.
 
     `job` is the first that an agent is doing for it. `awaits` says that it waits for other tasks: those that
-    it comes after, or its members. `kept` are the steps whose branches a cancelled family leaves. No trail
-    tells `merge`, `settlement`, `lacks_repo` and `is_idle`: a Listing fills them in, and sets `is_current`.
+    it comes after, or its members. `kept` are the steps whose work a cancelled family leaves. Work on a
+    snapshot has a `patch` for a `branch`, and `to_apply` is the command that applies it now. No trail tells
+    that, `merge`, `settlement`, `lacks_repo` and `is_idle`: a Listing fills them in, and sets `is_current`.
     The audit fills in `damage`."""
 
     id: str
@@ -160,6 +161,8 @@ class Summary(Struct, frozen=True, kw_only=True, omit_defaults=True):
     parts_cost_usd: float = 0
     cost: Amount = Amount()
     branch: str | None = None
+    patch: str | None = None
+    to_apply: str | None = None
     assurance: Assurance = Assurance()
     tests: TestStatus | None = None
     review: ReviewStatus = "none"
@@ -205,11 +208,11 @@ class Summary(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def is_ready(self) -> bool:
-        return self.state == "done" and self.merge is not None and self.merge.status == "ready"
+        return self.is_unmerged and (self.merge is None or self.merge.status == "ready")
 
     @property
     def is_unmerged(self) -> bool:
-        return self.state == "done" and self.merge is not None and self.merge.is_pending
+        return self.state == "done" and bool(self.to_apply or (self.merge and self.merge.is_pending))
 
 
 def printed(task: Summary) -> Printed:
@@ -280,7 +283,7 @@ def summarise(task: TaskRecord, *, alone: bool = False) -> Summary:
         branch = state.delivered.branch
     elif task.delivered_parts:
         branch = f"pizarra/{task.delivered_parts[-1]}"
-    if patch_maker(task):
+    if patch := patch_of(task):
         branch = None
     summary = Summary(
         id=task.id,
@@ -304,6 +307,7 @@ def summarise(task: TaskRecord, *, alone: bool = False) -> Summary:
         parts_cost_usd=float(of_parts.usd),
         cost=own + of_parts,
         branch=branch,
+        patch=patch,
         assurance=assurance,
         tests=assurance.tests,
         review=assurance.review,

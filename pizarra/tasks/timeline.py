@@ -4,6 +4,7 @@ from typing import assert_never
 
 from pizarra.tasks.assurance import assurance_of
 from pizarra.tasks.labels import Tone, merge_tone
+from pizarra.tasks.members import patch_of
 from pizarra.tasks.record import TaskRecord
 from schemas import outcomes, trail
 from schemas.trail import Entry
@@ -86,7 +87,7 @@ def _tone_and_words(event: trail.Event, task: TaskRecord) -> tuple[Tone, str]:
             return "bad", event.detail
         case trail.Delivered():
             assurance = assurance_of(task)
-            result = f"patch outbox/{task.id}.patch" if event.patch else f"branch {event.branch}"
+            result = f"patch {patch_of(task)}" if event.patch else f"branch {event.branch}"
             facts = [result, *assurance.remarks(), *assurance.shown()]
             return merge_tone(assurance), ", ".join(facts)
         case trail.Concluded():

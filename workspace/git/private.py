@@ -1,5 +1,6 @@
 """Snapshots of uncommitted work, and the commits that stand on them. No branch holds either."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from workspace.git.command import git, line
@@ -23,6 +24,17 @@ def commit_snapshot(repo: Path, tree: str, head: str | None) -> str:
 
 def keep(repo: Path, name: str, commit: str) -> None:
     git(repo, "update-ref", REFS + name, commit)
+
+
+def kept(repo: Path, under: Collection[str] = ()) -> dict[str, str]:
+    """The commit of each ref. With `under`, only those that one of these commits holds."""
+    merged = [f"--merged={commit}" for commit in under]
+    words = line(git(repo, "for-each-ref", "--format=%(refname) %(objectname)", *merged, REFS)).split()
+    return dict(zip(words[::2], words[1::2], strict=True))
+
+
+def drop(repo: Path, ref: str, commit: str) -> None:
+    git(repo, "update-ref", "-d", ref, commit)
 
 
 def snapshot_under(repo: Path, commit: str) -> str | None:

@@ -29,7 +29,7 @@ COMMANDS = {
     "revise": "follow up on delivered work or an answer, or mend what a review found",
     "integrate": "put several deliveries on one branch",
     "review": "review a range of commits or a diff",
-    "dismiss": "set a review's critical findings aside",
+    "dismiss": "set a review's critical findings, or a patch, aside",
     "web": "serve the dashboard on loopback",
     "curate": "propose changes to the memory file",
     "install": "set up the gates in Claude Code",

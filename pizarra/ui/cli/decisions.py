@@ -38,6 +38,8 @@ Example: pizarra cancel fix-total
 """,
     "dismiss": """Set a review's critical findings aside, so that it no longer needs you. Its report stays.
 
+Given a task that delivered a patch, it takes that off the list of work to merge.
+
 Example: pizarra dismiss main-feature
 """,
     "revise": """Follow up on delivered work, with a new task that starts from its branch and knows its plan.
@@ -69,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
     answer = _answer(args)
     board = open_board(args.board)
     print(post_answer(board, answer))
-    if not is_supervised(board):
+    if answer.command != "dismiss" and not is_supervised(board):
         log.info("no supervisor is running; this takes effect when `pizarra run` starts one")
     return 0
 

@@ -1,7 +1,8 @@
 """Free disk space: checkouts, compilers' caches, cached copies, environments, and files that no trail names.
 
-It then lists the delivered branches that you have merged, and asks before it deletes them. It never touches
-a trail, an artifact that one names, unmerged work, or a branch that is checked out.
+It then lists the delivered branches that you have merged, and the snapshots of uncommitted work that nothing
+needs, and asks before it deletes them. It never touches a trail, an artifact that one names, unmerged work,
+or a branch that is checked out.
 
 Example: pizarra gc
 """
@@ -12,8 +13,9 @@ from pathlib import Path
 from blackboard.board import Board, open_board
 from blackboard.lock import AlreadyRunning, take_board
 from blackboard.user_file import consent
-from pizarra.garbage import caches, free, merged_branches, strays
+from pizarra.garbage import caches, free, merged_branches, spent_snapshots, strays
 from text.escape import one_line
+from workspace.git import private
 from workspace.git.branches import delete_branch
 from workspace.git.command import GitError
 
@@ -36,7 +38,23 @@ def run(args: argparse.Namespace) -> int:
             lock.release()
     print(f"Freed {freed / 1e6:.1f} MB.")
     _offer_branches(board)
+    _offer_snapshots(board)
     return 0
+
+
+def _offer_snapshots(board: Board) -> None:
+    if not (offered := spent_snapshots(board)):
+        return
+    print("No open task or waiting patch needs these snapshots of uncommitted work:")
+    for repo, ref, _ in offered:
+        print("  " + one_line(f"{ref} in {repo}"))
+    if not consent("Delete them? The patches stay, but their tasks may no longer be revised."):
+        print("They are kept.")
+        return
+    # The question may have stood for a long time.
+    for repo, ref, commit in sorted(set(offered) & set(spent_snapshots(board))):
+        private.drop(repo, ref, commit)
+        print(f"Deleted {ref}.")
 
 
 def _offer_branches(board: Board) -> None:

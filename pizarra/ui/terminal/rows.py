@@ -21,6 +21,8 @@ def plain_rows(tasks: Sequence[Summary]) -> list[str]:
 def _state(task: Summary) -> str:
     if task.is_ready and tone(task) != "good":
         return "doubtful"
+    if task.is_ready:
+        return "ready"
     if task.state == "done" and task.merge:
         return task.merge.status
     return "waiting" if task.needs_you else task.state
@@ -29,7 +31,7 @@ def _state(task: Summary) -> str:
 def _note(task: Summary) -> str:
     if task.state == "waiting":
         return f"{task.reason}: {task.detail[:200]}" if task.reason else f"for {task.waiting_for}"
-    if task.kept or (task.state != "running" and task.branch):
+    if task.kept or (task.state != "running" and (task.branch or task.patch)):
         return note(task)
     if task.panel or task.awaits == "members":
         return f"{label(task)}: {task.title}"

@@ -11,14 +11,17 @@ from starlette.responses import RedirectResponse, Response
 
 from blackboard import rejected
 from blackboard.board import Board
+from blackboard.inbox import is_arriving
+from pizarra.inbox import integrations
 from pizarra.inbox.attachments import MAX_TOTAL_BYTES
 from pizarra.inbox.post import post_answer, post_integration, post_task
 from pizarra.inbox.task_file import read_amount
 from pizarra.tasks import spin_offs
 from pizarra.tasks.decision import joined
 from pizarra.tasks.record import TaskRecord
+from pizarra.tasks.summary import load_summary
 from pizarra.ui.web import board_page, once, task_page
-from pizarra.ui.web.site import site_of
+from pizarra.ui.web.site import Site, site_of
 from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Answer, Task
 
@@ -75,9 +78,7 @@ async def integrate(request: Request) -> Response:
     # The list has the newest first, and work is best put together in the order that it was made.
     task = Task(integrate=tuple(reversed(chosen)), base=form.get("onto") or None)
     try:
-        return await once.send(
-            request, (sorted(chosen), task.base), lambda: post_integration(site.board, task)
-        )
+        return await once.send(request, (sorted(chosen), task.base), lambda: _integration(site, task))
     except (PizarraError, OSError) as error:
         return await run_in_threadpool(board_page.show, request, 422, str(error), chosen)
 
@@ -91,6 +92,22 @@ async def dismiss(request: Request) -> Response:
             rejected.dismiss(site.board, rejection)
     back = site.url("/tasks", form["task"]) if form.get("task") else site.url("/rejected")
     return RedirectResponse(back, 303)
+
+
+def _integration(site: Site, task: Task) -> str:
+    """Whichever tab asks, the same commits are not integrated twice at once."""
+    tips = integrations.resolved(site.board, task)[1] if task.integrate else ()
+    key = repr((sorted(tip.commit for tip in tips), task.base)).encode()
+    if key not in site.sent or not _is_open(site.board, site.sent[key]):
+        site.sent[key] = post_integration(site.board, task)
+    return site.sent[key]
+
+
+def _is_open(board: Board, task_id: str) -> bool:
+    if is_arriving(board, task_id):
+        return True
+    summary = load_summary(board, task_id, alone=True)
+    return summary is not None and summary.state in ("running", "waiting")
 
 
 def _post(board: Board, task_id: str, form: Form) -> str:

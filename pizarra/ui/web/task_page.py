@@ -142,8 +142,7 @@ def _contents(reader: Reader, task_id: str) -> dict[str, object]:
         made = spin_offs.id_for(task, text)
         return made if spin_offs.is_started(task.board, made) else None
 
-    calls, patch_maker = task_calls(task.board, task.id), members.patch_maker(task)
-    patch = task.board.outbox / f"{patch_maker}.patch"
+    calls = task_calls(task.board, task.id)
     merging = [card.id for card in listing.cards.values() if card.parent == task.id]
     # A split is revised through the part that made its branch.
     revised = {task.id, *(part.id for part in task.children)}
@@ -164,8 +163,7 @@ def _contents(reader: Reader, task_id: str) -> dict[str, object]:
         "parse_diff": parse_diff,
         "is_answered": is_answered(task),
         "later_work": _left_out(listing, task),
-        "patch_maker": patch_maker,
-        "apply": f"git -C {shlex.quote(summary.repo)} apply {shlex.quote(str(patch))}",
+        "apply": lambda patch: shlex.join(["git", "-C", summary.repo, "apply", str(task.board.root / patch)]),
         "report": task.report(),
         "evidence": notices.evidence(task) if summary.tests and summary.state != "running" else "",
         "remarks": remarks_of(task),

@@ -1,12 +1,18 @@
 """Tasks that start from uncommitted work, and the follow-ups of an answer."""
 
+import re
+import subprocess
 from types import SimpleNamespace
 
 import pytest
 
+from blackboard.board import open_board
 from pizarra.forge.errors import PushRefused
 from pizarra.forge.remote import Remote
+from pizarra.garbage import spent_snapshots
 from pizarra.inbox.review_working import snapshot
+from pizarra.tasks.patches import waiting_patches
+from pizarra.tasks.projection import Projection
 from tests.support import script
 from tests.support.api import final
 from tests.support.world import snapshot as files_of
@@ -68,9 +74,21 @@ def test_a_question_about_uncommitted_work_leads_to_a_patch_and_its_revision_to_
     world.git("gc", "-q", "--prune=now")
     world.cli("audit")
     world.cli("replay", "ask-r4")
+    assert re.search(r"\Aask-r4 +doubtful .* outbox/ask-r4.patch", world.cli("status").stdout)
+    board = open_board(world.board)
+    cards = Projection(board).refresh().cards()
+    assert not spent_snapshots(board)
+    world.git("apply", str(world.board / "outbox" / "ask-r3.patch"))
+    subprocess.run(waiting_patches(board, cards)["ask-r4"], shell=True, check=True, env=world.env)
+    assert not waiting_patches(board, cards) and len(spent_snapshots(board)) == 3
+    world.git("checkout", "calc.py")
+    write_files(world.repo, {"calc.py": f"{script.BROKEN}# Mine.\n"})
     world.git("apply", str(world.board / "outbox" / "ask-r4.patch"))
     assert (world.repo / "calc.py").read_text().startswith(f"{script.FIXED}# ask-r4")
     assert "leaves out the later work of ask-r4" in world.cli("revise", "ask-r3", "Again").stderr
+    world.cli("gc", stdin="y\n")
+    left = world.git("for-each-ref", "--format=%(refname)", "refs/pizarra-private")
+    assert "/snapshots/" in left and "ask-r3" in left and "ask-r4" not in left
 
 
 def test_a_review_of_uncommitted_work_is_mended_by_a_patch(world):
@@ -80,6 +98,13 @@ def test_a_review_of_uncommitted_work_is_mended_by_a_patch(world):
     world.roles["synthesis"] = final(summary="One bug.", issues=[finding | {"sources": [1]}])
     write_files(world.repo, {"calc.py": f"{script.BROKEN}# Mine.\n"})
     review = world.cli("review", "--working", code=3).stderr.partition("pizarra revise ")[2].split()[0]
+    diff = world.git("diff", raw=True).decode()
+    for _ in range(2):
+        world.cli("review", "-", stdin=diff, code=3)
+    waiting = re.findall(r"pizarra dismiss ([\w-]+)", world.cli("status").stdout)
+    assert len(waiting) == 3
+    assert not world.cli("dismiss", next(one for one in waiting if one != review)).stderr
+    assert world.cli("status").stdout.count("pizarra dismiss") == 2
     world.git("stash", "-q")
     assert "no longer has the work" in world.cli("revise", review, "Fix it", code=1).stderr
     world.git("stash", "pop", "-q")

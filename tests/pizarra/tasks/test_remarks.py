@@ -37,5 +37,7 @@ def test_caveats_cause_and_follow_ups_reach_the_report_and_what_was_read_is_hand
     assert CAVEAT in world.report(revision)
 
     command = shlex.split(re.search("(?m)^pizarra submit .*", report)[0])
+    world.git("switch", "-q", "-c", "elsewhere")
     added = world.cli(*command[1:], cwd=world.home).stdout.strip()
-    assert FOLLOW_UP in (world.board / "inbox" / f"{added}.json").read_text()
+    posted = (world.board / "inbox" / f"{added}.json").read_text()
+    assert FOLLOW_UP in posted and "refs/heads/main" in posted

@@ -49,3 +49,8 @@ def test_an_answer_is_followed_up_the_work_is_seen_and_a_superseded_task_leads_t
     expect(page.locator("#revise")).to_contain_text("goes on from ask-r3")
     assert "/tasks/ask-r3" in page.locator("#revise form").get_attribute("action")
     assert "leaves out the later work of ask-r3" in world.cli("revise", "ask-r2", "Otherwise").stderr
+    world.git("merge", "-q", "pizarra/ask-r2")
+    world.wait_for("delivered", "ask-r4")
+    page.reload()
+    expect(page.locator("#head .pill").first).to_have_text("Merged")
+    expect(page.locator("#revise")).to_contain_text("goes on from ask-r4")

@@ -141,8 +141,16 @@ def test_ticks_stay_with_their_tasks_and_a_double_click_integrates_once(board, p
     first = task_in(page)
     page.go_back()
     press(page, "Integrate")
+    other_tab = page.context.new_page()
+    other_tab.goto(board.url)
+    for task_id in ("envio", "fix-total"):
+        other_tab.locator(f"#choose-{task_id}").check()
+    press(other_tab, "Integrate")
     (sent,) = scene.posted(board)
-    assert task_in(page) == first == sent["id"] and set(sent["integrate"]) == {"fix-total", "envio"}
+    assert task_in(other_tab) == task_in(page) == first == sent["id"] and set(sent["integrate"]) == {
+        "fix-total",
+        "envio",
+    }
     (board.board / f"inbox/{first}.json").unlink()
 
 
