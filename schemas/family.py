@@ -2,13 +2,12 @@
 
 from typing import Literal
 
-from schemas.base import Message, TaskId
+from schemas.base import Message
 
 
 class StepResult(Message, frozen=True):
     """A step that has ended. `name` is the planner's id for it, and `summary` is in its builder's words."""
 
-    id: TaskId
     name: str
     text: str
     outcome: Literal["delivered", "no_change", "cancelled"]

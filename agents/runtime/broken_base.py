@@ -50,9 +50,9 @@ def unready_base(step: AnyStep, run: SuiteRun) -> Failed | None:
     """The person may say to go on, since the task may be to mend a migration."""
     if not run.unready:
         return None
-    if run.unready == "prepare" and any(_GO_ON.search(plain(one.text)) for one in step.item.guidance):
-        return None
     if run.unready == "prepare":
+        if any(_GO_ON.search(plain(one.text)) for one in step.item.guidance):
+            return None
         advice = message("stopped.base_unprepared", step.item.lang)
     else:
         advice = message("stopped.service_down", step.item.lang)

@@ -145,7 +145,7 @@ def results(state: FamilyState, seen_from: str | None = None) -> tuple[StepResul
 
 
 def _result(part: Part, end: PartEnded) -> StepResult:
-    result = StepResult(part.id, part.name, part.text, "delivered", end.summary, end.files)
+    result = StepResult(part.name, part.text, "delivered", end.summary, end.files)
     if end.cancelled:
         return structs.replace(result, outcome="cancelled")
     if not end.commit:

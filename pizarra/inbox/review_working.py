@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pizarra.inbox.review_subject import DIFF_OPTIONS, MAX_BYTES
 from workspace.git import private, repository
-from workspace.git.command import git, line, records
+from workspace.git.command import git, line
 
 _ENCRYPTS = re.compile(r"filter\.([\w-]*(?:crypt|sops)[\w-]*)\.clean")
 # As far as git looks for the zero byte that makes a file binary.
@@ -56,7 +56,7 @@ def snapshot(repo: Path, board: Path) -> str:
 
 
 def _settings_and_scope(repo: Path, board: Path) -> tuple[list[str], list[str]]:
-    filters = records(git(repo, "config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok=1))
+    filters = repository.filter_settings(repo)
     # Filters are programs, and some write under `.git`. So does a split index.
     settings = ["-c", "core.splitIndex=false", *(f"--config-env={name}=NO_FILTER" for name in filters)]
     return settings, ["--", ".", *_left_out(repo, board.resolve(), filters)]

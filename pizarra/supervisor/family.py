@@ -50,8 +50,10 @@ def split(task: TaskRecord, step: Divide, settings: Settings) -> Split:
         stem = f"{task.id[:60]}-{task.trail.hashes[0][:2]}"
         names = [f"part{number}-{stem}" for number in range(1, len(step.texts) + 1)]
         ids = list(_free_ids(task, names))
-        parts = zip(ids, step.texts, [(), *zip(ids[:-1], strict=True)], strict=True)
-        return Split(tuple(Part(*part) for part in parts))
+        parts = [Part(ids[0], step.texts[0])]
+        for part_id, text in zip(ids[1:], step.texts[1:], strict=True):
+            parts.append(Part(part_id, text, after=(parts[-1].id,)))
+        return Split(tuple(parts))
     base = None
     if isinstance(task.state, FamilyState):
         base = delivery.merged_so_far(task, settings.config)

@@ -1,6 +1,5 @@
 """The supervisor's loop: take in files, collect results, send out work."""
 
-import logging
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -24,8 +23,6 @@ from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
 from schemas.errors import PizarraError
 from workspace.sandbox import isolation
-
-log = logging.getLogger("pizarra")
 
 _CHORES_S = 0.5
 _INTERRUPTED = 130

@@ -6,7 +6,7 @@ from blackboard import artifacts
 from blackboard.board import Board
 from blackboard.trail import Trail
 from pizarra.flow import lifecycle
-from pizarra.flow.state import BuildState, ChangeState, FamilyState, SplitState
+from pizarra.flow.state import BuildState, ChangeState, Parent, SplitState
 from schemas import codec
 from schemas.base import Message, Ref, Work
 from schemas.calls import Call
@@ -64,11 +64,11 @@ class TaskRecord:
 
     @property
     def children(self) -> tuple[Part, ...]:
-        return self.state.children if isinstance(self.state, SplitState | FamilyState) else ()
+        return self.state.children if isinstance(self.state, Parent) else ()
 
     @property
     def ended_parts(self) -> tuple[PartEnded, ...]:
-        return self.state.ended if isinstance(self.state, SplitState | FamilyState) else ()
+        return self.state.ended if isinstance(self.state, Parent) else ()
 
     @property
     def delivered_parts(self) -> list[str]:

@@ -120,10 +120,13 @@ def tracked_files(repo: Path, commit: str) -> list[str]:
     return records(git(repo, "ls-tree", "-r", "-z", "--name-only", commit))
 
 
+def filter_settings(repo: Path) -> list[str]:
+    return records(git(repo, "config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok=1))
+
+
 def is_dirty(repo: Path) -> bool:
     # `status` would run the user's clean filters, which are programs, on each file that was touched.
-    filters = records(git(repo, "config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok=1))
-    off = [f"--config-env={name}=NO_FILTER" for name in filters]
+    off = [f"--config-env={name}=NO_FILTER" for name in filter_settings(repo)]
     status = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty")
     for entry in records(git(repo, *off, *status, env={"NO_FILTER": ""})):
         if not entry.startswith(" M ") or not _is_its_lfs_content(repo, entry[3:]):

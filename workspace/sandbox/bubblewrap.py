@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import select
 import shutil
 from functools import cache
@@ -68,8 +67,7 @@ def _root(site: RunSite) -> Path:
 
 def _options(command: str, site: RunSite, path: list[str], entrance: Entrance) -> list[str]:
     path = [str(source / "bin") for source in site.lent.values()] + path
-    if site.vouched is not None:
-        command = re.sub(r"/[\w./+@-]*", " ", command) + f" {site.vouched}"
+    command = site.with_vouched_paths(command)
     needed = toolchains.folders(command, path, toolchains.variables(downloads=site.installs))
     mounts, root = _toolchain_mounts(needed | set(site.readable), site), _root(site)
     if site.installs:

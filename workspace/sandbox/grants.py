@@ -1,7 +1,6 @@
 """The one policy for the ways that have no mounts: what a run may read, write and reach, at its real path."""
 
 import os
-import re
 import shlex
 from collections.abc import Iterable
 from contextlib import suppress
@@ -27,8 +26,7 @@ class Grants:
 
 def of(command: str, site: RunSite, env: dict[str, str], ports: tuple[int, ...]) -> Grants:
     path = [str(source / "bin") for source in site.lent.values()] + env["PATH"].split(":")
-    if site.vouched is not None:
-        command = re.sub(r"/[\w./+@-]*", " ", command) + f" {site.vouched}"
+    command = site.with_vouched_paths(command)
     needed = toolchains.folders(command, path, toolchains.variables(downloads=site.installs))
     own = [*site.lent.values(), *filter(None, [site.history, site.home])]
     if not site.home:

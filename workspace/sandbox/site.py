@@ -1,5 +1,6 @@
 """What a way to confine is given, and what it gives back."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -56,6 +57,12 @@ class RunSite:
     # The folder in which the run's services keep their data, and the ports that they listen on.
     services: Path | None = None
     service_ports: tuple[int, ...] = ()
+
+    def with_vouched_paths(self, command: str) -> str:
+        """The text in which to look for the programs that a run may see."""
+        if self.vouched is None:
+            return command
+        return re.sub(r"/[\w./+@-]*", " ", command) + f" {self.vouched}"
 
     @property
     def needs_gateway(self) -> bool:

@@ -256,10 +256,8 @@ class PullFollower:
                     return None
                 text = message("forge.follow_review", lang)
                 name, by = f"review-{review.id}", f"{review.user.login} (review {review.id} on #{number})"
-                base, found = (
-                    head,
-                    PullFeedback("review", feedback.of_review(forge, number, review), review=review.id),
-                )
+                said = feedback.of_review(forge, number, review)
+                base, found = head, PullFeedback("review", said, review=review.id)
             case MendChecks():
                 digest = sha256("\n".join(move.events).encode(errors="replace")).hexdigest()
                 text = message("forge.follow_checks", lang)

@@ -21,7 +21,7 @@ from tests.support import script
 from tests.support.api import final
 
 STEPS = (PlanStep("store", "Keep the notes."), PlanStep("cli", "List them."), PlanStep("web", "Serve them."))
-DONE = StepResult("notes-store", "store", "Keep the notes.", "delivered", "Added Store.", ("store.py",))
+DONE = StepResult("store", "Keep the notes.", "delivered", "Added Store.", ("store.py",))
 MORE = [{"id": "sort", "task": "Sort them.", "after": ["store"]}]
 
 

@@ -133,8 +133,7 @@ def _without_ways_to(site: RunSite, own: set[int]) -> RunSite:
 
 def _vouched(command: str, site: RunSite, policy: TestPolicy, built_in: list[Path]) -> str:
     """The sandbox shows the programs that this names, since it is no longer given the command itself."""
-    if site.vouched is not None:
-        command = re.sub(r"/[\w./+@-]*", " ", command) + f" {site.vouched}"
+    command = site.with_vouched_paths(command)
     starts = [service.start or "" for service in policy.services.values()]
     return " ".join([command, policy.prepare or "", *starts, *map(str, built_in)])
 
