@@ -10,7 +10,7 @@ from agents.gates.category import categorise
 from agents.gates.evidence import find_evidence
 from agents.runtime import file_faults, integrating, projects
 from agents.runtime.demo import with_demo
-from agents.runtime.joining import Part, joined
+from agents.runtime.joining import ProjectVerdict, joined
 from agents.runtime.projects import record
 from agents.runtime.step import AnyStep, Step
 from schemas.inbox import Task
@@ -88,7 +88,7 @@ def probe(step: Step[ProbeItem]) -> Probed:
     testers = step.writable(step.item.planned.test_files)
     files = [file.path for file in step.item.change.files if file.path in testers]
     probes = []
-    for project in map(_ready, projects.touched(step, files)):
+    for project in map(_ready, projects.steps_for(step, files)):
         if base_run := project.item.baselined.run:
             probes.append(_probed(project, base_run))
     if not probes:
@@ -126,18 +126,18 @@ def verify(step: Step[VerifyItem]) -> Verified:
 
 def _tested(step: Step[VerifyItem]) -> Verified:
     change, tree = step.item.change, step.tree
-    for project in projects.touched(step, _paths(change)):
+    for project in projects.steps_for(step, _paths(change)):
         tree = project.sandbox.with_lock_files(step.base_tree, tree)
     tree = file_faults.normalized(step, tree)
     if tree != change.tree:
         change = step.change(tree)
     # All the baselines come first: if one is unfit, no run on the change is of use.
     is_integration = bool(step.item.integrates)
-    ready = [_ready(one, is_integration=is_integration) for one in projects.touched(step, _paths(change))]
-    parts: list[Part] = []
+    ready = [_ready(one, is_integration=is_integration) for one in projects.steps_for(step, _paths(change))]
+    parts: list[ProjectVerdict] = []
     for project in ready:
         goes_back = any(part.verified.result == "failed" or part.verified.findings for part in parts)
-        parts.append(Part(project, _tested_by(project, change, with_proof=not goes_back)))
+        parts.append(ProjectVerdict(project, _tested_by(project, change, with_proof=not goes_back)))
     verified = joined(parts)
     if verified.proof and verified.proof.unproven:
         is_rename = only_renames(Draft(step.store, step.base_tree), Draft(step.store, tree), step.is_test)

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from agents.model.pictures import fitting
-from agents.runtime.projects import entered
+from agents.runtime.projects import follow_cd
 from agents.runtime.step import Step
 from agents.runtime.tools.running import check_command
 from blackboard import artifacts
@@ -52,7 +52,7 @@ def _run(step: Step[VerifyItem], command: str, tree: str) -> tuple[DemoRun, Fini
         return DemoRun("no_sandbox", step.save("demo.log", b"")), None
     try:
         check_command(command)
-        step, command = entered(step, command)
+        step, command = follow_cd(step, command)
         with step.sandbox.checkout(tree) as checkout:
             done = checkout.run(command)
     except (SetupFailed, Invalid) as error:

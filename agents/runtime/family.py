@@ -15,7 +15,7 @@ _OUTCOMES = {"delivered": "done", "no_change": "needed no change", "cancelled": 
 
 
 @dataclass(frozen=True)
-class Family:
+class FamilyContext:
     """`criteria` are the whole request's. `others` are the steps whose work this task does not have."""
 
     request: str
@@ -24,18 +24,18 @@ class Family:
     others: str
 
 
-def family_of(step: Step[RequestItem]) -> Family | None:
+def family_of(step: Step[RequestItem]) -> FamilyContext | None:
     """For a step, and for the task that was divided."""
     item = step.item
     if not (item.is_step or item.is_divided):
         return None
     division = step.load(item.division, Plan) if item.division else Plan()
     if not (item.is_step and item.whole_request):
-        return Family(step.task.task, division.acceptance_criteria, ended_steps(item.steps), "")
+        return FamilyContext(step.task.task, division.acceptance_criteria, ended_steps(item.steps), "")
     ended = {one.name for one in item.steps}
     others = [one for one in division.steps if one.id not in ended and one.task != step.task.task]
     request = step.load(item.whole_request, Task).task
-    return Family(request, division.acceptance_criteria, ended_steps(item.steps), other_steps(others))
+    return FamilyContext(request, division.acceptance_criteria, ended_steps(item.steps), other_steps(others))
 
 
 def ended_steps(steps: Sequence[StepResult]) -> str:

@@ -14,9 +14,7 @@ _LEAST_KNOWN_FIRST = ("exit_code", "count", "names", None)
 
 
 @dataclass(frozen=True)
-class Part:
-    """One project's step, and its verdict."""
-
+class ProjectVerdict:
     step: Step[VerifyItem]
     verified: Verified
 
@@ -25,7 +23,7 @@ class Part:
         return all(file.path in self.step.elsewhere for file in self.verified.change.files)
 
 
-def joined(parts: list[Part]) -> Verified:
+def joined(parts: list[ProjectVerdict]) -> Verified:
     """The run and its details are those of the first project that failed, or else of the first that ran."""
     if len(parts) == 1 and not parts[0].step.is_visiting:
         return parts[0].verified
@@ -66,7 +64,7 @@ def joined(parts: list[Part]) -> Verified:
     return replace(whole, proof=proof)
 
 
-def _unsearched(part: Part) -> Proof:
+def _unsearched(part: ProjectVerdict) -> Proof:
     """So that one project's proof does not speak for another's source."""
     step = part.step
     sources = source_paths(step.store, step.base_tree, part.verified.change.tree, step.is_not_its_source)

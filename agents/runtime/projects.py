@@ -21,7 +21,7 @@ _NOTHING = "true # services and prepare"
 _CD = re.compile(r"""\s*cd +(["']?)(?P<folder>[^\n"'$`;&|]+?)\1 *(&&|;|\n)""")
 
 
-def touched(step: Step[Item], files: Iterable[str]) -> list[Step[Item]]:
+def steps_for(step: Step[Item], files: Iterable[str]) -> list[Step[Item]]:
     """A step in each project that must judge these files, the task's own first. There is at least one."""
     files, own = list(files), step.item.tests.folder
     held: dict[str, list[str]] = {}
@@ -77,7 +77,7 @@ def _can_judge(step: AnyStep, folder: str) -> bool:
     return run.ending == "passed" or (run.ending == "failed" and bool(policy.known_failures))
 
 
-def entered(step: Step[Item], command: str) -> tuple[Step[Item], str]:
+def follow_cd(step: Step[Item], command: str) -> tuple[Step[Item], str]:
     """A command that begins with a `cd` to another project with settings runs there, under those."""
     if found := _CD.match(command):
         target = posixpath.normpath(posixpath.join(step.item.tests.folder, found["folder"]))

@@ -27,7 +27,7 @@ from workspace.git import paths
 from workspace.git.authority import Writable
 from workspace.git.draft import Draft
 from workspace.git.store import Store
-from workspace.runners.layout import Layout
+from workspace.runners.layout import ProjectLayout
 from workspace.runners.suite import Suite
 from workspace.sandbox.checkout import Sandbox
 
@@ -52,10 +52,10 @@ class Step(Generic[Item]):
     passes_on_base: dict[str, bool] = field(default_factory=dict)
 
     @cached_property
-    def layout(self) -> Layout:
+    def layout(self) -> ProjectLayout:
         if self.home:
             return self.home.layout
-        return Layout(Draft(self.store, self.store.copy_commit(self.item.base)), self.item.tests)
+        return ProjectLayout(Draft(self.store, self.store.copy_commit(self.item.base)), self.item.tests)
 
     @property
     def is_visiting(self) -> bool:

@@ -24,7 +24,7 @@ _VARIANT = re.compile(r"^\s*(?:@[\w.]*\b(setter|deleter|overload)\b|(?:static )?
 
 
 @dataclass
-class Part:
+class Block:
     """The rows from `start` are its comments, from `marks` its decorators, and from `head` its code."""
 
     node: Node
@@ -34,7 +34,7 @@ class Part:
     marks: int
     head: int
     end: int
-    members: list[Part]
+    members: list[Block]
 
     @property
     def text(self) -> str:
@@ -60,14 +60,14 @@ class Part:
         return self.node.type in _VARIABLES and not (value and "function" in value.type)
 
 
-def parts_of(path: str, text: str) -> list[Part]:
+def blocks_of(path: str, text: str) -> list[Block]:
     """Empty if the file has no grammar."""
     source = parse(path, text.encode())
-    return _parts(source.root, text.split("\n")) if source else []
+    return _blocks(source.root, text.split("\n")) if source else []
 
 
 def has_definitions(path: str, text: str) -> bool:
-    return path.endswith(tuple(LANGUAGES)) and any(part.name for part in parts_of(path, text))
+    return path.endswith(tuple(LANGUAGES)) and any(block.name for block in blocks_of(path, text))
 
 
 def descendants(node: Node) -> Iterator[Node]:
@@ -86,8 +86,8 @@ def end_of(node: Node) -> int:
     return row + 1 if column else row
 
 
-def _parts(parent: Node, file: list[str]) -> list[Part]:
-    found: list[Part] = []
+def _blocks(parent: Node, file: list[str]) -> list[Block]:
+    found: list[Block] = []
     comments: list[int] = []
     marks: list[int] = []
     for node in parent.named_children:
@@ -106,16 +106,16 @@ def _parts(parent: Node, file: list[str]) -> list[Part]:
             inner = _unwrapped(node)
             head = inner.start_point[0] if node.type == "decorated_definition" else row
             members = _members(inner, file)
-            found.append(Part(inner, _name(inner), file, start, first, head, end_of(node), members))
+            found.append(Block(inner, _name(inner), file, start, first, head, end_of(node), members))
             comments, marks = [], []
     return found
 
 
-def _members(node: Node, file: list[str]) -> list[Part]:
+def _members(node: Node, file: list[str]) -> list[Block]:
     body = node.child_by_field_name("body")
     if node.type not in _CLASSES or not body:
         return []
-    return [member for member in _parts(body, file) if member.marks > node.start_point[0]]
+    return [member for member in _blocks(body, file) if member.marks > node.start_point[0]]
 
 
 def _unwrapped(node: Node) -> Node:

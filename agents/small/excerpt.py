@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agents.small.definitions import Part, parts_of
+from agents.small.definitions import Block, blocks_of
 
 # A file this short is read in a few seconds, and the fault may be anywhere in it.
 _WHOLE_CHARS = 1_500
@@ -23,14 +23,14 @@ def excerpt(path: str, text: str, clues: Sequence[str], room: int) -> Excerpt:
     """`clues` are texts that may name definitions or rows, the most telling first."""
     if len(text) <= _WHOLE_CHARS:
         return Excerpt(text)
-    parts, file = parts_of(path, text), text.split("\n")
-    imports = [row for part in parts if part.is_import for row in range(part.marks, part.end)]
+    blocks, file = blocks_of(path, text), text.split("\n")
+    imports = [row for block in blocks if block.is_import for row in range(block.marks, block.end)]
     rows = set(imports[:20])
-    units = [(part, member) for part in parts for member in part.members or [part] if member.name]
+    units = [(block, member) for block in blocks for member in block.members or [block] if member.name]
     units.sort(key=lambda unit: _weight(path, unit[0], unit[1], clues), reverse=True)
-    shown: list[Part] = []
+    shown: list[Block] = []
 
-    def show(owner: Part, unit: Part, limit: int) -> None:
+    def show(owner: Block, unit: Block, limit: int) -> None:
         wanted = set(range(unit.start, unit.end))
         if owner is not unit:
             wanted.update(range(owner.marks, owner.members[0].start), range(owner.members[-1].end, owner.end))
@@ -56,7 +56,7 @@ def excerpt(path: str, text: str, clues: Sequence[str], room: int) -> Excerpt:
     return Excerpt(code.lstrip("\n"), ", ".join(rest[:_OUTLINED]))
 
 
-def _weight(path: str, owner: Part, unit: Part, clues: Sequence[str]) -> tuple[float, int]:
+def _weight(path: str, owner: Block, unit: Block, clues: Sequence[str]) -> tuple[float, int]:
     """How plainly the clues name it, and then how many words it shares with the first."""
     name = re.escape(unit.name.rpartition(".")[2])
     weight = 0.0

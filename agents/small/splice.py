@@ -5,7 +5,7 @@ import re
 import warnings
 from difflib import SequenceMatcher
 
-from agents.small.definitions import Part, descendants, end_of, parts_of, text_of
+from agents.small.definitions import Block, blocks_of, descendants, end_of, text_of
 from schemas.errors import Invalid
 from workspace.checks.proof.syntax import COMMENTS, STRINGS, parse
 
@@ -29,16 +29,16 @@ def spliced(path: str, old: str, code: str, asked: str = "", deleted: tuple[str,
     remark = "# ..." if path.endswith(".py") else "// ..."
     code = re.sub(r"(?m)^\.\.\.$(?=\n+[ \t]+(?!def |async |@)\S)", remark, code)
     code = re.sub(r"(?m)^\.\.\.$", "", code)
-    given, are_methods = parts_of(path, code), False
+    given, are_methods = blocks_of(path, code), False
     if error := _error(path, code):
         # JavaScript's methods parse only in a class.
         wrapped = f"class _ {{\n{code}\n}}"
         if _error(path, wrapped):
             raise Invalid(f"the code does not parse: {error}")
-        given, are_methods = parts_of(path, wrapped)[0].members, True
+        given, are_methods = blocks_of(path, wrapped)[0].members, True
     file = _File(path, old, asked)
     file.take(_each_once(given), are_methods)
-    file.delete(set(deleted) - {member.name for part in given for member in [part, *part.members]})
+    file.delete(set(deleted) - {member.name for block in given for member in [block, *block.members]})
     new = file.text()
     for check in (_error, _python_error):
         if (error := check(path, new)) and not check(path, old):
@@ -48,7 +48,7 @@ def spliced(path: str, old: str, code: str, asked: str = "", deleted: tuple[str,
 
 class _File:
     def __init__(self, path: str, text: str, asked: str) -> None:
-        self._parts, self._rows, self._asked = parts_of(path, text), text.split("\n"), asked
+        self._blocks, self._rows, self._asked = blocks_of(path, text), text.split("\n"), asked
         self._gap = ["", ""] if path.endswith(".py") else [""]
         self._replaced: dict[int, tuple[int, list[str]]] = {}
         self._added: dict[int, list[str]] = {}
@@ -61,10 +61,10 @@ class _File:
             rows += new
         return "\n".join(rows)
 
-    def take(self, given: list[Part], are_methods: bool) -> None:
+    def take(self, given: list[Block], are_methods: bool) -> None:
         for index, new in enumerate(given):
             is_method = are_methods or (not new.members and bool(_SELF.search(new.file[new.head])))
-            old = _match(new, self._parts)
+            old = _match(new, self._blocks)
             if new.is_import:
                 self._import(new)
             elif not new.name:
@@ -80,37 +80,37 @@ class _File:
 
     def delete(self, names: set[str]) -> None:
         """It takes both the model's word and the request's."""
-        found = [member for part in self._parts for member in [part, *part.members]]
+        found = [member for block in self._blocks for member in [block, *block.members]]
         for name in names & set(re.findall(r"\w+", self._asked)):
-            named = [part for part in found if part.name == name]
+            named = [block for block in found if block.name == name]
             if len(named) == 1 and may_delete(self._asked):
                 start = named[0].start
                 while start and not self._rows[start - 1].strip():
                     start -= 1
                 self._replaced[start] = (named[0].end, [])
 
-    def _owner(self, new: Part, given: list[Part], is_method: bool) -> Part | None:
+    def _owner(self, new: Block, given: list[Block], is_method: bool) -> Block | None:
         """The class of a method that came without it."""
-        classes = [part for part in self._parts if part.members]
-        owners = [part for part in classes if _match(new, part.members)]
+        classes = [block for block in self._blocks if block.members]
+        owners = [block for block in classes if _match(new, block.members)]
         if not (is_method or (owners and (new.indent or new.marks < new.head))):
             return None
-        owners = owners or [c for c in classes if any(_match(part, c.members) for part in given)] or classes
+        owners = owners or [c for c in classes if any(_match(block, c.members) for block in given)] or classes
         if len(owners) > 1:
             words = re.findall(r"\w+", self._asked)
-            owners = [part for part in owners if part.name in words] or owners
-        if len(owners) > 1 and not _match(new, self._parts):
+            owners = [block for block in owners if block.name in words] or owners
+        if len(owners) > 1 and not _match(new, self._blocks):
             raise Invalid(f"write {new.name} inside its class: {' or '.join(c.name for c in owners[:5])}")
         return owners[0] if len(owners) == 1 else None
 
-    def _member(self, owner: Part, new: Part) -> None:
+    def _member(self, owner: Block, new: Block) -> None:
         last = owner.members[-1]
         if old := _match(new, owner.members):
             self._replace(old, new)
         elif new.name:
             self._added.setdefault(last.end, []).extend(["", *_moved(new, new.start, last.indent)])
 
-    def _replace(self, old: Part, new: Part) -> None:
+    def _replace(self, old: Block, new: Block) -> None:
         if old.members and new.members:
             header = _moved(new, new.head, old.indent)[0]
             # It may leave out the bases, which is no wish to be rid of them.
@@ -137,22 +137,22 @@ class _File:
             start, rows = old.head, rows[head:]
         self._replaced[start] = (old.end, rows)
 
-    def _add(self, new: Part, later: list[Part], given: list[Part]) -> None:
+    def _add(self, new: Block, later: list[Block], given: list[Block]) -> None:
         """Before the first definition that may need it as the file loads, or else after the last."""
         rows = _moved(new, new.start, "")
-        named = [part for part in self._parts if part.name]
+        named = [block for block in self._blocks if block.name]
         users = [
             old
-            for part in (given if new.is_variable else later)
-            if new.name in part.text and (old := _match(part, named))
+            for block in (given if new.is_variable else later)
+            if new.name in block.text and (old := _match(block, named))
         ]
         if users:
             self._added.setdefault(min(old.start for old in users), []).extend(rows + self._gap)
         else:
             self._added.setdefault(named[-1].end, []).extend(self._gap + rows)
 
-    def _import(self, new: Part) -> None:
-        imports = [part for part in self._parts if part.is_import]
+    def _import(self, new: Block) -> None:
+        imports = [block for block in self._blocks if block.is_import]
         words = set(re.findall(r"\w+|\*", new.text))
         if new.node.type == "package_clause" or any(
             words <= set(re.findall(r"\w+|\*", p.text)) for p in imports
@@ -165,39 +165,39 @@ class _File:
                 self._replaced[old.marks] = (old.end, rows)
                 return
         if new.node.type == "import_declaration":  # Go refuses a package that is imported twice.
-            known = "\n".join(part.text for part in imports)
+            known = "\n".join(block.text for block in imports)
             specs = [text_of(node) for node in descendants(new.node) if node.type == "import_spec"]
             rows = [f"import {spec}" for spec in specs if spec not in known]
-        first = next(part for part in self._parts if part.name)
-        above = [part.end for part in imports if part.end <= first.start]
+        first = next(block for block in self._blocks if block.name)
+        above = [block.end for block in imports if block.end <= first.start]
         if above:
             self._added.setdefault(above[-1], [])[:0] = rows
         else:
             self._added.setdefault(first.start, list(self._gap))[:0] = rows
 
-    def _statement(self, new: Part, given: list[Part]) -> None:
+    def _statement(self, new: Block, given: list[Block]) -> None:
         """A statement with no name can only be an edit of one of the file's. Any other is an example."""
         if new.node.type in ("call", "call_expression", "string"):
             return
-        kept = {part.text for part in given}
-        for old in self._parts:
+        kept = {block.text for block in given}
+        for old in self._blocks:
             is_same_kind = not old.name and old.node.type == new.node.type and old.text not in kept
             if is_same_kind and SequenceMatcher(None, old.text, new.text).ratio() > 0.8:
                 self._replace(old, new)
                 return
 
 
-def _match(new: Part, among: list[Part]) -> Part | None:
+def _match(new: Block, among: list[Block]) -> Block | None:
     """Of those that share its name, the likest by decorators, then by signature, and then by all its text."""
     marks = _decorators(new)
 
-    def fits(old: Part) -> bool:
+    def fits(old: Block) -> bool:
         if marks and new.name == "_":  # Only its decorator says which one it is.
             return marks == _decorators(old)
         is_bare_copy = not marks and bool(_decorators(old)) and "overload" not in str(_decorators(old))
         return old.key == new.key or is_bare_copy
 
-    def likeness(old: Part) -> tuple[int, float, float]:
+    def likeness(old: Block) -> tuple[int, float, float]:
         heads = SequenceMatcher(None, old.file[old.head].strip(), new.file[new.head].strip())
         texts = SequenceMatcher(None, re.findall(r"\w+", old.text), re.findall(r"\w+", new.text))
         return len(marks & _decorators(old)), heads.ratio(), texts.ratio()
@@ -206,20 +206,20 @@ def _match(new: Part, among: list[Part]) -> Part | None:
     return max(reversed(alike), key=likeness, default=None)
 
 
-def _decorators(part: Part) -> set[str]:
-    return {row.strip() for row in part.file[part.marks : part.head]}
+def _decorators(block: Block) -> set[str]:
+    return {row.strip() for row in block.file[block.marks : block.head]}
 
 
-def _each_once(parts: list[Part]) -> list[Part]:
+def _each_once(blocks: list[Block]) -> list[Block]:
     """Of a definition that the reply repeats, the last stands."""
     last = {}
-    for part in parts:
-        is_function = part.name and not part.members
-        last[tuple(part.file[part.marks : part.head + 1 if is_function else part.end])] = part
+    for block in blocks:
+        is_function = block.name and not block.members
+        last[tuple(block.file[block.marks : block.head + 1 if is_function else block.end])] = block
     return list(last.values())
 
 
-def _elision(old: Part, new: Part) -> str:
+def _elision(old: Block, new: Block) -> str:
     """New dots, or a new comment, that say that something is left out."""
     for node in descendants(new.node):
         is_dots = node.type == "ellipsis" and node.parent is not None and node.parent.type in _HOLD_CODE
@@ -229,10 +229,10 @@ def _elision(old: Part, new: Part) -> str:
     return ""
 
 
-def _stand_in(old: Part, new: Part, asked: str) -> str:
+def _stand_in(old: Block, new: Block, asked: str) -> str:
     """A comment in any words, or a placeholder, that is the last thing said where several rows are gone."""
     remarks = {text_of(node).strip() for node in descendants(new.node) if node.type in COMMENTS}
-    was, now = ([row.strip() for row in part.text.split("\n") if row.strip()] for part in (old, new))
+    was, now = ([row.strip() for row in block.text.split("\n") if row.strip()] for block in (old, new))
     docstring = {row.strip() for row in _docstring(old)}
     was = [row for row in was if row not in docstring and not row.startswith(("#", "//", "@"))]
     for kind, start, end, begin, stop in SequenceMatcher(None, was, now, autojunk=False).get_opcodes():
@@ -245,51 +245,51 @@ def _stand_in(old: Part, new: Part, asked: str) -> str:
     return ""
 
 
-def _is_example(new: Part, given: list[Part]) -> bool:
+def _is_example(new: Block, given: list[Block]) -> bool:
     """Such as `result = add(1, 2)`, which no definition uses."""
-    others = [part for part in given if part.name and not part.is_variable]
+    others = [block for block in given if block.name and not block.is_variable]
     if not new.is_variable or new.name.isupper() or new.file[new.head].startswith("export"):
         return False
-    return any(f"{part.name}(" in new.text for part in others) and not any(
-        re.search(rf"\b{re.escape(new.name)}\b(?! =)", part.text) for part in others
+    return any(f"{block.name}(" in new.text for block in others) and not any(
+        re.search(rf"\b{re.escape(new.name)}\b(?! =)", block.text) for block in others
     )
 
 
-def _is_stub(part: Part) -> bool:
-    body = (part.node.child_by_field_name("value") or part.node).child_by_field_name("body")
+def _is_stub(block: Block) -> bool:
+    body = (block.node.child_by_field_name("value") or block.node).child_by_field_name("body")
     if not body or body.type not in ("block", "statement_block", "class_body"):
         return False
     code = [text_of(node) for node in body.named_children if node.type not in COMMENTS]
     return all(text in ("...", "pass") or text.startswith(('"', "'")) for text in code)
 
 
-def _body_row(part: Part) -> int:
-    body = part.node.child_by_field_name("body")
-    return body.start_point[0] if body else part.head
+def _body_row(block: Block) -> int:
+    body = block.node.child_by_field_name("body")
+    return body.start_point[0] if body else block.head
 
 
-def _docstring(part: Part) -> list[str]:
-    body = part.node.child_by_field_name("body")
-    if part.node.type != "function_definition" or not body or not body.named_children:
+def _docstring(block: Block) -> list[str]:
+    body = block.node.child_by_field_name("body")
+    if block.node.type != "function_definition" or not body or not body.named_children:
         return []
     first = body.named_children[0]
-    if [node.type for node in first.children] != ["string"] or first.start_point[0] == part.head:
+    if [node.type for node in first.children] != ["string"] or first.start_point[0] == block.head:
         return []
-    return part.file[first.start_point[0] : end_of(first)]
+    return block.file[first.start_point[0] : end_of(first)]
 
 
-def _moved(part: Part, start: int, indent: str) -> list[str]:
+def _moved(block: Block, start: int, indent: str) -> list[str]:
     """Its rows at another indentation. Those within a string are its value, unless it is a docstring."""
     fixed: set[int] = set()
-    for node in descendants(part.node):
+    for node in descendants(block.node):
         is_docstring = node.parent is not None and node.parent.type == "expression_statement"
         if node.type in STRINGS | {"raw_string_literal"} and not is_docstring:
             fixed.update(range(node.start_point[0] + 1, end_of(node)))
     rows = []
-    for number in range(start, part.end):
-        row = part.file[number]
+    for number in range(start, block.end):
+        row = block.file[number]
         if row.strip() and number not in fixed:
-            row = indent + row.removeprefix(part.indent)
+            row = indent + row.removeprefix(block.indent)
         rows.append(row)
     return rows
 

@@ -25,7 +25,7 @@ class Event(NamedTuple):
     cwd: Path
 
 
-class Judgement(NamedTuple):
+class PromptJudgement(NamedTuple):
     action: str = "pass"
     score: float | None = None
     smells: tuple[str, ...] = ()
@@ -78,9 +78,9 @@ def _read_event() -> Event | None:
     return Event(prompt, str(fields.get("transcript_path") or ""), Path(str(fields.get("cwd") or ".")))
 
 
-def _judge(event: Event, root: Path) -> Judgement:
+def _judge(event: Event, root: Path) -> PromptJudgement:
     if is_continuation(event.prompt):
-        return Judgement()
+        return PromptJudgement()
     try:
         if hook_board.wants_gate(root):
             return _whole_gate(event, root)
@@ -89,12 +89,12 @@ def _judge(event: Event, root: Path) -> Judgement:
     return _smells_alone(event, root)
 
 
-def _smells_alone(event: Event, root: Path) -> Judgement:
+def _smells_alone(event: Event, root: Path) -> PromptJudgement:
     from agents.gates.smells import find_smells
 
     smells = find_smells(event.prompt)
     if len(smells) < MIN_SMELLS:
-        return Judgement(smells=smells)
+        return PromptJudgement(smells=smells)
 
     from agents.gates.language import detect
     from pizarra.claude_code import notes
@@ -107,17 +107,19 @@ def _smells_alone(event: Event, root: Path) -> Judgement:
         memory = ""
     unanswered = notes.still_open(smells, after_list, memory)
     if len(unanswered) < MIN_SMELLS:
-        return Judgement(smells=smells)
-    return Judgement("note", None, smells, notes.about_smells(unanswered, detect(event.prompt), after_list))
+        return PromptJudgement(smells=smells)
+    return PromptJudgement(
+        "note", None, smells, notes.about_smells(unanswered, detect(event.prompt), after_list)
+    )
 
 
-def _whole_gate(event: Event, root: Path) -> Judgement:
+def _whole_gate(event: Event, root: Path) -> PromptJudgement:
     from blackboard.board import open_board
     from pizarra.claude_code.gate import judge
     from pizarra.claude_code.notes import about_result
 
     result = judge(open_board(root), event.cwd, event.prompt, previous_turn(event.transcript))
-    return Judgement(result.action, result.score, result.smells, about_result(result))
+    return PromptJudgement(result.action, result.score, result.smells, about_result(result))
 
 
 def _complain(error: BaseException) -> None:

@@ -123,7 +123,7 @@ def unended(state: Parent) -> tuple[Part, ...]:
     return tuple(part for part in state.children if part.id not in done)
 
 
-def before(state: Parent, ids: Iterable[str], *, nearest: bool = False) -> list[PartEnded]:
+def ended_before(state: Parent, ids: Iterable[str], *, nearest: bool = False) -> list[PartEnded]:
     """Those of `ids` that have ended, and all that they follow. `nearest`: no further than each commit."""
     parts, ends = {part.id: part for part in state.children}, {one.id: one for one in state.ended}
     reached, waiting = set(), list(ids)
@@ -141,7 +141,7 @@ def results(state: FamilyState, seen_from: str | None = None) -> tuple[StepResul
     ids = list(parts)
     if seen_from:
         ids = [*ids[: state.earlier], *parts[seen_from].after]
-    return tuple(_result(parts[one.id], one) for one in before(state, ids))
+    return tuple(_result(parts[one.id], one) for one in ended_before(state, ids))
 
 
 def _result(part: Part, end: PartEnded) -> StepResult:

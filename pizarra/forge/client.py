@@ -20,10 +20,10 @@ from pizarra.forge.payloads import (
     BodyEdit,
     CommitStatus,
     ForgeIssue,
+    ForgeReview,
     IssueEvent,
     LineNote,
     PullRequest,
-    Review,
     ThreadComment,
     Writing,
 )
@@ -44,7 +44,7 @@ _RESULTS: dict[str, CheckResult] = {"pending": "pending", "failure": "failed", "
 
 
 @dataclass(frozen=True)
-class Check:
+class CommitCheck:
     """A commit status or a check run. `job` is the GitHub Actions job that has its log."""
 
     name: str
@@ -105,7 +105,7 @@ class Forge(ABC):
         """In the conversation that `note` is part of."""
 
     @abstractmethod
-    def log_of(self, commit: str, check: Check) -> str:
+    def log_of(self, commit: str, check: CommitCheck) -> str:
         """The end of it. Empty if the forge has none."""
 
     @abstractmethod
@@ -166,19 +166,19 @@ class Forge(ABC):
     def pull(self, number: int) -> PullRequest:
         return self._ask(PullRequest, "GET", f"{self._repo}/pulls/{number}")
 
-    def reviews(self, number: int) -> Iterator[Review]:
-        return self._pages(Review, f"{self._repo}/pulls/{number}/reviews")
+    def reviews(self, number: int) -> Iterator[ForgeReview]:
+        return self._pages(ForgeReview, f"{self._repo}/pulls/{number}/reviews")
 
     def review_comments(self, number: int, review_id: int) -> list[LineNote]:
         return [note for note in self.line_comments(number) if note.pull_request_review_id == review_id]
 
-    def checks(self, commit: str) -> list[Check]:
+    def checks(self, commit: str) -> list[CommitCheck]:
         """The latest result of each."""
         statuses = self._pages(CommitStatus, f"{self._repo}/commits/{commit}/statuses")
         latest = {}
         for one in sorted(statuses, key=lambda status: status.id):
             result = _RESULTS.get(one.state or one.status, "passed")
-            latest[one.context] = Check(one.context, result, one.description or "", one.at)
+            latest[one.context] = CommitCheck(one.context, result, one.description or "", one.at)
         return list(latest.values())
 
     def post_review(self, number: int, commit: str, text: str, comments: list[LineComment]) -> None:

@@ -1,7 +1,7 @@
 """What the agents are shown of a pull request's failed checks and reviews. All of it is others' text."""
 
-from pizarra.forge.client import Check, Forge
-from pizarra.forge.payloads import Review
+from pizarra.forge.client import CommitCheck, Forge
+from pizarra.forge.payloads import ForgeReview
 from text import escape
 from text.clipping import clip
 from text.secrets import hide, redact, without_tokens
@@ -12,7 +12,7 @@ _COMMENT_CHARS, _HUNK_LINES = 4000, 6
 _ALL_CHARS = 150_000
 
 
-def of_checks(forge: Forge, head: str, checks: tuple[Check, ...]) -> str:
+def of_checks(forge: Forge, head: str, checks: tuple[CommitCheck, ...]) -> str:
     parts, room = [], _LOGS_CHARS // min(len(checks), _MAX_LOGS)
     for index, check in enumerate(checks):
         parts.append(f"Failed check: {_output(forge, escape.one_line(check.name), 200)}")
@@ -23,7 +23,7 @@ def of_checks(forge: Forge, head: str, checks: tuple[Check, ...]) -> str:
     return clip("\n\n".join(parts), _ALL_CHARS)
 
 
-def of_review(forge: Forge, number: int, review: Review) -> str:
+def of_review(forge: Forge, number: int, review: ForgeReview) -> str:
     parts = []
     if review.body:
         parts.append(f"Summary:\n{_words(review.body)}")

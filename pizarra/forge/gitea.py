@@ -9,17 +9,17 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from pizarra.forge.client import WRITERS, Check, Forge, LineComment
+from pizarra.forge.client import WRITERS, CommitCheck, Forge, LineComment
 from pizarra.forge.errors import ForgeRefusal
 from pizarra.forge.payloads import (
     Account,
     ActionsList,
     BodyEdit,
     ForgeIssue,
+    ForgeReview,
     IssueEvent,
     LineNote,
     PullRequest,
-    Review,
     Team,
 )
 
@@ -86,7 +86,7 @@ class GiteaForge(Forge):
     def make_draft(self, pull: PullRequest) -> None:
         self._request("PATCH", f"{self._repo}/pulls/{pull.number}", body={"title": _DRAFT + pull.title})
 
-    def reviews(self, number: int) -> Iterator[Review]:
+    def reviews(self, number: int) -> Iterator[ForgeReview]:
         """Gitea marks a review as dismissed when its author sends another, though its comments still stand.
         Here only a person dismisses one, and with it that author's earlier ones."""
         reviews = list(super().reviews(number))
@@ -116,7 +116,7 @@ class GiteaForge(Forge):
         body = {"event": "COMMENT", "comments": [{"path": note.path, "body": text, **place}]}
         self._request("POST", f"{self._repo}/pulls/{number}/reviews", body=body)
 
-    def log_of(self, commit: str, check: Check) -> str:
+    def log_of(self, commit: str, check: CommitCheck) -> str:
         """Gitea Actions names its status `WORKFLOW / JOB (EVENT)`."""
         try:
             for run in self._actions("runs", {"head_sha": commit}).workflow_runs or ():

@@ -8,7 +8,7 @@ from itertools import count
 
 import msgspec
 
-from pizarra.forge.client import WRITERS, Check, CheckResult, Forge, LineComment
+from pizarra.forge.client import WRITERS, CheckResult, CommitCheck, Forge, LineComment
 from pizarra.forge.errors import ForgeRefusal
 from pizarra.forge.payloads import (
     BodyEdit,
@@ -65,7 +65,7 @@ class GitHubForge(Forge):
         first = note.in_reply_to_id or note.id  # GitHub takes no reply to a reply.
         self._request("POST", f"{self._repo}/pulls/{number}/comments/{first}/replies", body={"body": text})
 
-    def checks(self, commit: str) -> list[Check]:
+    def checks(self, commit: str) -> list[CommitCheck]:
         found = super().checks(commit)
         try:
             found += map(_as_check, self._check_runs(commit))
@@ -87,7 +87,7 @@ class GitHubForge(Forge):
                 break
         return runs
 
-    def log_of(self, commit: str, check: Check) -> str:
+    def log_of(self, commit: str, check: CommitCheck) -> str:
         if check.job is None:
             return ""
         return self._job_log(check.job)
@@ -117,7 +117,7 @@ def _warn_once(text: str) -> None:
     logging.getLogger("pizarra").warning("%s", text)
 
 
-def _as_check(run: CheckRun) -> Check:
+def _as_check(run: CheckRun) -> CommitCheck:
     """One that was cancelled or skipped has found no fault."""
     result: CheckResult = "passed"
     if run.status != "completed":
@@ -126,4 +126,4 @@ def _as_check(run: CheckRun) -> Check:
         result = "failed"
     said = "\n".join(filter(None, (run.output.title, run.output.summary, run.output.text)))
     job = run.id if run.app and run.app.slug == "github-actions" else None
-    return Check(run.name, result, said, run.completed_at, job)
+    return CommitCheck(run.name, result, said, run.completed_at, job)

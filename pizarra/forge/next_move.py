@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from pizarra.forge.client import Check
-from pizarra.forge.payloads import Review
+from pizarra.forge.client import CommitCheck
+from pizarra.forge.payloads import ForgeReview
 from schemas.config import Config
 from schemas.following import Followed
 
@@ -19,43 +19,43 @@ class Standing:
     """`checks` are those of `head`, and `on_target` those of the branch that it is to be merged into."""
 
     head: str
-    reviews: tuple[Review, ...] = ()
+    reviews: tuple[ForgeReview, ...] = ()
     conflicts: bool = False
-    checks: tuple[Check, ...] = ()
-    on_target: tuple[Check, ...] = ()
+    checks: tuple[CommitCheck, ...] = ()
+    on_target: tuple[CommitCheck, ...] = ()
 
 
 @dataclass(frozen=True)
-class Move:
+class PullMove:
     """Once it is made, its `events` count as handled."""
 
     events: tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class AnswerReview(Move):
-    review: Review
+class AnswerReview(PullMove):
+    review: ForgeReview
 
 
 @dataclass(frozen=True)
-class MergeTarget(Move):
+class MergeTarget(PullMove):
     pass
 
 
 @dataclass(frozen=True)
-class MendChecks(Move):
-    checks: tuple[Check, ...]
+class MendChecks(PullMove):
+    checks: tuple[CommitCheck, ...]
 
 
 @dataclass(frozen=True)
-class ReportChecks(Move):
+class ReportChecks(PullMove):
     """They fail on the target too."""
 
-    checks: tuple[Check, ...]
+    checks: tuple[CommitCheck, ...]
 
 
 @dataclass(frozen=True)
-class ReportLimit(Move):
+class ReportLimit(PullMove):
     pass
 
 
@@ -68,7 +68,7 @@ def events_in(standing: Standing) -> list[str]:
     return events
 
 
-def next_move(standing: Standing, followed: Followed, config: Config, now: datetime) -> Move | None:
+def next_move(standing: Standing, followed: Followed, config: Config, now: datetime) -> PullMove | None:
     """`max_corrections` is for the rounds that no person asked for. A conflict comes before the checks,
     because they run again on its merge."""
     handled = set(followed.handled)
@@ -92,7 +92,7 @@ def next_move(standing: Standing, followed: Followed, config: Config, now: datet
     return ReportLimit(("limit",))
 
 
-def _repair(standing: Standing, failed: list[Check], handled: set[str]) -> Move | None:
+def _repair(standing: Standing, failed: list[CommitCheck], handled: set[str]) -> PullMove | None:
     conflict = f"conflict {standing.head}"
     if standing.conflicts and conflict not in handled:
         return MergeTarget((conflict,))
@@ -103,7 +103,7 @@ def _repair(standing: Standing, failed: list[Check], handled: set[str]) -> Move 
     return MendChecks(tuple(fresh), tuple(fresh.values()))
 
 
-def _is_early(standing: Standing, failed: tuple[Check, ...], poll_s: float, now: datetime) -> bool:
+def _is_early(standing: Standing, failed: tuple[CommitCheck, ...], poll_s: float, now: datetime) -> bool:
     ends = [check.ended_at for check in failed if check.ended_at]
     if not ends:
         return False  # Nothing would end the wait.
@@ -113,9 +113,9 @@ def _is_early(standing: Standing, failed: tuple[Check, ...], poll_s: float, now:
     return waited.total_seconds() < GATHERING_POLLS * poll_s and bool(_named(standing.checks, "pending"))
 
 
-def _requests_for_changes(reviews: tuple[Review, ...]) -> list[Review]:
+def _requests_for_changes(reviews: tuple[ForgeReview, ...]) -> list[ForgeReview]:
     """Oldest first, less those whose author has approved since."""
-    standing: list[Review] = []
+    standing: list[ForgeReview] = []
     # A review has its id from when it was begun, which may be long before it was sent.
     sent = [(at, review.id, review) for review in reviews if (at := review.updated_at or review.submitted_at)]
     for _, _, review in sorted(sent, key=lambda row: row[:2]):
@@ -126,5 +126,5 @@ def _requests_for_changes(reviews: tuple[Review, ...]) -> list[Review]:
     return standing
 
 
-def _named(checks: tuple[Check, ...], result: str) -> set[str]:
+def _named(checks: tuple[CommitCheck, ...], result: str) -> set[str]:
     return {check.name for check in checks if check.result == result}

@@ -83,7 +83,7 @@ _VERDICTS: dict[str | None, Verdict] = {
 }
 
 
-class Review(Writing, frozen=True):
+class ForgeReview(Writing, frozen=True):
     commit_id: str | None = None
     submitted_at: datetime | None = None
     dismissed: bool = False

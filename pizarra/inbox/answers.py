@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from pizarra.flow.state import FamilyState, ReviewState
 from pizarra.flow.steps import Ask, End, Follow, Publish, Wait
 from pizarra.inbox import phrases, revisions
-from pizarra.inbox.conversation import is_answered
 from pizarra.inbox.filled_notice import added_to
+from pizarra.inbox.follow_ups import is_answered
 from pizarra.inbox.split_order import parse_order
 from pizarra.inbox.submission import Arrival
 from pizarra.tasks.findings import panel_report

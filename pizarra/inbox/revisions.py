@@ -12,7 +12,7 @@ from blackboard import artifacts
 from blackboard.board import REVISION_SUFFIX
 from pizarra.flow.state import FamilyState, IntegrationState, ReviewState
 from pizarra.flow.steps import End
-from pizarra.inbox.conversation import is_answered, said_so_far, start_after, subject_of
+from pizarra.inbox.follow_ups import is_answered, said_so_far, start_after, subject_of
 from pizarra.inbox.integrations import delivery_of, tip_of
 from pizarra.inbox.review_working import snapshot
 from pizarra.tasks.later_work import later_work

@@ -17,10 +17,10 @@ from blackboard.config import load_config, repo_config, write_repo_settings, wri
 from blackboard.home import expanded
 from pizarra.setup import service_choice
 from pizarra.setup.compose import containers
+from pizarra.setup.discovery import FoundProjects, find_projects
 from pizarra.setup.failures import settle_failures
 from pizarra.setup.fallbacks import first_that_runs, runs_tests
 from pizarra.setup.install_commands import detect_setup, install_commands
-from pizarra.setup.layout import Layout, layout
 from pizarra.setup.linter_choice import choose_linters
 from pizarra.setup.trial import Trial, Trials
 from pizarra.tasks.projects import configured_folder, inner_folder, project_folder
@@ -82,9 +82,9 @@ def init(board: Board, options: Options, say: Say, confirm: Confirm) -> None:
     if notice := cut_notice(base, Sizes().conventions_chars):
         say(notice)
     session = _Session(board, config, store, options, say, confirm)
-    found = Layout([], [], only_holds=False)
+    found = FoundProjects([], [], only_holds=False)
     if not folder and not options.names_settings:
-        found = layout(base, _configured_folders(config, repo, base))
+        found = find_projects(base, _configured_folders(config, repo, base))
     if found.passed_over:
         say(f"Passed over {some(found.passed_over)}. To set one up, give it as --repo.")
     if found.shared:
@@ -106,7 +106,7 @@ def _configured_folders(config: Config, repo: Path, base: Draft) -> list[str]:
     return [folder for folder in folders if folder and Project(base, folder).files]
 
 
-def _set_up_all(session: _Session, base: Draft, found: Layout) -> None:
+def _set_up_all(session: _Session, base: Draft, found: FoundProjects) -> None:
     """One that fails does not keep the others from being set up."""
     repo, faults = session.store.repo, []
     root_is_project = not found.only_holds or bool(repo_config(session.config, repo).test)

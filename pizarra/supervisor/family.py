@@ -123,7 +123,7 @@ def first_entry(head: TaskRecord, part: Part, settings: Settings) -> Submitted:
     )
 
 
-def ending(head: TaskRecord, child: TaskRecord, ledger: Ledger) -> PartEnded | Cancelled | None:
+def end_entry(head: TaskRecord, child: TaskRecord, ledger: Ledger) -> PartEnded | Cancelled | None:
     """The parent's entry for a child that has ended. A split is cancelled with any of its parts."""
     state, last = child.state, child.trail.entries[-1].event
     if state.head != head.id:
@@ -163,7 +163,7 @@ def gathered(head: TaskRecord) -> Gathered:
     return Gathered(integrations.independent(head.repo, tips))
 
 
-def news(member: TaskRecord, head: TaskRecord) -> Cancelled | Shared | Told | None:
+def unheard_entry(member: TaskRecord, head: TaskRecord) -> Cancelled | Shared | Told | None:
     """What a person said to the family, and this member has yet to hear."""
     mine, theirs = member.state, head.state
     if isinstance(last := head.trail.entries[-1].event, Cancelled):
@@ -180,7 +180,7 @@ def news(member: TaskRecord, head: TaskRecord) -> Cancelled | Shared | Told | No
     return None
 
 
-def given(member: TaskRecord, head: TaskRecord) -> Shared | Told | None:
+def entry_to_share(member: TaskRecord, head: TaskRecord) -> Shared | Told | None:
     """The parent's entry for guidance, a cap or a test command that a person has just given this member."""
     answer = member.trail.entries[-1].event
     if isinstance(answer, Told) and Guidance((), answer.text) not in head.state.guidance:

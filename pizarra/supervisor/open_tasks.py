@@ -225,7 +225,7 @@ class OpenTasks:
         if not task.state.head:
             return
         head = self._find(task, task.state.head)
-        if not isinstance(head.state.next, End) and (given := family.given(task, head)):
+        if not isinstance(head.state.next, End) and (given := family.entry_to_share(task, head)):
             self._append(head, SUPERVISOR, given)
             self._settle(head)
 
@@ -243,7 +243,7 @@ class OpenTasks:
                 isinstance(step, Await) and pending.isdisjoint(step.ids) and member.join_id not in self.tasks
             )
             rests = isinstance(step, Run) and task_id not in self.ready
-            if is_due or (rests and isinstance(state.next, Follow)) or family.news(member, head):
+            if is_due or (rests and isinstance(state.next, Follow)) or family.unheard_entry(member, head):
                 self._settle(member)
 
     def _from_relatives(self, task: TaskRecord) -> Event | None:
@@ -253,12 +253,12 @@ class OpenTasks:
             if isinstance(last, Cancelled):
                 return last
         if state.head:
-            return family.news(task, self._find(task, state.head))
+            return family.unheard_entry(task, self._find(task, state.head))
         for part in unended(state) if isinstance(state, Parent) else ():
             if part.id in self.tasks or part.id in self.halted:
                 continue  # Its close comes back to this, with all its calls counted.
             child = task.beside(part.id)
-            if child and (ended := family.ending(task, child, self.ledger)):
+            if child and (ended := family.end_entry(task, child, self.ledger)):
                 return ended
         return None
 

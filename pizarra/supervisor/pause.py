@@ -22,7 +22,7 @@ _EVERY_MODEL = ""
 
 
 @dataclass
-class Hold:
+class ModelHold:
     since: datetime = field(default_factory=lambda: datetime.now(UTC))
     trials: int = 0
     trial_at: float = field(default_factory=lambda: time.monotonic() + _wait_s(0))
@@ -31,7 +31,7 @@ class Hold:
 class Pause:
     def __init__(self, board: Board) -> None:
         self._board = board
-        self._holds: dict[str, Hold] = {}
+        self._holds: dict[str, ModelHold] = {}
 
     @property
     def on(self) -> bool:
@@ -47,7 +47,7 @@ class Pause:
     def begin(self, cause: Paused, model: str) -> None:
         key = model if cause.is_outage else _EVERY_MODEL
         is_news = not self._holds or (not cause.is_outage and key not in self._holds)
-        hold = self._holds.setdefault(key, Hold())
+        hold = self._holds.setdefault(key, ModelHold())
         hold.trial_at = max(hold.trial_at, time.monotonic() + cause.seconds)
         if not is_news:
             return
@@ -77,7 +77,7 @@ class Pause:
         for key in self._holds.keys() - needed - {_EVERY_MODEL}:
             self._end(key)
 
-    def _of(self, model: str) -> dict[str, Hold]:
+    def _of(self, model: str) -> dict[str, ModelHold]:
         return {key: hold for key, hold in self._holds.items() if key in (model, _EVERY_MODEL)}
 
     def _end(self, key: str) -> None:

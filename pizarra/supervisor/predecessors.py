@@ -66,7 +66,7 @@ def start_in_family(task: TaskRecord, step: Await, head: Parent) -> Started | Ha
         return _after_integration(task, merger)
     # The work of earlier plans is in the base.
     held = {part.id for part in head.children[: head.earlier]} if isinstance(head, FamilyState) else set()
-    nearest = family.before(head, step.ids, nearest=True)
+    nearest = family.ended_before(head, step.ids, nearest=True)
     tips = [Integrated(one.id, one.commit) for one in nearest if one.commit and one.id not in held]
     onto, left = Started(task.state.submitted.base, None), integrations.independent(task.repo, tips)
     if len(left) > 1:

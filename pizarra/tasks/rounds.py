@@ -9,7 +9,7 @@ from schemas.outcomes import Change, Edited, Merged, Probed, Reviewed, Verified
 
 
 @dataclass
-class Round:
+class WorkRound:
     """`change` is all the work so far, from the base. `edits` are by actor."""
 
     number: int
@@ -20,17 +20,17 @@ class Round:
     reviewed: Reviewed | None = None
 
 
-def rounds(task: TaskRecord) -> list[Round]:
-    found: list[Round] = []
+def rounds(task: TaskRecord) -> list[WorkRound]:
+    found: list[WorkRound] = []
     for state, entry in zip(lifecycle.states(task.trail.entries), task.trail.entries[1:], strict=False):
         if not isinstance(state, BuildState):
             break
         event = entry.event
         if isinstance(event, Merged):
-            found.append(Round(state.corrections, event.change))
+            found.append(WorkRound(state.corrections, event.change))
         elif isinstance(event, Edited):
             if not found or found[-1].number != state.corrections:
-                found.append(Round(state.corrections, event.change))
+                found.append(WorkRound(state.corrections, event.change))
             found[-1].change = event.change
             found[-1].edits.append((entry.actor, event))
         elif found and isinstance(event, Probed):

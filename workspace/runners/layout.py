@@ -21,7 +21,7 @@ CODE = (".py", ".js", ".jsx", ".mjs", ".ts", ".tsx", ".go", ".rs", ".rb", ".java
 
 
 @dataclass(frozen=True)
-class Layout:
+class ProjectLayout:
     """`own` is the policy of the task's folder. That folder and those with settings are declared projects.
 
     Any other project is a guess."""

@@ -27,12 +27,12 @@ from workspace.sandbox import (
     isolation,
     lfs,
     readable,
-    shown,
+    run_images,
     warm,
 )
 from workspace.sandbox.export import Contents, Export, Touched
 from workspace.sandbox.new_packages import private
-from workspace.sandbox.services import running
+from workspace.sandbox.services import with_services
 from workspace.sandbox.site import RunSite
 from workspace.sandbox.variables import granted_variables, redact
 
@@ -278,7 +278,9 @@ class Checkout:
         policy, check = self.sandbox.policy, self.sandbox.check_wanted
         if policy.services or policy.prepare:
             kept = self.sandbox.store.folder / "services"
-            done = running.run(command, self.place, policy, kept, check, despite_prepare=despite_prepare)
+            done = with_services.run(
+                command, self.place, policy, kept, check, despite_prepare=despite_prepare
+            )
         else:
             done = isolation.run(command, self.place, policy.sandbox, policy.timeout_s, check)
         self._is_quiet = self.sandbox.has_mounts and bubblewrap.has_ended(self.place)
@@ -286,7 +288,7 @@ class Checkout:
         for folder in (self.place.checkout, self.place.reports, self.place.show):
             with suppress(OSError):
                 folder.chmod(0o700)  # The command may have locked us out of what it made.
-        images, left_out = shown.collect(self.place.show, self.redact)
+        images, left_out = run_images.collect(self.place.show, self.redact)
         output = self.redact(_COLOUR.sub("", done.output))
         return replace(done, output=output, images=images, left_out=left_out)
 

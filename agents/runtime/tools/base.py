@@ -9,13 +9,15 @@ from text.images import Image
 from workspace.git.draft import Draft
 
 
-class Report(str):
+class ToolOutput(str):
     """A result with more than text. `unsuccessful`: the call was made as asked, and reports a failure."""
 
     unsuccessful: bool
     images: tuple[Image, ...]
 
-    def __new__(cls, text: str, images: tuple[Image, ...] = (), *, unsuccessful: bool = False) -> "Report":
+    def __new__(
+        cls, text: str, images: tuple[Image, ...] = (), *, unsuccessful: bool = False
+    ) -> "ToolOutput":
         report = super().__new__(cls, text)
         report.images, report.unsuccessful = images, unsuccessful
         return report

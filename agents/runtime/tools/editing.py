@@ -4,13 +4,13 @@ import re
 from itertools import islice
 
 from agents.runtime.step import AnyStep
-from agents.runtime.tools.base import Report, ToolUse
+from agents.runtime.tools.base import ToolOutput, ToolUse
 from agents.runtime.tools.excerpts import nearest
 from schemas.errors import Invalid
 from workspace.git import encoding
 from workspace.git.draft import Draft
 
-_UNCHANGED = Report(
+_UNCHANGED = ToolOutput(
     "Nothing changed: the file has this text already, and it keeps its own line ends.", unsuccessful=True
 )
 _NAMED_LINES = 20

@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from agents.runtime.step import AnyStep
-from agents.runtime.tools.base import Report, ToolUse
+from agents.runtime.tools.base import ToolOutput, ToolUse
 from agents.runtime.tools.excerpts import LINE_CHARS, around, numbered, some
 from schemas.errors import Invalid
 from text import images
@@ -36,7 +36,7 @@ class ReadFile(ToolUse):
         raw = draft.read_bytes(self.path)
         # Every image has a null byte, and a text that begins with "GIF89a" has none.
         if b"\0" in raw and (media_type := images.media_type(raw)):
-            return Report(f"[Image: {self.path}]", (images.Image(self.path, media_type, raw),))
+            return ToolOutput(f"[Image: {self.path}]", (images.Image(self.path, media_type, raw),))
         text = encoding.plain(raw)
         lines = encoding.lines(text)
         if not lines:

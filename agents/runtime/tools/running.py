@@ -4,7 +4,7 @@ import re
 
 from agents.runtime import projects
 from agents.runtime.step import AnyStep
-from agents.runtime.tools.base import Report, ToolUse
+from agents.runtime.tools.base import ToolOutput, ToolUse
 from agents.runtime.tools.excerpts import some
 from schemas.errors import Invalid
 from text.clipping import clip
@@ -43,7 +43,7 @@ class RunTests(ToolUse):
         files = list(targets.values())
         if not files:
             files = [file.path for file in step.store.changes(step.layout.base.tree(), draft.tree())]
-        touched, runs = projects.touched(step, files), []
+        touched, runs = projects.steps_for(step, files), []
         rows = []
         for project in touched:
             folder = project.item.tests.folder
@@ -62,7 +62,7 @@ class RunTests(ToolUse):
         if not runs:
             raise Invalid("\n".join(rows) or "this repository has no test command")
         images = tuple(image for run in runs for image in run.images)
-        return Report("\n".join(rows), images, unsuccessful=any(run.ending != "passed" for run in runs))
+        return ToolOutput("\n".join(rows), images, unsuccessful=any(run.ending != "passed" for run in runs))
 
 
 class RunCommand(ToolUse):
@@ -88,7 +88,7 @@ class RunCommand(ToolUse):
 
     def run(self, step: AnyStep, draft: Draft) -> str:
         check_command(self.command)
-        step, command = projects.entered(step, self.command)
+        step, command = projects.follow_cd(step, self.command)
         discard = {paths.clean(path.rstrip("/")) for path in self.discard or ()}
         try:
             run = run_on(step.sandbox, draft, command, discard=discard)
@@ -114,7 +114,7 @@ class RunCommand(ToolUse):
                 rows.append(_HOW_TO_INSTALL)
             draft.refused += list(run.undone)[:_NAMED_PATHS]
         rows += _about_images(run.finished.images, run.finished.left_out)
-        return Report("\n".join(filter(None, rows)), run.finished.images, unsuccessful=code != 0)
+        return ToolOutput("\n".join(filter(None, rows)), run.finished.images, unsuccessful=code != 0)
 
 
 def _about_images(images: tuple[Image, ...], left_out: tuple[str, ...]) -> list[str]:

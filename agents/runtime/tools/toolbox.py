@@ -12,7 +12,7 @@ from agents.model import pictures
 from agents.runtime import file_faults
 from agents.runtime.step import AnyStep, Step
 from agents.runtime.tools import editing, reading, running
-from agents.runtime.tools.base import Report, ToolUse
+from agents.runtime.tools.base import ToolOutput, ToolUse
 from blackboard import artifacts
 from schemas.calls import Tool, ToolCall, ToolResult
 from schemas.errors import Invalid
@@ -51,7 +51,7 @@ class Toolbox:
         text = str(said) or "(nothing)"
         if warning := self._warning(before):
             text = f"{text.removeprefix('Done.')}\n{warning}".strip()
-        if not isinstance(said, Report):
+        if not isinstance(said, ToolOutput):
             return ToolResult(call.id, text, is_error=False)
         step = self.step
         images = tuple(artifacts.save_image(step.board, step.item.task_id, image) for image in said.images)

@@ -14,11 +14,11 @@ from pizarra.flow.steps import End, Wait
 from pizarra.forge import feedback, outgoing
 from pizarra.forge.client import Forge
 from pizarra.forge.lineage import last_delivery, predates_following, thread_of
-from pizarra.forge.payloads import Account, Review, ThreadComment, Writing
+from pizarra.forge.payloads import Account, ForgeReview, ThreadComment, Writing
 from pizarra.forge.remote import Remote
 from pizarra.forge.typed import typed_command
 from pizarra.forge.wording import say
-from pizarra.inbox.conversation import subject_of
+from pizarra.inbox.follow_ups import subject_of
 from pizarra.inbox.post import post_answer
 from pizarra.inbox.task_file import read_amount
 from pizarra.tasks.record import TaskRecord
@@ -96,7 +96,7 @@ def obey(forge: Forge, command: CommentCommand, tasks: list[TaskRecord]) -> bool
 
 def _with_line_comments(forge: Forge, command: CommentCommand, answer: Answer) -> Answer:
     """This is how a token's own user asks for changes, which no forge lets a pull request's author do."""
-    review = Review(command.id, user=Account(command.author))
+    review = ForgeReview(command.id, user=Account(command.author))
     if text := feedback.of_review(forge, command.number, review):
         return replace(answer, feedback=PullFeedback("review", text, review=command.id))
     return answer

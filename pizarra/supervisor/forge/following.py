@@ -10,21 +10,21 @@ from blackboard.board import Board
 from blackboard.forge_files import ForgeFiles
 from pizarra.flow.steps import End, Wait
 from pizarra.forge import feedback, outgoing
-from pizarra.forge.client import Check, Forge
+from pizarra.forge.client import CommitCheck, Forge
 from pizarra.forge.errors import ForgeRefusal
 from pizarra.forge.lineage import last_delivery, predates_following
 from pizarra.forge.next_move import (
     AnswerReview,
     MendChecks,
     MergeTarget,
-    Move,
+    PullMove,
     ReportChecks,
     ReportLimit,
     Standing,
     events_in,
     next_move,
 )
-from pizarra.forge.payloads import PullRequest, Review
+from pizarra.forge.payloads import ForgeReview, PullRequest
 from pizarra.forge.remote import Remote
 from pizarra.forge.replies import reply_to_review
 from pizarra.forge.wording import say
@@ -214,7 +214,7 @@ class PullFollower:
         if refusal:
             raise refusal
 
-    def _reviews(self) -> tuple[Review, ...]:
+    def _reviews(self) -> tuple[ForgeReview, ...]:
         """One that holds a command is answered as that command."""
         return tuple(
             review
@@ -225,7 +225,7 @@ class PullFollower:
 
     def _with_checks(self, standing: Standing, task: TaskRecord, target: str) -> Standing:
         checks = self._forge.checks(standing.head)
-        on_target: list[Check] = []
+        on_target: list[CommitCheck] = []
         if failed := {check.name for check in checks if check.result == "failed"}:
             on_target = self._forge.checks(target)
             # A check may not have run on the target's latest commit, as when it is only for some paths.
@@ -236,7 +236,7 @@ class PullFollower:
         return Standing(standing.head, standing.reviews, standing.conflicts, tuple(checks), tuple(on_target))
 
     def _make(
-        self, move: Move, task: TaskRecord, pull: PullRequest, trial: Trial, limit: int
+        self, move: PullMove, task: TaskRecord, pull: PullRequest, trial: Trial, limit: int
     ) -> Answer | None:
         """Says what is only to be said. For the rest, it gives the revision to post."""
         forge, number, lang, head = self._forge, self._number, task.state.submitted.lang, trial.tip

@@ -11,7 +11,7 @@ from agents.gates.language import detect
 from blackboard.board import Board
 from blackboard.forge_files import ForgeFiles
 from blackboard.inbox import is_arriving
-from pizarra.forge import labels, outgoing
+from pizarra.forge import label_trust, outgoing
 from pizarra.forge.client import Forge
 from pizarra.forge.hosted import Hosted
 from pizarra.forge.issue_tasks import approved_key
@@ -42,8 +42,8 @@ class LabelledIssues:
         if self._has_task(issue.number):
             return True
         # Only its author and those with rights of their own can edit an issue.
-        if not labels.is_writer(self._forge, issue.user):
-            events = labels.since_label(self._forge, issue.number, self._label)
+        if not label_trust.is_writer(self._forge, issue.user):
+            events = label_trust.since_label(self._forge, issue.number, self._label)
             labelling = events[0].id if events else 0
             asked = self._files.edited(self._key(issue.number))
             if asked and asked.digest == _digest(issue):
@@ -51,7 +51,7 @@ class LabelledIssues:
             elif asked and labelling <= asked.labelling:
                 is_approved = False
             else:
-                is_approved = not labels.may_be_edited(self._forge, issue, events)
+                is_approved = not label_trust.may_be_edited(self._forge, issue, events)
             if not is_approved:
                 self._ask(issue, labelling)
                 return False

@@ -12,7 +12,7 @@ from blackboard.forge_files import ForgeFiles
 from blackboard.inbox import is_arriving
 from pizarra.flow.state import ReviewState
 from pizarra.flow.steps import End
-from pizarra.forge import labels, outgoing
+from pizarra.forge import label_trust, outgoing
 from pizarra.forge.client import Forge
 from pizarra.forge.errors import ForgeRefusal
 from pizarra.forge.hosted import REVIEWS_PULLS, Hosted
@@ -44,7 +44,7 @@ class PullReviews:
         self._board, self._hosted, self._forge = board, hosted, forge
         self._files = ForgeFiles(board)
         self._label = hosted.settings.watch_label or "pizarra"
-        self._is_writer = cache(lambda account: labels.is_writer(forge, account))
+        self._is_writer = cache(lambda account: label_trust.is_writer(forge, account))
 
     def look(self, tasks: list[TaskRecord]) -> None:
         """`tasks` are those that the forge has yet to hear the end of."""
@@ -97,7 +97,7 @@ class PullReviews:
                     "%s is an outsider's, so its review waits for the label %s", pull.html_url, self._label
                 )
                 return replace(seen, waiting=head)
-            events = labels.since_label(self._forge, pull.number, self._label)
+            events = label_trust.since_label(self._forge, pull.number, self._label)
             if events and events[0].id != seen.labelling:
                 seen = replace(seen, labelling=events[0].id, paid_until=seen.count + _REVIEWS_PER_LABEL)
             if seen.count >= (seen.paid_until or _REVIEWS_PER_LABEL):

@@ -11,8 +11,8 @@ from starlette.responses import Response
 from blackboard import rejected
 from blackboard.board import Board
 from pizarra.inbox.attachments import MAX_TOTAL_BYTES
-from pizarra.inbox.mended import attachments_of, post_file, with_written_fields
 from pizarra.inbox.post import post_task
+from pizarra.inbox.resend import attachments_of, post_file, with_written_fields
 from pizarra.ui.web import once, rejected_page
 from pizarra.ui.web.forms import Form, Upload, budget_in, read_form
 from pizarra.ui.web.site import page, site_of

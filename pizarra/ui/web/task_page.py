@@ -19,7 +19,7 @@ from blackboard.inbox import is_arriving, read_whole
 from pizarra.audit.cached import audited
 from pizarra.flow.state import BuildState, ReviewState
 from pizarra.flow.steps import Await, Wait
-from pizarra.inbox.conversation import is_answered, subject_of
+from pizarra.inbox.follow_ups import is_answered, subject_of
 from pizarra.inbox.integrations import delivery_of
 from pizarra.reports import notices
 from pizarra.tasks import decision, demos, members, spin_offs

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agents.runtime.projects import entered
+from agents.runtime.projects import follow_cd
 from agents.runtime.tools.running import RunTests
 from pizarra.tasks import settings
 from schemas.config import Config
@@ -88,9 +88,9 @@ def test_run_tests_runs_the_projects_of_the_work(shop):
     draft.write("frontend/value.txt", "x\n")
     assert "of the front" in RunTests().run(step, draft)
     assert "of the front" not in RunTests(["backend/value.txt"]).run(step, draft)
-    there, command = entered(step, "cd ../frontend/ && ls")
+    there, command = follow_cd(step, "cd ../frontend/ && ls")
     assert (there.item.tests.command, command.strip()) == ("echo of the front", "ls")
-    assert entered(step, "cd .. && ls") == (step, "cd .. && ls")
+    assert follow_cd(step, "cd .. && ls") == (step, "cd .. && ls")
 
 
 def test_the_report_names_the_untested_project_and_the_trail_replays(shop, world):

@@ -44,7 +44,7 @@ def test_steps_that_may_not_fit_go_on_with_an_approval_or_a_higher_budget_and_wo
 
 def test_a_step_that_changed_nothing_passes_on_the_work_before_it(parent):
     parent.add(ended("a"), ended("b", commit=False))
-    assert [one.id for one in family.before(parent.state, ["b"], nearest=True)] == ["a", "b"]
+    assert [one.id for one in family.ended_before(parent.state, ["b"], nearest=True)] == ["a", "b"]
     assert [one.outcome for one in family.results(parent.state, "c")] == ["delivered", "no_change"]
 
 

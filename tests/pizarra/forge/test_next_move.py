@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from pizarra.forge.client import Check
+from pizarra.forge.client import CommitCheck
 from pizarra.forge.next_move import (
     PATIENCE,
     AnswerReview,
@@ -15,7 +15,7 @@ from pizarra.forge.next_move import (
     events_in,
     next_move,
 )
-from pizarra.forge.payloads import Account, Review
+from pizarra.forge.payloads import Account, ForgeReview
 from schemas.config import Config
 from schemas.following import Followed, Round
 
@@ -24,11 +24,13 @@ CONFIG = Config(max_corrections=2, forge_poll_s=10)
 
 
 def checks(**results):
-    return tuple(Check(name, result, ended_at=NOW) for name, result in results.items())
+    return tuple(CommitCheck(name, result, ended_at=NOW) for name, result in results.items())
 
 
 def review(number, state, login="writer", **more):
-    return Review(number, "", Account(login), state, submitted_at=NOW + timedelta(seconds=number), **more)
+    return ForgeReview(
+        number, "", Account(login), state, submitted_at=NOW + timedelta(seconds=number), **more
+    )
 
 
 def moves(standing, rounds=(), now=NOW):

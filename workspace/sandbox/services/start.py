@@ -26,15 +26,15 @@ _LANDLOCK_CREATE, _LANDLOCK_ADD, _LANDLOCK_RESTRICT, _CONNECT_TCP, _PORT_RULE = 
 _NO_NEW_PRIVILEGES = 38
 
 
-class Server(TypedDict):
+class ServerToStart(TypedDict):
     name: str
     built_in: bool
     words: list[str]
     port: int
 
 
-class Plan(TypedDict):
-    servers: list[Server]
+class StartPlan(TypedDict):
+    servers: list[ServerToStart]
     prepare: str | None
     despite_prepare: bool
     command: str
@@ -47,7 +47,7 @@ class Plan(TypedDict):
 def main() -> int:
     project = Path.cwd()
     os.chdir(Path(__file__).parent)
-    plan: Plan = json.loads(Path("plan.json").read_bytes())
+    plan: StartPlan = json.loads(Path("plan.json").read_bytes())
     os.environ["PATH"] = ":".join([os.environ["PATH"], *plan["more_path"]])
     signal.signal(signal.SIGTERM, lambda number, frame: None)  # A command may end every Python it sees.
     if plan["closed"] and not _close_ports(plan["closed"]) and plan["taken"]:
@@ -74,7 +74,7 @@ def main() -> int:
                     process.wait(2)
 
 
-def _start(server: Server, project: Path) -> "subprocess.Popen[bytes]":
+def _start(server: ServerToStart, project: Path) -> "subprocess.Popen[bytes]":
     folder, env = project, os.environ | {"PORT": str(server["port"])}
     if server["built_in"]:  # The project's variables, such as PGDATA, are not meant for it.
         folder, env = Path.cwd(), {"PATH": os.defpath, "LC_ALL": "C"}
@@ -85,7 +85,7 @@ def _start(server: Server, project: Path) -> "subprocess.Popen[bytes]":
             _fail(f"the service {server['name']} cannot start: {error}")
 
 
-def _wait_until_up(server: Server, process: "subprocess.Popen[bytes]") -> None:
+def _wait_until_up(server: ServerToStart, process: "subprocess.Popen[bytes]") -> None:
     name, port, deadline = server["name"], server["port"], time.monotonic() + _COMING_UP_S
     remedy = "Its own words are above"
     if not server["built_in"]:
@@ -100,7 +100,7 @@ def _wait_until_up(server: Server, process: "subprocess.Popen[bytes]") -> None:
         _open_redis(port)
 
 
-def _is_up(server: Server) -> bool:
+def _is_up(server: ServerToStart) -> bool:
     if not server["built_in"]:
         return any(_answers(host, server["port"]) for host in ("127.0.0.1", "::1"))
     if server["name"] == "redis":

@@ -18,7 +18,7 @@ from tests.support.api import Say
 from tests.support.bench import needs_sandbox
 from tests.support.calling import ASK
 from tests.support.chat_server import ChatServer
-from tests.workspace.sandbox.test_shown import picture
+from tests.workspace.sandbox.test_run_images import picture
 
 SHOT = picture()
 READ = ("read_file", {"path": "logo.txt"})

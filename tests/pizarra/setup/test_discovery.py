@@ -3,7 +3,7 @@ import tomllib
 
 import pytest
 
-from pizarra.setup.layout import Layout, layout
+from pizarra.setup.discovery import FoundProjects, find_projects
 from tests.support.needs import needs
 from workspace.runners.detect import detect_test
 
@@ -21,37 +21,40 @@ def under(folder, files):
 @pytest.mark.parametrize(
     ("files", "expected"),
     [
-        (under("api", PYTHON) | {"web/package.json": "{}"}, Layout(["api", "web"], [], True)),
-        (PYTHON | {"web/package.json": "{}"}, Layout(["web"], [], False)),
-        ({"package.json": WORKSPACE, "web/package.json": TESTED}, Layout(["web"], [], True)),
+        (under("api", PYTHON) | {"web/package.json": "{}"}, FoundProjects(["api", "web"], [], True)),
+        (PYTHON | {"web/package.json": "{}"}, FoundProjects(["web"], [], False)),
+        ({"package.json": WORKSPACE, "web/package.json": TESTED}, FoundProjects(["web"], [], True)),
         # The root's runner finds the member's tests.
-        ({"package.json": WORKSPACE, "lib/package.json": "{}", "lib/a.test.js": ""}, Layout([], [], False)),
+        (
+            {"package.json": WORKSPACE, "lib/package.json": "{}", "lib/a.test.js": ""},
+            FoundProjects([], [], False),
+        ),
         (
             {"package.json": '{"workspaces": ["*"]}', "web/package.json": USES_LIB, "lib/package.json": LIB},
-            Layout(["web"], [], False, ("lib",)),
+            FoundProjects(["web"], [], False, ("lib",)),
         ),
         (
             {"package.json": '{"workspaces": ["*"]}', "web/package.json": TESTED}
             | {"lib/package.json": LIB, "lib/test_email.tsx": ""},
-            Layout(["lib", "web"], [], True),
+            FoundProjects(["lib", "web"], [], True),
         ),
         # What is detected at the root is for another language.
         (
             under("api", PYTHON | {"test_b.py": ""})
             | {"pyproject.toml": "", "package.json": WORKSPACE, "lib/package.json": LIB, "lib/a.test.js": ""},
-            Layout(["api", "lib"], [], True),
+            FoundProjects(["api", "lib"], [], True),
         ),
-        ({"Cargo.toml": "[workspace]", "core/Cargo.toml": ""}, Layout([], [], False)),
-        ({"go.mod": "", "web/package.json": "{}"}, Layout(["web"], [], False)),
+        ({"Cargo.toml": "[workspace]", "core/Cargo.toml": ""}, FoundProjects([], [], False)),
+        ({"go.mod": "", "web/package.json": "{}"}, FoundProjects(["web"], [], False)),
         (
             PYTHON | under("examples/a", PYTHON) | under("tests/b", PYTHON),
-            Layout([], ["examples/a"], False),
+            FoundProjects([], ["examples/a"], False),
         ),
     ],
 )
 def test_which_folders_are_projects(bench, files, expected):
     bench.use(files)
-    assert layout(bench.draft(), []) == expected
+    assert find_projects(bench.draft(), []) == expected
 
 
 def test_bun_runs_the_script_and_not_its_own_runner(bench):

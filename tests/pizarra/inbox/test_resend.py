@@ -1,6 +1,6 @@
 import pytest
 
-from pizarra.inbox.mended import with_written_fields
+from pizarra.inbox.resend import with_written_fields
 from schemas.errors import Invalid
 from schemas.inbox import Task
 

@@ -54,7 +54,7 @@ def run(
             usual = [USUAL_PORTS[name] for name in policy.services if name in USUAL_PORTS]
             closed = sorted({*policy.ports.values(), *usual} - set(chosen.values()))
         built_in = [_program(server["name"], policy) for server in servers if server["built_in"]]
-        plan = start.Plan(
+        plan = start.StartPlan(
             servers=servers,
             prepare=policy.prepare,
             despite_prepare=despite_prepare,
@@ -98,7 +98,7 @@ def _program(name: str, policy: TestPolicy) -> Path:
     raise PizarraError(f"{programs.missing(name, policy.services[name])}.")
 
 
-def _server(name: str, policy: TestPolicy, port: int, seen_at: Path) -> start.Server:
+def _server(name: str, policy: TestPolicy, port: int, seen_at: Path) -> start.ServerToStart:
     command = policy.services[name].start
     if command:
         words = ["/bin/sh", "-c", command]
@@ -106,7 +106,7 @@ def _server(name: str, policy: TestPolicy, port: int, seen_at: Path) -> start.Se
         words = postgres.words(_program(name, policy), port, seen_at)
     else:
         words = [str(_program(name, policy)), *_REDIS]
-    return start.Server(name=name, built_in=not command, words=words, port=port)
+    return start.ServerToStart(name=name, built_in=not command, words=words, port=port)
 
 
 def _variables(policy: TestPolicy, chosen: dict[str, int], granted: dict[str, str]) -> dict[str, str]:

@@ -8,7 +8,7 @@ from PIL import Image
 
 from tests.support.bench import needs_sandbox
 from tests.support.needs import needs
-from workspace.sandbox import shown
+from workspace.sandbox import run_images
 from workspace.sandbox.commands import run_on
 
 
@@ -19,7 +19,7 @@ def picture(kind="PNG", size=(40, 30)):
 
 
 def collect(folder):
-    return shown.collect(folder, lambda text: text.replace("hunter2222", "[PASSWORD]"))
+    return run_images.collect(folder, lambda text: text.replace("hunter2222", "[PASSWORD]"))
 
 
 def test_an_image_is_told_by_its_content_at_any_depth(tmp_path):

@@ -31,7 +31,7 @@ _TEST_ENDINGS = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx")
 
 
 @dataclass(frozen=True)
-class Layout:
+class FoundProjects:
     """`inner` are the projects below the root, and `passed_over` those that seem no part of the product.
 
     A root that `only_holds` has no tests but theirs. `shared` packages are left to the root, whose command
@@ -43,7 +43,7 @@ class Layout:
     shared: tuple[str, ...] = ()
 
 
-def layout(base: Draft, configured: Collection[str]) -> Layout:
+def find_projects(base: Draft, configured: Collection[str]) -> FoundProjects:
     """`configured` are the folders that have settings already."""
     folders = {posixpath.dirname(path) for path in base.files if posixpath.basename(path) in _LANGUAGES}
     inner, passed_over = [], []
@@ -60,7 +60,7 @@ def layout(base: Draft, configured: Collection[str]) -> Layout:
     shared = tuple(folder for folder in _shared(base, own) if folder not in configured)
     own = [folder for folder in own if folder not in shared]
     only_holds = bool(own) and not shared and _only_holds(Project(base), own + passed_over)
-    return Layout(own, passed_over, only_holds, shared)
+    return FoundProjects(own, passed_over, only_holds, shared)
 
 
 def _shared(base: Draft, inner: list[str]) -> list[str]:
