@@ -4,7 +4,7 @@ A branch holds its task's own commit and those of the tasks that it was built on
 git, so a commit that the user has merged since is still counted.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -12,7 +12,8 @@ from pizarra.flow.state import BuildState, FamilyState, SplitState
 from pizarra.flow.steps import End
 from pizarra.tasks import doubts
 from pizarra.tasks.findings import panel_report
-from pizarra.tasks.members import is_enclosed, join_of, readable
+from pizarra.tasks.makers import Maker, earlier_makers, maker_of_base, own_makers
+from pizarra.tasks.members import is_enclosed, readable
 from pizarra.tasks.record import TaskRecord
 from schemas.base import Lang
 from schemas.errors import PizarraError
@@ -184,16 +185,12 @@ class Assurance:
         return [f"evidence: {self.evidence}"] if self.evidence else []
 
 
-# The task that made some work, or only its id if its trail cannot be read.
-_Maker = TaskRecord | str
-
-
 def assurance_of(task: TaskRecord, *, alone: bool = False) -> Assurance:
     """With `alone`, the work below it is left out. So it is for a step, whose family answers for that."""
-    state, own = task.state, list(_own(task))
+    state, own = task.state, list(own_makers(task))
     earlier = []
     if own and not (alone or is_enclosed(task)):
-        earlier = list(reversed(list(_earlier(task, set()))))
+        earlier = list(reversed(list(earlier_makers(task, set()))))
     works, open_findings = _at_the_tip(earlier + own, task)
     incomplete = False
     if isinstance(state, SplitState):
@@ -212,10 +209,12 @@ def assurance_of(task: TaskRecord, *, alone: bool = False) -> Assurance:
 
 def unapproved_below(task: TaskRecord) -> tuple[str, ...]:
     """The altered tests in the work that it builds on or merges, for which no person has been asked."""
-    return tuple(name for names in _unapproved(list(_earlier(task, set())), task).values() for name in names)
+    return tuple(
+        name for names in _unapproved(list(earlier_makers(task, set())), task).values() for name in names
+    )
 
 
-def _unapproved(makers: list[_Maker], top: TaskRecord) -> dict[str, list[str]]:
+def _unapproved(makers: list[Maker], top: TaskRecord) -> dict[str, list[str]]:
     """By step. A task that built on it may have had them approved."""
     tasks = [task for task in makers if not isinstance(task, str)]
     hazards = [hazard for task in (*tasks, top) for hazard in task.state.approved_hazards]
@@ -228,7 +227,7 @@ def _unapproved(makers: list[_Maker], top: TaskRecord) -> dict[str, list[str]]:
     return found
 
 
-def _at_the_tip(makers: list[_Maker], top: TaskRecord) -> tuple[list[CheckedWork], list[tuple[str, Finding]]]:
+def _at_the_tip(makers: list[Maker], top: TaskRecord) -> tuple[list[CheckedWork], list[tuple[str, Finding]]]:
     """Each work with what the later ones leave of its doubts, and the findings that none of them mends."""
     of_works: dict[str, doubts.Doubts] = {}
     of_reviews: dict[str, doubts.Doubts] = {}
@@ -244,7 +243,7 @@ def _at_the_tip(makers: list[_Maker], top: TaskRecord) -> tuple[list[CheckedWork
                 lost.append(CheckedWork(maker_id))
             of_reviews[maker_id] = doubts.Doubts(maker_id, first.base, findings=critical or [])
         elif of_works:
-            maker_id = _maker_of_base(task)
+            maker_id = maker_of_base(task)
         for carried in (*of_works.values(), *of_reviews.values()):
             carried.follow(task, maker_id)
         of_works[task.id], tip = doubts.of_work(task), doubts.commit_of(task)
@@ -264,92 +263,6 @@ def _critical_findings(fix: TaskRecord, review_id: str) -> list[Finding] | None:
     except (PizarraError, OSError):
         return None
     return [issue for issue in report.issues if issue.severity == "critical"] if report else []
-
-
-def _own(task: TaskRecord) -> Iterator[_Maker]:
-    yield from _steps(task)
-    if task.state.has_work:
-        yield task
-    if not isinstance(task.state, SplitState):
-        return
-    for ended in task.ended_parts:
-        if part := readable(task, ended.id):
-            yield from _own(part)
-        else:
-            yield ended.id
-    # The part in hand, or the one that was cancelled. It may not have begun.
-    for started in task.children[len(task.ended_parts) :][:1]:
-        if part := readable(task, started.id):
-            yield from _own(part)
-
-
-def _steps(task: TaskRecord) -> Iterator[_Maker]:
-    """Those that a family's branch holds, each after the task that merged its base."""
-    if not isinstance(task.state, FamilyState):
-        return
-    for ended in task.state.ended:
-        if not ended.commit:
-            continue
-        step = readable(task, ended.id)
-        if step and (join_id := join_of(step)):
-            join = readable(task, join_id)
-            if join is None or join.state.delivered:
-                yield join or join_id
-        yield step or ended.id
-
-
-def _earlier(task: TaskRecord, seen: set[str]) -> Iterator[_Maker]:
-    """The newest first."""
-    seen.add(task.id)
-    integrated = [merged.id for merged in reversed(task.state.submitted.integrates)]
-    if isinstance(task.state, FamilyState):
-        integrated = []  # Its steps are its own work.
-    for maker_id in filter(None, [*integrated, _maker_of_base(task)]):
-        maker = None if maker_id == task.id else readable(task, maker_id)
-        if not (maker and _is_built_on(task, maker)):
-            yield maker_id
-        elif maker_id not in seen:
-            yield maker
-            yield from reversed(list(_steps(maker)))
-            yield from _earlier(maker, seen)
-
-
-def _maker_of_base(task: TaskRecord) -> str | None:
-    """The task whose branch this one starts from."""
-    first = task.state.submitted
-    if task.state.started and task.state.started.made_by:
-        return task.state.started.made_by
-    if first.kind == "revision":
-        return first.parent
-    if first.kind in ("part", "step") and first.parent:
-        split = readable(task, first.parent)
-        if split is None:
-            return first.parent
-        base = task.state.started.base if task.state.started else first.base
-        for part in split.ended_parts:
-            if part.commit == base:
-                return part.id
-        return _maker_of_base(split)
-    try:
-        _, ours, named = (task.request.base or "").partition("pizarra/")
-    except (PizarraError, OSError):
-        return task.id  # No task is built on itself, so what lies below it counts as unreadable.
-    if ours and named in task.board.task_ids():
-        return named
-    return None
-
-
-def _is_built_on(task: TaskRecord, maker: TaskRecord) -> bool:
-    """A deleted task's id can be used again. But a branch named as a base may have gained commits."""
-    delivered = maker.state.delivered
-    if delivered is None:
-        return False
-    first = task.state.submitted
-    if first.kind != "revision":
-        return True
-    if first.inherits:
-        return delivered.commit == first.inherits.commit
-    return delivered.commit == first.base
 
 
 def _checked(task: TaskRecord, left: doubts.Doubts, tip: str | None, is_unapproved: bool) -> CheckedWork:
