@@ -18,7 +18,7 @@ from pizarra.tasks.projection import Projection
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import PizarraError
 from schemas.inbox import Answer
-from workspace.git import private
+from workspace.git import snapshots
 from workspace.git.command import GitError
 from workspace.git.store import Store
 from workspace.sandbox import warm
@@ -80,8 +80,8 @@ def spent_snapshots(board: Board) -> list[tuple[Path, str, str]]:
     found = []
     for repo, commits in ours.items():
         with suppress(GitError):  # The repository, or a commit that a task needs, is gone.
-            held = private.kept(repo, in_use[repo]) if in_use[repo] else {}
-            for ref, commit in private.kept(repo).items():
+            held = snapshots.kept(repo, in_use[repo]) if in_use[repo] else {}
+            for ref, commit in snapshots.kept(repo).items():
                 if commit in commits and ref not in held:
                     found.append((repo, ref, commit))
     return found

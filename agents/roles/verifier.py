@@ -36,7 +36,7 @@ from workspace.checks.old_tests import OldTests
 from workspace.checks.proof.search import prove
 from workspace.checks.proof.verdicts import Verdict
 from workspace.checks.renames import only_renames
-from workspace.git import paths, private, repository
+from workspace.git import paths, repository, snapshots
 from workspace.git.draft import Draft
 from workspace.git.store import SUBMODULE
 from workspace.runners.chains import may_be_cut_short
@@ -296,7 +296,7 @@ def _findings(step: Step[VerifyItem], tree: str) -> tuple[NewFindings, ...]:
 def _caveats(step: AnyStep, base: Draft) -> tuple[Caveat, ...]:
     caveats: list[Caveat] = []
     repo = step.store.repo
-    if repository.is_dirty(repo) and not private.snapshot_under(repo, step.item.base):
+    if repository.is_dirty(repo) and not snapshots.snapshot_under(repo, step.item.base):
         caveats.append("dirty")
     if any(blob.mode == SUBMODULE for blob in base.files.values()):
         caveats.append("submodules")

@@ -22,7 +22,8 @@ from pizarra.claude_code.settings import SERVER
 from pizarra.inbox.post import post_task, project_here
 from pizarra.tasks import labels
 from pizarra.tasks.listing import Listing, Reader
-from pizarra.tasks.summary import Member, load_summary, printed
+from pizarra.tasks.status_json import status_json
+from pizarra.tasks.summary import Member, load_summary
 from schemas.errors import Invalid, PizarraError
 from schemas.inbox import Task
 from workspace.git.repository import person
@@ -117,7 +118,7 @@ def make_server(board: Board) -> MCPServer[Any]:
             tasks = []
             for task in found[-_MAX_TASKS:]:
                 shown = replace(listing.current(task), detail=task.detail[:_MAX_DETAIL_CHARS])
-                tasks.append(msgspec.to_builtins(printed(shown)))
+                tasks.append(msgspec.to_builtins(status_json(shown)))
                 if shown.members:
                     tasks[-1]["steps"] = [_step(member) for member in shown.members]
             return {

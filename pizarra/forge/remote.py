@@ -11,7 +11,7 @@ from pizarra.forge.client import LIMIT_S, Forge
 from pizarra.forge.errors import ForgeRefusal, PushRefused
 from text.escape import one_line
 from text.secrets import hide
-from workspace.git import private, repository
+from workspace.git import repository, snapshots
 from workspace.git.command import GitError, git, line
 
 _ONLY_OBJECTS = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance")
@@ -80,7 +80,7 @@ class Remote:
 
     def push(self, commit: str, branch: str) -> None:
         """Creates the branch or fast-forwards it, in the fork if there is one."""
-        if private.would_publish_snapshot(self.repo, commit):
+        if snapshots.would_publish_snapshot(self.repo, commit):
             raise PushRefused(f"{commit[:12]} holds a snapshot of uncommitted work, which is never pushed")
         try:
             self.home._git(

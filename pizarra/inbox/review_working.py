@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from pizarra.inbox.review_subject import DIFF_OPTIONS, MAX_BYTES
-from workspace.git import private, repository
+from workspace.git import repository, snapshots
 from workspace.git.command import git, line
 
 _ENCRYPTS = re.compile(r"filter\.([\w-]*(?:crypt|sops)[\w-]*)\.clean")
@@ -52,7 +52,7 @@ def snapshot(repo: Path, board: Path) -> str:
     head = repository.resolve(repo, "HEAD")
     if head and line(git(repo, "rev-parse", f"{head}^{{tree}}")) == tree:
         return head
-    return private.commit_snapshot(repo, tree, head)
+    return snapshots.commit_snapshot(repo, tree, head)
 
 
 def _settings_and_scope(repo: Path, board: Path) -> tuple[list[str], list[str]]:

@@ -24,7 +24,7 @@ from schemas.config import Config
 from schemas.errors import Damaged
 from schemas.plan import Plan
 from schemas.trail import Concluded, Delivered, Delivering, Split
-from workspace.git import private, refs, repository
+from workspace.git import refs, repository, snapshots
 from workspace.git.branches import delete_branch
 from workspace.git.command import GitError, git, line
 from workspace.git.repository import Identity
@@ -133,8 +133,8 @@ def publish(task: TaskRecord, order: Publish, calls: list[Call], config: Config)
 
 def _keep(repo: Path, branch: str, commit: str) -> str | None:
     """On a branch, unless it holds a snapshot of uncommitted work, which is then returned."""
-    if snapshot := private.snapshot_under(repo, commit):
-        private.keep(repo, branch, commit)
+    if snapshot := snapshots.snapshot_under(repo, commit):
+        snapshots.keep(repo, branch, commit)
     else:
         repository.create_branch(repo, branch, commit)
     return snapshot

@@ -7,7 +7,7 @@ from pizarra.supervisor.delivery import TASK_TRAILER
 from pizarra.tasks.assurance import unapproved_below
 from pizarra.tasks.record import TaskRecord
 from schemas.hazards import Hazard, HazardKind
-from workspace.git import private, refs, repository, rules
+from workspace.git import refs, repository, rules, snapshots
 from workspace.git.command import GitError
 from workspace.git.store import Store
 
@@ -51,7 +51,7 @@ def _of_base(task: TaskRecord, tips: frozenset[str]) -> Hazard | None:
         if _is_approved(task.state, "base_dropped", base):
             continue
         # Work on a snapshot becomes a patch, which brings no dropped commit back.
-        if not (refs.is_kept(task.repo, base, TASK_TRAILER) or private.snapshot_under(task.repo, base)):
+        if not (refs.is_kept(task.repo, base, TASK_TRAILER) or snapshots.snapshot_under(task.repo, base)):
             return Hazard("base_dropped", (base,))
     return None
 

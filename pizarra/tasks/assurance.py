@@ -13,7 +13,7 @@ from pizarra.flow.steps import End
 from pizarra.tasks import doubts
 from pizarra.tasks.findings import panel_report
 from pizarra.tasks.makers import Maker, earlier_makers, maker_of_base, own_makers
-from pizarra.tasks.members import is_enclosed, readable
+from pizarra.tasks.members import is_enclosed, load_if_readable
 from pizarra.tasks.record import TaskRecord
 from schemas.base import Lang
 from schemas.errors import PizarraError
@@ -304,7 +304,7 @@ def _escapes_approval(step: TaskRecord, top: TaskRecord) -> bool:
         return False
     if state.head in (top.id, top.state.head):
         return not is_enclosed(step)
-    head = readable(step, state.head)
+    head = load_if_readable(step, state.head)
     return not (head and head.state.delivered)
 
 

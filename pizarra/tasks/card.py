@@ -33,7 +33,7 @@ class Delivery(Struct, frozen=True, array_like=True, gc=False):
     is_patch: bool
 
 
-class Inspected(Struct, frozen=True, array_like=True, gc=False):
+class ReviewScope(Struct, frozen=True, array_like=True, gc=False):
     """What an ended review looked at. `name` is empty unless it tells the same work next time.
 
     A diff has no `head`. `faulty` are the files with a critical finding, which may name none."""
@@ -69,7 +69,7 @@ class Card(Struct, frozen=True, array_like=True, gc=False):
     holds: tuple[str, ...]
     needs: tuple[str, ...]
     delivery: Delivery | None
-    inspected: Inspected | None
+    inspected: ReviewScope | None
 
     @property
     def comes_from(self) -> str | None:
@@ -131,7 +131,7 @@ def card_of(task: TaskRecord) -> Card:
     )
 
 
-def _inspected(task: TaskRecord) -> Inspected | None:
+def _inspected(task: TaskRecord) -> ReviewScope | None:
     if not (isinstance(task.state, ReviewState) and (report := panel_report(task))):
         return None
     subject, name = task.state.subject, task.request.review or ""
@@ -141,7 +141,7 @@ def _inspected(task: TaskRecord) -> Inspected | None:
         name = ""  # It stands for whatever is checked out.
     files = tuple(file.path for file in task.read(subject.outline, Outline).files)
     faulty = tuple(issue.file or "" for issue in report.issues if issue.severity == "critical")
-    return Inspected(name, subject.head, files, faulty, report.complete)
+    return ReviewScope(name, subject.head, files, faulty, report.complete)
 
 
 def stage_of(step: Next) -> Stage:

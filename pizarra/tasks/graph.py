@@ -9,7 +9,7 @@ from schemas.trail import Part
 
 
 @dataclass(frozen=True)
-class Place:
+class GraphNode:
     """`name` is short, and `follows` holds such names. `rail` is what a row of text starts with."""
 
     part: Part
@@ -19,7 +19,7 @@ class Place:
     rail: str
 
 
-def lay_out(rounds: Iterable[Sequence[Part]], *, is_chain: bool = False) -> list[Place]:
+def lay_out(rounds: Iterable[Sequence[Part]], *, is_chain: bool = False) -> list[GraphNode]:
     """Each round of parts starts from all the work of the rounds before. A split's parts are a chain."""
     waves: dict[str, int] = {}
     names: dict[str, str] = {}
@@ -34,15 +34,15 @@ def lay_out(rounds: Iterable[Sequence[Part]], *, is_chain: bool = False) -> list
         while _push_down(own, waves):
             pass
     last = max(waves.values(), default=0)
-    places = []
+    nodes = []
     for wave in range(1, last + 1):
         together = [part for part in parts if waves[part.id] == wave]
         for index, part in enumerate(together):
             follows = () if is_chain else tuple(names[one] for one in part.after if one in names)
             number = "" if index else str(wave)
             rail = f"{number:>{len(str(last))}} {_branch(index, len(together))}"
-            places.append(Place(part, names[part.id], follows, wave, rail))
-    return places
+            nodes.append(GraphNode(part, names[part.id], follows, wave, rail))
+    return nodes
 
 
 def _push_down(parts: Sequence[Part], waves: dict[str, int]) -> bool:

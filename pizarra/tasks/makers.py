@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pizarra.flow.state import FamilyState, SplitState
-from pizarra.tasks.members import join_of, readable
+from pizarra.tasks.members import join_of, load_if_readable
 from pizarra.tasks.record import TaskRecord
 from schemas.errors import PizarraError
 
@@ -18,13 +18,13 @@ def own_makers(task: TaskRecord) -> Iterator[Maker]:
     if not isinstance(task.state, SplitState):
         return
     for ended in task.ended_parts:
-        if part := readable(task, ended.id):
+        if part := load_if_readable(task, ended.id):
             yield from own_makers(part)
         else:
             yield ended.id
     # The part in hand, or the one that was cancelled. It may not have begun.
     for started in task.children[len(task.ended_parts) :][:1]:
-        if part := readable(task, started.id):
+        if part := load_if_readable(task, started.id):
             yield from own_makers(part)
 
 
@@ -35,9 +35,9 @@ def _steps(task: TaskRecord) -> Iterator[Maker]:
     for ended in task.state.ended:
         if not ended.commit:
             continue
-        step = readable(task, ended.id)
+        step = load_if_readable(task, ended.id)
         if step and (join_id := join_of(step)):
-            join = readable(task, join_id)
+            join = load_if_readable(task, join_id)
             if join is None or join.state.delivered:
                 yield join or join_id
         yield step or ended.id
@@ -50,7 +50,7 @@ def earlier_makers(task: TaskRecord, seen: set[str]) -> Iterator[Maker]:
     if isinstance(task.state, FamilyState):
         integrated = []  # Its steps are its own work.
     for maker_id in filter(None, [*integrated, maker_of_base(task)]):
-        maker = None if maker_id == task.id else readable(task, maker_id)
+        maker = None if maker_id == task.id else load_if_readable(task, maker_id)
         if not (maker and _is_built_on(task, maker)):
             yield maker_id
         elif maker_id not in seen:
@@ -67,7 +67,7 @@ def maker_of_base(task: TaskRecord) -> str | None:
     if first.kind == "revision":
         return first.parent
     if first.kind in ("part", "step") and first.parent:
-        split = readable(task, first.parent)
+        split = load_if_readable(task, first.parent)
         if split is None:
             return first.parent
         base = task.state.started.base if task.state.started else first.base

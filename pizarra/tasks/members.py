@@ -5,7 +5,7 @@ from contextlib import suppress
 from blackboard.calls import task_calls
 from pizarra.flow.state import FamilyState, SplitState
 from pizarra.flow.steps import Ask, Divide, End, Wait
-from pizarra.tasks.graph import Place, lay_out
+from pizarra.tasks.graph import GraphNode, lay_out
 from pizarra.tasks.record import TaskRecord
 from schemas.calls import Call
 from schemas.errors import PizarraError
@@ -13,7 +13,7 @@ from schemas.plan import PlanStep
 from schemas.trail import Split
 
 
-def places_of(task: TaskRecord) -> list[Place]:
+def graph_of(task: TaskRecord) -> list[GraphNode]:
     rounds = [entry.event.parts for entry in task.trail.entries if isinstance(entry.event, Split)]
     return lay_out(rounds, is_chain=isinstance(task.state, SplitState))
 
@@ -33,7 +33,7 @@ def join_of(task: TaskRecord) -> str | None:
     return None
 
 
-def readable(beside: TaskRecord, task_id: str) -> TaskRecord | None:
+def load_if_readable(beside: TaskRecord, task_id: str) -> TaskRecord | None:
     """Damage to one task is a warning on those built on it, and does not stop them."""
     try:
         return TaskRecord.load(beside.board, task_id)
@@ -46,7 +46,7 @@ def members_calls(task: TaskRecord) -> list[Call]:
     for part in task.children:
         with suppress(PizarraError, OSError):  # The member shows as damaged.
             calls += task_calls(task.board, part.id)
-            if (member := readable(task, part.id)) and (join := join_of(member)):
+            if (member := load_if_readable(task, part.id)) and (join := join_of(member)):
                 calls += task_calls(task.board, join)
     return calls
 
@@ -57,7 +57,7 @@ def is_enclosed(task: TaskRecord) -> bool:
         return False
     if not task.state.delivered:
         return True
-    head = readable(task, task.state.head)
+    head = load_if_readable(task, task.state.head)
     return head is not None and head.state.next != End("cancelled")
 
 
@@ -71,7 +71,7 @@ def can_be_accepted(task: TaskRecord) -> bool:
 
 def patch_of(task: TaskRecord) -> str | None:
     """Where on the board its patch is, or that of a split's last part, if it stands on uncommitted work."""
-    maker = readable(task, task.delivered_parts[-1]) if task.delivered_parts else task
+    maker = load_if_readable(task, task.delivered_parts[-1]) if task.delivered_parts else task
     if not (maker and maker.state.delivered and maker.state.delivered.patch):
         return None
     return maker.state.delivered.patch.path if maker.state.is_inner else f"outbox/{maker.id}.patch"
@@ -83,12 +83,12 @@ def kept_steps(task: TaskRecord) -> list[str]:
         return []
     kept: list[str] = []
     held: set[str] = set()
-    for place in reversed(places_of(task)):
-        step = readable(task, place.part.id)
+    for node in reversed(graph_of(task)):
+        step = load_if_readable(task, node.part.id)
         if not (step and step.state.next == End("done")):
             continue
         if step.state.delivered and step.id not in held:
             kept.append(step.id)
         if step.state.delivered or step.id in held:
-            held.update(place.part.after)
+            held.update(node.part.after)
     return kept[::-1]

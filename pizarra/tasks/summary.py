@@ -31,9 +31,9 @@ from pizarra.tasks.amount import Amount
 from pizarra.tasks.assurance import Assurance, EvidenceStatus, ReviewStatus, TestStatus, assurance_of
 from pizarra.tasks.card import stage_of
 from pizarra.tasks.findings import panel_report
-from pizarra.tasks.graph import Place
-from pizarra.tasks.members import is_enclosed, join_of, kept_steps, patch_of, places_of, readable
-from pizarra.tasks.merge import Merge, MergeStatus
+from pizarra.tasks.graph import GraphNode
+from pizarra.tasks.members import graph_of, is_enclosed, join_of, kept_steps, load_if_readable, patch_of
+from pizarra.tasks.merge import Merge
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.remarks import remarks_of
 from schemas.errors import PizarraError
@@ -53,38 +53,6 @@ class Settlement(Struct, frozen=True):
 
     how: Literal["mended", "reviewed_again", "dismissed"]
     by: str | None = None
-
-
-class Printed(Struct, frozen=True):
-    """A task in `status --json` and in the MCP server's `status`."""
-
-    id: str
-    source: str
-    parent: str | None
-    repo: str
-    base: str
-    state: State
-    waiting_for: str | None
-    reason: str | None
-    questions: tuple[str, ...]
-    parts: tuple[str, ...]
-    corrections: int
-    cost_usd: float
-    parts_cost_usd: float
-    branch: str | None
-    tested: bool
-    reviewed: bool
-    tests: TestStatus | None
-    review: ReviewStatus
-    unproven: int | None
-    evidence: EvidenceStatus | None
-    merge: MergeStatus | None
-    pull_request: str | None
-    title: str
-    step: str
-    detail: str
-    submitted_at: datetime
-    updated_at: datetime
 
 
 class Member(Struct, frozen=True):
@@ -215,12 +183,6 @@ class Summary(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.state == "done" and bool(self.to_apply or (self.merge and self.merge.is_pending))
 
 
-def printed(task: Summary) -> Printed:
-    fields = {name: getattr(task, name) for name in Printed.__struct_fields__}
-    fields["merge"] = task.merge.status if task.merge else None
-    return Printed(**fields)
-
-
 def load_summary(board: Board, task_id: str, *, alone: bool = False) -> Summary | None:
     """None for a task that has no entry yet. One that cannot be read is shown as waiting, with the cause."""
     try:
@@ -248,15 +210,15 @@ def unread_summary(task_id: str) -> Summary:
 
 
 def members_of(task: TaskRecord) -> tuple[Member, ...]:
-    return tuple(_member(task, place) for place in places_of(task))
+    return tuple(_member(task, node) for node in graph_of(task))
 
 
-def _member(head: TaskRecord, place: Place) -> Member:
-    part, join = place.part, None
+def _member(head: TaskRecord, node: GraphNode) -> Member:
+    part, join = node.part, None
     own = load_summary(head.board, part.id, alone=True)
-    if part.after and (task := readable(head, part.id)) and (join_id := join_of(task)):
+    if part.after and (task := load_if_readable(head, part.id)) and (join_id := join_of(task)):
         join = load_summary(head.board, join_id, alone=True)
-    return Member(part.id, place.name, part.text, place.follows, place.wave, place.rail, own, join)
+    return Member(part.id, node.name, part.text, node.follows, node.wave, node.rail, own, join)
 
 
 def with_members(task: Summary, change: Callable[[Summary], Summary]) -> Summary:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from workspace.git import private
+from workspace.git import snapshots
 from workspace.git.command import GitError, git, line, records
 
 # These keep a commit alive after the user has rewritten it, without the user meaning to.
 _LEFTOVERS = ("refs/stash", "refs/original/*", "refs/prefetch/*", "refs/replace/*")
-_DELIVERIES = ("refs/heads/pizarra/*", "refs/remotes/*/pizarra/*", f"{private.REFS}pizarra/*")
+_DELIVERIES = ("refs/heads/pizarra/*", "refs/remotes/*/pizarra/*", f"{snapshots.REFS}pizarra/*")
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def is_kept(repo: Path, base: str, trailer: str) -> bool:
     """Whether the user's refs reach `base`, or it is on a delivered branch that stands on what they reach.
 
     `trailer` marks a delivered commit."""
-    leftovers = (*_LEFTOVERS, f"{private.REFS}*")  # A snapshot keeps its parent alive too.
+    leftovers = (*_LEFTOVERS, f"{snapshots.REFS}*")  # A snapshot keeps its parent alive too.
     beyond = _unreached(repo, base, leftovers + _DELIVERIES, trailer)
     if not beyond:
         return True

@@ -15,7 +15,7 @@ from blackboard.lock import AlreadyRunning, take_board
 from blackboard.user_file import consent
 from pizarra.garbage import caches, free, merged_branches, spent_snapshots, strays
 from text.escape import one_line
-from workspace.git import private
+from workspace.git import snapshots
 from workspace.git.branches import delete_branch
 from workspace.git.command import GitError
 
@@ -53,7 +53,7 @@ def _offer_snapshots(board: Board) -> None:
         return
     # The question may have stood for a long time.
     for repo, ref, commit in sorted(set(offered) & set(spent_snapshots(board))):
-        private.drop(repo, ref, commit)
+        snapshots.drop(repo, ref, commit)
         print(f"Deleted {ref}.")
 
 

@@ -21,7 +21,8 @@ from pizarra.audit.cached import audited
 from pizarra.tasks.labels import counted, urgency
 from pizarra.tasks.listing import Listing, Reader
 from pizarra.tasks.paused import pause_cause
-from pizarra.tasks.summary import Summary, load_summary, printed, unread_summary
+from pizarra.tasks.status_json import status_json
+from pizarra.tasks.summary import Summary, load_summary, unread_summary
 from pizarra.ui.terminal.plain import is_terminal
 from pizarra.ui.terminal.rows import plain_rows
 from text.escape import terminal
@@ -53,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
     found = [listing.current(task) for task in found]
     if args.json:
         # `json` escapes what could act on a terminal, but is ten times slower when it indents.
-        print(msgspec.json.format(json.dumps(msgspec.to_builtins(list(map(printed, found)))), indent=1))
+        print(msgspec.json.format(json.dumps(msgspec.to_builtins(list(map(status_json, found)))), indent=1))
         return 0
     found = _one_a_family(found)
     older = []
