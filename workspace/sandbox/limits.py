@@ -16,16 +16,22 @@ from workspace.sandbox.usage.pace import Pace
 from workspace.sandbox.usage.processes import Processes
 
 _MB = 10**6
-# Ours, not the command's: the lifeline, and two of the sandbox.
-_OWN_PROCESSES = 3
+# Ours, not the command's: two lifelines, and two of the sandbox.
+_OWN_PROCESSES = 4
 _MOUNTING_S = 10
-# Descriptor 8 is the line to the watch.
-_REPORT_IN = '{ echo >&8 && read _ <&8; } 2>/dev/null; exec "$@" 8>&-'
+# Descriptor 8 is the line to the watch. When it closes, all that is in the sandbox is killed from inside:
+# bubblewrap's own tie to its parent does not hold if that is killed while the sandbox starts.
+_REPORT_IN = (
+    "{ echo >&8 && read _ <&8; } 2>/dev/null || exit; "
+    '( (read _ <&8; kill -9 -1) >/dev/null 2>&1 & ); exec "$@" 8>&-'
+)
 _HANG_UP = 'exec "$@" 8>&-'
 
 
 def once_mounted(shell: list[str]) -> list[str]:
-    """For a sandbox with mounts of its own: the command waits inside until the watch has got hold of them."""
+    """The command waits inside until the watch has got hold of the mounts.
+
+    Only for a sandbox with its own namespace of processes, since it ends by killing all that it can see."""
     return ["/bin/sh", "-c", _REPORT_IN, "sh", *shell]
 
 

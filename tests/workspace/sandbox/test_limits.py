@@ -1,6 +1,8 @@
 """Every hog here is small, and ends by itself if nothing stops it."""
 
 import shlex
+import socket
+import subprocess
 import sys
 import threading
 from pathlib import Path
@@ -10,7 +12,7 @@ import pytest
 
 from schemas.config import RunLimits
 from tests.support.bench import needs_bubblewrap
-from workspace.sandbox import bubblewrap, isolation, landlock
+from workspace.sandbox import bubblewrap, isolation, landlock, limits
 from workspace.sandbox.site import RunSite
 from workspace.sandbox.usage import processes
 
@@ -177,3 +179,19 @@ def test_the_checkout_and_the_writing_of_others_are_free(run, tmp_path, mode):
     done = run("exec 5<data; touch began; until [ -e go ]; do sleep 0.01; done; sleep 0.2", mode, home=home)
     other.join()
     assert (done.code, done.output) == (0, "")
+
+
+@needs_bubblewrap
+def test_a_sandbox_that_has_lost_its_parent_ends_with_the_line_to_its_watch():
+    untied = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev"]
+    inside = limits.once_mounted(["sh", "-c", "setsid sleep 100 & echo up; wait"])
+    ours, theirs = socket.socketpair()
+    words = ["sh", "-c", 'exec "$@" 8<&0 </dev/null', "sh", *untied, *inside]
+    with theirs:
+        sandbox = subprocess.Popen(words, stdin=theirs, stdout=subprocess.PIPE)
+    with ours:
+        assert ours.recv(1) == b"\n"
+        ours.sendall(b"\n")
+        assert sandbox.stdout.readline() == b"up\n"
+    sandbox.communicate(timeout=60)  # The daemon holds the output open for as long as it lives.
+    assert sandbox.returncode == 137
