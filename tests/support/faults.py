@@ -1,5 +1,6 @@
 """Kills at random, and checks what must hold after any fault."""
 
+import json
 import random
 import time
 from collections import Counter
@@ -111,16 +112,22 @@ def _assert_a_commit_a_step(world, family, graph):
 def chaos(world, kills, seed, mixed=False):
     """Keeps six tasks open while it kills. Returns the count of each kind of kill, and the tasks' ids.
 
-    If it is `mixed`, every fourth task is a family, and every run has services."""
-    dice, counts, ids = random.Random(seed), Counter(), []
+    If it is `mixed`, every fourth task is a family, and every run has services. Runs are then slower than
+    the kills, so each kill waits for some task to get further."""
+    dice, counts, ids, answered = random.Random(seed), Counter(), [], set()
     world.configure(SERVICES if mixed else None, daily_budget_usd=100_000, task_budget_usd=1000)
     repeats = watch_for_repeats(world, delay_s=0.05)
     supervisor = world.start()
     while counts.total() < kills:
-        while len(ids) - len(list(world.board.glob("outbox/*.md"))) - len(_waiting(world)) < 6:
+        _answer_crashes(world, answered)
+        before = _progress(world)
+        while len(ids) - len(list(world.board.glob("outbox/*.md"))) < 6:
             kind = "family" if mixed and len(ids) % 4 == 0 else "task"
             ids.append(world.submit(f"{kind}{len(ids)}", skip_gates=None))
+        if mixed:
+            until(partial(_is_past, world, before))
         supervisor = _kill_something(world, supervisor, dice, counts, [14, 3, 1, 2])
+    counts["escalated as crash, then answered"] = len(answered)
     _finish(world, supervisor, counts)
     assert not repeats
     assert_each_delivered_once(world, ids)
@@ -147,6 +154,25 @@ def family_chaos(world, steps, kills, seed):
     world.cli("audit")
     world.cli("replay", "fix")
     return counts, [f"fix-{name}" for name in graph]
+
+
+def _progress(world):
+    return sum("crashed" not in path.name for path in world.board.glob("tasks/*/trail/[0-9]*.json"))
+
+
+def _is_past(world, progress):
+    return _waiting(world) or _progress(world) > progress
+
+
+def _answer_crashes(world, answered):
+    """Each once. `answered` holds the task and the entry of those that were."""
+    for task_id in _waiting(world):
+        last = world.trail(task_id)[-1]
+        if last["kind"] == "escalated" and (task_id, last["seq"]) not in answered:
+            assert last["event"]["reason"] == "crash", last
+            answered.add((task_id, last["seq"]))
+            answer = {"command": "answer", "task_id": task_id, "seq": last["seq"], "text": "try again"}
+            world.drop(f"answer-{len(answered)}.json", json.dumps(answer))
 
 
 def _has_come_to(world, entries):
