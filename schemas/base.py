@@ -7,7 +7,8 @@ from msgspec import Meta, Struct
 from schemas.roles import Job
 
 # Ids become folder and branch names. The lookahead is there because `$` also matches before a final newline.
-TaskId = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,79}$(?!\n)")]
+TASK_ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,79}$(?!\n)"
+TaskId = Annotated[str, Meta(pattern=TASK_ID_PATTERN)]
 Sha256 = Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]
 GitId = Annotated[str, Meta(pattern="^[0-9a-f]{40}([0-9a-f]{24})?$")]
 Dollars = Annotated[float, Meta(ge=0, le=1_000_000)]

@@ -83,6 +83,11 @@ def tests_before_every_plan(state: State) -> bool:
     return state.submitted.flow <= 3
 
 
+def predates_following(state: State) -> bool:
+    """The release that began it read no checks and no reviews of its pull request."""
+    return state.submitted.flow <= 3
+
+
 def forgets_the_plan_at_a_question(state: State) -> bool:
     return state.submitted.flow <= 3
 

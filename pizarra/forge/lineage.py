@@ -8,8 +8,6 @@ from pizarra.forge.address import Address
 from pizarra.tasks.record import TaskRecord
 from schemas.forge import OpenedPull
 
-_FIRST_FOLLOWING_FLOW = 4
-
 
 def issue_of(task: TaskRecord, address: Address) -> int | None:
     given = task.lineage()[-1].request.issue
@@ -60,11 +58,6 @@ def thread_of(task: TaskRecord, address: Address) -> int | None:
     if pull := pull_of(task):
         return pull.number
     return issue_of(task, address)
-
-
-def predates_following(task: TaskRecord) -> bool:
-    """The release that began it read no checks and no reviews."""
-    return task.state.submitted.flow < _FIRST_FOLLOWING_FLOW
 
 
 def last_delivery(task: TaskRecord) -> TaskRecord | None:

@@ -20,7 +20,11 @@ MARK_START = "<!-- pizarra "
 
 def mark(task: TaskRecord, seq: int, about: str = "") -> str:
     """Made from a trail entry's hash, so that nobody else can have written it first."""
-    return f"{MARK_START}{sha256(f'{task.trail.hashes[seq - 1]}{about}'.encode()).hexdigest()[:24]} -->"
+    return named_mark(sha256(f"{task.trail.hashes[seq - 1]}{about}".encode()).hexdigest()[:24])
+
+
+def named_mark(name: str) -> str:
+    return f"{MARK_START}{name} -->"
 
 
 def marked(writings: Iterable[Writing], wanted: str) -> Writing | None:

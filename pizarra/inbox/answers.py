@@ -12,7 +12,7 @@ from pizarra.inbox.follow_ups import is_answered
 from pizarra.inbox.split_order import parse_order
 from pizarra.inbox.submission import Arrival
 from pizarra.tasks.findings import panel_report
-from pizarra.tasks.members import patch_of
+from pizarra.tasks.members import has_finished_steps, patch_of
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import dollars
 from schemas.errors import Invalid
@@ -79,7 +79,7 @@ def check(task: TaskRecord, answer: Answer) -> Wait | None:
         _check_guidance(task, answer)
         return None
     if answer.command == "accept" and isinstance(state, FamilyState):
-        if not any(ended.commit for ended in state.ended):
+        if not has_finished_steps(task):
             raise Invalid(
                 f"no step of {task.id} is finished, so there is nothing to accept; wait, or cancel it"
             )

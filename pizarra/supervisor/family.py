@@ -21,6 +21,7 @@ from pizarra.supervisor import delivery
 from pizarra.supervisor.ledger import Ledger
 from pizarra.tasks.record import TaskRecord
 from pizarra.tasks.settings import Settings
+from schemas.base import TASK_ID_PATTERN
 from schemas.errors import PizarraError
 from schemas.inbox import Task
 from schemas.integration import Integrated
@@ -41,7 +42,6 @@ from schemas.trail import (
 from schemas.work import Guidance
 from text.clipping import clip
 
-_TASK_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}")
 _SUMMARY_CHARS, _FILES = 1000, 50
 
 
@@ -74,7 +74,7 @@ def _free_ids(task: TaskRecord, wanted: list[str]) -> Iterator[str]:
     unread = dependencies.unread_messages(task.board)
     taken = {message.id.lower() for _, message in unread if isinstance(message, Task) and message.id}
     for name in wanted:
-        if not _TASK_ID.fullmatch(name) or name.lower() in taken or (task.board.tasks / name).exists():
+        if not re.match(TASK_ID_PATTERN, name) or name.lower() in taken or (task.board.tasks / name).exists():
             digest = sha256(f"{task.trail.hashes[-1]} {name}".encode()).hexdigest()
             name = f"{task.id[:48]}-{slug(name.removeprefix(task.id))[:20]}-{digest[:8]}"
         taken.add(name.lower())

@@ -122,8 +122,7 @@ class Follower:
         return task
 
     def _hear(self, task: TaskRecord, entry: Entry) -> None:
-        mine = not self._followed.isdisjoint({task.id, task.state.works_for, task.state.head})
-        if mine and entry.seq > self._heard.get(task.id, 0):
+        if task.belongs_to(self._followed) and entry.seq > self._heard.get(task.id, 0):
             self._heard[task.id] = entry.seq
             self._listener(task, entry)
 

@@ -154,6 +154,4 @@ def _do_chores(open_tasks: OpenTasks, dispatcher: Dispatcher, children: list[pro
 
 
 def _in_scope(task: TaskRecord, options: Options) -> bool:
-    return options.only is None or not options.only.isdisjoint(
-        {task.id, task.state.works_for, task.state.head}
-    )
+    return options.only is None or task.belongs_to(options.only)

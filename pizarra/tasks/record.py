@@ -1,5 +1,6 @@
 """A task as the supervisor and the readers of a board hold it: its trail, and the state that it gives."""
 
+from collections.abc import Set
 from pathlib import Path
 
 from blackboard import artifacts
@@ -81,6 +82,10 @@ class TaskRecord:
     def join_id(self) -> str:
         """Of the task that merges the work of those that it comes after, if there are several."""
         return f"base-of-{self.id[:64]}-{self.trail.hashes[0][:4]}"
+
+    def belongs_to(self, ids: Set[str]) -> bool:
+        """Whether it is one of these tasks, or works for one."""
+        return not ids.isdisjoint({self.id, self.state.works_for, self.state.head})
 
     def members(self) -> list["TaskRecord"]:
         """Its parts or steps, each after the merge that it starts from. It reads all their trails."""

@@ -10,10 +10,11 @@ from msgspec.structs import replace
 
 from blackboard.board import Board
 from blackboard.forge_files import ForgeFiles
+from pizarra.flow.released import predates_following
 from pizarra.flow.steps import End, Wait
 from pizarra.forge import feedback, outgoing
 from pizarra.forge.client import Forge
-from pizarra.forge.lineage import last_delivery, predates_following, thread_of
+from pizarra.forge.lineage import last_delivery, thread_of
 from pizarra.forge.payloads import Account, ForgeReview, ThreadComment, Writing
 from pizarra.forge.remote import Remote
 from pizarra.forge.typed import typed_command
@@ -73,7 +74,7 @@ def obey(forge: Forge, command: CommentCommand, tasks: list[TaskRecord]) -> bool
         if any(isinstance(entry.event, FromInbox) and entry.event.by == by for entry in task.trail.entries):
             return True
         began = task.trail.entries[0].at
-        if command.reviewed_at and command.reviewed_at < began and predates_following(task):
+        if command.reviewed_at and command.reviewed_at < began and predates_following(task.state):
             return True  # It got silence then, and a person asked again.
     if not forge.may_write(command.author):
         log.warning("a command by %s is ignored: they may not write to %s", by, forge.address.url)

@@ -8,11 +8,12 @@ from msgspec.structs import replace
 
 from blackboard.board import Board
 from blackboard.forge_files import ForgeFiles
+from pizarra.flow.released import predates_following
 from pizarra.flow.steps import End, Wait
 from pizarra.forge import feedback, outgoing
 from pizarra.forge.client import CommitCheck, Forge
 from pizarra.forge.errors import ForgeRefusal
-from pizarra.forge.lineage import last_delivery, predates_following
+from pizarra.forge.lineage import last_delivery
 from pizarra.forge.next_move import (
     AnswerReview,
     MendChecks,
@@ -190,7 +191,7 @@ class PullFollower:
             standing = self._with_checks(standing, task, target)
         except ForgeRefusal as error:
             refusal = error  # A token that may not read checks still answers reviews.
-        if predates_following(whole[0]) and _FIRST_LOOK not in self._followed.handled:
+        if predates_following(whole[0].state) and _FIRST_LOOK not in self._followed.handled:
             # An upgrade must not spend money on what people have long dealt with, or given up.
             handled = (*self._followed.handled, _FIRST_LOOK, *events_in(standing))
             self._keep(replace(self._followed, handled=handled))

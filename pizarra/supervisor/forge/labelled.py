@@ -80,7 +80,7 @@ class LabelledIssues:
         else:
             return self._post(issue, command.by)
         text = f"{message('forge.refused', lang)} {why}"
-        outgoing.comment_once(self._forge, issue.number, text, f"<!-- pizarra re {command.id} -->")
+        outgoing.comment_once(self._forge, issue.number, text, outgoing.named_mark(f"re {command.id}"))
         return False
 
     def _ask(self, issue: ForgeIssue, labelling: int) -> None:
@@ -88,7 +88,7 @@ class LabelledIssues:
         asked = self._files.edited(key)
         if not asked or asked.digest != _digest(issue):
             # Nobody can guess this mark, and so pass off a comment of their own as the question.
-            asked = EditedIssue(_digest(issue), labelling, f"<!-- pizarra {secrets.token_hex(12)} -->")
+            asked = EditedIssue(_digest(issue), labelling, outgoing.named_mark(secrets.token_hex(12)))
             self._files.keep_edited(key, asked)
         if not asked.is_posted:
             text = message("forge.edited", _language(issue), label=escape.code(self._label))
@@ -103,7 +103,7 @@ class LabelledIssues:
             text = text_of(address, issue)
         except Invalid as error:
             said = escape.markdown(error)
-            outgoing.comment_once(self._forge, issue.number, said, "<!-- pizarra too long -->")
+            outgoing.comment_once(self._forge, issue.number, said, outgoing.named_mark("too long"))
             return False
         # The intake takes this very text, and not what the issue may say by then.
         self._files.keep_issue(approved_key(folder, task), text)

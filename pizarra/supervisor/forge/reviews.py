@@ -124,7 +124,7 @@ class PullReviews:
             self._say(pull, message("forge.not_reviewed", "en", cause=cause), digest)
 
     def _say(self, pull: PullRequest, text: str, about: str) -> None:
-        outgoing.comment_once(self._forge, pull.number, text, f"<!-- pizarra {about} -->")
+        outgoing.comment_once(self._forge, pull.number, text, outgoing.named_mark(about))
 
 
 def subject_of(task: TaskRecord) -> tuple[int | None, str | None]:
